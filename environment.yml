@@ -4,13 +4,13 @@ channels:
 dependencies:
   # The library
   - libtorch=2.14.1=cpu_mkl*
-  - fmt
+  - fmt>=10
   # The command, the JSON component and the tests
-  - cli11
-  - nlohmann_json
+  - cli11>=2.4
+  - nlohmann_json>=3.11
   - catch2>=3
   # Building
-  - cxx-compiler
-  - cmake
+  - cxx-compiler>=2
+  - cmake>=4.0
   - ninja
-  - ccache
+  - ccache>=4.8

@@ -1,0 +1,11 @@
+name: layerprof-lint
+channels:
+  - conda-forge
+dependencies:
+  # Findings and formatting differ between major versions.
+  - clang-tools=22
+  - clang-format=22
+  - shellcheck>=0.10
+  - ruff
+  - mypy
+  - python>=3.10
