@@ -1,0 +1,86 @@
+#pragma once
+
+// The entry type of the built-in table, and the pieces that formulas of several families share.
+
+#include <cstdint>
+#include <string_view>
+
+#include <layerprof/cost/checked.hpp>
+#include <layerprof/cost/cost.hpp>
+
+namespace layerprof::detail {
+
+enum class OpKind {
+  computes,
+  free,        ///< Does no arithmetic, though it may move bytes.
+  view,        ///< Never copies.
+  maybe_view,  ///< Copies only when it has to, as `reshape` does.
+};
+
+struct Builtin {
+  /// Separated by spaces, and in `aten` unless they say otherwise. Each covers its in-place form.
+  std::string_view names;
+  Cost (*formula)(const OpCall&);
+  OpKind kind = OpKind::computes;
+};
+
+/// The maximum, the subtraction, the exponential, the sum and the division.
+inline constexpr std::int64_t softmax_flops = 5;
+/// The mean, the centring, the square, its mean and the scaling.
+inline constexpr std::int64_t standardize_flops = 5;
+
+inline std::int64_t input_numel(const OpCall& op, ArgumentKey key = 0) {
+  return checked_numel(op.shape(key));
+}
+
+inline std::int64_t output_numel(const OpCall& op) { return checked_numel(op.output()); }
+
+/// Operators that are overloaded on plain numbers, such as `add.int`, return no tensor.
+inline Cost flops_per_output(const OpCall& op, std::int64_t flops) {
+  if (op.output_count() == 0) return {};
+  return {.elementwise = checked_product({output_numel(op), flops})};
+}
+
+inline Cost flops_per_input(const OpCall& op, std::int64_t flops) {
+  if (op.tensor_count(0) == 0) return {};
+  return {.elementwise = checked_product({input_numel(op), flops})};
+}
+
+template <std::int64_t flops>
+Cost per_output(const OpCall& op) {
+  return flops_per_output(op, flops);
+}
+
+template <std::int64_t flops>
+Cost per_input(const OpCall& op) {
+  return flops_per_input(op, flops);
+}
+
+inline Cost no_arithmetic(const OpCall&) { return {}; }
+
+inline std::int64_t one_if(bool condition) { return condition ? 1 : 0; }
+
+inline bool name_contains(const OpCall& op, std::string_view part) {
+  return op.name().find(part) != std::string_view::npos;
+}
+
+/// The FLOPs per output element of what a backend fused into an operator. Some spell it in the
+/// name (`conv2d_add_relu`), and others in string arguments.
+inline std::int64_t fused_steps(const OpCall& op) {
+  std::int64_t steps = one_if(name_contains(op, "_relu") || name_contains(op, "_tanh")) +
+                       one_if(op.name().ends_with("_add") || name_contains(op, "_add_"));
+  for (const char* step :
+       {"attr", "binary_attr", "unary_attr", "post_op_name", "binary_post_op", "unary_post_op"}) {
+    if (op.has(step) && op.text(step) != "none") steps += op.text(step) == "swish" ? 2 : 1;
+  }
+  return steps;
+}
+
+/// The elementwise work that follows a convolution or a linear map: bias and fused steps.
+inline std::int64_t epilogue_flops(const OpCall& op, ArgumentKey weight) {
+  const bool packed_bias = op.tensor_count(weight) > 1;
+  const bool bias = packed_bias || op.has("bias") || op.has("B");
+  return checked_product({output_numel(op), one_if(bias) + fused_steps(op)});
+}
+
+}  // namespace layerprof::detail

@@ -1,0 +1,202 @@
+#pragma once
+
+// What a cost formula is given, and what it returns.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <layerprof/core/error.hpp>
+#include <layerprof/core/shape.hpp>
+#include <layerprof/core/trace.hpp>
+#include <layerprof/cost/checked.hpp>
+
+namespace layerprof {
+
+/// The work of one call of an operator. Its FLOPs are 2 x `macs` + `elementwise`.
+struct Cost {
+  std::int64_t macs = 0;         ///< Multiply-accumulates of contractions.
+  std::int64_t elementwise = 0;  ///< All other arithmetic, in FLOPs.
+  /// The traffic, where it is not that of reading every input and writing every output.
+  std::optional<std::int64_t> bytes{};
+};
+
+/// Picks an argument by its position or its name in the operator's schema.
+struct ArgumentKey {
+  template <std::integral Position>
+  ArgumentKey(Position at) : position(static_cast<std::size_t>(at)) {}
+  ArgumentKey(const char* called) : name(called) {}
+  ArgumentKey(std::string_view called) : name(called) {}
+  ArgumentKey(const std::string& called) : name(called) {}
+
+  std::size_t position = trace::none;
+  std::string_view name{};
+};
+
+/// One call of an operator, as a formula sees it. It refers to the trace, so do not keep it.
+/// Asking for something that the call lacks throws a UsageError.
+///
+///     Cost{.macs = numel(op.output()) * op.size("weight", -1),
+///          .elementwise = op.has("bias") ? numel(op.output()) : 0}
+class OpCall {
+ public:
+  OpCall(const trace::Trace& trace, const trace::Op& op) : trace_(&trace), op_(&op) {}
+
+  [[nodiscard]] const std::string& name() const { return op_->name; }          ///< "aten::add_"
+  [[nodiscard]] const std::string& overload() const { return op_->overload; }  ///< "Tensor"
+
+  /// Whether the operator has this argument, and it is neither None nor empty.
+  [[nodiscard]] bool has(ArgumentKey key) const {
+    const trace::Argument* found = find(key);
+    return found != nullptr && !(found->tensors.empty() && found->integers.empty() &&
+                                 found->reals.empty() && found->text.empty());
+  }
+
+  /// The length of a list of tensors; 1 for a tensor, and 0 for anything else.
+  [[nodiscard]] std::size_t tensor_count(ArgumentKey key) const {
+    return argument(key).tensors.size();
+  }
+
+  /// A tensor argument, or one item of a list of them.
+  [[nodiscard]] const trace::Tensor& tensor(ArgumentKey key, std::size_t item = 0) const {
+    const auto& tensors = argument(key).tensors;
+    if (item >= tensors.size()) {
+      fail(key, item == 0 ? "is not a tensor" : "has no tensor " + std::to_string(item));
+    }
+    return trace_->tensors[tensors[item]];
+  }
+
+  [[nodiscard]] const Shape& shape(ArgumentKey key, std::size_t item = 0) const {
+    return tensor(key, item).shape;
+  }
+
+  /// The shapes of a list of tensors.
+  [[nodiscard]] std::vector<Shape> shapes(ArgumentKey key) const {
+    std::vector<Shape> all;
+    for (const trace::Index each : argument(key).tensors) {
+      all.push_back(trace_->tensors[each].shape);
+    }
+    return all;
+  }
+
+  /// The size of one dimension of a tensor argument. A negative `dim` counts from the end.
+  [[nodiscard]] std::int64_t size(ArgumentKey key, std::int64_t dim) const {
+    const Shape& sizes = shape(key);
+    const auto rank = static_cast<std::int64_t>(sizes.size());
+    if (dim < -rank || dim >= rank) {
+      fail(key, "has no dimension " + std::to_string(dim) + ", being " + format_shape(sizes));
+    }
+    return sizes[static_cast<std::size_t>(dim < 0 ? dim + rank : dim)];
+  }
+
+  [[nodiscard]] std::int64_t integer(ArgumentKey key) const {
+    const auto& values = argument(key).integers;
+    if (values.size() != 1) fail(key, "is not an integer");
+    return values.front();
+  }
+
+  /// A list of integers, which is empty for None.
+  [[nodiscard]] const std::vector<std::int64_t>& integers(ArgumentKey key) const {
+    return argument(key).integers;
+  }
+
+  [[nodiscard]] bool flag(ArgumentKey key) const { return integer(key) != 0; }
+
+  /// A float, or a Scalar of either kind.
+  [[nodiscard]] double real(ArgumentKey key) const {
+    const trace::Argument& found = argument(key);
+    if (found.reals.size() == 1) return found.reals.front();
+    if (found.integers.size() != 1) fail(key, "is not a number");
+    return static_cast<double>(found.integers.front());
+  }
+
+  /// A string, which is empty for None.
+  [[nodiscard]] const std::string& text(ArgumentKey key) const { return argument(key).text; }
+
+  /// The number of tensors returned, with lists flattened.
+  [[nodiscard]] std::size_t output_count() const { return op_->outputs.size(); }
+
+  [[nodiscard]] const trace::Tensor& output_tensor(std::size_t index = 0) const {
+    if (index >= output_count()) fail("it has no output " + std::to_string(index));
+    return trace_->tensors[op_->outputs[index]];
+  }
+
+  [[nodiscard]] const Shape& output(std::size_t index = 0) const {
+    return output_tensor(index).shape;
+  }
+
+  /// The bytes of the tensor arguments from position `first` on. One that is passed twice is read
+  /// once, and an `out=` argument is not read.
+  [[nodiscard]] std::int64_t input_bytes(std::size_t first = 0) const {
+    std::vector<trace::Index> seen;
+    std::int64_t total = 0;
+    for (std::size_t position = first; position < op_->arguments.size(); ++position) {
+      if (is_destination(position)) continue;
+      for (const trace::Index each : op_->arguments[position].tensors) {
+        bool repeated = false;
+        for (const trace::Index earlier : seen) repeated = repeated || earlier == each;
+        if (repeated) continue;
+        seen.push_back(each);
+        total = detail::checked_sum({total, trace_->tensors[each].bytes});
+      }
+    }
+    return total;
+  }
+
+  [[nodiscard]] std::int64_t output_bytes() const {
+    std::int64_t total = 0;
+    for (const trace::Index each : op_->outputs) {
+      total = detail::checked_sum({total, trace_->tensors[each].bytes});
+    }
+    return total;
+  }
+
+  /// Gives up on this call, with a UsageError that names the operator.
+  [[noreturn]] void fail(const std::string& reason) const {
+    throw UsageError("the cost formula of " + op_->name + " cannot count a call: " + reason);
+  }
+
+ private:
+  [[nodiscard]] const trace::Argument* find(ArgumentKey key) const {
+    if (key.name.empty()) {
+      return key.position < op_->arguments.size() ? &op_->arguments[key.position] : nullptr;
+    }
+    for (const trace::Argument& each : op_->arguments) {
+      if (each.name == key.name) return &each;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] const trace::Argument& argument(ArgumentKey key) const {
+    if (const trace::Argument* found = find(key)) return *found;
+    std::string names;
+    for (const trace::Argument& each : op_->arguments) {
+      names += (names.empty() ? "" : ", ") + each.name;
+    }
+    fail(key, "does not exist; the arguments are (" + names + ")");
+  }
+
+  // An in-place operator updates its first argument, and a norm its running statistics. Any other
+  // argument that is written only receives a result.
+  [[nodiscard]] bool is_destination(std::size_t position) const {
+    const trace::Argument& each = op_->arguments[position];
+    return each.written && position > 0 && !each.name.starts_with("running_");
+  }
+
+  [[noreturn]] void fail(ArgumentKey key, const std::string& problem) const {
+    const trace::Argument* found = find(key);
+    const std::string_view called = found != nullptr ? found->name : key.name;
+    const std::string which =
+        called.empty() ? std::to_string(key.position) : "'" + std::string(called) + "'";
+    fail("argument " + which + " " + problem);
+  }
+
+  const trace::Trace* trace_;
+  const trace::Op* op_;
+};
+
+}  // namespace layerprof

@@ -1,0 +1,143 @@
+#pragma once
+
+// Applies the formulas to a whole trace.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <layerprof/core/error.hpp>
+#include <layerprof/core/trace.hpp>
+#include <layerprof/cost/checked.hpp>
+#include <layerprof/cost/cost.hpp>
+#include <layerprof/cost/registry.hpp>
+#include <layerprof/cost/table.hpp>
+#include <layerprof/cost/view.hpp>
+
+namespace layerprof {
+
+struct OpCount {
+  std::int64_t macs = 0;
+  std::int64_t flops = 0;
+  std::int64_t bytes = 0;
+};
+
+struct Counts {
+  /// One for each of the trace's operators. Each covers those that it called, so a total is the
+  /// sum over the top-level ones.
+  std::vector<OpCount> ops{};
+  /// The operators whose arithmetic is unknown, in order. Their bytes still count.
+  std::vector<trace::Index> uncounted{};
+};
+
+namespace detail {
+
+enum class CountBasis : unsigned char { formula, free, children, unknown };
+
+struct CountedOp {
+  OpCount count{};
+  CountBasis basis = CountBasis::unknown;
+};
+
+/// The operator after this one and all that it called.
+inline trace::Index next_sibling(const trace::Trace& trace, trace::Index op) {
+  return std::max(trace.ops[op].end, op + 1);
+}
+
+inline std::int64_t default_traffic(const OpCall& call) {
+  return checked_sum({call.input_bytes(), call.output_bytes()});
+}
+
+inline OpCount to_count(const Cost& cost, std::int64_t bytes) {
+  return {cost.macs, checked_sum({cost.macs, cost.macs, cost.elementwise}), bytes};
+}
+
+inline std::optional<CountedOp> count_by_table(const trace::Trace& trace, const trace::Op& op,
+                                               const CostTable& table) {
+  if (table.empty()) return std::nullopt;
+  const CostTable::Entry* entry = table.find(op.name);
+  if (entry == nullptr) entry = table.find(out_of_place_name(op.name));
+  if (entry == nullptr) return std::nullopt;
+
+  const OpCall call(trace, op);
+  const Cost cost = entry->formula ? entry->formula(call) : Cost{};
+  if (cost.macs < 0 || cost.elementwise < 0 || cost.bytes.value_or(0) < 0) {
+    call.fail("it returned a negative count");
+  }
+  const std::int64_t bytes = cost.bytes.value_or(is_view(trace, op) ? 0 : default_traffic(call));
+  return CountedOp{to_count(cost, bytes), entry->formula ? CountBasis::formula : CountBasis::free};
+}
+
+inline std::optional<CountedOp> count_by_builtin(const trace::Trace& trace, const trace::Op& op) {
+  const Builtin* entry = find_builtin(op.name);
+  if (entry == nullptr) return std::nullopt;
+
+  const OpCall call(trace, op);
+  Cost cost;
+  try {
+    cost = entry->formula(call);
+  } catch (const UsageError&) {
+    // A form that our formula does not know is no fault of the user's. It is treated as any
+    // operator without a formula: counted by its children, or reported.
+    return std::nullopt;
+  }
+  if (is_view(trace, op)) cost.bytes = 0;
+  const bool computes = entry->kind == OpKind::computes || cost.elementwise > 0;
+  return CountedOp{to_count(cost, cost.bytes ? *cost.bytes : default_traffic(call)),
+                   computes ? CountBasis::formula : CountBasis::free};
+}
+
+/// A kernel of its own also calls `empty` and `view`, so free children show nothing about the work.
+inline CountedOp count_by_children(const trace::Trace& trace, trace::Index index,
+                                   const std::vector<CountedOp>& counted) {
+  const trace::Op& op = trace.ops[index];
+  CountedOp sum;
+  for (trace::Index child = index + 1; child < op.end; child = next_sibling(trace, child)) {
+    const OpCount& count = counted[child].count;
+    sum.count = {checked_sum({sum.count.macs, count.macs}),
+                 checked_sum({sum.count.flops, count.flops}),
+                 checked_sum({sum.count.bytes, count.bytes})};
+    if (counted[child].basis != CountBasis::free) sum.basis = CountBasis::children;
+  }
+  // Traffic is measured at an operator's own border, as it is for one with a formula. Only a scope
+  // with no tensors of its own has to take that of its children.
+  const std::int64_t own_bytes = default_traffic(OpCall(trace, op));
+  if (own_bytes > 0) sum.count.bytes = is_view(trace, op) ? 0 : own_bytes;
+  return sum;
+}
+
+inline CountedOp count_op(const trace::Trace& trace, trace::Index index, const CostTable& table,
+                          const std::vector<CountedOp>& counted) {
+  const trace::Op& op = trace.ops[index];
+  try {
+    if (const auto own = count_by_table(trace, op, table)) return *own;
+    if (const auto builtin = count_by_builtin(trace, op)) return *builtin;
+    return count_by_children(trace, index, counted);
+  } catch (const CountOverflow&) {
+    throw Error("the count of " + op.name + " does not fit in 64 bits; use smaller inputs");
+  }
+}
+
+}  // namespace detail
+
+/// Counts every operator of a trace. Throws if a formula of `table` does, or a count overflows.
+inline Counts count_ops(const trace::Trace& trace, const CostTable& table = {}) {
+  using detail::CountBasis;
+  // Backwards, so that children are ready before their parent.
+  std::vector<detail::CountedOp> counted(trace.ops.size());
+  for (trace::Index op = counted.size(); op-- > 0;) {
+    counted[op] = detail::count_op(trace, op, table, counted);
+  }
+
+  Counts counts;
+  counts.ops.reserve(counted.size());
+  for (const detail::CountedOp& each : counted) counts.ops.push_back(each.count);
+  for (trace::Index op = 0; op < counted.size();) {
+    if (counted[op].basis == CountBasis::unknown) counts.uncounted.push_back(op);
+    op = counted[op].basis == CountBasis::children ? op + 1 : detail::next_sibling(trace, op);
+  }
+  return counts;
+}
+
+}  // namespace layerprof

@@ -1,0 +1,101 @@
+#pragma once
+
+// Pooling takes one FLOP for each element of each window, and resampling two for each tap.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+
+#include <layerprof/cost/builtin.hpp>
+
+namespace layerprof::detail {
+
+/// The 2 of "max_pool2d" or "upsample_bilinear2d".
+inline std::size_t spatial_rank(const OpCall& op) {
+  return name_contains(op, "3d") ? 3 : name_contains(op, "2d") ? 2 : 1;
+}
+
+inline Cost window_pool(const OpCall& op) {
+  Shape kernel = op.integers("kernel_size");
+  if (kernel.empty()) op.fail("it has no kernel size");
+  // A single size stands for all dimensions.
+  if (kernel.size() == 1) kernel = Shape(spatial_rank(op), kernel.front());
+  return flops_per_output(op, checked_numel(kernel));
+}
+
+inline Cost adaptive_pool(const OpCall& op) {
+  Shape read = op.shape(0);
+  const Shape& output = op.output();
+  if (read.size() != output.size() || read.size() < spatial_rank(op)) {
+    op.fail("its input and output do not match");
+  }
+  for (std::size_t dim = read.size() - spatial_rank(op); dim < read.size(); ++dim) {
+    // Neighbouring windows share one element wherever their border falls inside it.
+    const std::int64_t shared = output[dim] - std::gcd(read[dim], output[dim]);
+    read[dim] = output[dim] == 0 ? 0 : checked_sum({read[dim], shared});
+  }
+  return {.elementwise = checked_numel(read)};
+}
+
+inline Cost interpolation_cost(const OpCall& op, std::size_t dims, std::int64_t taps_per_dim) {
+  return flops_per_output(op, 2 * checked_numel(Shape(dims, taps_per_dim)));
+}
+
+inline Cost interpolation(const OpCall& op) {
+  return interpolation_cost(op, spatial_rank(op), name_contains(op, "cubic") ? 4 : 2);
+}
+
+/// The filter widens by the factor by which the image shrinks.
+inline Cost antialiased_interpolation(const OpCall& op) {
+  const Shape& output = op.output();
+  if (output.size() != 4) op.fail("its output is not a batch of images");
+  const std::int64_t taps = name_contains(op, "cubic") ? 4 : 2;
+  const auto widened = [taps](std::int64_t from, std::int64_t to) {
+    return std::max(taps, share(checked_sum({checked_product({taps, from}), to}) - 1, to));
+  };
+  return flops_per_output(op, checked_product({2, widened(op.size(0, 2), output[2]),
+                                               widened(op.size(0, 3), output[3])}));
+}
+
+inline Cost grid_sample(const OpCall& op) {
+  constexpr std::int64_t nearest = 1;
+  constexpr std::int64_t bicubic = 2;
+  const std::int64_t mode = op.has("interpolation_mode") ? op.integer("interpolation_mode") : 0;
+  if (mode == nearest) return {};
+  const auto dims = static_cast<std::size_t>(op.size("grid", -1));
+  return interpolation_cost(op, dims, mode == bicubic ? 4 : 2);
+}
+
+/// Each point of the grid is a small matrix times its homogeneous coordinates.
+inline Cost affine_grid(const OpCall& op) { return flops_per_output(op, 2 * op.size("theta", -1)); }
+
+/// Without a sampling ratio the number of samples depends on the boxes, and one a bin is counted.
+inline Cost roi_align(const OpCall& op) {
+  const std::int64_t ratio = std::max<std::int64_t>(op.integer("sampling_ratio"), 1);
+  return flops_per_output(op, checked_product({8, ratio, ratio}));
+}
+
+inline constexpr Builtin pooling_builtins[] = {
+    {"avg_pool1d avg_pool2d avg_pool3d max_pool1d max_pool2d max_pool3d max_pool1d_with_indices "
+     "max_pool2d_with_indices max_pool3d_with_indices fractional_max_pool2d fractional_max_pool3d "
+     "mkldnn_max_pool2d mkldnn_max_pool3d quantized_max_pool1d quantized_max_pool2d "
+     "quantized_max_pool3d quantized::max_pool1d quantized::max_pool2d",
+     window_pool},
+    {"adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d _adaptive_avg_pool2d "
+     "_adaptive_avg_pool3d adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d "
+     "mkldnn_adaptive_avg_pool2d",
+     adaptive_pool},
+    {"upsample_linear1d upsample_bilinear2d upsample_trilinear3d upsample_bicubic2d",
+     interpolation},
+    {"_upsample_bilinear2d_aa _upsample_bicubic2d_aa", antialiased_interpolation},
+    {"grid_sampler grid_sampler_2d grid_sampler_3d _grid_sampler_2d_cpu_fallback "
+     "cudnn_grid_sampler",
+     grid_sample},
+    {"affine_grid_generator cudnn_affine_grid_generator", affine_grid},
+    {"col2im", per_input<1>},
+    {"torchvision::roi_align torchvision::ps_roi_align", roi_align},
+    {"torchvision::roi_pool torchvision::ps_roi_pool", per_output<1>},
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,121 @@
+#pragma once
+
+// Reductions, scans, searches, distances and losses: work that grows with the input.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include <layerprof/cost/builtin.hpp>
+
+namespace layerprof::detail {
+
+/// `max` and `min` reduce one tensor, or compare two.
+inline Cost extremum(const OpCall& op) {
+  return op.has("other") ? flops_per_output(op, 1) : flops_per_input(op, 1);
+}
+
+/// The length of the runs that the first argument is sorted in.
+inline std::int64_t sorted_length(const OpCall& op) {
+  if (op.shape(0).empty() || !op.has("dim")) return input_numel(op);
+  return op.size(0, op.integer("dim"));
+}
+
+inline Cost sorting(const OpCall& op) { return flops_per_input(op, ceil_log2(sorted_length(op))); }
+
+/// Each element is placed among the best k so far, or behind them.
+inline Cost top_k(const OpCall& op) { return flops_per_input(op, ceil_log2(op.integer("k") + 1)); }
+
+inline Cost binary_search(const OpCall& op) {
+  const char* sorted = op.has("boundaries") ? "boundaries" : "sorted_sequence";
+  return flops_per_output(op, ceil_log2(op.size(sorted, -1) + 1));
+}
+
+/// The elements of the first two arguments, once they are broadcast together.
+inline std::int64_t broadcast_numel(const OpCall& op) {
+  const bool first_longer = op.shape(0).size() >= op.shape(1).size();
+  Shape both = op.shape(first_longer ? 0 : 1);
+  const Shape& shorter = op.shape(first_longer ? 1 : 0);
+  const std::size_t offset = both.size() - shorter.size();
+  for (std::size_t dim = 0; dim < shorter.size(); ++dim) {
+    if (both[offset + dim] == 1) both[offset + dim] = shorter[dim];
+  }
+  return checked_numel(both);
+}
+
+template <std::int64_t flops>
+Cost per_pair(const OpCall& op) {
+  return {.elementwise = checked_product({broadcast_numel(op), flops})};
+}
+
+/// A difference, a power and a sum per coordinate. For many points LibTorch rewrites the Euclidean
+/// case as a matrix product, which must not change the count.
+inline Cost all_distances(const OpCall& op) {
+  return flops_per_output(op, checked_product({3, op.size(0, -1)}));
+}
+
+inline Cost likelihood_loss(const OpCall& op) { return {.elementwise = input_numel(op, "target")}; }
+
+inline Cost cross_entropy(const OpCall& op) {
+  return {.elementwise = checked_sum(
+              {checked_product({input_numel(op), softmax_flops}), input_numel(op, "target")})};
+}
+
+/// At every step, each of the 2S + 1 states of a target sums three paths and adds a score.
+inline Cost ctc_loss(const OpCall& op) {
+  const std::int64_t batch = op.shape(0).size() == 3 ? op.size(0, 1) : 1;
+  const std::int64_t states = checked_sum({checked_product({2, input_numel(op, 1)}), batch});
+  return {.elementwise = checked_product({3, op.size(0, 0), states})};
+}
+
+/// How many boxes drop out early depends on the data, so every pair is counted.
+inline Cost non_maximum_suppression(const OpCall& op) {
+  constexpr std::int64_t overlap_flops = 12;
+  const std::int64_t boxes = op.size(0, 0);
+  return {.elementwise =
+              checked_product({overlap_flops / 2, boxes, std::max<std::int64_t>(boxes - 1, 0)})};
+}
+
+inline constexpr Builtin reduction_builtins[] = {
+    {"sum nansum sum_to_size mean nanmean prod amax amin argmax argmin all any _is_all_true "
+     "_is_any_true count_nonzero nonzero nonzero_numpy nonzero_static argwhere equal allclose "
+     "median nanmedian kthvalue cumsum cumprod cummax cummin _cummax_helper _cummin_helper "
+     "logcumsumexp _logcumsumexp bincount histc histogram unique_consecutive segment_reduce "
+     "multinomial",
+     per_input<1>},
+    {"max min", extremum},
+    {"trace",
+     [](const OpCall& op) { return Cost{.elementwise = std::min(op.size(0, 0), op.size(0, 1))}; }},
+    {"aminmax _aminmax norm native_norm frobenius_norm linalg_vector_norm norm_except_dim "
+     "_choose_qparams_per_tensor quantized_decomposed::choose_qparams",
+     per_input<2>},
+    // A nuclear or spectral norm needs singular values, which have no formula.
+    {"linalg_norm linalg_matrix_norm",
+     [](const OpCall& op) {
+       const std::size_t dims = op.has("dim") ? op.integers("dim").size() : op.shape(0).size();
+       if (dims == 2 && op.has("ord") && op.text("ord") != "fro" &&
+           (op.text("ord") == "nuc" || op.real("ord") == 2 || op.real("ord") == -2)) {
+         op.fail("it needs singular values");
+       }
+       return flops_per_input(op, 2);
+     }},
+    {"var std var_mean std_mean logsumexp special_logsumexp", per_input<4>},
+    {"sort argsort mode quantile nanquantile _unique _unique2 unique_dim", sorting},
+    {"msort", [](const OpCall& op) { return flops_per_input(op, ceil_log2(op.size(0, 0))); }},
+    {"topk", top_k},
+    {"searchsorted bucketize", binary_search},
+    {"dist pairwise_distance mse_loss l1_loss smooth_l1_loss huber_loss kl_div soft_margin_loss "
+     "hinge_embedding_loss margin_ranking_loss poisson_nll_loss",
+     per_pair<3>},
+    {"cosine_similarity cosine_embedding_loss binary_cross_entropy "
+     "binary_cross_entropy_with_logits triplet_margin_loss",
+     per_pair<6>},
+    {"multi_margin_loss multilabel_margin_loss multilabel_margin_loss_forward", per_input<3>},
+    {"cdist _cdist_forward _euclidean_dist pdist _pdist_forward", all_distances},
+    {"nll_loss nll_loss_nd nll_loss2d nll_loss_forward nll_loss2d_forward", likelihood_loss},
+    {"cross_entropy_loss", cross_entropy},
+    {"ctc_loss _ctc_loss _cudnn_ctc_loss", ctc_loss},
+    {"torchvision::nms", non_maximum_suppression},
+};
+
+}  // namespace layerprof::detail

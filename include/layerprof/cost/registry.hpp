@@ -1,0 +1,78 @@
+#pragma once
+
+// Finds the built-in formula of an operator.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include <layerprof/cost/builtin.hpp>
+#include <layerprof/cost/convolution.hpp>
+#include <layerprof/cost/elementwise.hpp>
+#include <layerprof/cost/free.hpp>
+#include <layerprof/cost/matmul.hpp>
+#include <layerprof/cost/norm.hpp>
+#include <layerprof/cost/pooling.hpp>
+#include <layerprof/cost/reduction.hpp>
+
+namespace layerprof::detail {
+
+struct BuiltinFamily {
+  template <std::size_t size>
+  constexpr BuiltinFamily(const Builtin (&entries)[size]) : first(entries), last(entries + size) {}
+
+  const Builtin* first;
+  const Builtin* last;
+};
+
+inline constexpr BuiltinFamily builtin_families[] = {
+    convolution_builtins, elementwise_builtins, free_builtins,      matmul_builtins,
+    norm_builtins,        pooling_builtins,     reduction_builtins,
+};
+
+/// Calls `visit(name, entry)` for every name in the table.
+template <typename Visit>
+void for_each_builtin(Visit visit) {
+  for (const BuiltinFamily& family : builtin_families) {
+    for (const Builtin* entry = family.first; entry != family.last; ++entry) {
+      for (std::string_view rest = entry->names; !rest.empty();) {
+        const std::size_t space = rest.find(' ');
+        visit(rest.substr(0, space), *entry);
+        rest.remove_prefix(space == std::string_view::npos ? rest.size() : space + 1);
+      }
+    }
+  }
+}
+
+/// "aten::add" for "aten::add_", and "aten::__and__" for "aten::__iand__". Others are unchanged.
+inline std::string out_of_place_name(std::string name) {
+  if (!name.ends_with("__")) {
+    if (name.ends_with('_')) name.pop_back();
+  } else if (const std::size_t mark = name.find("::__i"); mark != std::string::npos) {
+    name.erase(mark + 4, 1);
+  }
+  return name;
+}
+
+inline const Builtin* find_builtin_exactly(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const Builtin*> map;
+    for_each_builtin([&map](std::string_view each, const Builtin& entry) { map[each] = &entry; });
+    return map;
+  }();
+  constexpr std::string_view aten = "aten::";
+  // A bare name is no operator of PyTorch's, even where it is spelled like one.
+  if (name.find("::") == std::string_view::npos) return nullptr;
+  if (name.starts_with(aten)) name.remove_prefix(aten.size());
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+/// Null for an operator that the table lacks.
+inline const Builtin* find_builtin(const std::string& name) {
+  if (const Builtin* entry = find_builtin_exactly(name)) return entry;
+  return find_builtin_exactly(out_of_place_name(name));
+}
+
+}  // namespace layerprof::detail

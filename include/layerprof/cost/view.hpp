@@ -1,0 +1,55 @@
+#pragma once
+
+#include <layerprof/core/trace.hpp>
+#include <layerprof/cost/registry.hpp>
+
+namespace layerprof {
+namespace detail {
+
+inline bool reads_storage(const trace::Trace& trace, const trace::Op& op, trace::Index storage) {
+  for (const trace::Argument& argument : op.arguments) {
+    for (const trace::Index input : argument.tensors) {
+      if (trace.tensors[input].storage == storage) return true;
+    }
+  }
+  return false;
+}
+
+inline bool may_be_view(const Builtin* entry) {
+  return entry != nullptr && (entry->kind == OpKind::view || entry->kind == OpKind::maybe_view);
+}
+
+/// A `reshape` that has to copy calls `clone`, which gives it away where storages are not known.
+inline bool calls_only_views(const trace::Trace& trace, const trace::Op& op) {
+  if (op.end == 0 || op.end > trace.ops.size()) return true;
+  // The last operator that `op` called is just before `op.end`, and `op` is before the first.
+  trace::Index index = op.end - 1;
+  while (index > 0 && &trace.ops[index] != &op) {
+    if (!may_be_view(find_builtin(trace.ops[index--].name))) return false;
+  }
+  return true;
+}
+
+}  // namespace detail
+
+/// Whether this call only presents existing memory in another way. That depends on the call:
+/// `reshape`, `contiguous` and `to` copy when they have to. `op` is one of `trace.ops`.
+inline bool is_view(const trace::Trace& trace, const trace::Op& op) {
+  if (op.outputs.empty()) return false;
+  const detail::Builtin* entry = detail::find_builtin(op.name);
+  // This includes `squeeze_` and its like, which change their argument but none of its elements.
+  if (entry != nullptr && entry->kind == detail::OpKind::view) return true;
+  for (const trace::Argument& argument : op.arguments) {
+    if (argument.written) return false;
+  }
+  for (const trace::Index output : op.outputs) {
+    const trace::Index storage = trace.tensors[output].storage;
+    if (storage == trace::none) {
+      return detail::may_be_view(entry) && detail::calls_only_views(trace, op);
+    }
+    if (!detail::reads_storage(trace, op, storage)) return false;
+  }
+  return true;
+}
+
+}  // namespace layerprof
