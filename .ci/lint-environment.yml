@@ -5,6 +5,8 @@ dependencies:
   # Findings and formatting differ between major versions.
   - clang-tools=22
   - clang-format=22
+  # Has the built-in headers, such as immintrin.h, that clang-tidy needs.
+  - clang-22
   - shellcheck>=0.10
   - ruff
   - mypy

@@ -33,6 +33,7 @@ configure() {
   local settings=(
     -S "$root" -B "$tree" -G Ninja
     -DCMAKE_BUILD_TYPE=Release
+    "-DCMAKE_CXX_COMPILER=$CXX"
     "-DCMAKE_PREFIX_PATH=$CONDA_PREFIX"
     -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
     # Neither ccache nor clang-tidy can read GCC's flags for C++20 modules.

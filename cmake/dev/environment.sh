@@ -103,7 +103,8 @@ activate() {
   [[ -z ${CONDA_PREFIX:-} ]] || source_package_scripts "$CONDA_PREFIX/etc/conda/deactivate.d"
   export CONDA_PREFIX=$1 PATH=$1/bin:$PATH
   # The compiler packages do not set these, and the user's compiler may not match LibTorch.
-  export CC=$1/bin/cc CXX=$1/bin/c++
+  # ccache knows GCC by these names; under any other it ties precompiled headers to file times.
+  export CC=$1/bin/gcc CXX=$1/bin/g++
   export CMAKE_PREFIX_PATH=$1${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
   source_package_scripts "$1/etc/conda/activate.d"
 }
@@ -111,7 +112,7 @@ activate() {
 enter_build_environment() {
   local file=$root/environment.yml prefix
   prefix=$(environment_prefix "$file")
-  ensure_environment "$file" "$prefix" "LibTorch and a compiler (400 MB, 1 to 5 minutes)"
+  ensure_environment "$file" "$prefix" "LibTorch and a compiler (500 MB, 1 to 5 minutes)"
   activate "$prefix"
 
   # ccache refuses precompiled headers without the first two, and skips files that CMake has only

@@ -36,8 +36,10 @@ in_root() {
 
 # check TOOL ARG...: notes a failure and goes on, so that one run shows every finding.
 check() {
-  say "running $1"
-  in_root "$linters/$1" "${@:2}" || failed+=("$1")
+  local name=$1
+  [[ $2 == -* ]] || name+=" $2"
+  say "running $name"
+  in_root "$linters/$1" "${@:2}" || failed+=("$name")
 }
 
 check_with_clang_tidy() {
@@ -75,7 +77,8 @@ lint() {
   enter_build_environment
   with_lock "$root/build/lint/.dev-lock" check_with_clang_tidy "$@"
 
-  ((${#failed[@]} == 0)) || die "failed: ${failed[*]} (./dev format fixes the formatting)"
+  [[ ${failed[*]} != *format* ]] || say "./dev format fixes the formatting"
+  ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
   say "all checks passed"
 }
 
