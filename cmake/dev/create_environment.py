@@ -5,11 +5,13 @@ import asyncio
 import sys
 from pathlib import Path
 
-from rattler import VirtualPackage, install, solve
+from rattler import MatchSpec, VirtualPackage, install, solve
 
 
 async def create(prefix: Path, specs: list[str]) -> None:
-    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+    # The strict parser rejects conda's name=version=build form.
+    matches = [MatchSpec(spec, strict=False) for spec in specs]
+    records = await solve(["conda-forge"], matches, virtual_packages=VirtualPackage.detect())
     # Link scripts are off by default in rattler, but conda and mamba run them.
     await install(records, prefix, execute_link_scripts=True, show_progress=False)
 

@@ -112,6 +112,9 @@ activate() {
 enter_build_environment() {
   local file=$root/environment.yml prefix
   prefix=$(environment_prefix "$file")
+  # conda-forge's GCC splits its own prefix into words, and then compiles nothing.
+  [[ $prefix != *[[:space:]]* ]] ||
+    usage_error "GCC cannot run from '$prefix': set LAYERPROF_CACHE to a path without spaces"
   ensure_environment "$file" "$prefix" "LibTorch and a compiler (500 MB, 1 to 5 minutes)"
   activate "$prefix"
 
