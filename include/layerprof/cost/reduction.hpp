@@ -15,6 +15,20 @@ inline Cost extremum(const OpCall& op) {
   return op.has("other") ? flops_per_output(op, 1) : flops_per_input(op, 1);
 }
 
+inline Cost diagonal_sum(const OpCall& op) {
+  return {.elementwise = std::min(op.size(0, 0), op.size(0, 1))};
+}
+
+/// A nuclear or spectral norm needs singular values, which have no formula.
+inline Cost matrix_or_vector_norm(const OpCall& op) {
+  const std::size_t dims = op.has("dim") ? op.integers("dim").size() : op.shape(0).size();
+  if (dims == 2 && op.has("ord") && op.text("ord") != "fro" &&
+      (op.text("ord") == "nuc" || op.real("ord") == 2 || op.real("ord") == -2)) {
+    op.fail("it needs singular values");
+  }
+  return flops_per_input(op, 2);
+}
+
 /// The length of the runs that the first argument is sorted in.
 inline std::int64_t sorted_length(const OpCall& op) {
   if (op.shape(0).empty() || !op.has("dim")) return input_numel(op);
@@ -84,21 +98,11 @@ inline constexpr Builtin reduction_builtins[] = {
      "multinomial",
      per_input<1>},
     {"max min", extremum},
-    {"trace",
-     [](const OpCall& op) { return Cost{.elementwise = std::min(op.size(0, 0), op.size(0, 1))}; }},
+    {"trace", diagonal_sum},
     {"aminmax _aminmax norm native_norm frobenius_norm linalg_vector_norm norm_except_dim "
      "_choose_qparams_per_tensor quantized_decomposed::choose_qparams",
      per_input<2>},
-    // A nuclear or spectral norm needs singular values, which have no formula.
-    {"linalg_norm linalg_matrix_norm",
-     [](const OpCall& op) {
-       const std::size_t dims = op.has("dim") ? op.integers("dim").size() : op.shape(0).size();
-       if (dims == 2 && op.has("ord") && op.text("ord") != "fro" &&
-           (op.text("ord") == "nuc" || op.real("ord") == 2 || op.real("ord") == -2)) {
-         op.fail("it needs singular values");
-       }
-       return flops_per_input(op, 2);
-     }},
+    {"linalg_norm linalg_matrix_norm", matrix_or_vector_norm},
     {"var std var_mean std_mean logsumexp special_logsumexp", per_input<4>},
     {"sort argsort mode quantile nanquantile _unique _unique2 unique_dim", sorting},
     {"msort", [](const OpCall& op) { return flops_per_input(op, ceil_log2(op.size(0, 0))); }},

@@ -7,13 +7,18 @@
 #include <string_view>
 #include <unordered_map>
 
+#include <layerprof/cost/attention.hpp>
 #include <layerprof/cost/builtin.hpp>
 #include <layerprof/cost/convolution.hpp>
+#include <layerprof/cost/einsum.hpp>
 #include <layerprof/cost/elementwise.hpp>
+#include <layerprof/cost/fourier.hpp>
 #include <layerprof/cost/free.hpp>
+#include <layerprof/cost/indexing.hpp>
 #include <layerprof/cost/matmul.hpp>
 #include <layerprof/cost/norm.hpp>
 #include <layerprof/cost/pooling.hpp>
+#include <layerprof/cost/recurrent.hpp>
 #include <layerprof/cost/reduction.hpp>
 
 namespace layerprof::detail {
@@ -27,8 +32,9 @@ struct BuiltinFamily {
 };
 
 inline constexpr BuiltinFamily builtin_families[] = {
-    convolution_builtins, elementwise_builtins, free_builtins,      matmul_builtins,
-    norm_builtins,        pooling_builtins,     reduction_builtins,
+    attention_builtins, convolution_builtins, einsum_builtins,    elementwise_builtins,
+    fourier_builtins,   free_builtins,        indexing_builtins,  matmul_builtins,
+    norm_builtins,      pooling_builtins,     recurrent_builtins, reduction_builtins,
 };
 
 /// Calls `visit(name, entry)` for every name in the table.

@@ -1,0 +1,119 @@
+#pragma once
+
+// Attention in its fused forms. Both products count in full, whatever a mask would let a kernel
+// skip, so that the count equals that of the same model written with matmul and softmax.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include <layerprof/cost/builtin.hpp>
+
+namespace layerprof::detail {
+
+/// The scale, the mask, the softmax and the dropout of one score.
+inline std::int64_t flops_per_score(const OpCall& op) {
+  const bool masked = op.has("attn_mask") || op.has("attn_bias") || op.has("mask") ||
+                      op.has("bias") || (op.has("is_causal") && op.flag("is_causal")) ||
+                      (op.has("custom_mask_type") && op.flag("custom_mask_type"));
+  const bool dropout = op.has("dropout_p") && op.real("dropout_p") > 0;
+  return 1 + one_if(masked) + softmax_flops + 2 * one_if(dropout);
+}
+
+/// The query-key pairs of one head, over the whole batch of a nested tensor.
+inline std::int64_t nested_pairs(const OpCall& op) {
+  std::int64_t pairs = 0;
+  for (const std::int64_t length : op.integers("nested_lengths")) {
+    pairs = checked_sum({pairs, checked_product({length, length})});
+  }
+  return pairs;
+}
+
+inline Cost nested_attention(const OpCall& op) {
+  const std::int64_t query_width = checked_numel(op.shape(0), 1);
+  const std::int64_t width = checked_sum({query_width, checked_numel(op.output(), 1)});
+  const std::int64_t heads = share(query_width, op.size(0, -1));
+  return {.macs = checked_product({nested_pairs(op), width}),
+          .elementwise = checked_product({nested_pairs(op), heads, flops_per_score(op)})};
+}
+
+/// The inputs are ... x heads x length x width. The keys may have fewer heads than the queries, or
+/// a batch dimension that broadcasts, so the larger of the two counts in each leading dimension.
+inline Cost attention(const OpCall& op) {
+  if (op.has("cum_seq_q")) op.fail("the sequence lengths are in a tensor");
+  if (op.has("nested_lengths")) return nested_attention(op);
+  const std::int64_t keys = op.size(1, -2);
+  std::int64_t scores = checked_product({op.size(0, -2), keys});
+  const Shape& query = op.shape(0);
+  const Shape& key = op.shape(1);
+  const auto from_end = [](const Shape& shape, std::size_t dim) {
+    return dim <= shape.size() ? shape[shape.size() - dim] : 1;
+  };
+  for (std::size_t dim = 3; dim <= std::max(query.size(), key.size()); ++dim) {
+    const std::int64_t size = from_end(query, dim);
+    scores = checked_product({scores, size == 1 ? from_end(key, dim) : size});
+  }
+  return {.macs = checked_sum({checked_product({scores, op.size(0, -1)}),
+                               checked_product({output_numel(op), keys})}),
+          .elementwise = checked_product({scores, flops_per_score(op)})};
+}
+
+/// The GPU kernels' own layout, batch x length x heads x width.
+inline Cost length_major_attention(const OpCall& op) {
+  if (op.has("cum_seq_q") || op.has("cu_seqlens_q")) {
+    op.fail("the sequence lengths are in a tensor");
+  }
+  const std::int64_t scores =
+      checked_product({op.size(0, 0), op.size(0, 1), op.size(0, 2), op.size(1, 1)});
+  return {.macs = checked_product({scores, checked_sum({op.size(0, 3), op.size(2, 3)})}),
+          .elementwise = checked_product({scores, flops_per_score(op)})};
+}
+
+/// Four projections with their biases, around the attention itself. The inputs are batch x length
+/// x width; `averaged` asks for the mean of the heads' weights too.
+inline Cost projected_attention(const OpCall& op, ArgumentKey key, std::int64_t heads,
+                                bool averaged) {
+  const std::int64_t width = op.integer("embed_dim");
+  const std::int64_t pairs =
+      op.has("nested_lengths") ? nested_pairs(op)
+                               : checked_product({share(input_numel(op), width), op.size(key, -2)});
+  const std::int64_t projected =
+      checked_product({2, checked_sum({input_numel(op), input_numel(op, key)})});
+  const std::int64_t per_score = flops_per_score(op) + one_if(averaged);
+  return {.macs = checked_product({width, checked_sum({projected, pairs, pairs})}),
+          .elementwise = checked_sum({projected, checked_product({pairs, heads, per_score})})};
+}
+
+inline Cost multi_head_attention(const OpCall& op) {
+  const bool averaged =
+      op.has("need_weights") && op.flag("need_weights") && op.flag("average_attn_weights");
+  return projected_attention(op, "key", op.integer("num_head"), averaged);
+}
+
+inline Cost encoder_layer(const OpCall& op) {
+  const Cost attended = projected_attention(op, "src", op.integer("num_heads"), false);
+  const std::int64_t width = op.integer("embed_dim");
+  const std::int64_t hidden =
+      checked_product({share(input_numel(op), width), op.size("ffn_weight_1", 0)});
+  // Per hidden element a bias and the activation; per output element a bias, two residual
+  // additions and two layer norms with their weights and biases.
+  constexpr std::int64_t per_element = 1 + 2 + 2 * (standardize_flops + 2);
+  return {.macs = checked_sum({attended.macs, checked_product({2, hidden, width})}),
+          .elementwise = checked_sum({attended.elementwise, checked_product({2, hidden}),
+                                      checked_product({per_element, input_numel(op)})})};
+}
+
+inline constexpr Builtin attention_builtins[] = {
+    {"scaled_dot_product_attention _scaled_dot_product_attention_math "
+     "_scaled_dot_product_attention_math_for_mps _scaled_dot_product_flash_attention "
+     "_scaled_dot_product_flash_attention_for_cpu _scaled_dot_product_efficient_attention "
+     "_scaled_dot_product_cudnn_attention _scaled_dot_product_fused_attention_overrideable "
+     "_cudnn_attention_forward _triton_scaled_dot_attention",
+     attention},
+    {"_flash_attention_forward _efficient_attention_forward", length_major_attention},
+    {"_native_multi_head_attention _triton_multi_head_attention", multi_head_attention},
+    {"_transformer_encoder_layer_fwd", encoder_layer},
+    {"_transform_bias_rescale_qkv", per_input<1>},
+};
+
+}  // namespace layerprof::detail
