@@ -51,8 +51,9 @@ struct Tensor {
   std::int64_t element_bytes = 4;
   std::int64_t bytes = 0;  ///< Of its distinct elements: an expanded dimension counts once.
   Index storage = none;
-  Index producer = none;  ///< None for inputs and weights.
-  Index weight = none;    ///< The weight that it is, or is a view of.
+  Index producer = none;         ///< None for inputs and weights.
+  Index weight = none;           ///< The weight that it is, or is a view of.
+  Index released_before = none;  ///< The first operator to start after the model let go of it.
 };
 
 /// An argument of an operator. A single value is a list of one, and None leaves all lists empty.
@@ -103,6 +104,12 @@ struct Trace {
   bool allocator_measured = false;
 };
 
+/// Whether a module is one row. A childless model of the user's own is not: its operators are all
+/// the structure that it has.
+inline bool is_leaf(const std::vector<Module>& modules, Index module) {
+  return modules[module].children.empty() && (module != 0 || modules[module].standard);
+}
+
 /// The operators that the model itself called, in order.
 inline std::vector<Index> top_level_ops(const Trace& trace) {
   std::vector<Index> ops;
@@ -130,6 +137,24 @@ inline std::string base_name(const std::string& op_name) {
     name.pop_back();
   }
   return name;
+}
+
+/// The name of the row that a module is, if it is a leaf.
+inline std::string layer_name(const Module& module) {
+  return module.path.empty() ? module.type : module.path;
+}
+
+/// The name of the row for an operator that a module ran: "layer1.0.conv1" or "layer1.0/add".
+inline std::string row_name(const std::vector<Module>& modules, Index module, const Op& op) {
+  return is_leaf(modules, module) ? layer_name(modules[module])
+                                  : modules[module].path + "/" + base_name(op.name);
+}
+
+inline std::vector<Shape> shapes_of(const Trace& trace, const std::vector<Index>& tensors) {
+  std::vector<Shape> shapes;
+  shapes.reserve(tensors.size());
+  for (const Index tensor : tensors) shapes.push_back(trace.tensors[tensor].shape);
+  return shapes;
 }
 
 }  // namespace layerprof::trace

@@ -1,0 +1,104 @@
+#pragma once
+
+// From a trace, and the times of its operators, to a Profile.
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/analysis/liveness.hpp>
+#include <layerprof/analysis/rows.hpp>
+#include <layerprof/analysis/shares.hpp>
+#include <layerprof/core/profile.hpp>
+#include <layerprof/cost/count.hpp>
+#include <layerprof/measure/op_times.hpp>
+
+namespace layerprof::detail {
+
+struct Measurement {
+  Timing latency{};
+  std::vector<PassTimes> passes{};
+  std::vector<std::string> warnings{};
+};
+
+inline void add_once(std::vector<std::string>& names, const std::string& name) {
+  if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+}
+
+inline void add_speed(Profile& profile, const trace::Trace& trace, const Rows& rows,
+                      const Measurement& measurement) {
+  const std::vector<trace::Index> ops = trace::top_level_ops(trace);
+  const PassTimes typical = typical_pass(measurement.passes);
+  for (std::size_t i = 0; i < typical.size(); ++i) {
+    profile.layers[rows.of_op(ops[i])].speed_ms += typical[i];
+  }
+  profile.latency = measurement.latency;
+  profile.warnings = measurement.warnings;
+}
+
+inline void add_memory(Profile& profile, const trace::Trace& trace, const Rows& rows) {
+  for (const trace::Storage& storage : trace.storages) {
+    if (storage.producer == trace::none) continue;
+    profile.layers[rows.of_op(storage.producer)].allocated_bytes += storage.bytes;
+  }
+  const std::vector<std::int64_t> live = live_bytes(trace);
+  if (live.empty()) return;
+  profile.totals.peak_activation_bytes = *std::max_element(live.begin(), live.end());
+}
+
+inline void add_size(Profile& profile, const trace::Trace& trace, const Rows& rows) {
+  for (trace::Index index = 0; index < trace.weights.size(); ++index) {
+    const trace::Weight& weight = trace.weights[index];
+    Layer& layer = profile.layers[rows.of_weight(index)];
+    layer.weight_bytes += weight.bytes;
+    (weight.parameter ? layer.params : profile.totals.buffers) += numel(weight.shape);
+    if (weight.trainable) profile.totals.trainable_params += numel(weight.shape);
+  }
+}
+
+inline void add_compute(Profile& profile, const trace::Trace& trace, const Rows& rows,
+                        const Counts& counts) {
+  for (const trace::Index op : trace::top_level_ops(trace)) {
+    Layer& layer = profile.layers[rows.of_op(op)];
+    layer.macs += counts.ops[op].macs;
+    layer.flops += counts.ops[op].flops;
+    layer.bytes += counts.ops[op].bytes;
+  }
+  for (const trace::Index op : counts.uncounted) {
+    add_once(profile.layers[rows.of_op(op)].uncounted_ops, trace.ops[op].name);
+    add_once(profile.uncounted_ops, trace.ops[op].name);
+  }
+}
+
+inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric>& metrics,
+                             const CostTable& costs, const Measurement& measurement = {}) {
+  const Counts counts = count_ops(trace, costs);
+  Rows rows(trace, counts);
+  Profile profile;
+  profile.model = trace.modules.front().type;
+  for (const Metric metric : all_metrics()) {
+    if (std::find(metrics.begin(), metrics.end(), metric) != metrics.end()) {
+      profile.metrics.push_back(metric);
+    }
+  }
+  profile.input_shapes = trace::shapes_of(trace, trace.calls.front().inputs);
+  profile.layers = std::move(rows.layers);
+  profile.containers = std::move(rows.containers);
+
+  if (profile.has(Metric::speed)) add_speed(profile, trace, rows, measurement);
+  if (profile.has(Metric::size)) add_size(profile, trace, rows);
+  if (profile.has(Metric::compute)) add_compute(profile, trace, rows, counts);
+  if (profile.has(Metric::memory)) {
+    add_memory(profile, trace, rows);
+  } else {
+    for (Layer& layer : profile.layers) layer.output_bytes = 0;
+  }
+
+  for (const Layer& layer : profile.layers) profile.totals.add(layer);
+  for (Layer& layer : profile.layers) set_shares(layer, profile.totals);
+  profile.remainder_ms = profile.latency.p50_ms - profile.totals.speed_ms;
+  return profile;
+}
+
+}  // namespace layerprof::detail

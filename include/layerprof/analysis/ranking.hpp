@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/core/profile.hpp>
+
+namespace layerprof {
+
+namespace detail {
+
+inline void require_metric(const Profile& profile, Metric metric) {
+  if (profile.has(metric)) return;
+  std::vector<std::string> names;
+  names.reserve(profile.metrics.size());
+  for (const Metric profiled : profile.metrics) names.push_back(to_string(profiled));
+  throw UsageError(to_string(metric) + " was not profiled, only " + join(names) + ". Add " +
+                   to_string(metric) + " to the metrics and profile again.");
+}
+
+/// The figure that a metric ranks by, and the one that breaks ties.
+inline std::pair<double, double> rank_of(const Layer& layer, Metric metric) {
+  switch (metric) {
+    case Metric::speed:
+      return {layer.speed_ms, 0};
+    case Metric::memory:
+      return {layer.output_bytes, layer.allocated_bytes};
+    case Metric::size:
+      return {layer.params, layer.weight_bytes};
+    case Metric::compute:
+      break;
+  }
+  return {layer.macs, layer.flops};
+}
+
+}  // namespace detail
+
+/// The `count` costliest rows by a metric, or with `ascending` the cheapest. Ties stay in execution
+/// order. Throws UsageError if the metric was not profiled.
+inline std::vector<Layer> top(const Profile& profile, Metric metric, std::size_t count = 10,
+                              bool ascending = false) {
+  detail::require_metric(profile, metric);
+  std::vector<std::size_t> order(profile.layers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    const auto first = detail::rank_of(profile.layers[a], metric);
+    const auto second = detail::rank_of(profile.layers[b], metric);
+    return first == second ? a < b : (first < second) == ascending;
+  });
+  order.resize(std::min(count, order.size()));
+  std::vector<Layer> ranked;
+  ranked.reserve(order.size());
+  for (const std::size_t row : order) ranked.push_back(profile.layers[row]);
+  return ranked;
+}
+
+}  // namespace layerprof

@@ -1,0 +1,107 @@
+#pragma once
+
+// The result of profiling. docs/counting.md defines each figure. The figures of a metric that was
+// not profiled are zero.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <layerprof/core/metric.hpp>
+#include <layerprof/core/shape.hpp>
+#include <layerprof/core/timing.hpp>
+
+namespace layerprof {
+
+/// The figures that add up from rows to subtotals and totals.
+struct Figures {
+  double speed_ms = 0;
+  std::int64_t output_bytes = 0;
+  std::int64_t allocated_bytes = 0;  ///< Of new tensors: 0 for a view or an in-place operator.
+  std::int64_t params = 0;
+  std::int64_t weight_bytes = 0;  ///< Of parameters and buffers.
+  std::int64_t macs = 0;
+  std::int64_t flops = 0;
+  std::int64_t bytes = 0;  ///< Traffic: inputs, outputs and weights.
+
+  void add(const Figures& other) {
+    speed_ms += other.speed_ms;
+    output_bytes += other.output_bytes;
+    allocated_bytes += other.allocated_bytes;
+    params += other.params;
+    weight_bytes += other.weight_bytes;
+    macs += other.macs;
+    flops += other.flops;
+    bytes += other.bytes;
+  }
+};
+
+/// Figures with their shares of the totals, from 0 to 100.
+struct SharedFigures : Figures {
+  double speed_percent = 0;
+  double output_bytes_percent = 0;
+  double params_percent = 0;
+  double macs_percent = 0;
+  double flops_percent = 0;
+};
+
+/// One row: a leaf module ("layer1.0.conv1"), or what a container runs itself ("layer1.0/add").
+struct Layer : SharedFigures {
+  std::string name;
+  std::string type;
+  std::size_t container = 0;  ///< Its place in Profile::containers.
+  std::int64_t calls = 0;
+  std::vector<Shape> input_shapes;  ///< Of its first call.
+  std::vector<Shape> output_shapes;
+  bool inferred = false;  ///< The name is a best guess: another layer was possible too.
+  std::vector<std::string> uncounted_ops;
+};
+
+/// A module that has rows under it. The first is the model, and a parent precedes its children.
+struct Container {
+  std::string name{};
+  std::string type{};
+  std::size_t parent = 0;  ///< The model is its own parent.
+};
+
+struct Totals : Figures {
+  std::int64_t trainable_params = 0;
+  std::int64_t buffers = 0;  ///< Elements.
+  std::int64_t peak_activation_bytes = 0;
+};
+
+struct Profile {
+  std::string model;
+  std::vector<Metric> metrics;
+  std::vector<Shape> input_shapes;
+  Context context;
+
+  std::vector<Layer> layers;  ///< In execution order; those that never ran come last.
+  std::vector<Container> containers;
+  Totals totals;  ///< The sums of the rows.
+
+  Timing latency;           ///< Of passes with no observer attached.
+  double remainder_ms = 0;  ///< `latency.p50_ms - totals.speed_ms`; noise can make it negative.
+
+  std::vector<std::string> uncounted_ops;  ///< Their arithmetic is missing from `macs` and `flops`.
+  std::vector<std::string> warnings;
+
+  [[nodiscard]] bool has(Metric metric) const {
+    return std::find(metrics.begin(), metrics.end(), metric) != metrics.end();
+  }
+
+  /// The row of this name. Throws UsageError if there is none.
+  [[nodiscard]] const Layer& layer(std::string_view name) const {
+    std::vector<std::string> names;
+    for (const Layer& row : layers) {
+      if (row.name == name) return row;
+      names.push_back(row.name);
+    }
+    throw UsageError("the profile has no row named '" + std::string(name) + "'." +
+                     detail::suggestion(name, names));
+  }
+};
+
+}  // namespace layerprof

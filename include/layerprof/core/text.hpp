@@ -1,0 +1,92 @@
+#pragma once
+
+// Helpers for reading what people type, and for answering it.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace layerprof::detail {
+
+inline std::string_view trim(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
+}
+
+/// Lowers ASCII letters only, whatever the locale.
+inline std::string lowercase(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+/// Splits at each separator and trims the parts. Empty parts are kept.
+inline std::vector<std::string> split(std::string_view text, std::string_view separator) {
+  std::vector<std::string> parts;
+  for (std::size_t at = text.find(separator); at != std::string_view::npos;
+       at = text.find(separator)) {
+    parts.emplace_back(trim(text.substr(0, at)));
+    text.remove_prefix(at + separator.size());
+  }
+  parts.emplace_back(trim(text));
+  return parts;
+}
+
+inline std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ") {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) text += separator;
+    text += part;
+  }
+  return text;
+}
+
+/// The first few of a list that may be long: "a, b, c and 7 more".
+inline std::string join_some(std::vector<std::string> parts, std::size_t most) {
+  if (parts.size() <= most) return join(parts);
+  const std::size_t rest = parts.size() - most;
+  parts.resize(most);
+  return join(parts) + " and " + std::to_string(rest) + " more";
+}
+
+inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  for (std::size_t j = 0; j < row.size(); ++j) row[j] = j;
+  for (const char from : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (from == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+/// " Did you mean 'x'?" if a known word is close to the typed one, else "".
+inline std::string suggestion(std::string_view typed, const std::vector<std::string>& known) {
+  std::size_t best = typed.size() / 3 + 2;
+  std::string nearest;
+  for (const std::string& word : known) {
+    const std::size_t distance = edit_distance(lowercase(typed), lowercase(word));
+    if (distance < best && distance < typed.size()) {
+      best = distance;
+      nearest = word;
+    }
+  }
+  return nearest.empty() ? "" : " Did you mean '" + nearest + "'?";
+}
+
+/// "unknown metric 'sped'. Did you mean 'speed'? Choose from: speed, memory, ..."
+inline std::string unknown_word(std::string_view what, std::string_view typed,
+                                const std::vector<std::string>& known) {
+  return "unknown " + std::string(what) + " '" + std::string(typed) + "'." +
+         suggestion(typed, known) + " Choose from: " + join_some(known, 16) + ".";
+}
+
+}  // namespace layerprof::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace layerprof {
+
+/// Why sampling ended.
+enum class StopReason : std::uint8_t {
+  steps,      ///< The number of steps that was asked for.
+  converged,  ///< The interval of the median became tight.
+  time_cap,   ///< `max_seconds` passed, or the most samples that are kept were taken.
+};
+
+/// The times of repeated calls.
+struct Timing {
+  double mean_ms = 0;
+  double stddev_ms = 0;
+  double min_ms = 0;
+  double p50_ms = 0;
+  double p90_ms = 0;
+  double p99_ms = 0;
+  double p50_low_ms = 0;  ///< The 95% confidence interval of the median.
+  double p50_high_ms = 0;
+  std::int64_t warmup = 0;  ///< Calls that ran before the samples.
+  StopReason stop = StopReason::steps;
+  std::vector<double> samples_ms{};  ///< In the order taken.
+};
+
+/// Where and how a result was measured.
+struct Context {
+  std::string device{};
+  std::string cpu{};
+  int threads = 0;
+  std::string libtorch{};
+  std::string build{};  ///< "optimized" or "unoptimized", of the code that includes layerprof.
+};
+
+}  // namespace layerprof

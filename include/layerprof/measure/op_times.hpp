@@ -1,0 +1,71 @@
+#pragma once
+
+// From the clock readings of observed passes to the time of each operator.
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+#include <vector>
+
+#include <layerprof/core/trace.hpp>
+
+namespace layerprof::detail {
+
+/// The milliseconds of each top-level operator in one pass.
+using PassTimes = std::vector<double>;
+
+/// `stamps_ms` holds the start and end of each top-level operator, then the end of the pass.
+/// `observer_ms` is what observing costs for each operator, nested ones too.
+///
+/// Between two operators the model frees tensors and calls the next layer. That goes to the
+/// operator before it, up to what freeing can plausibly take. A longer pause is the program's own
+/// work, and belongs to a layer only if it falls within one call of a leaf.
+inline PassTimes op_times(const trace::Trace& trace, const std::vector<trace::Index>& ops,
+                          const std::vector<double>& stamps_ms, double observer_ms) {
+  constexpr double call_ms = 0.05;
+  constexpr double freeing_ms_per_byte = 2e-7;
+  PassTimes times(ops.size());
+  std::vector<double> freed_bytes(trace.ops.size() + 1);
+  for (const trace::Storage& storage : trace.storages) {
+    if (storage.producer == trace::none) continue;
+    freed_bytes[std::min(storage.freed_before, trace.ops.size())] +=
+        static_cast<double>(storage.bytes);
+  }
+  double debt = 0;
+  for (std::size_t i = 0; i < ops.size(); ++i) {
+    const trace::Op& op = trace.ops[ops[i]];
+    const bool within_leaf = i + 1 < ops.size() && trace.ops[op.end].call == op.call &&
+                             trace::is_leaf(trace.modules, trace.calls[op.call].module);
+    double pause = stamps_ms[2 * i + 2] - stamps_ms[2 * i + 1];
+    if (!within_leaf) pause = std::min(pause, call_ms + freed_bytes[op.end] * freeing_ms_per_byte);
+    const double time = stamps_ms[2 * i + 1] - stamps_ms[2 * i] + pause -
+                        observer_ms * static_cast<double>(op.end - ops[i]) - debt;
+    // No time is negative; what could not be taken off here is taken off the next operator.
+    times[i] = std::max(time, 0.0);
+    debt = times[i] - time;
+  }
+  return times;
+}
+
+/// The mean of the passes nearest to the median one. Unlike each operator's own median, these
+/// times add up to that of a typical pass.
+inline PassTimes typical_pass(const std::vector<PassTimes>& passes) {
+  if (passes.empty()) return {};
+  std::vector<std::pair<double, const PassTimes*>> by_total;
+  by_total.reserve(passes.size());
+  for (const PassTimes& pass : passes) {
+    by_total.emplace_back(std::accumulate(pass.begin(), pass.end(), 0.0), &pass);
+  }
+  std::sort(by_total.begin(), by_total.end());
+  const std::size_t dropped = passes.size() / 3;
+  const auto kept = static_cast<double>(passes.size() - 2 * dropped);
+  PassTimes typical(passes.front().size());
+  for (std::size_t rank = dropped; rank < passes.size() - dropped; ++rank) {
+    for (std::size_t op = 0; op < typical.size(); ++op) {
+      typical[op] += (*by_total[rank].second)[op] / kept;
+    }
+  }
+  return typical;
+}
+
+}  // namespace layerprof::detail

@@ -1,0 +1,40 @@
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include <layerprof/report/write_file.hpp>
+
+#include "scratch_folder.hpp"
+
+namespace test {
+
+TEST_CASE("a file is written whole or not at all") {
+  const ScratchFolder folder;
+  const std::string path = folder.write("report.json", "old");
+
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  const rlimit tight{.rlim_cur = 8, .rlim_max = limit.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tight);
+  bool refused = false;
+  try {
+    layerprof::write_file(path, "more than the limit allows");
+  } catch (const layerprof::InputError&) {
+    refused = true;
+  }
+  setrlimit(RLIMIT_FSIZE, &limit);
+  static_cast<void>(std::signal(SIGXFSZ, handler));
+
+  CHECK(refused);
+  CHECK(read_file(path) == "old");
+  CHECK(std::distance(std::filesystem::directory_iterator(folder / ""), {}) == 1);
+  layerprof::write_file(path, "new");
+  CHECK(read_file(path) == "new");
+  CHECK_THROWS_WITH(layerprof::write_file(folder / "missing/a.json", ""),
+                    Catch::Matchers::ContainsSubstring("there is no folder"));
+}
+
+}  // namespace test
