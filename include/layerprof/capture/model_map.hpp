@@ -1,0 +1,89 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/capture/layer_tree.hpp>
+#include <layerprof/capture/tensors.hpp>
+
+namespace layerprof::detail {
+
+inline bool has_plain_storage(const at::Tensor& tensor) {
+  return tensor.has_storage() && tensor.layout() == at::kStrided;
+}
+
+/// A model's layer tree, and the way to it from the model's live objects.
+class ModelMap {
+ public:
+  LayerTree tree;
+  std::unordered_map<const void*, Index> modules;  ///< By the address of the module's object.
+  std::vector<at::Tensor> weights;                 ///< Of `tree.weights`; undefined if packed.
+  /// The weights inside each object that holds them packed for a quantized or oneDNN kernel.
+  std::unordered_map<const void*, std::vector<Index>> packed;
+
+  void add_weight(Index module, const std::string& name, const at::Tensor& tensor, bool parameter) {
+    if (!tensor.defined()) return;
+    Index index = find_weight(tensor);
+    if (index == none) {
+      index = describe_weight(module, name, tensor, parameter);
+      weights.push_back(tensor);
+      if (is_dense(tensor)) by_data_.emplace(tensor.const_data_ptr(), index);
+    }
+    by_identity_.emplace(tensor.unsafeGetTensorImpl(), index);
+    tree.add_owner(index, module);
+  }
+
+  /// `unpacked` are copies, so are not kept.
+  void add_packed(Index module, const std::string& name, const void* object,
+                  const Tensors& unpacked) {
+    const auto [entry, is_new] = packed.try_emplace(object);
+    if (is_new) {
+      for (const at::Tensor& tensor : unpacked) {
+        const char* role = tensor.dim() > 1 ? ".weight" : ".bias";
+        entry->second.push_back(describe_weight(module, name + role, tensor, true));
+        weights.emplace_back();
+      }
+    }
+    for (const Index index : entry->second) tree.add_owner(index, module);
+  }
+
+  /// The weight that a tensor is. Loading a file turns tied weights into separate tensors on the
+  /// same memory, so identity alone would count them twice.
+  [[nodiscard]] Index find_weight(const at::Tensor& tensor) const {
+    if (const auto found = by_identity_.find(tensor.unsafeGetTensorImpl());
+        found != by_identity_.end()) {
+      return found->second;
+    }
+    if (!is_dense(tensor)) return none;
+    const auto found = by_data_.find(tensor.const_data_ptr());
+    const bool same = found != by_data_.end() && weights[found->second].numel() == tensor.numel();
+    return same ? found->second : none;
+  }
+
+ private:
+  static bool is_dense(const at::Tensor& tensor) {
+    return has_plain_storage(tensor) && !tensor.is_nested() && !tensor.is_meta() &&
+           tensor.numel() > 0 && tensor.storage().data() != nullptr;
+  }
+
+  Index describe_weight(Index module, const std::string& name, const at::Tensor& tensor,
+                        bool parameter) {
+    tree.weights.push_back({.name = name,
+                            .module = module,
+                            .shape = tensor.sizes().vec(),
+                            .dtype = dtype_name(tensor.scalar_type()),
+                            .bytes = tensor.numel() * tensor.element_size(),
+                            .parameter = parameter,
+                            .trainable = parameter && tensor.requires_grad()});
+    return tree.weights.size() - 1;
+  }
+
+  std::unordered_map<const void*, Index> by_identity_;
+  std::unordered_map<const void*, Index> by_data_;
+};
+
+}  // namespace layerprof::detail

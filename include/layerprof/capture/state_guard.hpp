@@ -1,0 +1,105 @@
+#pragma once
+
+// Sets a model up for measuring, and afterwards puts everything back.
+
+#include <ATen/ATen.h>
+#include <ATen/Parallel.h>
+#include <c10/core/GradMode.h>
+#include <fmt/format.h>
+
+#include <mutex>
+#include <optional>
+#include <unordered_set>
+
+#include <layerprof/capture/devices.hpp>
+#include <layerprof/capture/runtime.hpp>
+
+namespace layerprof::detail {
+
+/// Sets the thread count, and checks that LibTorch took it.
+inline void set_threads(int threads) {
+  if (threads < 1) throw UsageError(fmt::format("threads must be at least 1, not {}.", threads));
+  constexpr int most = 4096;
+  if (threads > most) {
+    throw UsageError(fmt::format("threads must be at most {}, not {}.", most, threads));
+  }
+  if (at::get_num_threads() != threads) at::set_num_threads(threads);
+  if (at::get_num_threads() != threads) {
+    throw UsageError(fmt::format("LibTorch keeps to {} threads when asked for {}.",
+                                 at::get_num_threads(), threads));
+  }
+}
+
+inline void keep_random_state(c10::Device device, Undo& undo) {
+  at::Generator generator = at::globalContext().defaultGenerator(device);
+  const std::scoped_lock lock(generator.mutex());
+  undo.add([generator, state = generator.get_state()]() mutable {
+    const std::scoped_lock again(generator.mutex());
+    generator.set_state(state);
+  });
+}
+
+struct RunSettings {
+  std::optional<c10::Device> device{};
+  std::optional<int> threads{};
+  bool eval = true;
+};
+
+class StateGuard {
+ public:
+  StateGuard(Runtime& runtime, const ModelMap& model, const RunSettings& settings) {
+    undo_.add([threads = at::get_num_threads()] { set_threads(threads); });
+    detail::keep_random_state(at::kCPU, undo_);
+    if (settings.threads) set_threads(*settings.threads);
+    if (settings.device) move_weights(model, require_device(*settings.device));
+    runtime.prepare(settings.eval, undo_);
+    // Batch norm changes its statistics without its schema saying so. Parameters are too large to
+    // copy on suspicion, and are kept only when an operator is about to write to them.
+    for (Index weight = 0; weight < model.weights.size(); ++weight) {
+      if (!model.tree.weights[weight].parameter) keep(model.weights[weight]);
+    }
+  }
+
+  /// Restores the random state of a device other than the CPU too.
+  void keep_random_state(c10::Device device) {
+    if (!device.is_cpu()) detail::keep_random_state(device, undo_);
+  }
+
+  /// Restores the tensor's shape and memory at the end. This goes by bytes, so that autograd's
+  /// version counters see nothing.
+  void keep(const at::Tensor& tensor) {
+    if (!tensor.defined() || !has_plain_storage(tensor) || tensor.is_nested() || tensor.is_meta()) {
+      return;
+    }
+    const at::Tensor alias = tensor.variable_data();
+    undo_.add([tensor, alias] {
+      if (!tensor.is_alias_of(alias) || tensor.sizes() != alias.sizes() ||
+          tensor.strides() != alias.strides()) {
+        tensor.set_data(alias);
+      }
+    });
+    if (!kept_.insert(tensor.storage().unsafeGetStorageImpl()).second) return;
+    const at::Tensor bytes =
+        at::empty({0}, at::dtype(at::kByte).device(tensor.device())).set_(tensor.storage());
+    undo_.add([bytes, saved = bytes.clone()] {
+      if (!bytes.equal(saved)) bytes.copy_(saved);
+    });
+  }
+
+ private:
+  void move_weights(const ModelMap& model, c10::Device device) {
+    for (const at::Tensor& weight : model.weights) {
+      if (!weight.defined() || weight.device() == device) continue;
+      const at::Tensor original = weight.variable_data();
+      undo_.add([weight, original] { weight.set_data(original); });
+      weight.set_data(original.to(device));
+    }
+  }
+
+  // Not InferenceMode: a tensor that the model cached under it could not be trained with later.
+  c10::NoGradGuard no_grad_;
+  std::unordered_set<const void*> kept_;
+  Undo undo_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,159 @@
+#pragma once
+
+// Names the function that holds an address.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#if __has_include(<dlfcn.h>) && __has_include(<cxxabi.h>)
+#include <cxxabi.h>
+#include <dlfcn.h>
+#define LAYERPROF_HAS_SYMBOLS 1
+#endif
+#if defined(LAYERPROF_HAS_SYMBOLS) && defined(__GLIBC__)
+#include <link.h>
+#define LAYERPROF_HAS_ELF 1
+#endif
+
+namespace layerprof::detail {
+
+inline std::string demangle(const char* name) {
+#ifdef LAYERPROF_HAS_SYMBOLS
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
+  if (text) return text.get();
+#endif
+  return name;
+}
+
+#ifdef LAYERPROF_HAS_ELF
+
+/// The functions of one ELF file. The loader knows only exported names, which a program's own
+/// `forward` functions are not, and searches those one by one, which takes milliseconds in
+/// LibTorch.
+class ElfFunctions {
+ public:
+  explicit ElfFunctions(const char* path) : file_(std::fopen(path, "rbe"), close) {
+    const auto header = read<ElfW(Ehdr)>(0, 1);
+    if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0) return;
+    const auto sections = read<ElfW(Shdr)>(header[0].e_shoff, header[0].e_shnum);
+    const ElfW(Shdr)* table = nullptr;
+    // LibTorch exports its layers, and its full table is ten times as long.
+    const bool exported_only = std::strstr(path, "/libtorch_c") != nullptr;
+    for (const auto& section : sections) {
+      if ((section.sh_type == SHT_SYMTAB && !exported_only) ||
+          (section.sh_type == SHT_DYNSYM && table == nullptr)) {
+        table = &section;
+      }
+    }
+    if (table == nullptr || table->sh_link >= sections.size()) return;
+    names_offset_ = sections[table->sh_link].sh_offset;
+    for (const auto& symbol :
+         read<ElfW(Sym)>(table->sh_offset, table->sh_size / sizeof(ElfW(Sym)))) {
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > 0) {
+        functions_.push_back(
+            {symbol.st_value, static_cast<std::uint32_t>(symbol.st_size), symbol.st_name});
+      }
+    }
+    std::sort(functions_.begin(), functions_.end(),
+              [](const Function& a, const Function& b) { return a.start < b.start; });
+  }
+
+  /// The mangled name of the function at an address of the file's own, or "".
+  [[nodiscard]] std::string name_at(std::uintptr_t address) const {
+    auto found = std::upper_bound(
+        functions_.begin(), functions_.end(), address,
+        [](std::uintptr_t value, const Function& function) { return value < function.start; });
+    if (found == functions_.begin()) return {};
+    --found;
+    std::string name;
+    if (address < found->start + found->size && seek(names_offset_ + found->name)) {
+      for (int c = std::fgetc(file_.get()); c > 0; c = std::fgetc(file_.get())) {
+        name += static_cast<char>(c);
+      }
+    }
+    return name;
+  }
+
+ private:
+  struct Function {
+    std::uintptr_t start;
+    std::uint32_t size;
+    std::uint32_t name;
+  };
+
+  static void close(std::FILE* file) { static_cast<void>(std::fclose(file)); }
+
+  [[nodiscard]] bool seek(std::size_t offset) const {
+    return file_ && std::fseek(file_.get(), static_cast<long>(offset), SEEK_SET) == 0;
+  }
+
+  template <class T>
+  [[nodiscard]] std::vector<T> read(std::size_t offset, std::size_t count) const {
+    std::vector<T> items(count);
+    if (!seek(offset) || std::fread(items.data(), sizeof(T), count, file_.get()) != count)
+      return {};
+    return items;
+  }
+
+  std::unique_ptr<std::FILE, void (*)(std::FILE*)> file_;
+  std::size_t names_offset_ = 0;
+  std::vector<Function> functions_;
+};
+
+#endif
+
+/// Not thread-safe.
+class Symbols {
+ public:
+  /// The demangled name of the function that holds an address, or "".
+  std::string function_at([[maybe_unused]] std::uintptr_t address) {
+#if defined(LAYERPROF_HAS_ELF)
+    Object object{.address = address};
+    if (dl_iterate_phdr(find_object, &object) == 0) return {};
+    const std::string path = object.path.empty() ? "/proc/self/exe" : object.path;
+    const ElfFunctions& functions = files_.try_emplace(path, path.c_str()).first->second;
+    return demangle(functions.name_at(address - object.base).c_str());
+#elif defined(LAYERPROF_HAS_SYMBOLS)
+    Dl_info info{};
+    const bool found = dladdr(reinterpret_cast<void*>(address), &info) != 0;
+    return found && info.dli_sname != nullptr ? demangle(info.dli_sname) : "";
+#else
+    return {};
+#endif
+  }
+
+#ifdef LAYERPROF_HAS_ELF
+ private:
+  struct Object {
+    std::uintptr_t address = 0;
+    std::uintptr_t base = 0;
+    std::string path{};
+  };
+
+  static int find_object(dl_phdr_info* info, std::size_t /*size*/, void* data) {
+    auto& object = *static_cast<Object*>(data);
+    for (int i = 0; i < info->dlpi_phnum; ++i) {
+      const auto& segment = info->dlpi_phdr[i];
+      if (segment.p_type == PT_LOAD &&
+          object.address - (info->dlpi_addr + segment.p_vaddr) < segment.p_memsz) {
+        object.base = info->dlpi_addr;
+        object.path = info->dlpi_name;
+        return 1;
+      }
+    }
+    return 0;
+  }
+
+  std::unordered_map<std::string, ElfFunctions> files_;
+#endif
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,203 @@
+#pragma once
+
+// Gives the tensors of a pass their places in the Trace, and watches them die. It keeps only weak
+// references, which free nothing late and keep addresses from being used again.
+
+#include <ATen/NestedTensorImpl.h>
+#include <ATen/core/Tensor.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/capture/model_map.hpp>
+
+namespace layerprof::detail {
+
+/// The lengths of the sequences in a nested tensor.
+inline std::vector<std::int64_t> nested_lengths(const at::Tensor& tensor) {
+  const at::Tensor& sizes = at::native::get_nested_tensor_impl(tensor)->get_nested_sizes();
+  std::vector<std::int64_t> lengths;
+  for (std::int64_t row = 0; sizes.dim() == 2 && row < sizes.size(0); ++row) {
+    lengths.push_back(sizes.const_data_ptr<std::int64_t>()[row * sizes.stride(0)]);
+  }
+  return lengths;
+}
+
+inline trace::Tensor describe_tensor(const at::Tensor& tensor) {
+  trace::Tensor facts{.dtype = dtype_name(tensor.scalar_type()),
+                      .element_bytes = tensor.element_size()};
+  std::int64_t distinct = tensor.numel();
+  if (tensor.is_nested()) {
+    std::int64_t tokens = 0;
+    for (const std::int64_t length : nested_lengths(tensor)) tokens += length;
+    facts.shape = {tokens, tokens == 0 ? 0 : distinct / tokens};
+  } else {
+    facts.shape = tensor.sizes().vec();
+    for (std::int64_t dim = 0; distinct > 0 && dim < tensor.dim(); ++dim) {
+      if (has_plain_storage(tensor) && tensor.stride(dim) == 0) distinct /= tensor.size(dim);
+    }
+  }
+  facts.bytes = distinct * facts.element_bytes;
+  return facts;
+}
+
+class TensorRegistry {
+ public:
+  TensorRegistry(const ModelMap& model, trace::Trace& trace)
+      : model_(model), trace_(trace), weight_tensors_(model.weights.size(), none) {}
+
+  /// The tensor's present value, which is new to the trace if no operator made it.
+  Index find(const at::Tensor& tensor) {
+    if (const auto known = latest_.find(tensor.unsafeGetTensorImpl()); known != latest_.end()) {
+      return known->second;
+    }
+    const Index index = track(tensor, none);
+    trace_.tensors[index].weight = model_.find_weight(tensor);
+    if (trace_.tensors[index].weight != none) live_.pop_back();
+    latest_.emplace(tensor.unsafeGetTensorImpl(), index);
+    return index;
+  }
+
+  /// A new value, made by a top-level operator that has just ended.
+  Index add_output(const at::Tensor& tensor, Index op) {
+    const Index index = track(tensor, op);
+    trace::Tensor& output = trace_.tensors[index];
+    for (const Index input : trace::inputs_of(trace_.ops[op])) {
+      trace::Tensor& source = trace_.tensors[input];
+      if (source.storage == output.storage && source.weight != none) output.weight = source.weight;
+      // Autograd may keep what the operator read, so that its life says nothing of the model.
+      if (tensor.requires_grad() && c10::GradMode::is_enabled()) {
+        source.released_before = std::min(source.released_before, trace_.ops.size());
+      }
+    }
+    const auto [entry, is_new] = latest_.try_emplace(tensor.unsafeGetTensorImpl(), index);
+    // `contiguous` and its like may hand a weight back, which must stay known as the weight.
+    if (!is_new && !is_weight(entry->second)) {
+      trace_.tensors[entry->second].released_before = trace_.ops.size();
+      entry->second = index;
+    }
+    return index;
+  }
+
+  /// A tensor that is described and not followed.
+  Index add_untracked(trace::Tensor facts) {
+    trace_.tensors.push_back(std::move(facts));
+    references_.emplace_back(Strong());
+    return trace_.tensors.size() - 1;
+  }
+
+  /// A weight that has no tensor of its own, because it is packed.
+  Index packed_weight(Index weight) {
+    Index& index = weight_tensors_[weight];
+    if (index == none) {
+      const trace::Weight& facts = model_.tree.weights[weight];
+      const std::int64_t count = std::max<std::int64_t>(numel(facts.shape), 1);
+      index = add_untracked({.shape = facts.shape,
+                             .dtype = facts.dtype,
+                             .element_bytes = facts.bytes / count,
+                             .bytes = facts.bytes,
+                             .weight = weight});
+    }
+    return index;
+  }
+
+  /// Whether this is a weight itself, not a view of one.
+  [[nodiscard]] bool is_weight(Index tensor) const {
+    return trace_.tensors[tensor].weight != none && trace_.tensors[tensor].producer == none;
+  }
+
+  /// Notes what has died since the last sweep.
+  void sweep() {
+    const Index now = trace_.ops.size();
+    std::erase_if(live_, [&](Index index) {
+      Index& released = trace_.tensors[index].released_before;
+      const Weak& reference = references_[index];
+      const bool held = !held_.empty() && held_.contains(reference._unsafe_get_target());
+      if (released == none && reference.use_count() <= (held ? 1U : 0U)) released = now;
+      return released != none;
+    });
+    std::erase_if(live_storages_, [&](const LiveStorage& storage) {
+      const bool freed = storage.memory.expired() && storage.opaque.expired();
+      if (freed) trace_.storages[storage.index].freed_before = now;
+      return freed;
+    });
+  }
+
+  /// The tensor itself, or an undefined one if it is gone.
+  [[nodiscard]] at::Tensor get(Index tensor) const {
+    return at::Tensor(references_[tensor].lock());
+  }
+
+  /// Keeps these tensors, and no others, from being freed. They still count as released once the
+  /// model has let go of them.
+  void hold_only(const std::vector<Index>& tensors) {
+    std::unordered_map<const void*, at::Tensor> held;
+    for (const Index index : tensors) {
+      const at::Tensor tensor = get(index);
+      if (tensor.defined()) held.emplace(tensor.unsafeGetTensorImpl(), tensor);
+    }
+    held_ = std::move(held);
+  }
+
+  void hold(const at::Tensor& tensor) { held_.emplace(tensor.unsafeGetTensorImpl(), tensor); }
+
+ private:
+  using Strong = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
+  using Weak = c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
+  using WeakStorage = c10::weak_intrusive_ptr<c10::StorageImpl>;
+
+  /// A tensor without plain storage, such as oneDNN's, stands for its own memory.
+  struct LiveStorage {
+    Index index;
+    WeakStorage memory;
+    Weak opaque;
+  };
+
+  Index track(const at::Tensor& tensor, Index producer) {
+    trace::Tensor facts = describe_tensor(tensor);
+    facts.producer = producer;
+    facts.storage = storage_of(tensor, facts);
+    const Index index = add_untracked(std::move(facts));
+    references_[index] = Weak(tensor.getIntrusivePtr());
+    live_.push_back(index);
+    return index;
+  }
+
+  Index storage_of(const at::Tensor& tensor, const trace::Tensor& facts) {
+    const bool plain = has_plain_storage(tensor);
+    const void* address = tensor.unsafeGetTensorImpl();
+    if (plain) address = tensor.storage().unsafeGetStorageImpl();
+    const auto [entry, is_new] = storages_.try_emplace(address, trace_.storages.size());
+    if (is_new) {
+      trace_.storages.push_back({.producer = facts.producer});
+      const WeakStorage memory = plain ? tensor.storage().getWeakStorageImpl()
+                                       : WeakStorage(c10::intrusive_ptr<c10::StorageImpl>());
+      storage_references_.push_back(memory);
+      if (facts.producer != none) {
+        live_storages_.push_back(
+            {entry->second, memory, Weak(plain ? Strong() : tensor.getIntrusivePtr())});
+      }
+    }
+    // An `out=` operator grows a storage that exists already.
+    std::int64_t& bytes = trace_.storages[entry->second].bytes;
+    bytes =
+        std::max(bytes, plain ? static_cast<std::int64_t>(tensor.storage().nbytes()) : facts.bytes);
+    return entry->second;
+  }
+
+  const ModelMap& model_;
+  trace::Trace& trace_;
+  std::vector<Index> weight_tensors_;
+  std::vector<Weak> references_;  ///< One for each tensor of the trace.
+  std::vector<WeakStorage> storage_references_;
+  std::unordered_map<const void*, Index> latest_;
+  std::unordered_map<const void*, Index> storages_;
+  std::unordered_map<const void*, at::Tensor> held_;
+  std::vector<Index> live_;
+  std::vector<LiveStorage> live_storages_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <c10/core/Event.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
+
+#include <chrono>
+#include <cstddef>
+#include <deque>
+#include <optional>
+#include <vector>
+
+namespace layerprof::detail {
+
+/// Moments in one pass, by the clock of the device that does the work. An accelerator runs behind
+/// the host, so there a moment is an event in its stream, and the host waits once, in `read`.
+class Timeline {
+ public:
+  explicit Timeline(c10::Device device) : device_(device) {}
+
+  /// Forgets all moments, and takes the one that the others count from.
+  void restart() {
+    moments_.clear();
+    events_used_ = 0;
+    if (!device_.is_cpu()) {
+      stream_ = c10::impl::VirtualGuardImpl(device_.type()).getStream(device_);
+      stream_->synchronize();
+    }
+    stamp();
+  }
+
+  void stamp() {
+    if (!stream_) {
+      moments_.push_back(std::chrono::steady_clock::now());
+      return;
+    }
+    if (events_used_ == events_.size()) {
+      events_.emplace_back(device_.type(), c10::EventFlag::BACKEND_DEFAULT);
+    }
+    events_[events_used_++].record(*stream_);
+  }
+
+  /// The milliseconds from `restart` to each later moment.
+  [[nodiscard]] std::vector<double> read() const {
+    std::vector<double> times;
+    if (stream_) events_[events_used_ - 1].synchronize();
+    for (std::size_t i = 1; i < events_used_; ++i)
+      times.push_back(events_[0].elapsedTime(events_[i]));
+    for (std::size_t i = 1; i < moments_.size(); ++i) {
+      times.push_back(std::chrono::duration<double, std::milli>(moments_[i] - moments_[0]).count());
+    }
+    return times;
+  }
+
+ private:
+  c10::Device device_;
+  std::optional<c10::Stream> stream_;
+  std::vector<std::chrono::steady_clock::time_point> moments_;
+  std::deque<c10::Event> events_;
+  std::size_t events_used_ = 0;
+};
+
+}  // namespace layerprof::detail

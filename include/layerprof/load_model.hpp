@@ -1,0 +1,66 @@
+#pragma once
+
+// Opens a model file of any format that layerprof reads.
+
+#include <torch/csrc/jit/serialization/import_read.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <layerprof/loaded_model.hpp>
+#include <layerprof/runtime/load_torchscript.hpp>
+
+namespace layerprof {
+
+struct LoadOptions {
+  std::string method = "forward";  ///< Of a TorchScript model.
+};
+
+namespace detail {
+
+/// torch.jit.trace saves the shapes and dtypes of its inputs beside the model, without values.
+inline Arguments traced_inputs(const std::filesystem::path& path, const std::string& method) {
+  Arguments arguments;
+  try {
+    caffe2::serialize::PyTorchStreamReader archive(path.string());
+    if (!archive.hasRecord("traced_inputs.pkl")) return {};
+    const auto inputs = torch::jit::readArchiveAndTensors("traced_inputs", "", "", std::nullopt,
+                                                          std::nullopt, at::kCPU, archive)
+                            .toGenericDict();
+    if (!inputs.contains(method)) return {};
+    std::uint64_t seed = 0;
+    const TensorMap fill = [&](const at::Tensor& hollow) {
+      return make_tensor(input(hollow.sizes().vec(), hollow.scalar_type()), seed++);
+    };
+    const c10::IValue values = inputs.at(method);
+    for (const c10::IValue& value : values.toListRef())
+      arguments.push_back({"", map_ivalue(value, fill)});
+  } catch (const c10::Error& error) {
+    fail_to_load(path,
+                 "its example inputs are damaged, so describe the inputs: " + cause_of(error));
+  }
+  return arguments;
+}
+
+inline LoadedModel load_script_model(const std::filesystem::path& path, const std::string& method) {
+  auto runtime = std::make_shared<ScriptRuntime>(load_torchscript(path));
+  LoadedModel model{{runtime, ScriptForward{runtime, method}}, path.filename().string()};
+  const auto& parameters = runtime->method(method).getSchema().arguments();
+  for (std::size_t i = 1; i < parameters.size(); ++i) {
+    if (!parameters[i].default_value()) model.input_names.push_back(parameters[i].name());
+  }
+  model.example = [path, method] { return traced_inputs(path, method); };
+  return model;
+}
+
+}  // namespace detail
+
+/// Loads a model onto the CPU, telling its format from its content. Throws InputError. A model file
+/// can run code: load only those that you trust.
+inline LoadedModel load_model(const std::filesystem::path& path, const LoadOptions& options = {}) {
+  return detail::load_script_model(path, options.method);
+}
+
+}  // namespace layerprof

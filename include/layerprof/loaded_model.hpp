@@ -1,0 +1,66 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/core/units.hpp>
+#include <layerprof/model.hpp>
+
+namespace layerprof {
+
+/// The arguments of a model whose signature is known only at run time. Those without a name go by
+/// position.
+using Arguments = std::vector<Keyword>;
+
+/// A model chosen at run time, as from a file. It goes wherever a model does:
+///
+///     layerprof::LayerProfiler profiler(model, model.inputs());
+struct LoadedModel : Runnable<std::function<c10::IValue(const Arguments&)>> {
+  std::string name{};
+  std::vector<std::string> input_names{};  ///< Of the inputs that have no default.
+  std::function<Arguments()> example{};    ///< Empty, or returns nothing, if the model has none.
+
+  /// Random inputs to these descriptions, or without any, the model's own example.
+  /// Throws InputError.
+  [[nodiscard]] Arguments inputs(const std::vector<InputSpec>& specs = {}) const {
+    Arguments arguments = specs.empty() && example ? example() : Arguments{};
+    for (const InputSpec& spec : specs) {
+      for (const Keyword& earlier : arguments) {
+        if (!spec.name.empty() && spec.name == earlier.name) {
+          throw InputError(fmt::format("the input '{}' is given twice.", spec.name));
+        }
+      }
+      arguments.push_back({spec.name, make_tensor(spec, arguments.size())});
+    }
+    if (arguments.size() < input_names.size()) {
+      throw InputError(fmt::format(
+          "the model takes {} ({}) and was given {}. Describe each, as in --input 1x3x224x224.",
+          format_plural(std::ssize(input_names), "input"), detail::join(input_names),
+          arguments.size()));
+    }
+    return arguments;
+  }
+
+  /// Wraps a native module that maps one tensor to another.
+  static LoadedModel of_one_input(std::string name, std::shared_ptr<torch::nn::Module> module,
+                                  std::function<at::Tensor(const at::Tensor&)> forward,
+                                  const InputSpec& example) {
+    auto call = [forward = std::move(forward)](const Arguments& arguments) -> c10::IValue {
+      if (arguments.size() != 1) {
+        throw InputError(fmt::format("it takes 1 input, not {}.", arguments.size()));
+      }
+      return forward(arguments.front().value.toTensor());
+    };
+    return {{std::make_shared<detail::NativeRuntime>(std::move(module)), std::move(call)},
+            std::move(name),
+            {},
+            [example] { return Arguments{{"", make_tensor(example)}}; }};
+  }
+};
+
+}  // namespace layerprof

@@ -1,0 +1,242 @@
+#pragma once
+
+// The kinds of model that layerprof takes, behind one shape: a runtime and a way to call it.
+
+#include <torch/csrc/jit/api/module.h>
+#include <torch/nn/modules/container/any.h>
+#include <torch/nn/modules/container/sequential.h>
+
+#include <concepts>
+#include <functional>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <layerprof/capture/bench.hpp>
+#include <layerprof/capture/inputs.hpp>
+#include <layerprof/runtime/native.hpp>
+#include <layerprof/runtime/torchscript.hpp>
+
+namespace layerprof {
+
+/// A module and the callable that runs it. `with_forward` and `with_method` make one.
+template <class Forward>
+struct Runnable {
+  std::shared_ptr<detail::Runtime> runtime;
+  Forward forward;
+};
+
+namespace detail {
+
+template <class T>
+concept NativeModule = std::derived_from<std::remove_cvref_t<T>, torch::nn::Module>;
+
+template <class T>
+concept ModuleHolder = torch::detail::is_module_holder<std::remove_cvref_t<T>>::value;
+
+[[noreturn]] inline void fail_on_empty(const char* what) {
+  throw UsageError(std::string("the model is an empty ") + what +
+                   ". Construct the module before passing it.");
+}
+
+/// A shared pointer to a native module. One given by reference must outlive its use.
+template <class Model>
+auto module_pointer(Model&& model) {
+  using Plain = std::remove_cvref_t<Model>;
+  if constexpr (ModuleHolder<Model>) {
+    if (model.is_empty()) fail_on_empty("module holder");
+    return model.ptr();
+  } else if constexpr (std::is_same_v<Plain, torch::nn::AnyModule>) {
+    if (model.is_empty()) fail_on_empty("AnyModule");
+    return model.ptr();
+  } else if constexpr (NativeModule<Model>) {
+    static_assert(
+        std::is_lvalue_reference_v<Model>,
+        "a module passed by reference must outlive the profiler: do not pass a temporary");
+    static_assert(!std::is_const_v<std::remove_reference_t<Model>>,
+                  "running a module needs it not to be const");
+    return std::shared_ptr<Plain>(std::shared_ptr<void>(), &model);
+  } else {
+    static_assert(
+        requires { requires NativeModule<decltype(*model)>; },
+        "the model must be a torch::nn module, a pointer or holder of one, an AnyModule, "
+        "a torch::jit::Module, or what layerprof::with_forward returns");
+    if (!model) fail_on_empty("pointer");
+    if constexpr (std::is_convertible_v<Plain, std::shared_ptr<torch::nn::Module>> &&
+                  std::is_copy_constructible_v<Plain>) {
+      return Plain(model);
+    } else {
+      return module_pointer(*model);
+    }
+  }
+}
+
+struct ScriptForward {
+  std::shared_ptr<ScriptRuntime> runtime;
+  std::string method;
+
+  template <class... Args>
+  c10::IValue operator()(const Args&... args) const {
+    return runtime->call(method, args...);
+  }
+};
+
+template <class Module>
+struct NativeForward {
+  std::shared_ptr<Module> module;
+
+  template <class... Args>
+  auto operator()(Args&&... args) const {
+    return module->forward(std::forward<Args>(args)...);
+  }
+
+  /// Sequential::forward must be told its result's type. Measuring has no need to know it.
+  template <class... Args>
+    requires std::is_same_v<Module, torch::nn::SequentialImpl>
+  torch::nn::AnyValue untyped(Args&... args) const {
+    if (module->is_empty()) fail_on_empty("Sequential");
+    auto layer = module->begin();
+    torch::nn::AnyValue value = layer->any_forward(args...);
+    while (++layer != module->end()) value = layer->any_forward(std::move(value));
+    return value;
+  }
+};
+
+struct AnyForward {
+  std::shared_ptr<torch::nn::AnyModule> module;
+
+  template <class... Args>
+  at::Tensor operator()(Args&&... args) const {
+    return module->forward(std::forward<Args>(args)...);
+  }
+
+  template <class... Args>
+  torch::nn::AnyValue untyped(Args&... args) const {
+    return module->any_forward(args...);
+  }
+};
+
+}  // namespace detail
+
+/// Runs another method of a TorchScript model than `forward`. Throws UsageError if it has none
+/// such.
+inline Runnable<detail::ScriptForward> with_method(const torch::jit::Module& module,
+                                                   std::string method) {
+  auto runtime = std::make_shared<detail::ScriptRuntime>(module);
+  static_cast<void>(runtime->method(method));
+  return {runtime, {runtime, std::move(method)}};
+}
+
+/// Pairs a model with a callable that runs it, in place of its `forward`:
+///
+///     layerprof::with_forward(model, [&](Tensor x) { return model->decode(model->encode(x)); })
+template <class Model, class Forward>
+Runnable<Forward> with_forward(Model&& model, Forward forward) {
+  if constexpr (std::is_same_v<std::remove_cvref_t<Model>, torch::jit::Module>) {
+    auto runtime = std::make_shared<detail::ScriptRuntime>(model);
+    runtime->expect_foreign_calls();
+    return {std::move(runtime), std::move(forward)};
+  } else {
+    return {
+        std::make_shared<detail::NativeRuntime>(detail::module_pointer(std::forward<Model>(model))),
+        std::move(forward)};
+  }
+}
+
+namespace detail {
+
+template <class Model>
+auto as_runnable(Model&& model) {
+  using Plain = std::remove_cvref_t<Model>;
+  if constexpr (requires { model.runtime->describe(); }) {
+    return Runnable<decltype(model.forward)>{model.runtime, model.forward};
+  } else if constexpr (std::is_same_v<Plain, torch::jit::Module>) {
+    auto runtime = std::make_shared<ScriptRuntime>(model);
+    return Runnable<ScriptForward>{runtime, {runtime, "forward"}};
+  } else if constexpr (std::is_same_v<Plain, torch::nn::AnyModule>) {
+    return with_forward(model, AnyForward{std::make_shared<Plain>(model)});
+  } else {
+    auto module = module_pointer(std::forward<Model>(model));
+    return with_forward(module, NativeForward<typename decltype(module)::element_type>{module});
+  }
+}
+
+template <class Forward, class... Args>
+auto call_untyped(Forward& forward, Args&... args) {
+  if constexpr (requires { forward.untyped(args...); }) {
+    return forward.untyped(args...);
+  } else if constexpr (std::is_void_v<std::invoke_result_t<Forward&, Args&...>>) {
+    forward(args...);
+    return nullptr;
+  } else {
+    return forward(args...);
+  }
+}
+
+template <class Forward, class... Args>
+Workload erase_types(Runnable<Forward> model, std::tuple<Args...> arguments) {
+  auto forward = std::make_shared<Forward>(std::move(model.forward));
+  const auto bind = [forward, arguments = std::move(arguments)](const TensorMap& map) -> Pass {
+    auto own = std::make_shared<std::tuple<Args...>>(arguments);
+    replace_tensors(*own, map);
+    return [forward, own](PassResult* result) {
+      auto value = std::apply([&](Args&... args) { return call_untyped(*forward, args...); }, *own);
+      if (result == nullptr) return;
+      gather(value, result->tensors);
+      result->value = std::make_shared<decltype(value)>(std::move(value));
+    };
+  };
+  return {.runtime = std::move(model.runtime), .bind = bind};
+}
+
+/// Turns an InputSpec into a tensor on the model's device, and leaves other arguments as they are.
+template <bool TakesKeywords>
+struct InputMaker {
+  const Runtime& runtime;
+  std::uint64_t seed = 0;
+
+  auto operator()(const InputSpec& spec) {
+    const at::Tensor tensor =
+        make_tensor(spec, seed++).to(device_of(runtime.describe().weights).value_or(at::kCPU));
+    if constexpr (TakesKeywords) {
+      return Keyword{spec.name, tensor};
+    } else {
+      return tensor;
+    }
+  }
+
+  template <class Argument>
+    requires(!std::is_same_v<std::remove_cvref_t<Argument>, InputSpec>)
+  std::decay_t<Argument> operator()(Argument&& argument) {
+    return std::forward<Argument>(argument);
+  }
+};
+
+template <class Model, class... Args>
+Workload make_workload(Model&& model, Args&&... args) {
+  if constexpr (sizeof...(Args) == 1 && (std::is_invocable_v<Args> && ...) &&
+                !(ModuleHolder<Args> && ...)) {
+    // A function that makes the inputs. It must not use up the program's random numbers.
+    Undo undo;
+    keep_random_state(at::kCPU, undo);
+    auto made = std::invoke(args...);
+    if constexpr (TupleLike<decltype(made)>) {
+      return std::apply(
+          [&](auto&... each) { return make_workload(std::forward<Model>(model), each...); }, made);
+    } else {
+      return make_workload(std::forward<Model>(model), std::move(made));
+    }
+  } else {
+    auto runnable = as_runnable(std::forward<Model>(model));
+    [[maybe_unused]] InputMaker<std::is_same_v<decltype(runnable.forward), ScriptForward>> make{
+        *runnable.runtime};
+    std::tuple<decltype(make(std::forward<Args>(args)))...> arguments{
+        make(std::forward<Args>(args))...};
+    return erase_types(std::move(runnable), std::move(arguments));
+  }
+}
+
+}  // namespace detail
+}  // namespace layerprof

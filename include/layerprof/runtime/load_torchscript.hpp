@@ -1,0 +1,33 @@
+#pragma once
+
+#include <torch/csrc/jit/serialization/import.h>
+
+#include <exception>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <layerprof/core/input_spec.hpp>
+#include <layerprof/runtime/model_file.hpp>
+#include <layerprof/runtime/torchscript.hpp>
+
+namespace layerprof {
+
+/// Loads a TorchScript file onto the CPU. Unlike torch::jit::load, it throws an InputError that
+/// says what the file is instead, and how to export the model. A model file can run code: load only
+/// those that you trust.
+inline torch::jit::Module load_torchscript(const std::filesystem::path& path) {
+  if (detail::detect_format(path) != detail::ModelFormat::torchscript) {
+    detail::fail_to_load(path, "it was made by torch.export, and is not TorchScript.");
+  }
+  try {
+    return torch::jit::load(path.string(), at::kCPU);
+  } catch (const std::exception& error) {
+    detail::fail_to_load(path,
+                         "the file is damaged, or needs an operator or a version that this "
+                         "LibTorch lacks: " +
+                             detail::cause_of(error));
+  }
+}
+
+}  // namespace layerprof

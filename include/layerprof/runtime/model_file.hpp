@@ -1,0 +1,102 @@
+#pragma once
+
+// Tells what a model file holds from its content, whatever its name.
+
+#include <caffe2/serialize/inline_container.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <layerprof/capture/failure.hpp>
+#include <layerprof/core/error.hpp>
+
+namespace layerprof::detail {
+
+enum class ModelFormat : std::uint8_t { torchscript, exported_program, aot_package };
+
+[[noreturn]] inline void fail_to_load(const std::filesystem::path& path, const std::string& cause) {
+  throw InputError(fmt::format("cannot load '{}': {}", path.string(), cause));
+}
+
+inline std::string export_advice() {
+  return "Export the model from Python, with its weights loaded:\n"
+         "  torch.jit.trace(model.eval(), example_input).save(\"model.pt\")";
+}
+
+inline std::string read_head(const std::filesystem::path& path) {
+  std::error_code error;
+  if (is_directory(path, error)) fail_to_load(path, "it is a folder.");
+  if (exists(path, error) && !is_regular_file(path, error)) {
+    fail_to_load(path, "it is not a regular file.");
+  }
+  std::FILE* file = std::fopen(path.string().c_str(), "rb");
+  if (file == nullptr) {
+    fail_to_load(path, errno == ENOENT ? "there is no such file."
+                                       : std::generic_category().message(errno) + ".");
+  }
+  std::array<char, 64> head{};
+  const std::size_t size = std::fread(head.data(), 1, head.size(), file);
+  static_cast<void>(std::fclose(file));
+  return {head.data(), size};
+}
+
+[[noreturn]] inline void refuse_other_file(const std::filesystem::path& path,
+                                           const std::string& head) {
+  if (head.empty()) fail_to_load(path, "the file is empty.");
+  if (head.starts_with("version https://git-lfs")) {
+    fail_to_load(path, "it is a Git LFS pointer, not the model. Run `git lfs pull`.");
+  }
+  if (head.size() > 1 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5) {
+    fail_to_load(path, "it is a Python pickle, a state_dict or a model that only Python can run. " +
+                           export_advice());
+  }
+  if (head.size() > 9 && head.substr(8, 2) == "{\"") {
+    fail_to_load(path,
+                 "it is a safetensors file, which holds weights but no model. " + export_advice());
+  }
+  fail_to_load(path, "it is not a PyTorch model file. " + export_advice());
+}
+
+/// Throws InputError, with the way out, for a file that holds no model that C++ can run.
+inline ModelFormat detect_format(const std::filesystem::path& path) {
+  const std::string head = read_head(path);
+  if (!head.starts_with("PK")) refuse_other_file(path, head);
+  std::string pickle;
+  try {
+    caffe2::serialize::PyTorchStreamReader archive(path.string());
+    if (archive.hasRecord("constants.pkl")) return ModelFormat::torchscript;
+    bool exported = archive.hasRecord("serialized_exported_program.json");
+    for (const std::string& record : archive.getAllRecords()) {
+      if (record.find("aotinductor/") != std::string::npos) return ModelFormat::aot_package;
+      exported |= record.starts_with("models/") && record.ends_with(".json");
+    }
+    if (exported) return ModelFormat::exported_program;
+    if (archive.hasRecord("data.pkl")) {
+      const auto [data, size] = archive.getRecord("data.pkl");
+      pickle.assign(static_cast<const char*>(data.get()), size);
+    }
+  } catch (const c10::Error& error) {
+    const std::string cause = cause_of(error);
+    if (cause.find("central directory") != std::string::npos ||
+        cause.find("not a ZIP archive") != std::string::npos) {
+      fail_to_load(path, "the file is truncated or damaged. Copy or export it again.");
+    }
+    fail_to_load(path, "it is not an archive that PyTorch wrote, or is damaged: " + cause);
+  }
+  if (pickle.empty()) fail_to_load(path, "the archive holds no model. " + export_advice());
+  fail_to_load(path, (pickle.find("_forward_hooks") != std::string::npos
+                          ? "it is a pickled Python model, from torch.save(model), which only "
+                            "Python can run. "
+                          : "it is a state_dict or a checkpoint, from torch.save, which holds "
+                            "weights but no model. ") +
+                         export_advice());
+}
+
+}  // namespace layerprof::detail
