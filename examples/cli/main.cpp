@@ -1,0 +1,136 @@
+// The `layerprof` command: its arguments and its exit status.
+
+#include <CLI/CLI.hpp>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <exception>
+#include <string>
+
+#include <layerprof/core/text.hpp>
+#include <layerprof/core/version.hpp>
+#include <layerprof/report/terminal_text.hpp>
+
+#include "requests.hpp"
+
+namespace {
+
+constexpr int bad_input = 2;
+
+std::size_t terminal_width() {
+  winsize size{};
+  const bool known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+  return known ? size.ws_col : 80;
+}
+
+CLI::Validator at_least(long long least) {
+  const auto check = [least](const std::string& text) {
+    long long value = 0;
+    const bool valid = CLI::detail::lexical_cast(text, value) && value >= least;
+    return valid ? "" : fmt::format("must be a whole number, at least {}, not '{}'", least, text);
+  };
+  return {check, ""};
+}
+
+void add_model_options(CLI::App& command, cli::ModelRequest& request) {
+  command
+      .add_option("MODEL", request.model,
+                  "A TorchScript file, or zoo:NAME with NAME one of " +
+                      layerprof::detail::join(cli::zoo_names()))
+      ->required()
+      ->type_name("");
+  command
+      .add_option("--input", request.inputs,
+                  "[name=]1x3x224x224[:dtype[:low..high]], once for each input. Without any, the "
+                  "model's own example is used")
+      ->allow_extra_args(false)
+      ->type_name("SPEC");
+  command.add_option("--method", request.method, "The TorchScript method to run")
+      ->capture_default_str()
+      ->type_name("NAME");
+}
+
+void add_run_options(CLI::App& command, cli::RunRequest& request) {
+  command.add_option("--device", request.device, "cpu (the default), cuda or cuda:N")
+      ->type_name("NAME");
+  command.add_option("--threads", request.threads, "CPU threads (default: LibTorch's choice)")
+      ->check(at_least(1))
+      ->type_name("N");
+  command.add_option("--warmup", request.warmup, "Untimed passes (default: until times settle)")
+      ->check(at_least(0))
+      ->type_name("N");
+  command
+      .add_option("--steps", request.steps, "Timed passes (default: until the median is steady)")
+      ->check(at_least(1))
+      ->type_name("N");
+  command.add_option("--max-seconds", request.max_seconds, "Limit on timing, without --steps")
+      ->capture_default_str()
+      ->type_name("S");
+}
+
+void add_output_options(CLI::App& command, cli::OutputRequest& request) {
+  request.width = terminal_width();
+  command.add_option("--json", request.json, "Write JSON to FILE; with -, only JSON is printed")
+      ->type_name("FILE");
+  command.add_option("--width", request.width, "Columns of text (default: the terminal's, or 80)")
+      ->check(at_least(60))
+      ->type_name("N");
+}
+
+void add_profile(CLI::App& app, cli::ProfileRequest& request) {
+  CLI::App& command =
+      *app.add_subcommand("profile", "Show each layer's time, memory, parameters and arithmetic");
+  add_model_options(command, request.model);
+  command.add_option("--metrics", request.metrics, "What to profile")
+      ->capture_default_str()
+      ->type_name("LIST");
+  add_run_options(command, request.run);
+  command.add_option("--top", request.top, "Rows in each section of the summary")
+      ->check(at_least(0))
+      ->capture_default_str()
+      ->type_name("N");
+  command.add_flag("--table", request.table, "Print every row, in execution order");
+  command.add_flag("--tree", request.tree, "Print the module tree with subtotals");
+  command.add_option("--depth", request.depth, "Print the tree down to this level")
+      ->check(at_least(0))
+      ->type_name("N");
+  add_output_options(command, request.output);
+  command.footer("Example: layerprof profile model.pt --input 1x3x224x224");
+  command.callback([&] { cli::profile(request); });
+}
+
+int fail(const std::string& message) {
+  std::string text;
+  for (const std::string& line : layerprof::detail::split(message, "\n")) {
+    text += (text.empty() ? "layerprof: " : "  ") + layerprof::detail::printable(line) + "\n";
+  }
+  static_cast<void>(std::fputs(text.c_str(), stderr));
+  return bad_input;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  CLI::App app("Tells where a LibTorch model's time, memory and arithmetic go.", "layerprof");
+  app.set_version_flag("--version", fmt::format("layerprof {} (LibTorch {})", layerprof::version,
+                                                cli::libtorch_version()));
+  app.require_subcommand(0, 1);
+  cli::ProfileRequest profile;
+  add_profile(app, profile);
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) {
+      return fail("no command given. Try `layerprof profile zoo:resnet18`, or --help.");
+    }
+  } catch (const CLI::Success& done) {
+    return app.exit(done);
+  } catch (const CLI::ParseError& error) {
+    return fail(std::string(error.what()) + ". See --help.");
+  } catch (const std::exception& error) {
+    return fail(error.what());
+  }
+  return std::fflush(stdout) == 0 && std::ferror(stdout) == 0
+             ? 0
+             : fail("cannot write to standard output.");
+}

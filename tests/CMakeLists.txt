@@ -1,0 +1,32 @@
+find_package(Catch2 3 REQUIRED)
+include(Catch)
+
+# Each suite compiles as few units as can be, since every unit with LibTorch costs a minute.
+function(layerprof_test_suite target prefix)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE Catch2::Catch2WithMain layerprof::json)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  catch_discover_tests(${target} TEST_PREFIX "${prefix}: " WORKING_DIRECTORY
+                       ${CMAKE_CURRENT_SOURCE_DIR} PROPERTIES ENVIRONMENT
+                       LAYERPROF_COMMAND=$<TARGET_FILE:layerprof_cli>)
+endfunction()
+
+file(GLOB plain_tests CONFIGURE_DEPENDS cost/*_test.cpp plain/*_test.cpp cli/*_test.cpp)
+layerprof_test_suite(plain_tests plain ${plain_tests})
+layerprof_warnings(plain_tests)
+target_compile_options(plain_tests PRIVATE -O0)
+add_dependencies(plain_tests layerprof_cli)
+
+file(GLOB torch_tests CONFIGURE_DEPENDS torch/*_test.cpp)
+layerprof_test_suite(torch_tests release ${torch_tests})
+layerprof_use_torch(torch_tests)
+
+# The same tests as a user's debug build runs them: nothing is inlined, and LibTorch's classes have
+# members that the library itself was built without.
+layerprof_test_suite(torch_debug_tests debug ${torch_tests})
+target_link_libraries(torch_debug_tests PRIVATE layerprof::layerprof)
+target_include_directories(torch_debug_tests PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_compile_options(torch_debug_tests PRIVATE -O0 -UNDEBUG)
+set_target_properties(torch_debug_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+layerprof_warnings(torch_debug_tests)

@@ -1,0 +1,213 @@
+// Native models that make it hard to tell which layer is running.
+
+#include "torch/support.hpp"
+
+namespace test {
+
+template <class Holder>
+Holder member(nn::Module& parent, const char* name, Holder module) {
+  return parent.register_module(name, module);
+}
+
+struct TwoRelus : nn::Module {
+  nn::Linear fc1 = member(*this, "fc1", nn::Linear(4, 5));
+  nn::Linear fc2 = member(*this, "fc2", nn::Linear(5, 6));
+  nn::ReLU relu1 = member(*this, "relu1", nn::ReLU());
+  nn::ReLU relu2 = member(*this, "relu2", nn::ReLU());
+
+  Tensor forward(const Tensor& x) { return torch::relu(relu2(fc2(relu1(fc1(x))))); }
+  Tensor reversed(const Tensor& x) {
+    Tensor y = fc1(x);
+    {
+      const layerprof::LayerScope scope(*relu2);
+      y = relu2(y);
+    }
+    return relu1(fc2(y));
+  }
+};
+
+TEST_CASE("equal layers without weights are named by order, and marked as inferred") {
+  TwoRelus model;
+  const Profile profile = counted(model, torch::randn({1, 4}));
+  CHECK(names_of(profile) == Names{"fc1", "relu1", "fc2", "relu2", "/relu"});
+  CHECK(profile.layer("relu1").inferred);
+  CHECK_FALSE(profile.layer("fc1").inferred);
+  CHECK_FALSE(profile.layer("/relu").inferred);
+}
+
+TEST_CASE("a LayerScope makes a name exact") {
+  TwoRelus model;
+  const Profile profile =
+      counted(layerprof::with_forward(model, [&](const Tensor& x) { return model.reversed(x); }),
+              torch::randn({1, 4}));
+  CHECK(names_of(profile) == Names{"fc1", "relu2", "fc2", "relu1"});
+  CHECK_FALSE(profile.layer("relu2").inferred);
+  CHECK(profile.layer("relu2").input_shapes == Shapes{{1, 5}});
+}
+
+struct OutOfOrder : nn::Module {
+  nn::MaxPool2d wide = member(*this, "wide", nn::MaxPool2d(4));
+  nn::MaxPool2d narrow = member(*this, "narrow", nn::MaxPool2d(2));
+  nn::LSTM second = member(*this, "second", nn::LSTM(3, 2));
+  nn::LSTM first = member(*this, "first", nn::LSTM(2, 3));
+
+  Tensor forward(const Tensor& x) {
+    return std::get<0>(second(std::get<0>(first(wide(narrow(x))))));
+  }
+};
+
+TEST_CASE("settings and weights tell layers apart that run out of order") {
+  OutOfOrder model;
+  const Tensor x = torch::randn({1, 16, 16});
+  const Profile profile = counted(model, x);
+  CHECK(names_of(profile) == Names{"narrow", "wide", "first", "second"});
+  for (const auto& layer : profile.layers) {
+    CHECK(layer.calls == 1);
+    CHECK_FALSE(layer.inferred);
+  }
+  CHECK(profile.layer("first").output_shapes == Shapes{{1, 2, 3}, {1, 2, 3}, {1, 2, 3}});
+
+  Names hooked;
+  layerprof::Hooks hooks(model);
+  const auto handle =
+      hooks.after(layerprof::all_leaves(), [&](auto& call) { hooked.push_back(call.name); });
+  hooks.forward(x);
+  CHECK(hooked == names_of(profile));
+}
+
+// Always inlined when optimizing, as a compiler is free to do with any small forward.
+#ifdef __OPTIMIZE__
+#define INLINED [[gnu::always_inline]]
+#else
+#define INLINED
+#endif
+
+struct RmsNorm : nn::Module {
+  Tensor weight = register_parameter("weight", torch::ones(4));
+  INLINED Tensor forward(const Tensor& x) const {
+    return x * torch::rsqrt(x.pow(2).mean(-1, true) + 1e-6) * weight;
+  }
+};
+
+struct Swish : nn::Module {
+  INLINED static Tensor forward(const Tensor& x) { return x * x.sigmoid(); }
+};
+
+struct Gated : nn::Module {
+  nn::Linear up = member(*this, "up", nn::Linear(4, 8));
+  std::shared_ptr<Swish> act = register_module("act", std::make_shared<Swish>());
+  nn::Linear down = member(*this, "down", nn::Linear(8, 4));
+  INLINED Tensor forward(const Tensor& x) { return down(Swish::forward(up(x))); }
+};
+
+struct PreNormBlock : nn::Module {
+  std::shared_ptr<RmsNorm> norm = register_module("norm", std::make_shared<RmsNorm>());
+  std::shared_ptr<Gated> mlp = register_module("mlp", std::make_shared<Gated>());
+  INLINED Tensor forward(const Tensor& x) const { return x + mlp->forward(norm->forward(x)); }
+};
+
+struct Stack : nn::Module {
+  nn::ModuleList blocks = member(*this, "blocks", nn::ModuleList(PreNormBlock(), PreNormBlock()));
+  nn::Linear head = member(*this, "head", nn::Linear(4, 2));
+  Tensor forward(Tensor x) {
+    for (const auto& block : *blocks) x = block->as<PreNormBlock>()->forward(x);
+    return head(x.mean(0));
+  }
+};
+
+TEST_CASE("custom layers keep their operators, inlined or not") {
+  Stack model;
+  const Profile profile = counted(model, torch::randn({3, 4}));
+  CHECK(names_of(profile) == Names{"blocks.0.norm", "blocks.0.mlp.up", "blocks.0.mlp.act",
+                                   "blocks.0.mlp.down", "blocks.0/add", "blocks.1.norm",
+                                   "blocks.1.mlp.up", "blocks.1.mlp.act", "blocks.1.mlp.down",
+                                   "blocks.1/add", "/mean", "head"});
+  for (const auto& layer : profile.layers) CHECK(layer.calls == 1);
+  CHECK(profile.layer("blocks.1.norm").input_shapes == Shapes{{3, 4}});
+  CHECK(profile.layer("blocks.1.mlp.act").output_shapes == Shapes{{3, 8}});
+}
+
+struct Looped : nn::Module {
+  nn::ModuleList layers =
+      member(*this, "layers", nn::ModuleList(nn::Linear(4, 4), nn::Linear(4, 4)));
+  nn::ModuleDict heads =
+      member(*this, "heads",
+             nn::ModuleDict(std::vector<std::pair<std::string, std::shared_ptr<nn::Module>>>{
+                 {"idle", nn::Linear(4, 1).ptr()}, {"used", nn::Linear(4, 2).ptr()}}));
+  nn::GRUCell cell = member(*this, "cell", nn::GRUCell(4, 4));
+  nn::Tanh act = member(*this, "act", nn::Tanh());
+  nn::AnyModule any{member(*this, "any", nn::Softmax(1))};
+
+  Tensor forward(Tensor x) {
+    for (const auto& layer : *layers) x = act(layer->as<nn::Linear>()->forward(x));
+    for (int step = 0; step < 3; ++step) x = cell(x, x);
+    return any.forward(heads["used"]->as<nn::Linear>()->forward(x));
+  }
+};
+
+TEST_CASE("loops, lists, dicts and AnyModule members get their calls") {
+  Looped model;
+  const Profile profile = counted(model, torch::randn({1, 4}));
+  CHECK(names_of(profile) ==
+        Names{"layers.0", "act", "layers.1", "cell", "heads.used", "any", "heads.idle"});
+  CHECK(profile.layer("act").calls == 2);
+  CHECK(profile.layer("cell").calls == 3);
+  CHECK(profile.layer("heads.idle").calls == 0);
+  CHECK(profile.layer("heads.idle").params == 5);
+}
+
+struct Tied : nn::Module {
+  nn::Embedding embed = member(*this, "embed", nn::Embedding(50, 8));
+  nn::Linear head = member(*this, "head", nn::Linear(nn::LinearOptions(8, 50).bias(false)));
+  Tensor gain = register_parameter("gain", torch::ones(50));
+  Tensor spare = register_parameter("spare", torch::ones(3));
+  Tied() { head->weight.set_data(embed->weight); }
+
+  Tensor forward(const Tensor& ids) {
+    const Tensor x = embed(ids);
+    const Tensor logits = head(x);
+    return (logits + torch::linear(x, embed->weight)) * gain;
+  }
+};
+
+TEST_CASE("shared weights count once, and a parent's use of them is the parent's") {
+  Tied model;
+  const Profile profile = counted(model, torch::randint(50, {1, 4}));
+  CHECK(names_of(profile) == Names{"embed", "head", "/linear", "/add", "/mul", "/spare"});
+  CHECK(profile.totals.params == 400 + 50 + 3);
+  CHECK(profile.layer("embed").params == 400);
+  CHECK(profile.layer("/mul").params == 50);
+  CHECK(profile.layer("head").macs == 1600);
+  CHECK(profile.layer("/linear").macs == 1600);
+}
+
+struct Slicer : nn::Module {
+  nn::Sequential body =
+      member(*this, "body", nn::Sequential(nn::Linear(4, 4), nn::Identity(), nn::Linear(4, 4)));
+  Tensor forward(Tensor x) {
+    for (auto layer = body->begin(); layer != body->begin() + 2; ++layer) x = layer->forward(x);
+    return body->at<nn::LinearImpl>(2).forward(x.neg());
+  }
+};
+
+TEST_CASE("a Sequential may be taken apart by the model") {
+  Slicer model;
+  const Profile profile = counted(model, torch::randn({1, 4}));
+  CHECK(names_of(profile) == Names{"body.0", "body.1", "/neg", "body.2"});
+  for (const auto& layer : profile.layers) CHECK(layer.calls == 1);
+}
+
+TEST_CASE("LibTorch's own transformer layers are named") {
+  nn::TransformerEncoder model(nn::TransformerEncoderOptions(
+      nn::TransformerEncoderLayerOptions(16, 2).dim_feedforward(32), 2));
+  const Profile profile = counted(model, torch::randn({8, 1, 16}));
+  CHECK(profile.totals.macs == 2 * (8 * 4 * 16 * 16 + 2 * 8 * 8 * 16 + 2 * 8 * 16 * 32));
+  CHECK(profile.layer("layers.1/add").calls == 2);
+  CHECK(profile.layer("layers.1.self_attn/bmm").calls == 2);
+  CHECK(profile.layer("layers.1.dropout").output_shapes == Shapes{{8, 1, 32}});
+  for (const char* name : {"layers.0.dropout1", "layers.0.dropout2", "layers.1.norm2"}) {
+    CHECK(profile.layer(name).calls == 1);
+  }
+}
+
+}  // namespace test
