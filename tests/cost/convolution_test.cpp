@@ -29,7 +29,9 @@ TEST_CASE("Random convolutions match a loop over their windows", "[cost]") {
     const std::int64_t out = groups * dice.between(1, 2);
     const Shape batch = dice.toss() ? Shape{dice.between(1, 2)} : Shape{};
 
-    Shape input_size, output_size, kernel;
+    Shape input_size;
+    Shape output_size;
+    Shape kernel;
     for (std::int64_t dim = 0; dim < dims; ++dim) {
       kernel.push_back(dice.between(1, 3));
       const std::int64_t reach = dice.between(1, 2) * (kernel.back() - 1) + 1;

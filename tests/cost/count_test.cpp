@@ -141,7 +141,8 @@ TEST_CASE("No built-in name is empty or listed twice", "[cost]") {
   detail::for_each_builtin([&](std::string_view name, const detail::Builtin&) {
     if (!seen.insert(name).second) repeated.push_back(name);
   });
-  CHECK(repeated == std::vector<std::string_view>{});
+  CAPTURE(repeated);
+  CHECK(repeated.empty());
 }
 
 }  // namespace layerprof::cost_test

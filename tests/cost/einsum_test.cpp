@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "trace_builder.hpp"
@@ -23,17 +24,40 @@ bool has_letter(const std::string& term, char letter) {
   return term.find(letter) != std::string::npos;
 }
 
+constexpr std::string_view einsum_alphabet = "abcde";
+
+// The products of two terms that go into a sum are MACs, and those that stand alone are not.
+// `sizes` has one size for each letter of the alphabet, and `later` the letters still needed.
+std::int64_t step_macs(const Shape& sizes, const std::string& left_term,
+                       const std::string& right_term, const std::string& later) {
+  std::set<Shape> products;
+  std::set<Shape> results;
+  for_each_index(sizes, [&](const Shape& index) {
+    Shape product;
+    Shape result;
+    for (std::size_t at = 0; at < einsum_alphabet.size(); ++at) {
+      const bool left = has_letter(left_term, einsum_alphabet[at]);
+      const bool right = has_letter(right_term, einsum_alphabet[at]);
+      const bool survives = (left || right) && has_letter(later, einsum_alphabet[at]);
+      if (survives) result.push_back(index[at]);
+      if (survives || (left && right)) product.push_back(index[at]);
+    }
+    products.insert(product);
+    results.insert(result);
+  });
+  return products.size() > results.size() ? static_cast<std::int64_t>(products.size()) : 0;
+}
+
 }  // namespace
 
 TEST_CASE("Random einsums match the distinct products of a loop", "[cost]") {
-  const std::string letters = "abcde";
   for (unsigned seed = 0; seed < 300; ++seed) {
     Dice dice(seed);
     Shape sizes;
     std::vector<std::string> terms(2 + dice.below(3));
     std::vector<Shape> operands(terms.size());
     std::string output;
-    for (const char letter : letters) {
+    for (const char letter : einsum_alphabet) {
       sizes.push_back(dice.between(2, 3));
       bool used = false;
       for (std::size_t term = 0; term < terms.size(); ++term) {
@@ -49,26 +73,12 @@ TEST_CASE("Random einsums match the distinct products of a loop", "[cost]") {
     equation += "->" + output;
     CAPTURE(seed, equation);
 
-    // At each step, the products that go into a sum are MACs, and those that stand alone are not.
     std::int64_t macs = 0;
     std::string before = terms[0];
     for (std::size_t step = 1; step < terms.size(); ++step) {
       std::string later = output;
       for (std::size_t term = step + 1; term < terms.size(); ++term) later += terms[term];
-      std::set<Shape> products, results;
-      for_each_index(sizes, [&](const Shape& index) {
-        Shape product, result;
-        for (std::size_t at = 0; at < letters.size(); ++at) {
-          const bool left = has_letter(before, letters[at]);
-          const bool right = has_letter(terms[step], letters[at]);
-          const bool survives = (left || right) && has_letter(later, letters[at]);
-          if (survives) result.push_back(index[at]);
-          if (survives || (left && right)) product.push_back(index[at]);
-        }
-        products.insert(product);
-        results.insert(result);
-      });
-      if (products.size() > results.size()) macs += static_cast<std::int64_t>(products.size());
+      macs += step_macs(sizes, before, terms[step], later);
       before += terms[step];
     }
     REQUIRE(count_einsum(equation, operands).macs == macs);

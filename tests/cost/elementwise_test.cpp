@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "trace_builder.hpp"
@@ -32,6 +33,25 @@ TEST_CASE("Norms count their statistics only when they compute them", "[cost]") 
   CHECK(flops("aten::native_layer_norm", false, false) == 5 * 40);
   CHECK(flops("aten::rms_norm", true, false) == 4 * 40);
   CHECK(count_call("aten::_softmax", {tensor("self", shape)}, {shape}).flops == 5 * 40);
+}
+
+TEST_CASE("TorchScript's oneDNN nodes count as the operators that they replace", "[cost]") {
+  const Shape shape{2, 4, 5};
+  const Given x = tensor("self", shape);
+  for (const std::string suffix : {"", "_"}) {
+    for (const char* name : {"prim::MKLDNNHardSwish", "prim::MKLDNNHardSigmoid",
+                             "prim::MKLDNNHardTanh", "prim::MKLDNNClamp"}) {
+      CAPTURE(name, suffix);
+      CHECK(count_call(name + suffix, {x}, {shape}).flops == 40);
+    }
+    CAPTURE(suffix);
+    CHECK(count_call("prim::MKLDNNScalarMul" + suffix, {x, real("other", 2)}, {shape}).flops == 40);
+    CHECK(count_call("prim::MKLDNNLayerNorm" + suffix,
+                     {tensor("input", shape), integers("normalized_shape", {5}),
+                      tensor("weight", {5}), tensor("bias", {5})},
+                     {shape})
+              .flops == 7 * 40);
+  }
 }
 
 TEST_CASE("Pooling counts the elements of its windows", "[cost]") {

@@ -5,6 +5,30 @@
 #include "trace_builder.hpp"
 
 namespace layerprof::cost_test {
+namespace {
+
+struct BatchShapes {
+  Shape left;
+  Shape right;
+  Shape output;
+};
+
+// Batch dimensions that broadcast. A vector has none.
+BatchShapes random_batches(Dice& dice, bool left_vector, bool right_vector) {
+  Shape left;
+  Shape right;
+  Shape output;
+  for (std::int64_t dims = dice.between(0, 3); dims > 0 && !(left_vector && right_vector); --dims) {
+    const std::int64_t size = dice.between(1, 3);
+    const bool left_full = right_vector || (!left_vector && dice.toss());
+    if (!left_vector && (left_full || !left.empty())) left.push_back(left_full ? size : 1);
+    if (!right_vector) right.push_back(!left_full || dice.toss() ? size : 1);
+    output.push_back(size);
+  }
+  return {left, right, output};
+}
+
+}  // namespace
 
 TEST_CASE("Random matmuls with broadcasting and vectors match a loop", "[cost]") {
   for (unsigned seed = 0; seed < 200; ++seed) {
@@ -12,15 +36,7 @@ TEST_CASE("Random matmuls with broadcasting and vectors match a loop", "[cost]")
     Dice dice(seed);
     const bool left_vector = dice.below(4) == 0;
     const bool right_vector = dice.below(4) == 0;
-    Shape left, right, output;
-    for (std::int64_t dims = dice.between(0, 3); dims > 0 && !(left_vector && right_vector);
-         --dims) {
-      const std::int64_t size = dice.between(1, 3);
-      const bool left_full = right_vector || (!left_vector && dice.toss());
-      if (!left_vector && (left_full || !left.empty())) left.push_back(left_full ? size : 1);
-      if (!right_vector) right.push_back(!left_full || dice.toss() ? size : 1);
-      output.push_back(size);
-    }
+    auto [left, right, output] = random_batches(dice, left_vector, right_vector);
     const Shape rows = left_vector ? Shape{} : Shape{dice.between(1, 4)};
     const Shape columns = right_vector ? Shape{} : Shape{dice.between(1, 4)};
     const std::int64_t inner = dice.between(1, 5);

@@ -1,11 +1,22 @@
 #include <catch2/catch_test_macros.hpp>
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "trace_builder.hpp"
 
 namespace layerprof::cost_test {
+namespace {
+
+// The total length of `batch` sequences.
+std::int64_t random_packed_steps(Dice& dice, std::int64_t batch, std::int64_t longest) {
+  std::int64_t steps = 0;
+  for (std::int64_t item = 0; item < batch; ++item) steps += dice.between(1, longest);
+  return steps;
+}
+
+}  // namespace
 
 TEST_CASE("Random recurrent stacks match a loop over their steps", "[cost]") {
   struct Kind {
@@ -13,7 +24,8 @@ TEST_CASE("Random recurrent stacks match a loop over their steps", "[cost]") {
     std::int64_t gates;
     std::int64_t unit_flops;
   };
-  const Kind kinds[] = {{"aten::rnn_tanh", 1, 2}, {"aten::gru", 3, 10}, {"aten::lstm", 4, 13}};
+  const auto kinds =
+      std::to_array<Kind>({{"aten::rnn_tanh", 1, 2}, {"aten::gru", 3, 10}, {"aten::lstm", 4, 13}});
   for (unsigned seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
@@ -28,11 +40,10 @@ TEST_CASE("Random recurrent stacks match a loop over their steps", "[cost]") {
     const std::int64_t longest = dice.between(1, 4);
     const bool bias = dice.toss();
     const bool packed = dice.toss();
-    std::int64_t steps = 0;
-    for (std::int64_t item = 0; item < batch; ++item) {
-      steps += packed ? dice.between(1, longest) : longest;
-    }
+    const std::int64_t steps = packed ? random_packed_steps(dice, batch, longest) : batch * longest;
 
+    const std::int64_t projection_macs = emitted < hidden ? emitted : 0;
+    const std::int64_t bias_flops = bias ? 2 * kind.gates : 0;
     std::vector<Shape> params;
     std::int64_t macs = 0;
     std::int64_t elementwise = 0;
@@ -43,8 +54,8 @@ TEST_CASE("Random recurrent stacks match a loop over their steps", "[cost]") {
       if (bias) params.insert(params.end(), 2, Shape{kind.gates * hidden});
       if (emitted < hidden) params.push_back({emitted, hidden});
       for_each_index({steps, hidden}, [&](const Shape&) {
-        macs += kind.gates * (width + emitted) + (emitted < hidden ? emitted : 0);
-        elementwise += kind.unit_flops + (bias ? 2 * kind.gates : 0);
+        macs += kind.gates * (width + emitted) + projection_macs;
+        elementwise += kind.unit_flops + bias_flops;
       });
     });
 

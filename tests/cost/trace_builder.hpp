@@ -125,7 +125,10 @@ void for_each_index(const Shape& shape, Visit visit) {
   Shape index(shape.size(), 0);
   for (std::int64_t left = numel(shape); left > 0; --left) {
     visit(index);
-    for (std::size_t dim = shape.size(); dim-- > 0 && ++index[dim] == shape[dim];) index[dim] = 0;
+    for (std::size_t dim = shape.size(); dim-- > 0;) {
+      if (++index[dim] < shape[dim]) break;
+      index[dim] = 0;
+    }
   }
 }
 

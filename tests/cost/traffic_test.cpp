@@ -20,6 +20,22 @@ TEST_CASE("A conditional view moves bytes only when it copies", "[cost]") {
   }
 }
 
+TEST_CASE("TorchScript's oneDNN constants and broadcasts do no arithmetic", "[cost]") {
+  const OpCount constant = count_call("prim::ConstantMKLDNNTensor", {}, {{2, 6}});
+  CHECK(constant.flops == 0);
+  CHECK(constant.bytes == 0);
+
+  // Its schema names no arguments.
+  const char* broadcast = "prim::BroadcastMKLDNNTensors";
+  const Given x = tensor("", {2, 6});
+  const OpCount expanded = count_call(broadcast, {x, tensor("", {6})}, {{2, 6}, {2, 6}});
+  CHECK(expanded.flops == 0);
+  CHECK(expanded.bytes > 0);
+  TraceBuilder builder;
+  builder.alias(builder.add(broadcast, {x, x}, {{2, 6}, {2, 6}}));
+  CHECK(count_ops(builder.trace).ops[0].bytes == 0);
+}
+
 TEST_CASE("A nested reshape is told from a copy by what it calls", "[cost]") {
   TraceBuilder builder;
   const Given x = tensor("self", {2, 6});

@@ -4,6 +4,7 @@
 // skip, so that the count equals that of the same model written with matmul and softmax.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -103,7 +104,7 @@ inline Cost encoder_layer(const OpCall& op) {
                                       checked_product({per_element, input_numel(op)})})};
 }
 
-inline constexpr Builtin attention_builtins[] = {
+inline constexpr auto attention_builtins = std::to_array<Builtin>({
     {"scaled_dot_product_attention _scaled_dot_product_attention_math "
      "_scaled_dot_product_attention_math_for_mps _scaled_dot_product_flash_attention "
      "_scaled_dot_product_flash_attention_for_cpu _scaled_dot_product_efficient_attention "
@@ -114,6 +115,6 @@ inline constexpr Builtin attention_builtins[] = {
     {"_native_multi_head_attention _triton_multi_head_attention", multi_head_attention},
     {"_transformer_encoder_layer_fwd", encoder_layer},
     {"_transform_bias_rescale_qkv", per_input<1>},
-};
+});
 
 }  // namespace layerprof::detail

@@ -56,7 +56,7 @@ Cost per_input(const OpCall& op) {
   return flops_per_input(op, flops);
 }
 
-inline Cost no_arithmetic(const OpCall&) { return {}; }
+inline Cost no_arithmetic(const OpCall& /*op*/) { return {}; }
 
 inline std::int64_t one_if(bool condition) { return condition ? 1 : 0; }
 

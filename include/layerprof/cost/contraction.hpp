@@ -33,7 +33,7 @@ class Contraction {
       if (!path.empty() && step + 1 >= path.size()) op.fail("its path is too short");
       const std::int64_t first = path.empty() ? 0 : std::min(path[step], path[step + 1]);
       const std::int64_t second = path.empty() ? 1 : std::max(path[step], path[step + 1]);
-      if (first < 0 || first == second || second >= static_cast<std::int64_t>(operands_.size())) {
+      if (first < 0 || first == second || std::cmp_greater_equal(second, operands_.size())) {
         op.fail("its path names an operand that does not exist");
       }
       Shape right = take(second);

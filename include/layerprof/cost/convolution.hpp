@@ -3,6 +3,7 @@
 // A convolution applies every weight once at each position. Counting that way makes groups,
 // stride, dilation and padding irrelevant: the shapes already reflect them.
 
+#include <array>
 #include <cstdint>
 
 #include <layerprof/cost/builtin.hpp>
@@ -64,7 +65,7 @@ inline Cost deformable_convolution(const OpCall& op) {
   return cost;
 }
 
-inline constexpr Builtin convolution_builtins[] = {
+inline constexpr auto convolution_builtins = std::to_array<Builtin>({
     {"conv1d conv2d conv3d _convolution_mode thnn_conv2d _slow_conv2d_forward slow_conv3d "
      "slow_conv3d_forward slow_conv_dilated2d slow_conv_dilated3d _conv_depthwise2d "
      "conv_depthwise3d _nnpack_spatial_convolution _mps_convolution cudnn_convolution "
@@ -93,6 +94,6 @@ inline constexpr Builtin convolution_builtins[] = {
      "_quantized::conv_transpose2d",
      packed_transposed_convolution},
     {"torchvision::deform_conv2d", deformable_convolution},
-};
+});
 
 }  // namespace layerprof::detail

@@ -3,10 +3,12 @@
 // Operators that describe a contraction by its indices.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <layerprof/cost/builtin.hpp>
@@ -27,7 +29,8 @@ inline std::size_t einsum_index(const OpCall& op, char letter) {
 inline std::string compact_equation(std::string_view equation) {
   std::string compact;
   for (const char each : equation) {
-    if (each != ' ' && !(each == '.' && compact.ends_with('.'))) compact += each;
+    const bool repeated_dot = each == '.' && compact.ends_with('.');
+    if (each != ' ' && !repeated_dot) compact += each;
   }
   return compact;
 }
@@ -93,7 +96,7 @@ inline std::size_t find_dim(const Shape& dims, std::size_t dim, std::size_t rank
   std::size_t position = 0;
   for (const std::int64_t each : dims) {
     const std::int64_t wrapped = each < 0 ? each + static_cast<std::int64_t>(rank) : each;
-    if (wrapped == static_cast<std::int64_t>(dim)) break;
+    if (std::cmp_equal(wrapped, dim)) break;
     ++position;
   }
   return position;
@@ -146,11 +149,11 @@ inline Cost bilinear(const OpCall& op) {
       .elementwise = epilogue_flops(op, "weight")};
 }
 
-inline constexpr Builtin einsum_builtins[] = {
+inline constexpr auto einsum_builtins = std::to_array<Builtin>({
     {"einsum", einsum},
     {"tensordot", tensordot},
     {"_trilinear", trilinear},
     {"bilinear", bilinear},
-};
+});
 
 }  // namespace layerprof::detail

@@ -2,6 +2,8 @@
 
 // One function of one element is one FLOP, however long a processor takes over it.
 
+#include <array>
+
 #include <layerprof/cost/builtin.hpp>
 
 namespace layerprof::detail {
@@ -22,7 +24,7 @@ inline Cost random_fill(const OpCall& op) {
   return {.elementwise = output_numel(op), .bytes = op.output_bytes()};
 }
 
-inline constexpr Builtin elementwise_builtins[] = {
+inline constexpr auto elementwise_builtins = std::to_array<Builtin>({
     // Arithmetic
     {"add sub subtract rsub mul multiply div divide true_divide floor_divide remainder fmod neg "
      "negative abs absolute sign sgn signbit copysign reciprocal square sqrt rsqrt pow float_power "
@@ -55,6 +57,10 @@ inline constexpr Builtin elementwise_builtins[] = {
      "quantized::leaky_relu quantized::prelu quantized::elu quantized::celu quantized::sigmoid "
      "quantized::hardswish quantized::threshold quantized::cat_relu quantized::cat_relu_out",
      per_output<1>},
+    // What TorchScript's optimize_for_inference puts in their place for oneDNN tensors
+    {"prim::MKLDNNHardSwish prim::MKLDNNHardSigmoid prim::MKLDNNHardTanh prim::MKLDNNClamp "
+     "prim::MKLDNNScalarMul",
+     per_output<1>},
     // Two or three of the above in one operator
     {"silu glu _add_relu quantized::add_relu quantized::add_relu_out quantized::add_scalar_relu "
      "quantized::add_scalar_relu_out quantized::mul_relu quantized::mul_relu_out "
@@ -80,6 +86,6 @@ inline constexpr Builtin elementwise_builtins[] = {
     {"normal bernoulli poisson binomial _standard_gamma _sample_dirichlet", per_output<1>},
     {"dropout feature_dropout alpha_dropout feature_alpha_dropout", dropout, OpKind::maybe_view},
     {"native_dropout _fused_dropout", copying_dropout},
-};
+});
 
 }  // namespace layerprof::detail

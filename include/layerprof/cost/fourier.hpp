@@ -3,6 +3,7 @@
 // Fourier transforms, by the usual convention of 5 N log2 N FLOPs, or half that for real data.
 // They have no MACs: a fast transform is not a contraction.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -29,6 +30,12 @@ inline Shape transformed_dims(const OpCall& op) {
   return dims;
 }
 
+/// The length that the call gives its last transformed dimension. Negative means the input's.
+inline std::int64_t asked_length(const OpCall& op) {
+  if (op.has("n")) return op.integer("n");
+  return op.has("s") ? op.integers("s").back() : -1;
+}
+
 inline Cost fourier_transform(const OpCall& op) {
   const Shape dims = transformed_dims(op);
   // The output reflects any padding or trimming of the signal.
@@ -42,9 +49,7 @@ inline Cost fourier_transform(const OpCall& op) {
   const bool one_sided =
       name_contains(op, "_rfft") || name_contains(op, "_ihfft") || name_contains(op, "_r2c");
   if (one_sided && !dims.empty()) {
-    const std::int64_t asked = op.has("n")   ? op.integer("n")
-                               : op.has("s") ? op.integers("s").back()
-                                             : -1;
+    const std::int64_t asked = asked_length(op);
     size(dims.back()) = asked < 0 ? op.size(0, dims.back()) : asked;
   }
   std::int64_t length = 1;
@@ -72,13 +77,13 @@ inline Cost inverse_short_time_transform(const OpCall& op) {
   return short_time_cost(op, op.shape(0), op.output().size() > 1, 1 + one_if(op.has("window")));
 }
 
-inline constexpr Builtin fourier_builtins[] = {
+inline constexpr auto fourier_builtins = std::to_array<Builtin>({
     {"_fft_c2c _fft_r2c _fft_c2r fft_fft fft_fft2 fft_fftn fft_ifft fft_ifft2 fft_ifftn fft_rfft "
      "fft_rfft2 fft_rfftn fft_irfft fft_irfft2 fft_irfftn fft_hfft fft_hfft2 fft_hfftn fft_ihfft "
      "fft_ihfft2 fft_ihfftn",
      fourier_transform},
     {"stft", short_time_transform},
     {"istft", inverse_short_time_transform},
-};
+});
 
 }  // namespace layerprof::detail

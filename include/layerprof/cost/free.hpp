@@ -2,11 +2,13 @@
 
 // Operators that do no arithmetic. They differ only in the bytes that they move.
 
+#include <array>
+
 #include <layerprof/cost/builtin.hpp>
 
 namespace layerprof::detail {
 
-inline Cost no_traffic(const OpCall&) { return {.bytes = 0}; }
+inline Cost no_traffic(const OpCall& /*op*/) { return {.bytes = 0}; }
 
 /// A tensor argument is a template for the shape and dtype, or is overwritten.
 inline Cost writes_only(const OpCall& op) { return {.bytes = op.output_bytes()}; }
@@ -21,7 +23,7 @@ inline Cost overwrites_first(const OpCall& op) {
   return {.bytes = checked_sum({op.input_bytes(1), op.output_bytes()})};
 }
 
-inline constexpr Builtin free_builtins[] = {
+inline constexpr auto free_builtins = std::to_array<Builtin>({
     {"view view_as _unsafe_view _reshape_alias as_strided alias detach data lift lift_fresh t "
      "transpose swapaxes swapdims permute movedim moveaxis numpy_T mT mH matrix_H adjoint squeeze "
      "unsqueeze unflatten expand expand_as broadcast_to broadcast_tensors meshgrid atleast_1d "
@@ -35,6 +37,8 @@ inline constexpr Builtin free_builtins[] = {
      "resolve_neg to_dense coalesce _autocast_to_full_precision _autocast_to_reduced_precision "
      "quantized::dropout",
      reads_first_only, OpKind::maybe_view},
+    // oneDNN tensors have no strides, so this copies unless the shapes already agree.
+    {"prim::BroadcastMKLDNNTensors", no_arithmetic, OpKind::maybe_view},
     // Copies and rearrangements
     {"clone _to_copy _lazy_clone _pin_memory _to_dense to_mkldnn _mkldnn_reshape _mkldnn_transpose "
      "cat concat concatenate _chunk_cat stack _stack hstack vstack dstack row_stack column_stack "
@@ -87,8 +91,8 @@ inline constexpr Builtin free_builtins[] = {
      "sym_constrain_range_for_size _functional_sym_constrain_range "
      "_functional_sym_constrain_range_for_size _make_dep_token _linalg_check_errors _print "
      "profiler::_record_function_enter profiler::_record_function_enter_new "
-     "profiler::_record_function_exit",
+     "profiler::_record_function_exit prim::ConstantMKLDNNTensor",
      no_traffic, OpKind::free},
-};
+});
 
 }  // namespace layerprof::detail

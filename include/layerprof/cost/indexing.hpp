@@ -3,6 +3,7 @@
 // Operators that touch only part of their first argument, so that its size is not their traffic.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include <layerprof/cost/builtin.hpp>
@@ -69,7 +70,7 @@ inline Cost index_put(const OpCall& op) {
   return update_cost(op, input_numel(op, 2), op.flag("accumulate"));
 }
 
-inline constexpr Builtin indexing_builtins[] = {
+inline constexpr auto indexing_builtins = std::to_array<Builtin>({
     {"index _unsafe_index _unsafe_masked_index index_select gather take take_along_dim "
      "masked_select",
      gather, OpKind::free},
@@ -88,6 +89,6 @@ inline constexpr Builtin indexing_builtins[] = {
     {"scatter scatter_add scatter_reduce", scatter, OpKind::free},
     {"index_copy index_add index_reduce", index_update, OpKind::free},
     {"index_put _index_put_impl _unsafe_index_put put", index_put, OpKind::free},
-};
+});
 
 }  // namespace layerprof::detail

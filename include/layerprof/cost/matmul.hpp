@@ -4,6 +4,7 @@
 // shape already reflects broadcasting and vector operands, and no weight layout matters.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -100,7 +101,7 @@ inline Cost matrix_power(const OpCall& op) {
   return {.macs = checked_product({product_macs(op, 0), products})};
 }
 
-inline constexpr Builtin matmul_builtins[] = {
+inline constexpr auto matmul_builtins = std::to_array<Builtin>({
     {"linear mkldnn_linear mkldnn::_linear_pointwise mkl::_mkl_linear prepacked::linear_clamp_run "
      "_mixed_dtypes_linear _scaled_mm _scaled_mm_v2 _weight_int8pack_mm _weight_int4pack_mm "
      "_weight_int4pack_mm_for_cpu _weight_int4pack_mm_with_scales_and_zeros "
@@ -131,6 +132,6 @@ inline constexpr Builtin matmul_builtins[] = {
     // These contract nothing, and LibTorch runs them as broadcast multiplications.
     {"outer ger kron", per_output<1>},
     {"addr", per_output<2>},
-};
+});
 
 }  // namespace layerprof::detail

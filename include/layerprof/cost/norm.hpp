@@ -2,6 +2,7 @@
 
 // Normalization layers and softmax.
 
+#include <array>
 #include <cstdint>
 
 #include <layerprof/cost/builtin.hpp>
@@ -28,7 +29,7 @@ inline Cost instance_norm(const OpCall& op) {
 /// The square, its mean and the scaling.
 inline Cost rms_norm(const OpCall& op) { return flops_per_input(op, 3 + one_if(op.has("weight"))); }
 
-inline constexpr Builtin norm_builtins[] = {
+inline constexpr auto norm_builtins = std::to_array<Builtin>({
     {"batch_norm native_batch_norm _batch_norm_impl_index _native_batch_norm_legit "
      "_native_batch_norm_legit_functional cudnn_batch_norm miopen_batch_norm",
      batch_norm},
@@ -39,7 +40,7 @@ inline constexpr Builtin norm_builtins[] = {
      stored_statistics_norm},
     {"layer_norm native_layer_norm group_norm native_group_norm _batch_norm_with_update "
      "_batch_norm_with_update_functional quantized::layer_norm quantized::group_norm "
-     "quantized::instance_norm",
+     "quantized::instance_norm prim::MKLDNNLayerNorm",
      own_statistics_norm},
     {"instance_norm", instance_norm},
     {"rms_norm _fused_rms_norm", rms_norm},
@@ -48,6 +49,6 @@ inline constexpr Builtin norm_builtins[] = {
      "_nested_tensor_softmax_with_shape quantized::softmax",
      per_input<softmax_flops>},
     {"_masked_softmax", per_input<softmax_flops + 1>},
-};
+});
 
 }  // namespace layerprof::detail

@@ -3,6 +3,7 @@
 // Pooling takes one FLOP for each element of each window, and resampling two for each tap.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -13,7 +14,8 @@ namespace layerprof::detail {
 
 /// The 2 of "max_pool2d" or "upsample_bilinear2d".
 inline std::size_t spatial_rank(const OpCall& op) {
-  return name_contains(op, "3d") ? 3 : name_contains(op, "2d") ? 2 : 1;
+  if (name_contains(op, "3d")) return 3;
+  return name_contains(op, "2d") ? 2 : 1;
 }
 
 inline Cost window_pool(const OpCall& op) {
@@ -76,7 +78,7 @@ inline Cost roi_align(const OpCall& op) {
   return flops_per_output(op, checked_product({8, ratio, ratio}));
 }
 
-inline constexpr Builtin pooling_builtins[] = {
+inline constexpr auto pooling_builtins = std::to_array<Builtin>({
     {"avg_pool1d avg_pool2d avg_pool3d max_pool1d max_pool2d max_pool3d max_pool1d_with_indices "
      "max_pool2d_with_indices max_pool3d_with_indices fractional_max_pool2d fractional_max_pool3d "
      "mkldnn_max_pool2d mkldnn_max_pool3d quantized_max_pool1d quantized_max_pool2d "
@@ -96,6 +98,6 @@ inline constexpr Builtin pooling_builtins[] = {
     {"col2im", per_input<1>},
     {"torchvision::roi_align torchvision::ps_roi_align", roi_align},
     {"torchvision::roi_pool torchvision::ps_roi_pool", per_output<1>},
-};
+});
 
 }  // namespace layerprof::detail

@@ -3,6 +3,7 @@
 // A recurrent layer applies each of its weights once per step of each sequence. Summing over the
 // weights covers layers, directions and projections, and a packed input holds only real steps.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -78,7 +79,7 @@ inline Cost recurrent_layer(const OpCall& op) {
   return recurrent_cost(op, pair_numel(op, 1), biases, op.integer("hidden_size"));
 }
 
-inline constexpr Builtin recurrent_builtins[] = {
+inline constexpr auto recurrent_builtins = std::to_array<Builtin>({
     {"lstm gru rnn_tanh rnn_relu quantized_lstm quantized_gru _cudnn_rnn miopen_rnn _lstm_mps",
      recurrent_stack},
     {"lstm_cell gru_cell rnn_tanh_cell rnn_relu_cell quantized_lstm_cell quantized_gru_cell "
@@ -88,6 +89,6 @@ inline constexpr Builtin recurrent_builtins[] = {
      recurrent_cell},
     {"_thnn_fused_lstm_cell _thnn_fused_gru_cell", recurrent_gates},
     {"mkldnn_rnn_layer", recurrent_layer},
-};
+});
 
 }  // namespace layerprof::detail

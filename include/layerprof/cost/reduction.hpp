@@ -3,6 +3,7 @@
 // Reductions, scans, searches, distances and losses: work that grows with the input.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -90,7 +91,7 @@ inline Cost non_maximum_suppression(const OpCall& op) {
               checked_product({overlap_flops / 2, boxes, std::max<std::int64_t>(boxes - 1, 0)})};
 }
 
-inline constexpr Builtin reduction_builtins[] = {
+inline constexpr auto reduction_builtins = std::to_array<Builtin>({
     {"sum nansum sum_to_size mean nanmean prod amax amin argmax argmin all any _is_all_true "
      "_is_any_true count_nonzero nonzero nonzero_numpy nonzero_static argwhere equal allclose "
      "median nanmedian kthvalue cumsum cumprod cummax cummin _cummax_helper _cummin_helper "
@@ -120,6 +121,6 @@ inline constexpr Builtin reduction_builtins[] = {
     {"cross_entropy_loss", cross_entropy},
     {"ctc_loss _ctc_loss _cudnn_ctc_loss", ctc_loss},
     {"torchvision::nms", non_maximum_suppression},
-};
+});
 
 }  // namespace layerprof::detail

@@ -2,7 +2,9 @@
 
 // Finds the built-in formula of an operator.
 
+#include <array>
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -23,28 +25,29 @@
 
 namespace layerprof::detail {
 
-struct BuiltinFamily {
-  template <std::size_t size>
-  constexpr BuiltinFamily(const Builtin (&entries)[size]) : first(entries), last(entries + size) {}
-
-  const Builtin* first;
-  const Builtin* last;
-};
-
-inline constexpr BuiltinFamily builtin_families[] = {
-    attention_builtins, convolution_builtins, einsum_builtins,    elementwise_builtins,
-    fourier_builtins,   free_builtins,        indexing_builtins,  matmul_builtins,
-    norm_builtins,      pooling_builtins,     recurrent_builtins, reduction_builtins,
-};
+inline constexpr auto builtin_families = std::to_array<std::span<const Builtin>>({
+    attention_builtins,
+    convolution_builtins,
+    einsum_builtins,
+    elementwise_builtins,
+    fourier_builtins,
+    free_builtins,
+    indexing_builtins,
+    matmul_builtins,
+    norm_builtins,
+    pooling_builtins,
+    recurrent_builtins,
+    reduction_builtins,
+});
 
 /// Calls `visit(name, entry)` for every name in the table.
 template <typename Visit>
 void for_each_builtin(Visit visit) {
-  for (const BuiltinFamily& family : builtin_families) {
-    for (const Builtin* entry = family.first; entry != family.last; ++entry) {
-      for (std::string_view rest = entry->names; !rest.empty();) {
+  for (const std::span<const Builtin> family : builtin_families) {
+    for (const Builtin& entry : family) {
+      for (std::string_view rest = entry.names; !rest.empty();) {
         const std::size_t space = rest.find(' ');
-        visit(rest.substr(0, space), *entry);
+        visit(rest.substr(0, space), entry);
         rest.remove_prefix(space == std::string_view::npos ? rest.size() : space + 1);
       }
     }
