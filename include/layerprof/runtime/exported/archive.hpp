@@ -1,0 +1,125 @@
+#pragma once
+
+// The zip file that torch.export.save writes.
+
+#include <caffe2/serialize/inline_container.h>
+#include <torch/csrc/jit/serialization/pickle.h>
+
+#include <exception>
+#include <filesystem>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/runtime/exported/graph_reader.hpp>
+#include <layerprof/runtime/model_file.hpp>
+
+namespace layerprof::detail::exported {
+
+class Archive {
+ public:
+  explicit Archive(std::filesystem::path path) : path_(std::move(path)), zip_(path_.string()) {}
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// Reads no weights.
+  Graph read_graph() {
+    return guarded([&] {
+      std::vector<std::string> models;
+      for (const std::string& record : zip_.getAllRecords()) {
+        if (record.starts_with("models/") && record.ends_with(".json")) {
+          models.push_back(record.substr(7, record.size() - 12));
+        }
+      }
+      if (models.size() != 1) {
+        throw InputError("it holds several models (" + join(models) + "). Save each on its own.");
+      }
+      model_ = models.front();
+      const std::string weights = "data/weights/" + model_ + "_weights_config.json";
+      if (!zip_.hasRecord(weights)) throw InputError(old_export_advice());
+      return GraphReader::read(read_json("models/" + model_ + ".json"), read_json(weights),
+                               read_json("data/constants/" + model_ + "_constants_config.json"));
+    });
+  }
+
+  /// One tensor for each of the graph's stored ones. Tied weights are one tensor.
+  Tensors read_weights(const Graph& graph) {
+    return guarded([&] {
+      std::unordered_map<std::string, c10::Storage> storages;
+      Tensors first_of(graph.tree.weights.size());
+      Tensors tensors;
+      for (const StoredTensor& stored : graph.stored) {
+        c10::Storage& storage = storages[stored.record];
+        if (!storage) {
+          auto [data, size] = zip_.getRecord(stored.record);
+          storage = c10::Storage(c10::Storage::use_byte_size_t(), size, std::move(data));
+        }
+        at::Tensor& first = first_of[stored.weight];
+        const bool same = first.defined() && first.sizes() == stored.meta.shape &&
+                          first.strides() == stored.meta.strides;
+        tensors.push_back(same ? first : view_of(storage, stored));
+        if (!first.defined()) first = tensors.back();
+      }
+      return tensors;
+    });
+  }
+
+  /// The tensors that the model was exported with, or none where they cannot be read.
+  Tensors read_example_inputs() {
+    const std::string record = "data/sample_inputs/" + model_ + ".pt";
+    try {
+      if (!zip_.hasRecord(record)) return {};
+      const auto [data, size] = zip_.getRecord(record);
+      const char* bytes = static_cast<const char*>(data.get());
+      return tensors_in(torch::jit::pickle_load(std::vector<char>(bytes, bytes + size)));
+    } catch (const std::exception&) {
+      return {};  // They hold a class of Python's. Random inputs serve in their place.
+    }
+  }
+
+ private:
+  template <class Read>
+  auto guarded(const Read& read) -> decltype(read()) {
+    try {
+      return read();
+    } catch (const InputError& error) {
+      fail_to_load(path_, error.what());
+    } catch (const std::bad_alloc&) {
+      fail_to_load(path_, "it does not fit in memory.");
+    } catch (const std::exception& error) {
+      fail_to_load(path_, "the file is damaged: " + cause_of(error));
+    }
+  }
+
+  Json read_json(const std::string& record) {
+    const auto [data, size] = zip_.getRecord(record);
+    const char* text = static_cast<const char*>(data.get());
+    return Json::parse(text, text + size);
+  }
+
+  static at::Tensor view_of(const c10::Storage& storage, const StoredTensor& stored) {
+    const TensorMeta& meta = stored.meta;
+    if (stored.pickled) {
+      throw InputError("its weight '" + stored.path +
+                       "' is a tensor subclass, which needs Python.");
+    }
+    if (numel(meta.shape) == 0) return at::empty(meta.shape, meta.dtype);
+    if (storage.nbytes() == 0) {
+      throw InputError("it was saved without the values of '" + stored.path +
+                       "', so only size and compute can be profiled, at its saved shapes.");
+    }
+    const std::size_t needed =
+        at::detail::computeStorageNbytes(meta.shape, meta.strides, c10::elementSize(meta.dtype),
+                                         static_cast<std::size_t>(meta.offset));
+    if (needed > storage.nbytes())
+      throw InputError("its weight '" + stored.path + "' is cut short.");
+    return at::empty({0}, meta.dtype).set_(storage, meta.offset, meta.shape, meta.strides);
+  }
+
+  std::filesystem::path path_;
+  caffe2::serialize::PyTorchStreamReader zip_;
+  std::string model_;
+};
+
+}  // namespace layerprof::detail::exported

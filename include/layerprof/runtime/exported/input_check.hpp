@@ -1,0 +1,98 @@
+#pragma once
+
+// An exported graph holds only for the shapes that it was exported for.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <layerprof/capture/tensors.hpp>
+#include <layerprof/core/error.hpp>
+#include <layerprof/core/units.hpp>
+#include <layerprof/runtime/exported/graph.hpp>
+
+namespace layerprof::detail::exported {
+
+inline std::vector<std::string> input_names(const Graph& graph) {
+  std::vector<std::string> names;
+  names.reserve(graph.inputs.size());
+  for (const Index slot : graph.inputs) names.push_back(graph.slots[slot].name);
+  return names;
+}
+
+/// The arguments in the order of the graph's inputs. Throws InputError.
+inline std::vector<c10::IValue> in_order(const Graph& graph,
+                                         const std::vector<Keyword>& arguments) {
+  const std::vector<std::string> names = input_names(graph);
+  if (arguments.size() != names.size()) {
+    throw InputError(fmt::format("it takes {} ({}), not {}.",
+                                 format_plural(std::ssize(names), "input"), join(names),
+                                 arguments.size()));
+  }
+  std::vector<c10::IValue> values(names.size());
+  std::size_t position = 0;
+  for (const Keyword& argument : arguments) {
+    const auto named = std::find(names.begin(), names.end(), argument.name);
+    if (!argument.name.empty() && named == names.end()) {
+      throw InputError(unknown_word("input", argument.name, names));
+    }
+    const std::size_t index =
+        argument.name.empty() ? position++ : static_cast<std::size_t>(named - names.begin());
+    if (!values[index].isNone())
+      throw InputError("the input '" + names[index] + "' is given twice.");
+    values[index] = argument.value;
+  }
+  return values;
+}
+
+/// "?x3x224x224 float32", with "?" for a dynamic size.
+inline std::string describe_expected(const TensorMeta& meta) {
+  std::vector<std::string> sizes;
+  for (std::size_t dim = 0; dim < meta.shape.size(); ++dim) {
+    sizes.push_back(meta.symbols[dim].empty() ? std::to_string(meta.shape[dim]) : "?");
+  }
+  return (sizes.empty() ? "scalar" : join(sizes, "x")) + " " + dtype_name(meta.dtype);
+}
+
+/// Throws InputError for a tensor that the graph does not hold for.
+inline void check_inputs(const Graph& graph, const std::vector<c10::IValue>& values) {
+  std::unordered_map<std::string, std::int64_t> bound;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Slot& slot = graph.slots[graph.inputs[i]];
+    if (!slot.tensor) continue;
+    if (!values[i].isTensor()) throw InputError("the input '" + slot.name + "' must be a tensor.");
+    const TensorMeta& meta = *slot.tensor;
+    const at::Tensor& tensor = values[i].toTensor();
+    const auto refuse = [&](const std::string& rule) {
+      throw InputError(fmt::format("the input '{}' was exported as {}, and is {} {}. {}", slot.name,
+                                   describe_expected(meta), format_shape(tensor.sizes().vec()),
+                                   dtype_name(tensor.scalar_type()), rule));
+    };
+    if (tensor.dim() != std::ssize(meta.shape) || tensor.scalar_type() != meta.dtype) {
+      refuse("The rank and the dtype must match.");
+    }
+    for (std::size_t dim = 0; dim < meta.shape.size(); ++dim) {
+      const std::int64_t size = tensor.sizes()[dim];
+      const std::string& symbol = meta.symbols[dim];
+      if (symbol.empty()) {
+        if (size != meta.shape[dim]) refuse("Export it with dynamic_shapes to vary a dimension.");
+        continue;
+      }
+      if (const std::int64_t other = bound.try_emplace(symbol, size).first->second; other != size) {
+        refuse(fmt::format("Its dimension {} must equal another, which is {}.", dim, other));
+      }
+      const auto found = graph.ranges.find(symbol);
+      if (found == graph.ranges.end()) continue;
+      // The exporter reasons with sizes from 2, and lets 1 pass as well.
+      const auto [low, high] = found->second;
+      if (size > high) refuse(fmt::format("Its dimension {} must be at most {}.", dim, high));
+      if (size < low && low > 2)
+        refuse(fmt::format("Its dimension {} must be at least {}.", dim, low));
+    }
+  }
+}
+
+}  // namespace layerprof::detail::exported

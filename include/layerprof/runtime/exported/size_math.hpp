@@ -1,0 +1,79 @@
+#pragma once
+
+// A graph with dynamic dimensions computes its sizes with Python's own operators.
+
+#include <ATen/core/ivalue.h>
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <layerprof/core/error.hpp>
+
+namespace layerprof::detail::exported {
+
+/// Sizes are far below 2^53, so doubles hold them exactly.
+struct SizeFunction {
+  enum class Result : std::uint8_t { like_operands, integer, real, boolean };
+  double (*apply)(double, double);
+  Result result = Result::like_operands;
+};
+
+inline const SizeFunction* find_size_function(const std::string& name) {
+  using enum SizeFunction::Result;
+  static const std::unordered_map<std::string, SizeFunction> functions{
+      {"add", {[](double a, double b) { return a + b; }}},
+      {"sub", {[](double a, double b) { return a - b; }}},
+      {"mul", {[](double a, double b) { return a * b; }}},
+      {"floordiv", {[](double a, double b) { return std::floor(a / b); }}},
+      {"mod", {[](double a, double b) { return a - b * std::floor(a / b); }}},
+      {"pow", {[](double a, double b) { return std::pow(a, b); }}},
+      {"neg", {[](double a, double) { return -a; }}},
+      {"pos", {[](double a, double) { return a; }}},
+      {"abs", {[](double a, double) { return std::abs(a); }}},
+      {"sym_max", {[](double a, double b) { return std::fmax(a, b); }}},
+      {"sym_min", {[](double a, double b) { return std::fmin(a, b); }}},
+      {"truediv", {[](double a, double b) { return a / b; }, real}},
+      {"sym_float", {[](double a, double) { return a; }, real}},
+      {"_sym_sqrt", {[](double a, double) { return std::sqrt(a); }, real}},
+      {"sym_sqrt", {[](double a, double) { return std::sqrt(a); }, real}},
+      {"sym_int", {[](double a, double) { return std::trunc(a); }, integer}},
+      {"trunc", {[](double a, double) { return std::trunc(a); }, integer}},
+      {"floor", {[](double a, double) { return std::floor(a); }, integer}},
+      {"ceil", {[](double a, double) { return std::ceil(a); }, integer}},
+      {"eq", {[](double a, double b) -> double { return a == b; }, boolean}},
+      {"ne", {[](double a, double b) -> double { return a != b; }, boolean}},
+      {"lt", {[](double a, double b) -> double { return a < b; }, boolean}},
+      {"le", {[](double a, double b) -> double { return a <= b; }, boolean}},
+      {"gt", {[](double a, double b) -> double { return a > b; }, boolean}},
+      {"ge", {[](double a, double b) -> double { return a >= b; }, boolean}},
+      {"and_", {[](double a, double b) -> double { return a != 0 && b != 0; }, boolean}},
+      {"or_", {[](double a, double b) -> double { return a != 0 || b != 0; }, boolean}},
+      {"sym_not", {[](double a, double) -> double { return a == 0; }, boolean}},
+  };
+  const auto found = functions.find(name);
+  return found == functions.end() ? nullptr : &found->second;
+}
+
+inline bool is_size_function(const std::string& name) {
+  return name == "sym_ite" || find_size_function(name) != nullptr;
+}
+
+inline c10::IValue apply_size_function(const std::string& name,
+                                       const std::vector<c10::IValue>& operands) {
+  if (name == "sym_ite") return operands.at(operands.at(0).toBool() ? 1 : 2);
+  using enum SizeFunction::Result;
+  const SizeFunction& function = *find_size_function(name);
+  const c10::Scalar a = operands.at(0).toScalar();
+  const c10::Scalar b = operands.size() > 1 ? operands[1].toScalar() : 0;
+  const double value = function.apply(a.toDouble(), b.toDouble());
+  if (function.result == boolean) return value != 0;
+  const bool any_real = a.isFloatingPoint() || b.isFloatingPoint() || value != std::trunc(value);
+  if (function.result == real || (function.result == like_operands && any_real)) return value;
+  if (!(std::abs(value) < 9e18)) throw InputError("'" + name + "' of its sizes is out of range.");
+  return static_cast<std::int64_t>(value);
+}
+
+}  // namespace layerprof::detail::exported

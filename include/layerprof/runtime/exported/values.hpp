@@ -1,0 +1,103 @@
+#pragma once
+
+// The small records of torch.export's JSON schema.
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <array>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include <layerprof/core/error.hpp>
+#include <layerprof/runtime/exported/graph.hpp>
+
+namespace layerprof::detail::exported {
+
+using Json = nlohmann::json;
+
+/// A union is an object with one key, which names the alternative.
+inline std::pair<const std::string&, const Json&> open_union(const Json& json) {
+  if (!json.is_object() || json.size() != 1) throw InputError("its graph is damaged.");
+  return {json.begin().key(), json.front()};
+}
+
+inline c10::ScalarType read_dtype(const Json& json) {
+  const int code = json.get<int>();
+  if (code >= 1 && code <= 12) return static_cast<c10::ScalarType>(code - 1);
+  if (code == 13) return at::kBFloat16;
+  constexpr int first_late_code = 28;
+  constexpr std::array late{at::kUInt16, at::kFloat8_e4m3fn, at::kFloat8_e5m2, at::kFloat8_e4m3fnuz,
+                            at::kFloat8_e5m2fnuz};
+  if (code >= first_late_code && code - first_late_code < std::ssize(late)) {
+    return late.at(static_cast<std::size_t>(code - first_late_code));
+  }
+  throw InputError(fmt::format("it has the unknown dtype number {}.", code));
+}
+
+inline c10::MemoryFormat read_memory_format(const Json& json) {
+  using Format = c10::MemoryFormat;
+  constexpr std::array formats{Format::Contiguous, Format::ChannelsLast, Format::ChannelsLast3d,
+                               Format::Preserve};
+  return formats.at(json.get<std::size_t>() - 1);
+}
+
+inline c10::Layout read_layout(const Json& json) {
+  constexpr std::array layouts{at::kSparse,    at::kSparseCsr, at::kSparseCsc, at::kSparseBsr,
+                               at::kSparseBsc, at::kMkldnn,    at::kStrided};
+  return layouts.at(json.get<std::size_t>() - 1);
+}
+
+/// JSON has no infinity, so the exporter writes it as text.
+inline double read_real(const Json& json) {
+  if (!json.is_string()) return json.get<double>();
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  if (json == "Infinity") return infinity;
+  return json == "-Infinity" ? -infinity : std::numeric_limits<double>::quiet_NaN();
+}
+
+/// A number that may be symbolic: its value in the example, or None if that depends on data.
+inline c10::IValue read_example(const Json& json) {
+  const auto [kind, value] = open_union(json);
+  if (kind == "as_int") return value.get<std::int64_t>();
+  if (kind == "as_bool") return value.get<bool>();
+  if (kind == "as_float") return read_real(value);
+  const auto hint = value.find("hint");
+  return hint == value.end() || hint->is_null() ? c10::IValue() : read_example(*hint);
+}
+
+/// "s77" from "Symbol('s77', positive=True, integer=True)". Any other expression stays as it is.
+inline std::string read_symbol(const Json& json) {
+  if (!json.contains("as_expr")) return {};
+  const auto& text = json.at("as_expr").at("expr_str").get_ref<const std::string&>();
+  constexpr std::string_view start = "Symbol('";
+  if (!text.starts_with(start)) return text;
+  return text.substr(start.size(), text.find('\'', start.size()) - start.size());
+}
+
+/// Clears `known` if a size depends on data.
+inline TensorMeta read_meta(const Json& json, bool& known) {
+  const auto number = [&](const Json& symbolic) -> std::int64_t {
+    const c10::IValue value = read_example(symbolic);
+    known &= value.isInt();
+    if (value.isInt() && value.toInt() < 0) throw InputError("it has a negative size.");
+    return value.isInt() ? value.toInt() : 1;
+  };
+  TensorMeta meta{.dtype = read_dtype(json.at("dtype")),
+                  .offset = number(json.at("storage_offset")),
+                  .requires_grad = json.value("requires_grad", false)};
+  double elements = 1;
+  for (const Json& size : json.at("sizes")) {
+    meta.shape.push_back(number(size));
+    meta.symbols.push_back(read_symbol(size));
+    elements *= static_cast<double>(std::max<std::int64_t>(meta.shape.back(), 1));
+  }
+  for (const Json& stride : json.at("strides")) meta.strides.push_back(number(stride));
+  if (meta.strides.size() != meta.shape.size() || elements > 1e15) {
+    throw InputError("it has a tensor of an impossible shape.");
+  }
+  return meta;
+}
+
+}  // namespace layerprof::detail::exported
