@@ -11,24 +11,26 @@ function(layerprof_warnings target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${LAYERPROF_WERROR})
 endfunction()
 
-# Parsing LibTorch's headers takes most of a minute, so it is done once, here.
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/torch_pch.cpp CONTENT "")
-add_library(layerprof_torch_pch OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/torch_pch.cpp)
-target_link_libraries(layerprof_torch_pch PRIVATE layerprof::layerprof)
-target_precompile_headers(layerprof_torch_pch PRIVATE <torch/torch.h> <torch/script.h>)
-set_target_properties(layerprof_torch_pch PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-layerprof_warnings(layerprof_torch_pch)
-
+# A program that is built as a user's is, with the flags of the build type.
 function(layerprof_use_torch target)
   target_link_libraries(${target} PRIVATE layerprof::layerprof)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-  target_precompile_headers(${target} REUSE_FROM layerprof_torch_pch)
   layerprof_warnings(${target})
 endfunction()
 
-# These sources spend their time inside LibTorch, and compile in half the time with less optimizing.
-function(layerprof_compile_quickly)
-  if(NOT MSVC)
-    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-  endif()
+# The command and the examples spend their time inside LibTorch, so they are built to compile
+# quickly: LibTorch's headers are parsed once for all of them, and they are optimized less.
+set(layerprof_quick_flags $<$<AND:$<CONFIG:Release>,$<NOT:$<CXX_COMPILER_ID:MSVC>>>:-O1>)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/torch_pch.cpp CONTENT "")
+add_library(layerprof_torch_pch OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/torch_pch.cpp)
+layerprof_use_torch(layerprof_torch_pch)
+target_compile_options(layerprof_torch_pch PRIVATE ${layerprof_quick_flags})
+target_precompile_headers(layerprof_torch_pch PRIVATE <torch/torch.h> <torch/script.h>)
+set_target_properties(layerprof_torch_pch PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+function(layerprof_program target)
+  add_executable(${target} ${ARGN})
+  layerprof_use_torch(${target})
+  target_compile_options(${target} PRIVATE ${layerprof_quick_flags})
+  target_precompile_headers(${target} REUSE_FROM layerprof_torch_pch)
 endfunction()

@@ -1,17 +1,13 @@
 find_package(CLI11 2.3 REQUIRED)
 
-add_executable(layerprof_cli cli/main.cpp cli/models.cpp cli/commands.cpp)
-layerprof_use_torch(layerprof_cli)
+layerprof_program(layerprof_cli cli/main.cpp cli/models.cpp cli/commands.cpp)
 target_link_libraries(layerprof_cli PRIVATE layerprof::json CLI11::CLI11)
 set_target_properties(layerprof_cli PROPERTIES OUTPUT_NAME layerprof)
 set_source_files_properties(cli/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-layerprof_compile_quickly(cli/main.cpp cli/commands.cpp)
 
 # An example is a test too: it must print what arithmetic says that it should.
 function(layerprof_example name expected)
-  add_executable(example_${name} ${name}.cpp)
-  layerprof_use_torch(example_${name})
-  layerprof_compile_quickly(${name}.cpp)
+  layerprof_program(example_${name} ${name}.cpp)
   add_test(NAME example.${name} COMMAND example_${name} ${ARGN})
   set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
 endfunction()
@@ -21,3 +17,4 @@ layerprof_example(feature_maps "layer4 +Sequential +1x512x7x7")
 layerprof_example(custom_forward "encoder.layers.1.linear2 +Linear")
 layerprof_example(torchscript "Compute: 1,814,073,344 MACs"
                   ${PROJECT_SOURCE_DIR}/tests/fixtures/resnet18_hollow.pt 1x3x224x224)
+layerprof_example(custom_operator "at least 1.00 kMac.With one: 1.01 kMac")

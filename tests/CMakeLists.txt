@@ -25,8 +25,6 @@ layerprof_use_torch(torch_tests)
 # The same tests as a user's debug build runs them: nothing is inlined, and LibTorch's classes have
 # members that the library itself was built without.
 layerprof_test_suite(torch_debug_tests debug ${torch_tests})
-target_link_libraries(torch_debug_tests PRIVATE layerprof::layerprof)
-target_include_directories(torch_debug_tests PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+layerprof_use_torch(torch_debug_tests)
 target_compile_options(torch_debug_tests PRIVATE -O0 -UNDEBUG)
 set_target_properties(torch_debug_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-layerprof_warnings(torch_debug_tests)

@@ -43,10 +43,11 @@ void check_output(const OutputRequest& output, const ModelRequest& model) {
   }
 }
 
+/// `notices` are in the text already, and go to standard error when the text is not shown.
 void deliver(const OutputRequest& output, const std::string& text, const std::string& json,
-             const std::vector<std::string>& warnings) {
+             const std::vector<std::string>& notices) {
   if (output.json == "-") {
-    for (const std::string& warning : warnings) fmt::print(stderr, "Warning: {}\n", warning);
+    for (const std::string& notice : notices) fmt::print(stderr, "{}", notice);
     fmt::print("{}", json);
     return;
   }
@@ -54,34 +55,61 @@ void deliver(const OutputRequest& output, const std::string& text, const std::st
   if (output.json) layerprof::write_file(*output.json, json);
 }
 
-std::string views_of(const layerprof::Profile& profile, const ProfileRequest& request) {
+std::string views_of(const layerprof::Profile& profile, const ProfileRequest& request,
+                     const layerprof::OperatorTableOptions& operators) {
   const layerprof::TextOptions text{.width = request.output.width};
   std::vector<std::string> views;
   if (request.table) views.push_back(layerprof::format_table(profile, text));
   if (request.tree || request.depth) {
     views.push_back(layerprof::format_tree(profile, request.depth.value_or(SIZE_MAX), text));
   }
-  if (views.empty()) views.push_back(layerprof::format_summary(profile, request.top, text));
+  if (request.memory) views.push_back(layerprof::format_memory(profile, text));
+  if (request.ops) views.push_back(layerprof::format_operators(profile, operators, text));
+  if (views.empty())
+    views.push_back(layerprof::format_summary(profile, request.top.value_or(10), text));
   return layerprof::detail::join(views, "\n");
 }
 
 }  // namespace
 
-void profile(const ProfileRequest& request) {
+int profile(const ProfileRequest& request) {
   const layerprof::ProfileOptions options{.metrics = layerprof::parse_metrics(request.metrics),
                                           .device = parse_device(request.run),
                                           .threads = request.run.threads,
                                           .warmup = request.run.warmup,
                                           .steps = request.run.steps,
-                                          .max_seconds = request.run.max_seconds};
+                                          .max_seconds = request.run.max_seconds,
+                                          .operators = request.ops};
+  layerprof::OperatorTableOptions operators{.by_shape = request.by_shape,
+                                            .limit = request.top.value_or(SIZE_MAX)};
+  if (request.sort) operators.sort_by = layerprof::parse_operator_column(*request.sort);
+  const std::int64_t limit = request.fits ? layerprof::parse_bytes(*request.fits) : 0;
   const std::vector<layerprof::InputSpec> specs = parse_inputs(request.model);
   check_output(request.output, request.model);
 
   const layerprof::LoadedModel model = open_model(request.model);
   layerprof::Profile result = layerprof::LayerProfiler(model, model.inputs(specs)).profile(options);
   result.model = model.name;
-  deliver(request.output, views_of(result, request), layerprof::format_json(result),
-          result.warnings);
+  std::string text = views_of(result, request, operators);
+  std::vector<std::string> notices;
+  for (const std::string& warning : result.warnings)
+    notices.push_back("Warning: " + warning + "\n");
+  bool fits = true;
+  if (request.fits) {
+    const layerprof::Fit fit = layerprof::fit_in(result, limit);
+    text += "\n" + notices.emplace_back(layerprof::format_fit(fit, {request.output.width}));
+    fits = fit.fits;
+  }
+  deliver(request.output, text, layerprof::format_json(result), notices);
+  return fits ? 0 : 1;
+}
+
+int parameters(const ParametersRequest& request) {
+  check_output(request.output, request.model);
+  const layerprof::ParameterReport report = layerprof::parameter_report(open_model(request.model));
+  deliver(request.output, layerprof::format_parameters(report, {request.output.width}),
+          layerprof::format_json(report), {});
+  return 0;
 }
 
 std::string libtorch_version() { return TORCH_VERSION; }

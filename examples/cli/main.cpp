@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <string>
 
@@ -33,13 +34,17 @@ CLI::Validator at_least(long long least) {
   return {check, ""};
 }
 
-void add_model_options(CLI::App& command, cli::ModelRequest& request) {
+void add_model(CLI::App& command, cli::ModelRequest& request) {
   command
       .add_option("MODEL", request.model,
-                  "A TorchScript file, or zoo:NAME with NAME one of " +
+                  "A TorchScript or torch.export (.pt2) file, or zoo:NAME with NAME one of " +
                       layerprof::detail::join(cli::zoo_names()))
       ->required()
       ->type_name("");
+}
+
+void add_model_options(CLI::App& command, cli::ModelRequest& request) {
+  add_model(command, request);
   command
       .add_option("--input", request.inputs,
                   "[name=]1x3x224x224[:dtype[:low..high]], once for each input. Without any, the "
@@ -78,7 +83,7 @@ void add_output_options(CLI::App& command, cli::OutputRequest& request) {
       ->type_name("N");
 }
 
-void add_profile(CLI::App& app, cli::ProfileRequest& request) {
+void add_profile(CLI::App& app, cli::ProfileRequest& request, int& status) {
   CLI::App& command =
       *app.add_subcommand("profile", "Show each layer's time, memory, parameters and arithmetic");
   add_model_options(command, request.model);
@@ -86,18 +91,37 @@ void add_profile(CLI::App& app, cli::ProfileRequest& request) {
       ->capture_default_str()
       ->type_name("LIST");
   add_run_options(command, request.run);
-  command.add_option("--top", request.top, "Rows in each section of the summary")
+  command.add_option("--top", request.top, "Rows in each section (default: 10), or of --ops (all)")
       ->check(at_least(0))
-      ->capture_default_str()
       ->type_name("N");
   command.add_flag("--table", request.table, "Print every row, in execution order");
   command.add_flag("--tree", request.tree, "Print the module tree with subtotals");
   command.add_option("--depth", request.depth, "Print the tree down to this level")
       ->check(at_least(0))
       ->type_name("N");
+  command.add_flag("--memory", request.memory, "Print memory through the pass, and at its peaks");
+  command
+      .add_option("--fits", request.fits, "Exit with 1 unless a pass fits in SIZE, as in 512MiB")
+      ->type_name("SIZE");
+  CLI::Option* ops = command.add_flag("--ops", request.ops, "Print the operator table");
+  command.add_flag("--by-shape", request.by_shape, "An operator row for each set of input shapes")
+      ->needs(ops);
+  command
+      .add_option("--sort", request.sort,
+                  "name, calls, or self_ or total_ with ms, allocated_bytes or flops")
+      ->needs(ops)
+      ->type_name("COLUMN");
   add_output_options(command, request.output);
   command.footer("Example: layerprof profile model.pt --input 1x3x224x224");
-  command.callback([&] { cli::profile(request); });
+  command.callback([&] { status = cli::profile(request); });
+}
+
+void add_parameters(CLI::App& app, cli::ParametersRequest& request, int& status) {
+  CLI::App& command =
+      *app.add_subcommand("params", "List the parameters and buffers, with their sizes");
+  add_model(command, request.model);
+  add_output_options(command, request.output);
+  command.callback([&] { status = cli::parameters(request); });
 }
 
 int fail(const std::string& message) {
@@ -112,12 +136,17 @@ int fail(const std::string& message) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  // Without this, an AOTInductor package reads past the end of an input of the wrong shape.
+  setenv("AOTI_RUNTIME_CHECK_INPUTS", "1", 0);
   CLI::App app("Tells where a LibTorch model's time, memory and arithmetic go.", "layerprof");
   app.set_version_flag("--version", fmt::format("layerprof {} (LibTorch {})", layerprof::version,
                                                 cli::libtorch_version()));
   app.require_subcommand(0, 1);
+  int status = 0;
   cli::ProfileRequest profile;
-  add_profile(app, profile);
+  add_profile(app, profile, status);
+  cli::ParametersRequest parameters;
+  add_parameters(app, parameters, status);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) {
@@ -131,6 +160,6 @@ int main(int argc, char** argv) {
     return fail(error.what());
   }
   return std::fflush(stdout) == 0 && std::ferror(stdout) == 0
-             ? 0
+             ? status
              : fail("cannot write to standard output.");
 }

@@ -33,14 +33,25 @@ struct ProfileRequest {
   RunRequest run;
   OutputRequest output;
   std::string metrics = "speed,memory,size,compute";
-  std::size_t top = 10;
+  std::optional<std::size_t> top;
   bool table = false;
   bool tree = false;
   std::optional<std::size_t> depth;
+  bool memory = false;
+  std::optional<std::string> fits;
+  bool ops = false;
+  bool by_shape = false;
+  std::optional<std::string> sort;
 };
 
-// These throw layerprof::Error.
-void profile(const ProfileRequest& request);
+struct ParametersRequest {
+  ModelRequest model;
+  OutputRequest output;
+};
+
+// These return the exit status, or throw layerprof::Error.
+int profile(const ProfileRequest& request);
+int parameters(const ParametersRequest& request);
 
 std::vector<std::string> zoo_names();
 std::string libtorch_version();

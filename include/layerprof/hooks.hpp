@@ -70,9 +70,7 @@ class Hooks {
   /// Runs code that calls the model itself, and returns its result.
   template <class Code>
   auto run(Code&& code) {
-    if (auto* script = dynamic_cast<detail::ScriptRuntime*>(model_.runtime.get())) {
-      script->expect_foreign_calls();
-    }
+    model_.runtime->expect_foreign_calls();
     return observe({}, std::forward<Code>(code));
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Opens a model file of any format that layerprof reads.
+// Opens a model file of any format that layerprof reads. Opt-in: link layerprof::json.
 
 #include <torch/csrc/jit/serialization/import_read.h>
 
@@ -10,6 +10,8 @@
 #include <utility>
 
 #include <layerprof/loaded_model.hpp>
+#include <layerprof/runtime/aot_package.hpp>
+#include <layerprof/runtime/exported_program.hpp>
 #include <layerprof/runtime/load_torchscript.hpp>
 
 namespace layerprof {
@@ -55,12 +57,34 @@ inline LoadedModel load_script_model(const std::filesystem::path& path, const st
   return model;
 }
 
+template <class FileRuntime>
+LoadedModel model_on(const std::shared_ptr<FileRuntime>& runtime,
+                     const std::filesystem::path& path) {
+  return {{runtime, [runtime](const Arguments& arguments) { return runtime->call(arguments); }},
+          path.filename().string()};
+}
+
+inline LoadedModel load_exported_model(const std::filesystem::path& path) {
+  const auto runtime = std::make_shared<ExportedRuntime>(path);
+  LoadedModel model = model_on(runtime, path);
+  model.input_names = runtime->input_names();
+  model.example = [runtime] { return runtime->example_inputs(); };
+  return model;
+}
+
 }  // namespace detail
 
 /// Loads a model onto the CPU, telling its format from its content. Throws InputError. A model file
 /// can run code: load only those that you trust.
 inline LoadedModel load_model(const std::filesystem::path& path, const LoadOptions& options = {}) {
-  return detail::load_script_model(path, options.method);
+  using detail::ModelFormat;
+  const ModelFormat format = detail::detect_format(path);
+  if (format == ModelFormat::torchscript) return detail::load_script_model(path, options.method);
+  if (options.method != "forward") {
+    detail::fail_to_load(path, "only TorchScript has other methods than forward.");
+  }
+  if (format == ModelFormat::exported_program) return detail::load_exported_model(path);
+  return detail::model_on(std::make_shared<detail::AotRuntime>(path), path);
 }
 
 }  // namespace layerprof

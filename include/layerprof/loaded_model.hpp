@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <layerprof/capture/inputs.hpp>
 #include <layerprof/core/units.hpp>
 #include <layerprof/model.hpp>
 
@@ -43,6 +45,13 @@ struct LoadedModel : Runnable<std::function<c10::IValue(const Arguments&)>> {
           format_plural(std::ssize(input_names), "input"), detail::join(input_names),
           arguments.size()));
     }
+    // Those without a name come first, and the others in the model's own order.
+    const auto place = [&](const Keyword& argument) {
+      const auto found = std::find(input_names.begin(), input_names.end(), argument.name);
+      return argument.name.empty() ? -1 : found - input_names.begin();
+    };
+    std::stable_sort(arguments.begin(), arguments.end(),
+                     [&](const Keyword& a, const Keyword& b) { return place(a) < place(b); });
     return arguments;
   }
 

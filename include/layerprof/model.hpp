@@ -10,12 +10,9 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
-#include <layerprof/capture/bench.hpp>
-#include <layerprof/capture/inputs.hpp>
 #include <layerprof/runtime/native.hpp>
 #include <layerprof/runtime/torchscript.hpp>
 
@@ -70,6 +67,17 @@ auto module_pointer(Model&& model) {
     } else {
       return module_pointer(*model);
     }
+  }
+}
+
+template <class Model>
+std::shared_ptr<Runtime> runtime_of(Model&& model) {
+  if constexpr (requires { model.runtime->describe(); }) {
+    return model.runtime;
+  } else if constexpr (std::is_same_v<std::remove_cvref_t<Model>, torch::jit::Module>) {
+    return std::make_shared<ScriptRuntime>(model);
+  } else {
+    return std::make_shared<NativeRuntime>(module_pointer(std::forward<Model>(model)));
   }
 }
 
@@ -134,15 +142,9 @@ inline Runnable<detail::ScriptForward> with_method(const torch::jit::Module& mod
 ///     layerprof::with_forward(model, [&](Tensor x) { return model->decode(model->encode(x)); })
 template <class Model, class Forward>
 Runnable<Forward> with_forward(Model&& model, Forward forward) {
-  if constexpr (std::is_same_v<std::remove_cvref_t<Model>, torch::jit::Module>) {
-    auto runtime = std::make_shared<detail::ScriptRuntime>(model);
-    runtime->expect_foreign_calls();
-    return {std::move(runtime), std::move(forward)};
-  } else {
-    return {
-        std::make_shared<detail::NativeRuntime>(detail::module_pointer(std::forward<Model>(model))),
-        std::move(forward)};
-  }
+  std::shared_ptr<detail::Runtime> runtime = detail::runtime_of(std::forward<Model>(model));
+  runtime->expect_foreign_calls();
+  return {std::move(runtime), std::move(forward)};
 }
 
 namespace detail {
@@ -160,81 +162,6 @@ auto as_runnable(Model&& model) {
   } else {
     auto module = module_pointer(std::forward<Model>(model));
     return with_forward(module, NativeForward<typename decltype(module)::element_type>{module});
-  }
-}
-
-template <class Forward, class... Args>
-auto call_untyped(Forward& forward, Args&... args) {
-  if constexpr (requires { forward.untyped(args...); }) {
-    return forward.untyped(args...);
-  } else if constexpr (std::is_void_v<std::invoke_result_t<Forward&, Args&...>>) {
-    forward(args...);
-    return nullptr;
-  } else {
-    return forward(args...);
-  }
-}
-
-template <class Forward, class... Args>
-Workload erase_types(Runnable<Forward> model, std::tuple<Args...> arguments) {
-  auto forward = std::make_shared<Forward>(std::move(model.forward));
-  const auto bind = [forward, arguments = std::move(arguments)](const TensorMap& map) -> Pass {
-    auto own = std::make_shared<std::tuple<Args...>>(arguments);
-    replace_tensors(*own, map);
-    return [forward, own](PassResult* result) {
-      auto value = std::apply([&](Args&... args) { return call_untyped(*forward, args...); }, *own);
-      if (result == nullptr) return;
-      gather(value, result->tensors);
-      result->value = std::make_shared<decltype(value)>(std::move(value));
-    };
-  };
-  return {.runtime = std::move(model.runtime), .bind = bind};
-}
-
-/// Turns an InputSpec into a tensor on the model's device, and leaves other arguments as they are.
-template <bool TakesKeywords>
-struct InputMaker {
-  const Runtime& runtime;
-  std::uint64_t seed = 0;
-
-  auto operator()(const InputSpec& spec) {
-    const at::Tensor tensor =
-        make_tensor(spec, seed++).to(device_of(runtime.describe().weights).value_or(at::kCPU));
-    if constexpr (TakesKeywords) {
-      return Keyword{spec.name, tensor};
-    } else {
-      return tensor;
-    }
-  }
-
-  template <class Argument>
-    requires(!std::is_same_v<std::remove_cvref_t<Argument>, InputSpec>)
-  std::decay_t<Argument> operator()(Argument&& argument) {
-    return std::forward<Argument>(argument);
-  }
-};
-
-template <class Model, class... Args>
-Workload make_workload(Model&& model, Args&&... args) {
-  if constexpr (sizeof...(Args) == 1 && (std::is_invocable_v<Args> && ...) &&
-                !(ModuleHolder<Args> && ...)) {
-    // A function that makes the inputs. It must not use up the program's random numbers.
-    Undo undo;
-    keep_random_state(at::kCPU, undo);
-    auto made = std::invoke(args...);
-    if constexpr (TupleLike<decltype(made)>) {
-      return std::apply(
-          [&](auto&... each) { return make_workload(std::forward<Model>(model), each...); }, made);
-    } else {
-      return make_workload(std::forward<Model>(model), std::move(made));
-    }
-  } else {
-    auto runnable = as_runnable(std::forward<Model>(model));
-    [[maybe_unused]] InputMaker<std::is_same_v<decltype(runnable.forward), ScriptForward>> make{
-        *runnable.runtime};
-    std::tuple<decltype(make(std::forward<Args>(args)))...> arguments{
-        make(std::forward<Args>(args))...};
-    return erase_types(std::move(runnable), std::move(arguments));
   }
 }
 

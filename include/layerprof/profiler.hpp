@@ -10,7 +10,7 @@
 #include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/capture/layer_timing.hpp>
-#include <layerprof/model.hpp>
+#include <layerprof/make_workload.hpp>
 #include <layerprof/report/text.hpp>
 
 namespace layerprof {
@@ -24,10 +24,32 @@ struct ProfileOptions {
   std::optional<int> steps{};    ///< Timed passes. Unset, until the median is known to 1%.
   double max_seconds = 5;        ///< Ends the timed passes, if `steps` is unset.
   bool eval = true;              ///< False keeps each module's training flag as it is.
+  bool operators = false;        ///< Gathers the operator table too.
   CostTable costs{};             ///< Formulas for your own operators.
 };
 
 namespace detail {
+
+/// The one row of a model that is compiled code.
+inline Profile profile_as_a_whole(Bench& bench, const SamplingPlan& plan) {
+  const Subject bare = [&] { return bench.time_bare(); };
+  const std::vector<double> warmup = warm_up(bare, plan);
+  Profile profile;
+  profile.model = bench.runtime().layers().modules.front().type;
+  profile.metrics = {Metric::speed};
+  for (const at::Tensor& input : bench.bind().inputs)
+    profile.input_shapes.push_back(input.sizes().vec());
+  profile.latency = sample_interleaved({bare}, plan).front();
+  profile.latency.warmup = std::ssize(warmup);
+  profile.containers = {{.type = profile.model}};
+  Layer& layer = profile.layers.emplace_back();
+  layer.name = layer.type = profile.model;
+  layer.calls = 1;
+  layer.speed_ms = profile.totals.speed_ms = profile.latency.p50_ms;
+  set_shares(layer, profile.totals);
+  profile.warnings = {opaque_model_message};
+  return profile;
+}
 
 inline Profile run_profile(const Workload& workload, const ProfileOptions& options) {
   const auto wants = [&](Metric metric) {
@@ -40,13 +62,29 @@ inline Profile run_profile(const Workload& workload, const ProfileOptions& optio
   const SamplingPlan plan{
       .warmup = options.warmup, .steps = options.steps, .max_seconds = options.max_seconds};
   validate(plan);
+  const bool opaque = workload.runtime->is_opaque();
+  if (opaque && (!wants(Metric::speed) || options.operators))
+    throw UsageError(opaque_model_message);
+
+  if (options.device) require_device(*options.device);
+  if (!wants(Metric::speed) && !wants(Metric::memory) && !options.operators) {
+    if (const auto trace = workload.runtime->trace_without_running(inputs_of(workload))) {
+      return build_profile(*trace, options.metrics, options.costs);
+    }
+  }
 
   Bench bench(workload,
               {.device = options.device, .threads = options.threads, .eval = options.eval});
-  trace::Trace trace = bench.record(wants(Metric::memory));
-  const Measurement measurement =
-      wants(Metric::speed) ? LayerTiming(bench, trace).measure(plan) : Measurement{};
-  Profile profile = build_profile(trace, options.metrics, options.costs, measurement);
+  Profile profile;
+  if (opaque) {
+    profile = profile_as_a_whole(bench, plan);
+  } else {
+    trace::Trace trace = bench.record(wants(Metric::memory));
+    const Measurement measurement = wants(Metric::speed)
+                                        ? LayerTiming(bench, trace).measure(plan, options.operators)
+                                        : Measurement{};
+    profile = build_profile(trace, options.metrics, options.costs, measurement, options.operators);
+  }
   profile.context = bench.context();
   return profile;
 }
@@ -64,7 +102,7 @@ template <class Model>
 class LayerProfiler {
  public:
   /// `inputs` are the arguments of `forward`, any of which may be an InputSpec in place of a
-  /// tensor; or one function that returns the argument, or a tuple of them.
+  /// tensor; or a tuple of them; or a function that returns either.
   template <class Given, class... Inputs>
     requires(!std::is_same_v<std::remove_cvref_t<Given>, LayerProfiler>)
   explicit LayerProfiler(Given&& model, Inputs&&... inputs)

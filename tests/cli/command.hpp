@@ -63,7 +63,7 @@ inline void check_refused(const Words& words, const std::string& cause) {
   CHECK(outcome.status == 2);
   CHECK(outcome.out.empty());
   CHECK_THAT(outcome.err, ContainsSubstring(cause) && !ContainsSubstring("frame #"));
-  CHECK(std::count(outcome.err.begin(), outcome.err.end(), '\n') <= 3);
+  CHECK(std::count(outcome.err.begin(), outcome.err.end(), '\n') <= 4);
 }
 
 }  // namespace test

@@ -40,6 +40,28 @@ TEST_CASE("profile prints text beside a JSON file") {
   CHECK(nlohmann::json::parse(read_file(folder / "a.json"))["totals"]["macs"] == 2 * 3 * 16);
 }
 
+TEST_CASE("profile takes a .pt2, and has views of operators and memory") {
+  CHECK(json_from({"profile", "fixtures/net.pt2", "--steps", "1"})["totals"]["macs"] == 3 * 2 * 64);
+  const Outcome outcome = run_command({"profile", "zoo:mlp", "--steps", "1", "--memory", "--ops",
+                                       "--sort", "total_flops", "--top", "1"});
+  CHECK_THAT(outcome.out, ContainsSubstring("Peak of the allocator") &&
+                              ContainsSubstring("aten::addmm") && !ContainsSubstring("aten::relu"));
+  check_refused({"profile", "zoo:mlp", "--ops", "--sort", "cals"}, "Did you mean 'calls'?");
+}
+
+TEST_CASE("--fits answers by the exit status") {
+  // The weights take 2.55 MiB.
+  CHECK(run_command({"profile", "zoo:mlp", "--metrics", "memory", "--fits", "3 MiB"}).status == 0);
+  CHECK(run_command({"profile", "zoo:mlp", "--metrics", "memory", "--fits", "2MB"}).status == 1);
+  check_refused({"profile", "zoo:mlp", "--fits", "much"}, "not a size");
+}
+
+TEST_CASE("params lists the tensors") {
+  const auto json = json_from({"params", "zoo:mlp"});
+  CHECK(json["tensors"][0]["name"] == "fc1.weight");
+  CHECK(json["int8_bytes"] == 785 * 512 + 513 * 512 + 513 * 10);
+}
+
 TEST_CASE("a file that is no model gets the cause and the way out") {
   const ScratchFolder folder;
   const std::string whole = read_file("fixtures/net_traced.pt");

@@ -4,6 +4,7 @@
 
 #include <layerprof/core/input_spec.hpp>
 #include <layerprof/core/metric.hpp>
+#include <layerprof/core/parse_bytes.hpp>
 
 namespace layerprof {
 
@@ -40,6 +41,12 @@ TEST_CASE("a malformed input gets its cause") {
       {"100000x100000x100000", "beyond the limit"},
   }));
   CHECK_THROWS_WITH(parse_input(text), Catch::Matchers::ContainsSubstring(cause));
+}
+
+TEST_CASE("a size reads the same however it is typed") {
+  CHECK(parse_bytes(GENERATE("64", "64MB", "64 MiB", "64m", "0.0625GiB", "65536 kB")) == 1 << 26U);
+  CHECK_THROWS_AS(parse_bytes("64 Mbit"), InputError);
+  CHECK_THROWS_AS(parse_bytes("-1"), InputError);
 }
 
 TEST_CASE("metrics are read from a list") {

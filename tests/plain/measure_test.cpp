@@ -62,7 +62,7 @@ TEST_CASE("sampling ends when the median is tight, or at the time cap") {
 }
 
 /// A model that runs its ReLU, then an addition, then the ReLU again.
-inline trace::Trace relu_twice() {
+static trace::Trace relu_twice() {
   trace::Trace trace;
   trace.modules = {{.type = "Net", .children = {1}}, {.path = "relu", .type = "ReLU", .parent = 0}};
   trace.calls = {{.end_op = 4},
@@ -86,6 +86,10 @@ TEST_CASE("a layer has the time of all its calls, less the observer's, and not a
   CHECK(profile.layer("relu").speed_ms == Approx((1.01 - 0.2) + (4 - 0.1)));
   CHECK(profile.layer("/add").speed_ms == Approx(2 + 0.05 - 0.1));
   CHECK(profile.remainder_ms == Approx(5 - 0.05));
+}
+
+TEST_CASE("an operator's self time leaves out those that it called") {
+  CHECK(self_times(relu_twice(), {0, 1, 4, 6, 10, 11, 20, 22}, 0) == PassTimes{3, 3, 1, 2});
 }
 
 TEST_CASE("the typical pass ignores outliers") {

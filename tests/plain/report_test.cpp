@@ -9,7 +9,7 @@ namespace layerprof {
 
 using Catch::Matchers::ContainsSubstring;
 
-inline Profile sample_profile(const std::string& odd_name) {
+static Profile sample_profile(const std::string& odd_name) {
   Profile profile;
   profile.model = "Net";
   profile.metrics = all_metrics();

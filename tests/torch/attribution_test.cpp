@@ -5,7 +5,7 @@
 namespace test {
 
 template <class Holder>
-Holder member(nn::Module& parent, const char* name, Holder module) {
+static Holder member(nn::Module& parent, const char* name, const Holder& module) {
   return parent.register_module(name, module);
 }
 

@@ -8,7 +8,7 @@ using layerprof::ForwardError;
 using layerprof::UsageError;
 
 template <class Model>
-std::string failure_of(Model model, const Tensor& x) {
+static std::string failure_of(const Model& model, const Tensor& x) {
   try {
     counted(model, x);
   } catch (const ForwardError& error) {

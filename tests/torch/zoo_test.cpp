@@ -6,7 +6,7 @@
 namespace test {
 
 template <class Model>
-void check_rows_against_marked_copy(const Tensor& x) {
+static void check_rows_against_marked_copy(const Tensor& x) {
   Model model;
   model->eval();
   const torch::NoGradGuard no_grad;

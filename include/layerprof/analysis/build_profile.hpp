@@ -7,7 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/analysis/liveness.hpp>
+#include <layerprof/analysis/memory.hpp>
+#include <layerprof/analysis/operators.hpp>
 #include <layerprof/analysis/rows.hpp>
 #include <layerprof/analysis/shares.hpp>
 #include <layerprof/core/profile.hpp>
@@ -19,6 +20,7 @@ namespace layerprof::detail {
 struct Measurement {
   Timing latency{};
   std::vector<PassTimes> passes{};
+  std::vector<PassTimes> self_times{};  ///< Of every operator, nested ones too, in other passes.
   std::vector<std::string> warnings{};
 };
 
@@ -42,16 +44,26 @@ inline void add_memory(Profile& profile, const trace::Trace& trace, const Rows& 
     if (storage.producer == trace::none) continue;
     profile.layers[rows.of_op(storage.producer)].allocated_bytes += storage.bytes;
   }
-  const std::vector<std::int64_t> live = live_bytes(trace);
-  if (live.empty()) return;
-  profile.totals.peak_activation_bytes = *std::max_element(live.begin(), live.end());
+  profile.memory = memory_use(trace, rows, profile.layers);
+  profile.totals.peak_activation_bytes = profile.memory.activations.bytes;
+  for (const MemorySample& sample : profile.memory.timeline) {
+    Layer& layer = profile.layers[sample.layer];
+    layer.live_bytes = std::max(layer.live_bytes, sample.live_bytes);
+    layer.allocator_bytes = std::max(layer.allocator_bytes, sample.allocator_bytes);
+  }
+}
+
+inline void add_weight_bytes(Profile& profile, const trace::Trace& trace, const Rows& rows) {
+  for (trace::Index index = 0; index < trace.weights.size(); ++index) {
+    profile.layers[rows.of_weight(index)].weight_bytes += trace.weights[index].bytes;
+  }
 }
 
 inline void add_size(Profile& profile, const trace::Trace& trace, const Rows& rows) {
   for (trace::Index index = 0; index < trace.weights.size(); ++index) {
     const trace::Weight& weight = trace.weights[index];
     Layer& layer = profile.layers[rows.of_weight(index)];
-    layer.weight_bytes += weight.bytes;
+
     (weight.parameter ? layer.params : profile.totals.buffers) += numel(weight.shape);
     if (weight.trainable) profile.totals.trainable_params += numel(weight.shape);
   }
@@ -72,7 +84,8 @@ inline void add_compute(Profile& profile, const trace::Trace& trace, const Rows&
 }
 
 inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric>& metrics,
-                             const CostTable& costs, const Measurement& measurement = {}) {
+                             const CostTable& costs, const Measurement& measurement = {},
+                             bool with_operators = false) {
   const Counts counts = count_ops(trace, costs);
   Rows rows(trace, counts);
   Profile profile;
@@ -88,11 +101,19 @@ inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric
 
   if (profile.has(Metric::speed)) add_speed(profile, trace, rows, measurement);
   if (profile.has(Metric::size)) add_size(profile, trace, rows);
+  if (profile.has(Metric::size) || profile.has(Metric::memory)) {
+    add_weight_bytes(profile, trace, rows);
+  }
   if (profile.has(Metric::compute)) add_compute(profile, trace, rows, counts);
   if (profile.has(Metric::memory)) {
     add_memory(profile, trace, rows);
   } else {
     for (Layer& layer : profile.layers) layer.output_bytes = 0;
+  }
+
+  if (with_operators) {
+    profile.operators = operator_rows(trace, profile.has(Metric::compute) ? &counts : nullptr,
+                                      typical_pass(measurement.self_times));
   }
 
   for (const Layer& layer : profile.layers) profile.totals.add(layer);

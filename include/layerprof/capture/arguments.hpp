@@ -12,6 +12,27 @@
 
 namespace layerprof::detail {
 
+inline bool is_written(const c10::Argument& argument) {
+  return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
+}
+
+/// Adds a value that holds no tensor.
+inline void add_plain_value(const c10::IValue& value, trace::Argument& argument) {
+  if (value.isInt()) {
+    argument.integers.push_back(value.toInt());
+  } else if (value.isBool()) {
+    argument.integers.push_back(value.toBool() ? 1 : 0);
+  } else if (value.isDouble()) {
+    argument.reals.push_back(value.toDouble());
+  } else if (value.isString()) {
+    argument.text = value.toStringRef();
+  } else if (value.isDevice()) {
+    argument.text = value.toDevice().str();
+  } else if (value.isList()) {
+    for (const c10::IValue& item : value.toListRef()) add_plain_value(item, argument);
+  }
+}
+
 class ArgumentReader {
  public:
   ArgumentReader(const ModelMap& model, TensorRegistry& registry)
@@ -34,24 +55,10 @@ class ArgumentReader {
     return arguments;
   }
 
-  static bool is_written(const c10::Argument& argument) {
-    return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
-  }
-
  private:
   void add(const c10::IValue& value, trace::Argument& argument) {
     if (value.isTensor()) {
       add_tensor(value.toTensor(), argument);
-    } else if (value.isInt()) {
-      argument.integers.push_back(value.toInt());
-    } else if (value.isBool()) {
-      argument.integers.push_back(value.toBool() ? 1 : 0);
-    } else if (value.isDouble()) {
-      argument.reals.push_back(value.toDouble());
-    } else if (value.isString()) {
-      argument.text = value.toStringRef();
-    } else if (value.isDevice()) {
-      argument.text = value.toDevice().str();
     } else if (value.isList()) {
       for (const c10::IValue& item : value.toListRef()) add(item, argument);
     } else if (value.isObject()) {
@@ -60,6 +67,8 @@ class ArgumentReader {
       for (const Index weight : found->second) {
         argument.tensors.push_back(registry_.packed_weight(weight));
       }
+    } else {
+      add_plain_value(value, argument);
     }
   }
 

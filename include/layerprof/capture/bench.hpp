@@ -20,14 +20,6 @@
 
 namespace layerprof::detail {
 
-/// The accelerator that any of these tensors is on.
-inline std::optional<c10::Device> device_of(const Tensors& tensors) {
-  for (const at::Tensor& tensor : tensors) {
-    if (tensor.defined() && !tensor.is_cpu()) return tensor.device();
-  }
-  return std::nullopt;
-}
-
 /// A model that is set up to be run and measured. When the bench ends, the model is as it was.
 class Bench {
  public:
@@ -112,9 +104,8 @@ class Bench {
  private:
   [[nodiscard]] c10::Device find_device() const {
     if (input_device_) return require_device(*input_device_);
-    Tensors tensors = model_.weights;
-    workload_.bind([&](const at::Tensor& input) { return tensors.emplace_back(input); });
-    return require_device(device_of(tensors).value_or(at::kCPU));
+    return require_device(
+        device_of(model_.weights).value_or(device_of(inputs_of(workload_)).value_or(at::kCPU)));
   }
 
   Workload workload_;

@@ -18,16 +18,13 @@ namespace layerprof {
 ///     }
 class LayerScope {
  public:
-  C10_NOINLINE explicit LayerScope(const torch::nn::Module& module) {
-    const std::uintptr_t mark = LAYERPROF_STACK_MARK();
-    detail::Observer::for_each_listener([&](detail::OpListener& listener) {
-      auto* recorder = dynamic_cast<detail::Recorder*>(&listener);
-      if (recorder == nullptr) return;
-      const auto found = recorder->model().modules.find(&module);
-      if (found == recorder->model().modules.end()) return;
-      recorder->enter({.module = found->second, .stack_mark = mark}, {});
-      recorders_.push_back(recorder);
-    });
+  C10_NOINLINE explicit LayerScope(const torch::nn::Module& module)
+      : recorders_(detail::recorders_of(&module)) {
+    for (detail::Recorder* recorder : recorders_) {
+      recorder->enter(
+          {.module = recorder->model().modules.at(&module), .stack_mark = LAYERPROF_STACK_MARK()},
+          {});
+    }
   }
   LayerScope(const LayerScope&) = delete;
   LayerScope& operator=(const LayerScope&) = delete;

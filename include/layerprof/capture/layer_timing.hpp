@@ -18,64 +18,70 @@ namespace layerprof::detail {
 class LayerTiming {
  public:
   /// `trace` is recorded anew if the model's first pass was unlike its later ones.
-  LayerTiming(Bench& bench, trace::Trace& trace)
-      : bench_(bench), trace_(trace), ops_(trace::top_level_ops(trace)), timer_(bench.device()) {}
+  LayerTiming(Bench& bench, trace::Trace& trace) : bench_(bench), trace_(trace) {}
 
-  Measurement measure(SamplingPlan plan) {
+  /// With `operators`, a third kind of pass times the nested operators too.
+  Measurement measure(SamplingPlan plan, bool operators) {
     plan.min_warmup = bench_.runtime().min_warmup();
-    const Subject bare = [&] { return bench_.time_bare(); };
-    const std::vector<double> warmup = warm_up(bare, plan);
-    observer_ms_ = bench_.device().is_cpu() ? OpTimer::calibrate_ms() : 0;
-    const std::vector<Timing> timings =
-        sample_interleaved({bare, [&] { return time_observed(); }}, plan);
+    std::vector<Subject> subjects{[&] { return bench_.time_bare(); }};
+    const std::vector<double> warmup = warm_up(subjects.front(), plan);
+    subjects.push_back(observed_pass(false));
+    if (operators) subjects.push_back(observed_pass(true));
+    const std::vector<Timing> timings = sample_interleaved(subjects, plan);
 
     result_.latency = timings.front();
     result_.latency.warmup = std::ssize(warmup);
     if (unmatched_ > 0) {
       result_.warnings.push_back(fmt::format(
-          "the model ran other operators than those listed in {} of {} timed passes, which the "
+          "the model ran other operators than those listed in {} of {} observed passes, which the "
           "layers' times leave out.",
-          unmatched_, timings.back().samples_ms.size()));
+          unmatched_, observed_));
     }
     return std::move(result_);
   }
 
  private:
-  double time_observed() {
-    const std::vector<double> stamps = run_observed();
-    if (!matches_trace() && !recorded_again_ && result_.passes.empty()) {
-      recorded_again_ = true;
-      trace_ = bench_.record(trace_.allocator_measured);
-      ops_ = trace::top_level_ops(trace_);
-    }
-    if (matches_trace()) {
-      result_.passes.push_back(op_times(trace_, ops_, stamps, observer_ms_));
-    } else {
-      ++unmatched_;
-    }
-    return stamps.back();
+  Subject observed_pass(bool nested) {
+    const auto timer = std::make_shared<OpTimer>(bench_.device(), nested);
+    const double observer_ms = bench_.device().is_cpu() ? timer->calibrate_ms() : 0;
+    return [this, timer, nested, observer_ms] {
+      const std::vector<double> stamps = run_under(*timer);
+      // The first turn of each kind of pass checks the trace.
+      if (++observed_ == (nested ? 2U : 1U) && !matches_trace(*timer, nested)) {
+        result_ = {};
+        trace_ = bench_.record(trace_.allocator_measured);
+      }
+      if (!matches_trace(*timer, nested)) {
+        ++unmatched_;
+      } else if (nested) {
+        result_.self_times.push_back(self_times(trace_, stamps, observer_ms));
+      } else {
+        result_.passes.push_back(
+            op_times(trace_, trace::top_level_ops(trace_), stamps, observer_ms));
+      }
+      return stamps.back();
+    };
   }
 
-  std::vector<double> run_observed() {
+  std::vector<double> run_under(OpTimer& timer) {
     const BoundPass pass = bench_.bind();
     Undo undo;
     bench_.runtime().instrument(nullptr, undo);
-    return timer_.time([&] { Bench::run(pass); });
+    return timer.time([&] { Bench::run(pass); });
   }
 
-  [[nodiscard]] bool matches_trace() const {
-    return std::equal(ops_.begin(), ops_.end(), timer_.ops().begin(), timer_.ops().end(),
-                      [&](Index op, const c10::FunctionSchema* schema) {
-                        return trace_.ops[op].name == schema->name();
-                      });
+  [[nodiscard]] bool matches_trace(const OpTimer& timer, bool nested) const {
+    Index op = 0;
+    for (const c10::FunctionSchema* schema : timer.ops()) {
+      if (op == trace_.ops.size() || trace_.ops[op].name != schema->name()) return false;
+      op = nested ? op + 1 : trace_.ops[op].end;
+    }
+    return op == trace_.ops.size();
   }
 
   Bench& bench_;
   trace::Trace& trace_;
-  std::vector<Index> ops_;
-  OpTimer timer_;
-  double observer_ms_ = 0;
-  bool recorded_again_ = false;
+  std::size_t observed_ = 0;
   std::size_t unmatched_ = 0;
   Measurement result_;
 };

@@ -28,13 +28,17 @@ class ModelMap {
   void add_weight(Index module, const std::string& name, const at::Tensor& tensor, bool parameter) {
     if (!tensor.defined()) return;
     Index index = find_weight(tensor);
-    if (index == none) {
-      index = describe_weight(module, name, tensor, parameter);
-      weights.push_back(tensor);
-      if (is_dense(tensor)) by_data_.emplace(tensor.const_data_ptr(), index);
-    }
-    by_identity_.emplace(tensor.unsafeGetTensorImpl(), index);
+    if (index == none) index = describe_weight(module, name, tensor, parameter);
+    attach(index, tensor);
     tree.add_owner(index, module);
+  }
+
+  /// Gives a weight of the tree its tensor, or another name of it.
+  void attach(Index weight, const at::Tensor& tensor) {
+    weights.resize(tree.weights.size());
+    if (!weights[weight].defined()) weights[weight] = tensor;
+    if (is_dense(tensor)) by_data_.emplace(tensor.const_data_ptr(), weight);
+    by_identity_.emplace(tensor.unsafeGetTensorImpl(), weight);
   }
 
   /// `unpacked` are copies, so are not kept.
@@ -43,8 +47,10 @@ class ModelMap {
     const auto [entry, is_new] = packed.try_emplace(object);
     if (is_new) {
       for (const at::Tensor& tensor : unpacked) {
-        const char* role = tensor.dim() > 1 ? ".weight" : ".bias";
+        std::string role = tensor.dim() > 1 ? ".weight" : ".bias";
+        if (unpacked.size() > 2) role += std::to_string(entry->second.size() % 2);  // A cell's two.
         entry->second.push_back(describe_weight(module, name + role, tensor, true));
+        tree.weights.back().trainable = false;
         weights.emplace_back();
       }
     }

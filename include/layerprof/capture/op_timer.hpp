@@ -19,9 +19,10 @@ namespace layerprof::detail {
 
 class OpTimer {
  public:
-  explicit OpTimer(c10::Device device) : timeline_(device) {}
+  /// Unless `nested`, it times only the operators that the model itself calls.
+  OpTimer(c10::Device device, bool nested) : timeline_(device), nested_(nested) {}
 
-  /// Runs a pass, and returns the start and end of each top-level operator, then the pass's end.
+  /// Runs a pass, and returns the start and end of each timed operator, then the pass's end.
   std::vector<double> time(const std::function<void()>& pass) {
     Undo undo;
     const at::RecordFunctionGuard enabled(true);
@@ -40,17 +41,17 @@ class OpTimer {
     return timeline_.read();
   }
 
-  /// The top-level operators of the last pass.
+  /// The timed operators of the last pass.
   [[nodiscard]] const std::vector<const c10::FunctionSchema*>& ops() const { return ops_; }
 
   /// What observing adds to each operator on the host, measured on operators that do next to
   /// nothing.
-  static double calibrate_ms() {
+  [[nodiscard]] double calibrate_ms() const {
     const at::Tensor matrix = at::empty({2, 2});
     const std::function<void()> probe = [&] {
       for (int i = 0; i < 32; ++i) static_cast<void>(matrix.t());
     };
-    OpTimer timer(at::kCPU);
+    OpTimer timer(at::kCPU, nested_);
     Timeline bare(at::kCPU);
     std::vector<double> costs;
     for (int round = 0; round < 31; ++round) {
@@ -74,7 +75,7 @@ class OpTimer {
     const c10::FunctionSchema* schema = schema_of(call);
     if (timer == nullptr || schema == nullptr) return nullptr;
     ++timer->seen_;
-    if (timer->depth_++ == 0) {
+    if (timer->depth_++ == 0 || timer->nested_) {
       timer->ops_.push_back(schema);
       timer->timeline_.stamp();
     }
@@ -83,12 +84,14 @@ class OpTimer {
 
   static void on_end(const at::RecordFunction& call, at::ObserverContext* /*context*/) {
     OpTimer* timer = active();
-    if (timer != nullptr && schema_of(call) != nullptr && --timer->depth_ == 0) {
+    if (timer != nullptr && schema_of(call) != nullptr &&
+        (--timer->depth_ == 0 || timer->nested_)) {
       timer->timeline_.stamp();
     }
   }
 
   Timeline timeline_;
+  bool nested_;
   std::vector<const c10::FunctionSchema*> ops_;
   std::size_t depth_ = 0;
   std::size_t seen_ = 0;

@@ -255,4 +255,16 @@ class Recorder final : public OpListener {
   Observer observer_{*this};
 };
 
+/// The recorders on this thread whose model has this module.
+inline std::vector<Recorder*> recorders_of(const void* module) {
+  std::vector<Recorder*> recorders;
+  Observer::for_each_listener([&](OpListener& listener) {
+    auto* recorder = dynamic_cast<Recorder*>(&listener);
+    if (recorder != nullptr && recorder->model().modules.contains(module)) {
+      recorders.push_back(recorder);
+    }
+  });
+  return recorders;
+}
+
 }  // namespace layerprof::detail

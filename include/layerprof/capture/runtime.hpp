@@ -1,10 +1,17 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include <layerprof/capture/model_map.hpp>
 #include <layerprof/capture/recorder.hpp>
 #include <layerprof/capture/undo.hpp>
 
 namespace layerprof::detail {
+
+inline constexpr const char* opaque_model_message =
+    "an AOTInductor package is compiled code, so only the speed of the whole can be measured. For "
+    "layers, counts and memory, profile the .pt2 that torch.export.save writes.";
 
 /// What layerprof needs of a kind of model, apart from calling it.
 class Runtime {
@@ -21,6 +28,29 @@ class Runtime {
   /// Until `undo` ends, passes tell the recorder of the exact boundaries that there are. With no
   /// recorder, they only run the same operators as with one.
   virtual void instrument(Recorder* recorder, Undo& undo) = 0;
+
+  /// From now on the model may be run by code that calls it directly, not through layerprof.
+  virtual void expect_foreign_calls() {}
+
+  /// The size of the model when saved.
+  [[nodiscard]] virtual std::int64_t serialized_bytes() const = 0;
+
+  // A runtime that reads its weights late answers these without them.
+
+  [[nodiscard]] virtual LayerTree layers() const { return describe().tree; }
+
+  [[nodiscard]] virtual c10::Device device() const {
+    return device_of(describe().weights).value_or(at::kCPU);
+  }
+
+  /// The trace of a pass on these inputs, if the model's description is enough to give it.
+  [[nodiscard]] virtual std::optional<trace::Trace> trace_without_running(
+      const Tensors& /*inputs*/) const {
+    return std::nullopt;
+  }
+
+  /// Whether it is compiled code, of which only the whole can be timed.
+  [[nodiscard]] virtual bool is_opaque() const { return false; }
 
   /// The calls that it takes to reach full speed, whatever the clock suggests.
   [[nodiscard]] virtual int min_warmup() const { return 0; }

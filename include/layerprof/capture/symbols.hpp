@@ -115,7 +115,7 @@ class Symbols {
  public:
   /// The demangled name of the function that holds an address, or "".
   std::string function_at([[maybe_unused]] std::uintptr_t address) {
-#if defined(LAYERPROF_HAS_ELF)
+#ifdef LAYERPROF_HAS_ELF
     Object object{.address = address};
     if (dl_iterate_phdr(find_object, &object) == 0) return {};
     const std::string path = object.path.empty() ? "/proc/self/exe" : object.path;
@@ -140,7 +140,7 @@ class Symbols {
 
   static int find_object(dl_phdr_info* info, std::size_t /*size*/, void* data) {
     auto& object = *static_cast<Object*>(data);
-    for (int i = 0; i < info->dlpi_phnum; ++i) {
+    for (std::size_t i = 0; i < info->dlpi_phnum; ++i) {
       const auto& segment = info->dlpi_phdr[i];
       if (segment.p_type == PT_LOAD &&
           object.address - (info->dlpi_addr + segment.p_vaddr) < segment.p_memsz) {

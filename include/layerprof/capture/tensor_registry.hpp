@@ -26,6 +26,15 @@ inline std::vector<std::int64_t> nested_lengths(const at::Tensor& tensor) {
   return lengths;
 }
 
+/// An expanded dimension counts once.
+inline std::int64_t distinct_elements(c10::IntArrayRef sizes, c10::IntArrayRef strides) {
+  std::int64_t count = 1;
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    if (strides[dim] != 0 || sizes[dim] == 0) count *= sizes[dim];
+  }
+  return count;
+}
+
 inline trace::Tensor describe_tensor(const at::Tensor& tensor) {
   trace::Tensor facts{.dtype = dtype_name(tensor.scalar_type()),
                       .element_bytes = tensor.element_size()};
@@ -36,9 +45,7 @@ inline trace::Tensor describe_tensor(const at::Tensor& tensor) {
     facts.shape = {tokens, tokens == 0 ? 0 : distinct / tokens};
   } else {
     facts.shape = tensor.sizes().vec();
-    for (std::int64_t dim = 0; distinct > 0 && dim < tensor.dim(); ++dim) {
-      if (has_plain_storage(tensor) && tensor.stride(dim) == 0) distinct /= tensor.size(dim);
-    }
+    if (has_plain_storage(tensor)) distinct = distinct_elements(tensor.sizes(), tensor.strides());
   }
   facts.bytes = distinct * facts.element_bytes;
   return facts;

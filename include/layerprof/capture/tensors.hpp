@@ -30,7 +30,7 @@ using Tensors = std::vector<at::Tensor>;
 using TensorMap = std::function<at::Tensor(const at::Tensor&)>;
 
 template <class T>
-concept TupleLike = requires { std::tuple_size<T>::value; };
+concept TupleLike = requires { typename std::tuple_size<T>::type; };
 
 template <class T>
 concept OptionalLike = requires(const T& value) {
@@ -147,6 +147,14 @@ void replace_tensors(T& value, const TensorMap& map) {
   } else if constexpr (Collection<T>) {
     for (auto& item : value) replace_tensors(item, map);
   }
+}
+
+/// The accelerator that any of these tensors is on.
+inline std::optional<c10::Device> device_of(const Tensors& tensors) {
+  for (const at::Tensor& tensor : tensors) {
+    if (tensor.defined() && !tensor.is_cpu()) return tensor.device();
+  }
+  return std::nullopt;
 }
 
 /// "float32", as Python spells it.

@@ -26,6 +26,12 @@ struct Workload {
   std::function<Pass(const TensorMap&)> bind;
 };
 
+inline Tensors inputs_of(const Workload& workload) {
+  Tensors inputs;
+  workload.bind([&](const at::Tensor& input) { return inputs.emplace_back(input); });
+  return inputs;
+}
+
 struct BoundPass {
   Pass run;
   Tensors inputs;

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -71,14 +70,6 @@ inline const DtypeFacts& find_dtype(std::string_view typed) {
     names.emplace_back(dtype.name);
   }
   throw InputError(unknown_word("dtype", typed, names));
-}
-
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  Number value{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
 }
 
 inline ValueRange parse_range(const std::string& text) {

@@ -6,10 +6,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include <layerprof/core/memory.hpp>
 #include <layerprof/core/metric.hpp>
+#include <layerprof/core/operator_row.hpp>
 #include <layerprof/core/shape.hpp>
 #include <layerprof/core/timing.hpp>
 
@@ -55,7 +58,9 @@ struct Layer : SharedFigures {
   std::int64_t calls = 0;
   std::vector<Shape> input_shapes;  ///< Of its first call.
   std::vector<Shape> output_shapes;
-  bool inferred = false;  ///< The name is a best guess: another layer was possible too.
+  bool inferred = false;             ///< The name is a best guess: another layer was possible too.
+  std::int64_t live_bytes = 0;       ///< The most that the pass's tensors held while it ran.
+  std::int64_t allocator_bytes = 0;  ///< The most that the allocator held while it ran.
   std::vector<std::string> uncounted_ops;
 };
 
@@ -84,6 +89,10 @@ struct Profile {
 
   Timing latency;           ///< Of passes with no observer attached.
   double remainder_ms = 0;  ///< `latency.p50_ms - totals.speed_ms`; noise can make it negative.
+
+  MemoryUse memory;
+  /// If asked for: a row for each operator and set of input shapes. See operator_table.
+  std::optional<std::vector<OperatorRow>> operators;
 
   std::vector<std::string> uncounted_ops;  ///< Their arithmetic is missing from `macs` and `flops`.
   std::vector<std::string> warnings;

@@ -3,7 +3,9 @@
 // Helpers for reading what people type, and for answering it.
 
 #include <algorithm>
+#include <charconv>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,6 +54,15 @@ inline std::string join_some(std::vector<std::string> parts, std::size_t most) {
   const std::size_t rest = parts.size() - most;
   parts.resize(most);
   return join(parts) + " and " + std::to_string(rest) + " more";
+}
+
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number value{};
+  const char* begin = text.data();
+  const char* end = begin + text.size();
+  const auto result = std::from_chars(begin, end, value);
+  return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
 }
 
 inline std::size_t edit_distance(std::string_view a, std::string_view b) {

@@ -47,6 +47,28 @@ inline PassTimes op_times(const trace::Trace& trace, const std::vector<trace::In
   return times;
 }
 
+/// The time of every operator less that of those it called. `stamps_ms` has each start and end, in
+/// the order that they came.
+inline PassTimes self_times(const trace::Trace& trace, const std::vector<double>& stamps_ms,
+                            double observer_ms) {
+  PassTimes times(trace.ops.size());
+  std::vector<trace::Index> open;
+  std::size_t stamp = 0;
+  const auto advance = [&] {
+    // Each operator's two callbacks lie half in its own time and half in its caller's.
+    if (!open.empty())
+      times[open.back()] += stamps_ms[stamp] - stamps_ms[stamp - 1] - observer_ms / 2;
+    ++stamp;
+  };
+  for (trace::Index op = 0; op < trace.ops.size(); ++op) {
+    advance();
+    open.push_back(op);
+    for (; !open.empty() && trace.ops[open.back()].end == op + 1; open.pop_back()) advance();
+  }
+  for (double& time : times) time = std::max(time, 0.0);
+  return times;
+}
+
 /// The mean of the passes nearest to the median one. Unlike each operator's own median, these
 /// times add up to that of a typical pass.
 inline PassTimes typical_pass(const std::vector<PassTimes>& passes) {

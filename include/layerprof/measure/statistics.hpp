@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <numbers>
 #include <utility>
 #include <vector>
 
@@ -38,7 +39,7 @@ struct Interval {
 inline Interval median_interval(const std::vector<double>& ordered, double confidence = 0.95) {
   if (ordered.empty()) return {};
   const auto count = static_cast<double>(ordered.size());
-  double log_term = -count * std::log(2.0);
+  double log_term = -count * std::numbers::ln2;
   double tail = std::exp(log_term);
   std::size_t rank = 0;
   for (;; ++rank) {

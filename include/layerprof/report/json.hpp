@@ -7,6 +7,7 @@
 #include <array>
 #include <string>
 
+#include <layerprof/analysis/parameters.hpp>
 #include <layerprof/core/profile.hpp>
 #include <layerprof/core/version.hpp>
 
@@ -57,8 +58,8 @@ inline void put_figures(Json& json, const Figures& figures, const Profile& profi
     json["output_bytes"] = figures.output_bytes;
     json["allocated_bytes"] = figures.allocated_bytes;
   }
-  if (profile.has(Metric::size)) {
-    json["params"] = figures.params;
+  if (profile.has(Metric::size)) json["params"] = figures.params;
+  if (profile.has(Metric::size) || profile.has(Metric::memory)) {
     json["weight_bytes"] = figures.weight_bytes;
   }
   if (profile.has(Metric::compute)) {
@@ -78,7 +79,11 @@ inline Json json_of(const Layer& layer, const Profile& profile) {
             {"output_shapes", layer.output_shapes}};
   put_figures(json, layer, profile);
   if (profile.has(Metric::speed)) json["speed_percent"] = layer.speed_percent;
-  if (profile.has(Metric::memory)) json["output_bytes_percent"] = layer.output_bytes_percent;
+  if (profile.has(Metric::memory)) {
+    json["output_bytes_percent"] = layer.output_bytes_percent;
+    json["live_bytes"] = layer.live_bytes;
+    json["allocator_bytes"] = layer.allocator_bytes;
+  }
   if (profile.has(Metric::size)) json["params_percent"] = layer.params_percent;
   if (profile.has(Metric::compute)) {
     json["macs_percent"] = layer.macs_percent;
@@ -97,6 +102,74 @@ inline Json json_of_totals(const Profile& profile) {
   if (profile.has(Metric::size)) {
     json["trainable_params"] = profile.totals.trainable_params;
     json["buffers"] = profile.totals.buffers;
+  }
+  return json;
+}
+
+inline Json json_of(const MemoryPeak& peak) {
+  Json tensors = Json::array();
+  for (const LiveTensor& tensor : peak.tensors) {
+    tensors.push_back({{"layer", tensor.layer},
+                       {"shape", tensor.shape},
+                       {"dtype", tensor.dtype},
+                       {"bytes", tensor.bytes}});
+  }
+  return {{"bytes", peak.bytes},
+          {"layer", peak.layer},
+          {"workspace_bytes", peak.workspace_bytes},
+          {"tensors", tensors}};
+}
+
+inline Json json_of(const MemoryUse& memory) {
+  Json timeline = Json::array();
+  for (const MemorySample& sample : memory.timeline) {
+    timeline.push_back({{"layer", sample.layer},
+                        {"live_bytes", sample.live_bytes},
+                        {"allocator_bytes", sample.allocator_bytes}});
+  }
+  return {{"input_bytes", memory.input_bytes},
+          {"activations", json_of(memory.activations)},
+          {"allocator", json_of(memory.allocator)},
+          {"timeline", timeline}};
+}
+
+inline Json json_of(const OperatorRow& row, const Profile& profile) {
+  Json json{{"name", row.name}, {"input_shapes", row.input_shapes}, {"calls", row.calls}};
+  if (profile.has(Metric::speed)) {
+    json["self_ms"] = row.self_ms;
+    json["total_ms"] = row.total_ms;
+  }
+  if (profile.has(Metric::memory)) {
+    json["self_allocated_bytes"] = row.self_allocated_bytes;
+    json["total_allocated_bytes"] = row.total_allocated_bytes;
+  }
+  if (profile.has(Metric::compute)) {
+    json["self_flops"] = row.self_flops;
+    json["total_flops"] = row.total_flops;
+  }
+  return json;
+}
+
+inline Json json_of(const ParameterReport& report) {
+  Json json = json_header("parameters");
+  json.update({{"params", report.params},
+               {"trainable_params", report.trainable_params},
+               {"buffers", report.buffers},
+               {"param_bytes", report.param_bytes},
+               {"buffer_bytes", report.buffer_bytes},
+               {"serialized_bytes", report.serialized_bytes},
+               {"fp32_bytes", report.fp32_bytes},
+               {"fp16_bytes", report.fp16_bytes},
+               {"int8_bytes", report.int8_bytes},
+               {"tensors", Json::array()}});
+  for (const WeightTensor& tensor : report.tensors) {
+    json["tensors"].push_back({{"name", tensor.name},
+                               {"shape", tensor.shape},
+                               {"dtype", tensor.dtype},
+                               {"count", tensor.count},
+                               {"bytes", tensor.bytes},
+                               {"buffer", tensor.buffer},
+                               {"trainable", tensor.trainable}});
   }
   return json;
 }
@@ -122,10 +195,20 @@ inline Json json_of(const Profile& profile) {
     json["containers"].push_back(
         {{"name", container.name}, {"type", container.type}, {"parent", container.parent}});
   }
+  if (profile.has(Metric::memory)) json["memory"] = json_of(profile.memory);
+  if (profile.operators) {
+    json["operators"] = Json::array();
+    for (const OperatorRow& row : *profile.operators)
+      json["operators"].push_back(json_of(row, profile));
+  }
   return json;
 }
 
 }  // namespace detail
+
+inline std::string format_json(const ParameterReport& report) {
+  return detail::dump(detail::json_of(report));
+}
 
 inline std::string format_json(const Profile& profile) {
   return detail::dump(detail::json_of(profile));

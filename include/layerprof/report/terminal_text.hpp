@@ -51,7 +51,8 @@ inline std::string shorten(const std::string& text, std::size_t width) {
     head += *next;
   }
   std::string tail;
-  for (auto next = characters.rbegin(); display_width(head + *next + tail) <= room; ++next) {
+  for (auto next = characters.rbegin(); display_width(head) + display_width(*next + tail) <= room;
+       ++next) {
     tail.insert(0, *next);
   }
   return head + ".." + tail;

@@ -71,6 +71,10 @@ inline std::string notes(const Profile& profile, std::size_t width) {
   return text.empty() ? text : "\n" + text;
 }
 
+inline std::string peak_text(const MemoryPeak& peak) {
+  return "up to " + format_bytes(peak.bytes) + (peak.bytes == 0 ? "" : " in " + peak.layer);
+}
+
 inline std::string headline(const Profile& profile, Metric metric) {
   const Totals& totals = profile.totals;
   switch (metric) {
@@ -79,9 +83,9 @@ inline std::string headline(const Profile& profile, Metric metric) {
                          format_time(profile.latency.p50_ms), profile.latency.samples_ms.size(),
                          format_time(totals.speed_ms), format_time(profile.remainder_ms));
     case Metric::memory:
-      return fmt::format("Memory: {} of activations at the peak; {} of outputs in all",
-                         format_bytes(totals.peak_activation_bytes),
-                         format_bytes(totals.output_bytes));
+      return fmt::format("Memory: weights {}; activations {}; the allocator {}",
+                         format_bytes(totals.weight_bytes), peak_text(profile.memory.activations),
+                         peak_text(profile.memory.allocator));
     case Metric::size:
       return fmt::format("Size: {}; {} with buffers", format_plural(totals.params, "parameter"),
                          format_bytes(totals.weight_bytes));

@@ -18,7 +18,8 @@ namespace layerprof {
 /// those that you trust.
 inline torch::jit::Module load_torchscript(const std::filesystem::path& path) {
   if (detail::detect_format(path) != detail::ModelFormat::torchscript) {
-    detail::fail_to_load(path, "it was made by torch.export, and is not TorchScript.");
+    detail::fail_to_load(
+        path, "it was made by torch.export, and is not TorchScript. Use layerprof::load_model.");
   }
   try {
     return torch::jit::load(path.string(), at::kCPU);

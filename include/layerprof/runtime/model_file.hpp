@@ -27,7 +27,12 @@ enum class ModelFormat : std::uint8_t { torchscript, exported_program, aot_packa
 
 inline std::string export_advice() {
   return "Export the model from Python, with its weights loaded:\n"
-         "  torch.jit.trace(model.eval(), example_input).save(\"model.pt\")";
+         "  torch.export.save(torch.export.export(model.eval(), (example,)), \"model.pt2\")\n"
+         "  or torch.jit.trace(model.eval(), example).save(\"model.pt\")";
+}
+
+inline std::string old_export_advice() {
+  return "it has the layout of torch.export in PyTorch 2.8 or older. Save it with 2.9 or later.";
 }
 
 inline std::string read_head(const std::filesystem::path& path) {
@@ -68,11 +73,14 @@ inline std::string read_head(const std::filesystem::path& path) {
 inline ModelFormat detect_format(const std::filesystem::path& path) {
   const std::string head = read_head(path);
   if (!head.starts_with("PK")) refuse_other_file(path, head);
+  if (head.find("serialized_exported_program") != std::string::npos) {
+    fail_to_load(path, old_export_advice());
+  }
   std::string pickle;
   try {
     caffe2::serialize::PyTorchStreamReader archive(path.string());
     if (archive.hasRecord("constants.pkl")) return ModelFormat::torchscript;
-    bool exported = archive.hasRecord("serialized_exported_program.json");
+    bool exported = false;
     for (const std::string& record : archive.getAllRecords()) {
       if (record.find("aotinductor/") != std::string::npos) return ModelFormat::aot_package;
       exported |= record.starts_with("models/") && record.ends_with(".json");

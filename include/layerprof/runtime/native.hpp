@@ -4,6 +4,7 @@
 
 #include <torch/nn/module.h>
 #include <torch/nn/modules/container/sequential.h>
+#include <torch/serialize/output-archive.h>
 
 #include <memory>
 #include <string>
@@ -66,6 +67,17 @@ class NativeRuntime final : public Runtime {
                                  undo);
       }
     });
+  }
+
+  [[nodiscard]] std::int64_t serialized_bytes() const override {
+    torch::serialize::OutputArchive archive(std::make_shared<torch::jit::CompilationUnit>());
+    root_->save(archive);
+    std::int64_t bytes = 0;
+    archive.save_to([&](const void* /*data*/, std::size_t size) {
+      bytes += static_cast<std::int64_t>(size);
+      return size;
+    });
+    return bytes;
   }
 
  private:

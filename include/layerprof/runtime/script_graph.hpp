@@ -4,19 +4,41 @@
 // executors stay untouched: an executor keeps the first plan that it makes, so running it with the
 // optimizer off would slow the model for good.
 
+#include <ATen/record_function.h>
 #include <torch/csrc/jit/api/function_impl.h>
 #include <torch/csrc/jit/ir/ir.h>
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
+
+#include <layerprof/core/text.hpp>
 
 namespace layerprof::detail {
 
 /// Gets a module's object, then the inputs or the outputs of its call.
 using Marker = std::function<void(c10::ArrayRef<c10::IValue>)>;
+
+/// The record of the running operator, for one that LibTorch does not announce by itself.
+inline std::optional<at::RecordFunction>& announced_op() {
+  thread_local std::optional<at::RecordFunction> record;
+  return record;
+}
+
+/// Operators that are registered with TorchScript alone bypass the dispatcher, and with it every
+/// observer. Those of users are such, and the convolutions that optimize_for_inference makes.
+inline bool bypasses_dispatcher(const torch::jit::Node& node) {
+  const bool builtin = node.kind().is_aten() || node.kind().is_prim();
+  const std::string name = lowercase(node.kind().toUnqualString());
+  if (builtin && (name.find("mkldnn") == std::string::npos || name.starts_with("constant")))
+    return false;
+  const torch::jit::Operator* op = node.maybeOperator();
+  return op != nullptr && !op->isC10Op() && op->schema().arguments().size() == node.inputs().size();
+}
 
 class GraphFlattener {
  public:
@@ -54,6 +76,8 @@ class GraphFlattener {
         replace(node, flatten(*function), node.inputs().slice(1));
       } else if (node.kind() == c10::prim::fork) {
         run_in_place(node);
+      } else if (bypasses_dispatcher(node)) {
+        announce(node);
       } else {
         for (torch::jit::Block* inner : node.blocks()) rewrite(*inner);
       }
@@ -70,6 +94,21 @@ class GraphFlattener {
     }
     // A call through an interface has no single body.
     if (type) replace(call, flatten(type->getMethod(call.s(c10::attr::name))), call.inputs());
+  }
+
+  static void announce(Node& node) {
+    const auto start = [&schema = node.schema()](c10::ArrayRef<c10::IValue> inputs) {
+      announced_op()
+          .emplace(at::RecordScope::FUNCTION)
+          .before(std::cref(schema),
+                  c10::ArrayRef<const c10::IValue>(inputs.data(), inputs.size()));
+    };
+    const auto end = [](c10::ArrayRef<c10::IValue> outputs) {
+      announced_op()->setOutputs(outputs);
+      announced_op().reset();
+    };
+    marker(node, start, node.inputs())->insertBefore(&node);
+    marker(node, end, node.outputs())->insertAfter(&node);
   }
 
   /// Other threads are not observed, so a forked body runs here and only its result is forked.

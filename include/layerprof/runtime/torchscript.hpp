@@ -8,6 +8,8 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <ostream>
+#include <streambuf>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -79,8 +81,7 @@ class ScriptRuntime final : public Runtime {
     return arguments.positional.front();
   }
 
-  /// From now on the model may be run by code that calls it directly, not through `call`.
-  void expect_foreign_calls() { foreign_calls_ = true; }
+  void expect_foreign_calls() override { foreign_calls_ = true; }
 
   [[nodiscard]] ModelMap describe() const override { return ScriptDescriber::describe(module_); }
 
@@ -103,19 +104,45 @@ class ScriptRuntime final : public Runtime {
     if (foreign_calls_) swap_methods(undo);
   }
 
+  [[nodiscard]] std::int64_t serialized_bytes() const override {
+    ByteCounter counter;
+    std::ostream stream(&counter);
+    module_.save(stream);
+    return counter.bytes;
+  }
+
   /// The profiling executor watches several calls before it settles on a plan.
   [[nodiscard]] int min_warmup() const override { return 20; }
 
  private:
+  struct ByteCounter final : std::streambuf {
+    std::int64_t bytes = 0;
+
+   protected:
+    std::streamsize xsputn(const char* /*data*/, std::streamsize size) override {
+      bytes += size;
+      return size;
+    }
+  };
+
   void run(torch::jit::Function& method, torch::jit::Stack& stack) {
     Recorder* recorder = recorder_.value_or(nullptr);
     const bool elsewhere = recorder != nullptr && !recorder->observer().is_on_this_thread();
     if (!recorder_ || elsewhere) {
       method.run(stack);
     } else if (recorder == nullptr) {
-      torch::jit::InterpreterState(code_of(method, false)).run(stack);
+      interpret(code_of(method, false), stack);
     } else {
       run_recorded(method, stack);
+    }
+  }
+
+  static void interpret(const torch::jit::Code& code, torch::jit::Stack& stack) {
+    try {
+      torch::jit::InterpreterState(code).run(stack);
+    } catch (...) {
+      announced_op().reset();
+      throw;
     }
   }
 
@@ -124,7 +151,7 @@ class ScriptRuntime final : public Runtime {
     const std::size_t depth = entered_.size();
     enter(c10::ArrayRef<c10::IValue>(stack).slice(stack.size() - method.num_inputs()));
     try {
-      torch::jit::InterpreterState(code).run(stack);
+      interpret(code, stack);
     } catch (...) {
       for (; entered_.size() > depth; entered_.pop_back()) {
         if (entered_.back()) (*recorder_)->unwind();

@@ -35,7 +35,7 @@ inline bool settings_agree(const LayerFacts& layer, const trace::Op& op) {
   }
   // A norm that is given no weights is not the instance that has some.
   const bool is_norm = op.name.ends_with("_norm") && op.arguments.size() > 1;
-  return !(is_norm && layer.owns_weights && trace::inputs_of(op).size() == 1);
+  return !is_norm || !layer.owns_weights || trace::inputs_of(op).size() > 1;
 }
 
 /// Whether a standard layer's type is named after an operator: MaxPool2d and aten::max_pool2d.

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <unordered_set>
+#include <vector>
+
+#include <layerprof/analysis/ranking.hpp>
+#include <layerprof/analysis/rows.hpp>
+#include <layerprof/core/profile.hpp>
+#include <layerprof/core/trace.hpp>
+
+namespace layerprof {
+
+/// Whether one pass fits in some memory. LibTorch's own code and caches come on top.
+struct Fit {
+  bool fits = false;
+  std::int64_t limit_bytes = 0;
+  std::int64_t needed_bytes = 0;  ///< The sum of the three below.
+  std::int64_t weight_bytes = 0;
+  std::int64_t input_bytes = 0;
+  std::int64_t peak_bytes = 0;  ///< The greater of the two peaks.
+};
+
+/// Throws UsageError unless memory was profiled.
+inline Fit fit_in(const Profile& profile, std::int64_t limit_bytes) {
+  detail::require_metric(profile, Metric::memory);
+  const MemoryUse& memory = profile.memory;
+  Fit fit{.limit_bytes = limit_bytes,
+          .weight_bytes = profile.totals.weight_bytes,
+          .input_bytes = memory.input_bytes,
+          .peak_bytes = std::max(memory.activations.bytes, memory.allocator.bytes)};
+  fit.needed_bytes = fit.weight_bytes + fit.input_bytes + fit.peak_bytes;
+  fit.fits = fit.needed_bytes <= limit_bytes;
+  return fit;
+}
+
+namespace detail {
+
+/// For each operator, the bytes of the pass's own tensors that are alive as it ends.
+inline std::vector<std::int64_t> live_bytes(const trace::Trace& trace) {
+  std::vector<std::int64_t> live(trace.ops.size() + 1);
+  for (const trace::Storage& storage : trace.storages) {
+    if (storage.producer == trace::none) continue;
+    live[storage.producer] += storage.bytes;
+    live[std::min(storage.freed_before, trace.ops.size())] -= storage.bytes;
+  }
+  for (std::size_t op = 1; op < live.size(); ++op) live[op] += live[op - 1];
+  return live;
+}
+
+inline MemoryPeak peak_at(const trace::Trace& trace, const Rows& rows,
+                          const std::vector<Layer>& layers, trace::Index op, std::int64_t bytes) {
+  MemoryPeak peak{.bytes = bytes, .layer = layers[rows.of_op(op)].name, .workspace_bytes = bytes};
+  std::unordered_set<trace::Index> listed;
+  for (const trace::Tensor& tensor : trace.tensors) {
+    if (tensor.storage == trace::none) continue;
+    const trace::Storage& storage = trace.storages[tensor.storage];
+    const bool alive = storage.producer <= op && storage.freed_before > op && storage.bytes > 0;
+    if (!alive || !listed.insert(tensor.storage).second) continue;
+    peak.tensors.push_back(
+        {layers[rows.of_op(storage.producer)].name, tensor.shape, tensor.dtype, storage.bytes});
+    peak.workspace_bytes = std::max<std::int64_t>(peak.workspace_bytes - storage.bytes, 0);
+  }
+  std::stable_sort(peak.tensors.begin(), peak.tensors.end(),
+                   [](const LiveTensor& a, const LiveTensor& b) { return a.bytes > b.bytes; });
+  return peak;
+}
+
+inline MemoryUse memory_use(const trace::Trace& trace, const Rows& rows,
+                            const std::vector<Layer>& layers) {
+  MemoryUse memory;
+  const std::vector<trace::Index>& inputs = trace.calls.front().inputs;
+  for (const trace::Index input : std::unordered_set(inputs.begin(), inputs.end())) {
+    memory.input_bytes += trace.tensors[input].bytes;
+  }
+  if (trace.ops.empty()) return memory;
+
+  const std::vector<std::int64_t> live = live_bytes(trace);
+  const auto held = [&](trace::Index op) { return trace.ops[op].allocator_peak_bytes; };
+  trace::Index most_live = 0;
+  trace::Index most_held = 0;
+  for (const trace::Index op : trace::top_level_ops(trace)) {
+    memory.timeline.push_back({rows.of_op(op), live[op], held(op)});
+    if (live[op] > live[most_live]) most_live = op;
+    if (held(op) > held(most_held)) most_held = op;
+  }
+  memory.activations = peak_at(trace, rows, layers, most_live, live[most_live]);
+  memory.allocator = peak_at(trace, rows, layers, most_held, held(most_held));
+  return memory;
+}
+
+}  // namespace detail
+}  // namespace layerprof

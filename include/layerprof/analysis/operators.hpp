@@ -1,0 +1,149 @@
+#pragma once
+
+// The operator table, in the manner of torch.profiler's key averages.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/analysis/ranking.hpp>
+#include <layerprof/core/profile.hpp>
+#include <layerprof/cost/count.hpp>
+
+namespace layerprof {
+
+enum class OperatorColumn : std::uint8_t {
+  name,
+  calls,
+  self_ms,
+  total_ms,
+  self_allocated_bytes,
+  total_allocated_bytes,
+  self_flops,
+  total_flops,
+};
+
+/// Reads a column's name as OperatorRow spells it. Throws InputError.
+inline OperatorColumn parse_operator_column(std::string_view text) {
+  const std::vector<std::string> names{"name",
+                                       "calls",
+                                       "self_ms",
+                                       "total_ms",
+                                       "self_allocated_bytes",
+                                       "total_allocated_bytes",
+                                       "self_flops",
+                                       "total_flops"};
+  const auto found = std::find(names.begin(), names.end(), detail::lowercase(text));
+  if (found == names.end()) throw InputError(detail::unknown_word("column", text, names));
+  return static_cast<OperatorColumn>(found - names.begin());
+}
+
+struct OperatorTableOptions {
+  bool by_shape = false;  ///< A row for each operator and set of input shapes.
+  /// Numbers sort downwards. Unset: the self figure of the first metric that was profiled.
+  std::optional<OperatorColumn> sort_by{};
+  std::size_t limit = SIZE_MAX;
+};
+
+namespace detail {
+
+inline std::vector<OperatorRow> merge_operators(std::vector<OperatorRow> rows, bool by_shape) {
+  std::vector<OperatorRow> merged;
+  std::unordered_map<std::string, std::size_t> places;
+  for (OperatorRow& row : rows) {
+    if (!by_shape) row.input_shapes.clear();
+    const auto [place, is_new] =
+        places.try_emplace(row.name + " " + format_shapes(row.input_shapes), merged.size());
+    is_new ? merged.push_back(std::move(row)) : merged[place->second].add(row);
+  }
+  return merged;
+}
+
+/// A row for each operator and set of input shapes. `self_ms` has a time for each operator of the
+/// trace, or none.
+inline std::vector<OperatorRow> operator_rows(const trace::Trace& trace, const Counts* counts,
+                                              const std::vector<double>& self_ms) {
+  std::vector<OperatorRow> rows;
+  rows.reserve(trace.ops.size());
+  for (trace::Index index = 0; index < trace.ops.size(); ++index) {
+    const trace::Op& op = trace.ops[index];
+    std::int64_t flops = counts == nullptr ? 0 : counts->ops[index].flops;
+    if (op.parent != trace::none) {
+      // Steps of a fused formula may count for more than the whole, which is what stands.
+      OperatorRow& parent = rows[op.parent];
+      flops = std::min(flops, parent.self_flops);
+      parent.self_flops -= flops;
+      parent.self_allocated_bytes -= op.allocated_bytes;
+    }
+    const double ms = self_ms.empty() ? 0 : self_ms[index];
+    rows.push_back({op.name, trace::shapes_of(trace, trace::inputs_of(op)), 1, ms, ms,
+                    op.allocated_bytes, op.allocated_bytes, flops, flops});
+  }
+  for (trace::Index index = rows.size(); index-- > 0;) {
+    trace::Index outer = trace.ops[index].parent;
+    if (outer != trace::none) rows[outer].total_ms += rows[index].total_ms;
+    // An operator that calls itself is in its own total once.
+    while (outer != trace::none && rows[outer].name != rows[index].name) {
+      outer = trace.ops[outer].parent;
+    }
+    if (outer == trace::none) continue;
+    rows[index].total_ms = 0;
+    rows[index].total_allocated_bytes = rows[index].total_flops = 0;
+  }
+  return merge_operators(std::move(rows), true);
+}
+
+inline double figure_of(const OperatorRow& row, OperatorColumn column) {
+  const auto real = [](std::int64_t count) { return static_cast<double>(count); };
+  const std::vector<double> figures{0,
+                                    real(row.calls),
+                                    row.self_ms,
+                                    row.total_ms,
+                                    real(row.self_allocated_bytes),
+                                    real(row.total_allocated_bytes),
+                                    real(row.self_flops),
+                                    real(row.total_flops)};
+  return figures[static_cast<std::size_t>(column)];
+}
+
+inline OperatorColumn sort_column(const Profile& profile, std::optional<OperatorColumn> asked) {
+  using enum OperatorColumn;
+  if (!asked) {
+    if (profile.has(Metric::speed)) return self_ms;
+    if (profile.has(Metric::memory)) return self_allocated_bytes;
+    return profile.has(Metric::compute) ? self_flops : calls;
+  }
+  if (*asked >= self_flops) {
+    require_metric(profile, Metric::compute);
+  } else if (*asked >= self_allocated_bytes) {
+    require_metric(profile, Metric::memory);
+  } else if (*asked >= self_ms) {
+    require_metric(profile, Metric::speed);
+  }
+  return *asked;
+}
+
+}  // namespace detail
+
+/// Throws UsageError unless the profile was made with `operators`, and with the column's metric.
+inline std::vector<OperatorRow> operator_table(const Profile& profile,
+                                               const OperatorTableOptions& options = {}) {
+  if (!profile.operators) {
+    throw UsageError("operators were not profiled. Set `operators` in the options.");
+  }
+  const OperatorColumn column = detail::sort_column(profile, options.sort_by);
+  std::vector<OperatorRow> rows = detail::merge_operators(*profile.operators, options.by_shape);
+  std::stable_sort(rows.begin(), rows.end(), [&](const OperatorRow& a, const OperatorRow& b) {
+    if (column == OperatorColumn::name) return a.name < b.name;
+    return detail::figure_of(a, column) > detail::figure_of(b, column);
+  });
+  rows.resize(std::min(rows.size(), options.limit));
+  return rows;
+}
+
+}  // namespace layerprof

@@ -1,0 +1,75 @@
+#pragma once
+
+// Counting in one call.
+
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <layerprof/analysis/parameters.hpp>
+#include <layerprof/profiler.hpp>
+
+namespace layerprof {
+
+struct Complexity {
+  std::int64_t macs = 0;
+  std::int64_t flops = 0;
+  std::int64_t params = 0;
+  std::string macs_text{};    ///< "1.81 GMac", or "at least 1.81 GMac" with uncounted operators.
+  std::string flops_text{};   ///< "3.64 GFLOP"
+  std::string params_text{};  ///< "11.69 M"
+  Profile profile{};          ///< Its rows, and any uncounted operators.
+
+  [[nodiscard]] std::string tree(std::size_t max_depth = SIZE_MAX,
+                                 const TextOptions& options = {}) const {
+    return format_tree(profile, max_depth, options);
+  }
+};
+
+namespace detail {
+
+inline Complexity count_once(const Workload& workload, const CostTable& costs) {
+  Profile profile =
+      run_profile(workload, {.metrics = {Metric::size, Metric::compute}, .costs = costs});
+  const Totals totals = profile.totals;
+  const std::string bound = profile.uncounted_ops.empty() ? "" : "at least ";
+  return {totals.macs,
+          totals.flops,
+          totals.params,
+          bound + format_count(totals.macs, "Mac"),
+          bound + format_count(totals.flops, "FLOP"),
+          format_count(totals.params),
+          std::move(profile)};
+}
+
+}  // namespace detail
+
+/// Counts MACs, FLOPs and parameters in one pass, and times nothing. It takes the models and the
+/// inputs that LayerProfiler does.
+template <class Model, class... Inputs>
+  requires(!(std::is_same_v<std::remove_cvref_t<Inputs>, CostTable> || ...))
+Complexity complexity(Model&& model, Inputs&&... inputs) {
+  return detail::count_once(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)...), {});
+}
+
+/// The same with formulas of your own. Several inputs go in a tuple.
+template <class Model, class Inputs>
+Complexity complexity(Model&& model, Inputs&& inputs, const CostTable& costs) {
+  return detail::count_once(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), costs);
+}
+
+/// Lists a model's parameters and buffers, without running it.
+template <class Model>
+ParameterReport parameter_report(Model&& model) {
+  const auto runtime = detail::runtime_of(std::forward<Model>(model));
+  if (runtime->is_opaque()) throw UsageError(detail::opaque_model_message);
+  const detail::LayerTree tree = runtime->layers();
+  ParameterReport report = detail::list_weights(tree.modules, tree.weights);
+  report.serialized_bytes = runtime->serialized_bytes();
+  return report;
+}
+
+}  // namespace layerprof

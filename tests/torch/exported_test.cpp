@@ -1,0 +1,103 @@
+#include <layerprof/load_model.hpp>
+
+#include "scratch_folder.hpp"
+#include "torch/support.hpp"
+
+namespace test {
+
+using layerprof::InputError;
+using layerprof::load_model;
+
+/// A copy of a fixture with each record passed through `edit`.
+static std::string edited(const ScratchFolder& folder, const std::string& name,
+                          const std::function<void(const std::string&, std::string&)>& edit) {
+  caffe2::serialize::PyTorchStreamReader reader("fixtures/" + name);
+  caffe2::serialize::PyTorchStreamWriter writer(folder / name);
+  for (const std::string& record : reader.getAllRecords()) {
+    if (record.starts_with(".data/") || record == "byteorder") continue;
+    const auto [data, size] = reader.getRecord(record);
+    std::string content(static_cast<const char*>(data.get()), size);
+    edit(record, content);
+    writer.writeRecord(record, content.data(), content.size());
+  }
+  writer.writeEndOfFile();
+  return folder / name;
+}
+
+TEST_CASE("an exported model gives Python's outputs at sizes that it was not exported with") {
+  const std::string saved = read_file("fixtures/dynamic_python.pt");
+  const auto python = layerprof::detail::tensors_in(
+      torch::jit::pickle_load(std::vector<char>(saved.begin(), saved.end())));
+  const auto model = load_model("fixtures/dynamic.pt2");
+  const layerprof::Arguments inputs{{"mask", python[1]}, {"x", python[0]}};
+  const auto outputs = layerprof::detail::tensors_in(model.forward(inputs));
+  REQUIRE(outputs.size() == 2);
+  CHECK(torch::allclose(outputs[0], python[2], 1e-5, 1e-6));
+  CHECK(torch::allclose(outputs[1], python[3], 1e-5, 1e-6));
+  CHECK(counted(model, inputs).totals.macs == 3 * 7 * 4 * 6 + 3 * 7 * 7 * 3);
+}
+
+TEST_CASE("an exported model has the rows of its TorchScript twin, and takes hooks") {
+  const auto model = load_model("fixtures/net.pt2");
+  const Profile exported = counted(model, model.inputs());
+  const Profile script = counted(fixture("net_traced"), torch::randn({2, 8}));
+  CHECK(names_of(exported) == names_of(script));
+  CHECK(exported.layer("heads.0.relu").calls == 2);
+  CHECK(exported.totals.params == 16 + 2 * 64 + 3 * 8 + 27);
+  CHECK(exported.totals.flops == script.totals.flops);
+
+  layerprof::Hooks hooks(model);
+  Tensor last;
+  const auto handle = hooks.after("heads.0", [&](auto& call) { last = call.outputs.at(0); });
+  const Tensor y = hooks.forward(model.inputs()).toTensor();
+  CHECK(torch::equal(y, last));
+}
+
+TEST_CASE("counting at the saved shapes needs no weights, and agrees with a run") {
+  const std::string name = GENERATE("net.pt2", "dynamic.pt2");
+  const ScratchFolder folder;
+  const auto hollow = load_model(edited(folder, name, [](const auto& record, auto& content) {
+    if (record.find("/weight_") != std::string::npos) content.clear();
+  }));
+  const Profile read = layerprof::complexity(hollow, hollow.inputs()).profile;
+  const auto whole = load_model("fixtures/" + name);
+  const Profile run = counted(whole, whole.inputs());
+  REQUIRE(names_of(read) == names_of(run));
+  for (const auto& layer : run.layers) {
+    const auto facts = [](const layerprof::Layer& row) {
+      return std::tuple(row.calls, row.params, row.macs, row.flops, row.bytes, row.output_shapes);
+    };
+    CAPTURE(layer.name);
+    CHECK(facts(read.layer(layer.name)) == facts(layer));
+  }
+  CHECK_THROWS_MATCHES(counted(hollow, hollow.inputs()), InputError, says("without the values"));
+}
+
+TEST_CASE("inputs that an exported graph does not hold for are refused") {
+  const auto model = load_model("fixtures/dynamic.pt2");
+  const auto refused = [&](const char* x, const char* mask, const char* cause) {
+    const auto inputs = model.inputs({layerprof::parse_input(x), layerprof::parse_input(mask)});
+    CHECK_THROWS_MATCHES(counted(model, inputs), layerprof::Error, says(cause));
+  };
+  refused("2x5x3", "2x5:int64", "'x' was exported as ?x?x4 float32, and is 2x5x3");
+  refused("2x5x4", "2x6:int64", "must equal another, which is 5");
+  refused("17x5x4", "17x5:int64", "at most 16");
+  refused("2x5x4", "2x5", "dtype");
+}
+
+TEST_CASE("what is unknown in an exported file is refused by name") {
+  const ScratchFolder folder;
+  const auto with = [&](const std::string& from, const std::string& to) {
+    return edited(folder, "net.pt2", [&](const auto& record, std::string& content) {
+      if (record == "models/model.json") content.replace(content.find(from), from.size(), to);
+    });
+  };
+  CHECK_THROWS_MATCHES(load_model(with(R"("major": 8)", R"("major": 9)")), InputError,
+                       says("schema version 9."));
+  CHECK_THROWS_MATCHES(load_model(with("aten.linear.", "acme.fused.")), InputError,
+                       says("lacks: acme::fused"));
+  CHECK_THROWS_MATCHES(load_model(with(R"("nodes")", "nodes")), InputError, says("damaged"));
+  CHECK_THROWS_MATCHES(load_model("fixtures/branching.pt2"), InputError, says("construct 'cond'"));
+}
+
+}  // namespace test
