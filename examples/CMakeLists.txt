@@ -18,3 +18,5 @@ layerprof_example(custom_forward "encoder.layers.1.linear2 +Linear")
 layerprof_example(torchscript "Compute: 1,814,073,344 MACs"
                   ${PROJECT_SOURCE_DIR}/tests/fixtures/resnet18_hollow.pt 1x3x224x224)
 layerprof_example(custom_operator "at least 1.00 kMac.With one: 1.01 kMac")
+layerprof_example(batch_sweep "Best throughput within 1.00 s and 4.00 MiB: batch ")
+layerprof_example(service "Mlp: [0-9]+ of 400 requests timed.*fc1 +Linear")

@@ -7,9 +7,9 @@ function(layerprof_test_suite target prefix)
   target_link_libraries(${target} PRIVATE Catch2::Catch2WithMain layerprof::json)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  catch_discover_tests(${target} TEST_PREFIX "${prefix}: " WORKING_DIRECTORY
-                       ${CMAKE_CURRENT_SOURCE_DIR} PROPERTIES ENVIRONMENT
-                       LAYERPROF_COMMAND=$<TARGET_FILE:layerprof_cli>)
+  catch_discover_tests(
+    ${target} TEST_PREFIX "${prefix}: " WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    PROPERTIES ENVIRONMENT LAYERPROF_COMMAND=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/layerprof)
 endfunction()
 
 file(GLOB plain_tests CONFIGURE_DEPENDS cost/*_test.cpp plain/*_test.cpp cli/*_test.cpp)
@@ -17,6 +17,9 @@ layerprof_test_suite(plain_tests plain ${plain_tests})
 layerprof_warnings(plain_tests)
 target_compile_options(plain_tests PRIVATE -O0)
 add_dependencies(plain_tests layerprof_cli)
+
+find_package(Threads REQUIRED)
+target_link_libraries(plain_tests PRIVATE Threads::Threads)
 
 file(GLOB torch_tests CONFIGURE_DEPENDS torch/*_test.cpp)
 layerprof_test_suite(torch_tests release ${torch_tests})
@@ -28,3 +31,14 @@ layerprof_test_suite(torch_debug_tests debug ${torch_tests})
 layerprof_use_torch(torch_debug_tests)
 target_compile_options(torch_debug_tests PRIVATE -O0 -UNDEBUG)
 set_target_properties(torch_debug_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+# Not a test: it measures, and takes minutes. `./dev bench` runs it.
+file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
+add_executable(layerprof_benchmarks EXCLUDE_FROM_ALL ${benchmarks})
+layerprof_use_torch(layerprof_benchmarks)
+target_link_libraries(layerprof_benchmarks PRIVATE layerprof::json)
+set_target_properties(layerprof_benchmarks PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+# For tests/reference/hugging_face.py.
+layerprof_program(run_exported EXCLUDE_FROM_ALL reference/run_exported.cpp)
+target_link_libraries(run_exported PRIVATE layerprof::json)

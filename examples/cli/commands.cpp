@@ -1,5 +1,6 @@
 // From a request to library calls, and from their results to the terminal.
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 #include <string>
@@ -7,8 +8,10 @@
 
 #include <layerprof/layerprof.hpp>
 #include <layerprof/load_model.hpp>
-#include <layerprof/report/json.hpp>
+#include <layerprof/report/timing_json.hpp>
 
+#include "interruptible.hpp"
+#include "lists.hpp"
 #include "models.hpp"
 
 namespace cli {
@@ -29,8 +32,23 @@ layerprof::LoadedModel open_model(const ModelRequest& request) {
   return zoo_model(request.model.substr(4));
 }
 
-std::optional<c10::Device> parse_device(const RunRequest& request) {
-  return request.device ? std::optional(layerprof::parse_device(*request.device)) : std::nullopt;
+/// The members that all options share.
+template <class Options>
+Options options_for(const RunRequest& request) {
+  Options options;
+  if (request.device) options.device = layerprof::parse_device(*request.device);
+  options.threads = request.threads;
+  options.warmup = request.warmup;
+  options.steps = request.steps;
+  options.max_seconds = request.max_seconds.value_or(options.max_seconds);
+  return options;
+}
+
+std::vector<std::string> as_notices(const std::vector<std::string>& warnings) {
+  std::vector<std::string> notices;
+  notices.reserve(warnings.size());
+  for (const std::string& warning : warnings) notices.push_back("Warning: " + warning + "\n");
+  return notices;
 }
 
 /// Refuses a bad destination before the work, not after it.
@@ -70,16 +88,25 @@ std::string views_of(const layerprof::Profile& profile, const ProfileRequest& re
   return layerprof::detail::join(views, "\n");
 }
 
+layerprof::Sweep run_sweep(const layerprof::LoadedModel& model, const layerprof::Arguments& inputs,
+                           const SweepValues& values, layerprof::SweepOptions options) {
+  if (values.batch_sizes.empty() && values.shapes.empty())
+    return layerprof::sweep_threads(model, inputs, values.threads, options);
+  if (values.threads.size() > 1)
+    return layerprof::sweep_batch_and_threads(model, inputs, values.batch_sizes, values.threads,
+                                              options);
+  if (!values.threads.empty()) options.threads = values.threads.front();
+  return values.shapes.empty()
+             ? layerprof::sweep_batch_sizes(model, inputs, values.batch_sizes, options)
+             : layerprof::sweep_input_shapes(model, inputs, values.shapes, options);
+}
+
 }  // namespace
 
 int profile(const ProfileRequest& request) {
-  const layerprof::ProfileOptions options{.metrics = layerprof::parse_metrics(request.metrics),
-                                          .device = parse_device(request.run),
-                                          .threads = request.run.threads,
-                                          .warmup = request.run.warmup,
-                                          .steps = request.run.steps,
-                                          .max_seconds = request.run.max_seconds,
-                                          .operators = request.ops};
+  auto options = options_for<layerprof::ProfileOptions>(request.run);
+  options.metrics = layerprof::parse_metrics(request.metrics);
+  options.operators = request.ops;
   layerprof::OperatorTableOptions operators{.by_shape = request.by_shape,
                                             .limit = request.top.value_or(SIZE_MAX)};
   if (request.sort) operators.sort_by = layerprof::parse_operator_column(*request.sort);
@@ -88,12 +115,12 @@ int profile(const ProfileRequest& request) {
   check_output(request.output, request.model);
 
   const layerprof::LoadedModel model = open_model(request.model);
-  layerprof::Profile result = layerprof::LayerProfiler(model, model.inputs(specs)).profile(options);
+  layerprof::Profile result = interruptibly(options, [&] {
+    return layerprof::LayerProfiler(model, model.inputs(specs)).profile(options);
+  });
   result.model = model.name;
   std::string text = views_of(result, request, operators);
-  std::vector<std::string> notices;
-  for (const std::string& warning : result.warnings)
-    notices.push_back("Warning: " + warning + "\n");
+  std::vector<std::string> notices = as_notices(result.warnings);
   bool fits = true;
   if (request.fits) {
     const layerprof::Fit fit = layerprof::fit_in(result, limit);
@@ -101,7 +128,45 @@ int profile(const ProfileRequest& request) {
     fits = fit.fits;
   }
   deliver(request.output, text, layerprof::format_json(result), notices);
-  return fits ? 0 : 1;
+  return status_or(fits ? 0 : 1);
+}
+
+int benchmark(const BenchmarkRequest& request) {
+  auto options = options_for<layerprof::BenchmarkOptions>(request.run);
+  options.batch_dim = request.batch_dim;
+  const std::vector<layerprof::InputSpec> specs = parse_inputs(request.model);
+  check_output(request.output, request.model);
+
+  const layerprof::LoadedModel model = open_model(request.model);
+  layerprof::BenchmarkResult result = interruptibly(
+      options, [&] { return layerprof::benchmark(model, model.inputs(specs), options); });
+  result.model = model.name;
+  deliver(request.output, layerprof::format_benchmark(result, {request.output.width}),
+          layerprof::format_json(result), as_notices(result.warnings));
+  return status_or(0);
+}
+
+int sweep(const SweepRequest& request) {
+  auto options = options_for<layerprof::SweepOptions>(request.run);
+  options.batch_dims = parse_batch_dims(request.batch_dims);
+  options.limits.max_latency_ms = request.max_latency_ms;
+  if (request.max_memory)
+    options.limits.max_memory_bytes = layerprof::parse_bytes(*request.max_memory);
+  const SweepValues values = parse_sweep_values(request);
+  const std::vector<layerprof::InputSpec> specs = parse_inputs(request.model);
+  check_output(request.output, request.model);
+
+  const layerprof::LoadedModel model = open_model(request.model);
+  layerprof::Sweep result = interruptibly(
+      options, [&] { return run_sweep(model, model.inputs(specs), values, options); });
+  result.model = model.name;
+  const bool any_ran = std::any_of(result.points.begin(), result.points.end(),
+                                   [](const auto& point) { return point.error.empty(); });
+  if (!any_ran && !result.interrupted)
+    throw layerprof::InputError("every point failed; the first: " + result.points.front().error);
+  deliver(request.output, layerprof::format_sweep(result, {request.output.width}),
+          layerprof::format_json(result), {});
+  return status_or(0);
 }
 
 int parameters(const ParametersRequest& request) {

@@ -56,12 +56,15 @@ void add_model_options(CLI::App& command, cli::ModelRequest& request) {
       ->type_name("NAME");
 }
 
-void add_run_options(CLI::App& command, cli::RunRequest& request) {
-  command.add_option("--device", request.device, "cpu (the default), cuda or cuda:N")
-      ->type_name("NAME");
+void add_threads(CLI::App& command, cli::RunRequest& request) {
   command.add_option("--threads", request.threads, "CPU threads (default: LibTorch's choice)")
       ->check(at_least(1))
       ->type_name("N");
+}
+
+void add_run_options(CLI::App& command, cli::RunRequest& request) {
+  command.add_option("--device", request.device, "cpu (the default), cuda or cuda:N")
+      ->type_name("NAME");
   command.add_option("--warmup", request.warmup, "Untimed passes (default: until times settle)")
       ->check(at_least(0))
       ->type_name("N");
@@ -69,8 +72,9 @@ void add_run_options(CLI::App& command, cli::RunRequest& request) {
       .add_option("--steps", request.steps, "Timed passes (default: until the median is steady)")
       ->check(at_least(1))
       ->type_name("N");
-  command.add_option("--max-seconds", request.max_seconds, "Limit on timing, without --steps")
-      ->capture_default_str()
+  command
+      .add_option("--max-seconds", request.max_seconds,
+                  "Limit on timing without --steps (default: 5, or 2 for each point of a sweep)")
       ->type_name("S");
 }
 
@@ -90,6 +94,7 @@ void add_profile(CLI::App& app, cli::ProfileRequest& request, int& status) {
   command.add_option("--metrics", request.metrics, "What to profile")
       ->capture_default_str()
       ->type_name("LIST");
+  add_threads(command, request.run);
   add_run_options(command, request.run);
   command.add_option("--top", request.top, "Rows in each section (default: 10), or of --ops (all)")
       ->check(at_least(0))
@@ -114,6 +119,52 @@ void add_profile(CLI::App& app, cli::ProfileRequest& request, int& status) {
   add_output_options(command, request.output);
   command.footer("Example: layerprof profile model.pt --input 1x3x224x224");
   command.callback([&] { status = cli::profile(request); });
+}
+
+void add_benchmark(CLI::App& app, cli::BenchmarkRequest& request, int& status) {
+  CLI::App& command = *app.add_subcommand("benchmark", "Time whole passes");
+  add_model_options(command, request.model);
+  add_threads(command, request.run);
+  add_run_options(command, request.run);
+  command.add_option("--batch-dim", request.batch_dim, "The batch dimension, for the throughput")
+      ->check(at_least(0))
+      ->type_name("N");
+  add_output_options(command, request.output);
+  command.callback([&] { status = cli::benchmark(request); });
+}
+
+void add_sweep(CLI::App& app, cli::SweepRequest& request, int& status) {
+  CLI::App& command =
+      *app.add_subcommand("sweep", "Find the batch size, thread count or input shape to use");
+  command.add_option("WHAT", request.kind, "batch, threads or shape")->required()->type_name("");
+  add_model_options(command, request.model);
+  command
+      .add_option(
+          "--values", request.values,
+          "1,2,4, or shapes: 1x3x128x128,1x3x224x224. Join the shapes of several inputs with +")
+      ->required()
+      ->type_name("LIST");
+  command
+      .add_option("--threads", request.threads,
+                  "CPU threads. With batch, a list sweeps both together")
+      ->type_name("LIST");
+  add_run_options(command, request.run);
+  command
+      .add_option("--batch-dim", request.batch_dims,
+                  "The batch dimension, or one for each input, with - for none")
+      ->capture_default_str()
+      ->type_name("LIST");
+  command
+      .add_option("--max-latency-ms", request.max_latency_ms,
+                  "Advise only points whose median is within this")
+      ->type_name("MS");
+  command
+      .add_option("--max-memory", request.max_memory,
+                  "Advise only points that fit in SIZE, as in 512MiB")
+      ->type_name("SIZE");
+  add_output_options(command, request.output);
+  command.footer("Example: layerprof sweep batch model.pt2 --values 1,2,4,8 --max-latency-ms 50");
+  command.callback([&] { status = cli::sweep(request); });
 }
 
 void add_parameters(CLI::App& app, cli::ParametersRequest& request, int& status) {
@@ -145,6 +196,10 @@ int main(int argc, char** argv) {
   int status = 0;
   cli::ProfileRequest profile;
   add_profile(app, profile, status);
+  cli::BenchmarkRequest benchmark;
+  add_benchmark(app, benchmark, status);
+  cli::SweepRequest sweep;
+  add_sweep(app, sweep, status);
   cli::ParametersRequest parameters;
   add_parameters(app, parameters, status);
   try {

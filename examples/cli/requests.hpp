@@ -20,7 +20,7 @@ struct RunRequest {
   std::optional<int> threads;
   std::optional<int> warmup;
   std::optional<int> steps;
-  double max_seconds = 5;
+  std::optional<double> max_seconds;
 };
 
 struct OutputRequest {
@@ -44,6 +44,25 @@ struct ProfileRequest {
   std::optional<std::string> sort;
 };
 
+struct BenchmarkRequest {
+  ModelRequest model;
+  RunRequest run;
+  OutputRequest output;
+  int batch_dim = 0;
+};
+
+struct SweepRequest {
+  std::string kind;
+  ModelRequest model;
+  RunRequest run;
+  OutputRequest output;
+  std::string values;
+  std::optional<std::string> threads;
+  std::string batch_dims = "0";
+  std::optional<double> max_latency_ms;
+  std::optional<std::string> max_memory;
+};
+
 struct ParametersRequest {
   ModelRequest model;
   OutputRequest output;
@@ -51,6 +70,8 @@ struct ParametersRequest {
 
 // These return the exit status, or throw layerprof::Error.
 int profile(const ProfileRequest& request);
+int benchmark(const BenchmarkRequest& request);
+int sweep(const SweepRequest& request);
 int parameters(const ParametersRequest& request);
 
 std::vector<std::string> zoo_names();

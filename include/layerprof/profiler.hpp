@@ -9,6 +9,7 @@
 
 #include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/analysis/ranking.hpp>
+#include <layerprof/benchmark.hpp>
 #include <layerprof/capture/layer_timing.hpp>
 #include <layerprof/make_workload.hpp>
 #include <layerprof/report/text.hpp>
@@ -21,33 +22,32 @@ struct ProfileOptions {
   std::optional<c10::Device> device{};
   std::optional<int> threads{};  ///< Unset, LibTorch's present count.
   std::optional<int> warmup{};   ///< Passes before the timed ones. Unset, until times settle.
-  std::optional<int> steps{};    ///< Timed passes. Unset, until the median is known to 1%.
+  std::optional<int> steps{};    ///< Observed passes. Unset, until the median is known to 1%.
   double max_seconds = 5;        ///< Ends the timed passes, if `steps` is unset.
   bool eval = true;              ///< False keeps each module's training flag as it is.
   bool operators = false;        ///< Gathers the operator table too.
   CostTable costs{};             ///< Formulas for your own operators.
+  ProgressCallback progress{};
 };
 
 namespace detail {
 
 /// The one row of a model that is compiled code.
 inline Profile profile_as_a_whole(Bench& bench, const SamplingPlan& plan) {
-  const Subject bare = [&] { return bench.time_bare(); };
-  const std::vector<double> warmup = warm_up(bare, plan);
+  const BenchmarkResult whole = run_benchmark(bench, plan, 0);
   Profile profile;
-  profile.model = bench.runtime().layers().modules.front().type;
+  profile.model = whole.model;
   profile.metrics = {Metric::speed};
-  for (const at::Tensor& input : bench.bind().inputs)
-    profile.input_shapes.push_back(input.sizes().vec());
-  profile.latency = sample_interleaved({bare}, plan).front();
-  profile.latency.warmup = std::ssize(warmup);
+  profile.input_shapes = whole.input_shapes;
+  profile.latency = static_cast<const Timing&>(whole);
   profile.containers = {{.type = profile.model}};
   Layer& layer = profile.layers.emplace_back();
   layer.name = layer.type = profile.model;
   layer.calls = 1;
   layer.speed_ms = profile.totals.speed_ms = profile.latency.p50_ms;
   set_shares(layer, profile.totals);
-  profile.warnings = {opaque_model_message};
+  profile.warnings = whole.warnings;
+  profile.warnings.emplace_back(opaque_model_message);
   return profile;
 }
 
@@ -59,9 +59,7 @@ inline Profile run_profile(const Workload& workload, const ProfileOptions& optio
   if (options.metrics.empty()) {
     throw UsageError("no metrics to profile. Choose from: speed, memory, size, compute.");
   }
-  const SamplingPlan plan{
-      .warmup = options.warmup, .steps = options.steps, .max_seconds = options.max_seconds};
-  validate(plan);
+  const SamplingPlan plan = plan_of(options);
   const bool opaque = workload.runtime->is_opaque();
   if (opaque && (!wants(Metric::speed) || options.operators))
     throw UsageError(opaque_model_message);

@@ -8,6 +8,7 @@
 
 #include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/measure/sampler.hpp>
+#include <layerprof/measure/warnings.hpp>
 
 namespace layerprof::detail {
 
@@ -36,27 +37,29 @@ TEST_CASE("explicit warm-up and steps are obeyed exactly, and subjects take turn
       return 1e6;
     };
   };
-  const SamplingPlan plan{.warmup = 2, .steps = 3};
-  warm_up(subject('w'), plan);
-  CHECK(sample_interleaved({subject('a'), subject('b')}, plan).at(1).stop == StopReason::steps);
-  CHECK(order == "wwabbaab");
+  Sampler sampler({.warmup = 2, .steps = 4});
+  sampler.warm_up(subject('w'));
+  CHECK(sampler.sample({subject('a'), subject('b')}).at(1).stop == StopReason::steps);
+  CHECK(order == "wwabbaabba");
+  order.clear();
+  sampler.sample({subject('a'), subject('b')}, {.steps_of_first = 2});
+  CHECK(order == "abbabb");
 }
 
 TEST_CASE("warm-up lasts until the times stop falling") {
   int calls = 0;
   const Subject slow_start = [&] { return std::max(20.0 - calls++, 10.0); };
-  const std::vector<double> times = warm_up(slow_start, {});
+  const std::vector<double> times = Sampler({}).warm_up(slow_start).times_ms;
   CHECK(times.size() > 10);
   CHECK(times.size() <= 16);
-  CHECK(warm_up(slow_start, {.min_warmup = 20}).size() == 20);
+  CHECK(Sampler({.min_warmup = 20}).warm_up(slow_start).times_ms.size() == 20);
 }
 
 TEST_CASE("sampling ends when the median is tight, or at the time cap") {
-  CHECK(sample_interleaved({[] { return 50.0; }}, {}).at(0).stop == StopReason::converged);
+  CHECK(Sampler({}).sample({[] { return 50.0; }}).at(0).stop == StopReason::converged);
   int calls = 0;
   const Timing noisy =
-      sample_interleaved({[&] { return calls++ % 2 == 0 ? 50.0 : 150.0; }}, {.max_seconds = 2})
-          .at(0);
+      Sampler({.max_seconds = 2}).sample({[&] { return calls++ % 2 == 0 ? 50.0 : 150.0; }}).at(0);
   CHECK(noisy.stop == StopReason::time_cap);
   CHECK(noisy.samples_ms.size() == 20);
 }
@@ -78,14 +81,38 @@ static trace::Trace relu_twice() {
 TEST_CASE("a layer has the time of all its calls, less the observer's, and not a long pause") {
   const trace::Trace trace = relu_twice();
   // 0.01 ms pass after the first operator, and 5 ms of other work after the second.
-  const PassTimes times =
-      op_times(trace, trace::top_level_ops(trace), {0, 1, 1.01, 3.01, 8.01, 12.01, 12.01}, 0.1);
+  const PassTimes times = op_times(charges_of(trace), {0, 1, 1.01, 3.01, 8.01, 12.01, 12.01}, 0.1);
   const Profile profile =
       build_profile(trace, {Metric::speed}, {}, {.latency = summarize({11.61}), .passes = {times}});
   CHECK(profile.layer("relu").calls == 2);
   CHECK(profile.layer("relu").speed_ms == Approx((1.01 - 0.2) + (4 - 0.1)));
   CHECK(profile.layer("/add").speed_ms == Approx(2 + 0.05 - 0.1));
   CHECK(profile.remainder_ms == Approx(5 - 0.05));
+}
+
+TEST_CASE("a layer's spread is that of its time in each pass") {
+  const Profile profile =
+      build_profile(relu_twice(), {Metric::speed}, {},
+                    {.passes = {{1, 0, 0}, {1, 0, 1}, {2, 0, 1}, {2, 0, 2}, {9, 0, 9}}});
+  CHECK(profile.layer("relu").speed_p25_ms == 2);
+  CHECK(profile.layer("relu").speed_p75_ms == 4);
+}
+
+TEST_CASE("noise, drift and a thin tail are warned of") {
+  const auto warnings = [](const std::function<double(int)>& time, int count) {
+    std::vector<double> samples;
+    samples.reserve(static_cast<std::size_t>(count));
+    for (int i = 0; i < count; ++i) samples.push_back(time(i));
+    std::vector<std::string> found = warnings_of(summarize(samples), {});
+    warn_of_tail(summarize(samples), found);
+    for (std::string& warning : found) warning.resize(warning.find(':'));
+    return found;
+  };
+  using Words = std::vector<std::string>;
+  CHECK(warnings([](int i) { return 100 + i % 3; }, 120).empty());
+  CHECK(warnings([](int i) { return 100 + 20 * (i % 3); }, 120) == Words{"noisy"});
+  CHECK(warnings([](int i) { return 100 + 0.1 * i; }, 120) == Words{"drifting"});
+  CHECK(warnings([](int) { return 100; }, 99) == Words{"too few samples for p99"});
 }
 
 TEST_CASE("an operator's self time leaves out those that it called") {

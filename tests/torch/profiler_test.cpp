@@ -24,7 +24,7 @@ TEST_CASE("rows add up to the totals, and shares to 100") {
   CHECK(profile.layer("relu").calls == 2);
   CHECK(profile.layer("relu").output_bytes == 2 * 4 * (32 * 32 * 32 + 64 * 16 * 16));
   CHECK(profile.latency.samples_ms.size() == 3);
-  CHECK(profile.warnings.empty());
+  CHECK(profile.observer.passes == 3);
 
   CHECK(profiler.top(Metric::size, 1).at(0).name == "classifier.1");
   CHECK(profiler.top(Metric::compute, 1).at(0).name == "conv2");
@@ -90,7 +90,7 @@ TEST_CASE("a model that fills a cache on its first pass is profiled as it runs l
   Lazy model;
   const Profile profile = LayerProfiler(model, torch::ones(4)).profile({.warmup = 0, .steps = 2});
   CHECK(names_of(profile) == Names{"/add"});
-  CHECK(profile.warnings.empty());
+  CHECK(profile.observer.passes == 2);
 }
 
 TEST_CASE("without speed, profiling runs the model once") {
@@ -111,7 +111,7 @@ TEST_CASE("TorchScript rows are exact, traced or scripted") {
   CHECK(profile.layer("unused").calls == 0);
   CHECK(profile.totals.params == 16 + 2 * 64 + 3 * 8 + 27);
   CHECK(profile.totals.macs == 3 * 2 * 64);
-  CHECK(profile.warnings.empty());
+  CHECK(profile.observer.passes == 2);
 }
 
 TEST_CASE("TorchScript takes keywords, other methods and callables") {
@@ -131,7 +131,7 @@ TEST_CASE("TorchScript takes keywords, other methods and callables") {
       layerprof::with_forward(model, [&](const Tensor& x) { return model.forward({x.abs(), 2}); });
   const Profile called = LayerProfiler(wrapped, ids).profile({.warmup = 1, .steps = 1});
   CHECK(names_of(called) == Names{"/abs", "embed", "fc", "/sum"});
-  CHECK(called.warnings.empty());
+  CHECK(called.observer.passes == 1);
 }
 
 }  // namespace test

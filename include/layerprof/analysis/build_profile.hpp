@@ -14,6 +14,7 @@
 #include <layerprof/core/profile.hpp>
 #include <layerprof/cost/count.hpp>
 #include <layerprof/measure/op_times.hpp>
+#include <layerprof/measure/statistics.hpp>
 
 namespace layerprof::detail {
 
@@ -21,6 +22,8 @@ struct Measurement {
   Timing latency{};
   std::vector<PassTimes> passes{};
   std::vector<PassTimes> self_times{};  ///< Of every operator, nested ones too, in other passes.
+  double observed_ms = 0;
+  double observer_ms = 0;
   std::vector<std::string> warnings{};
 };
 
@@ -35,6 +38,19 @@ inline void add_speed(Profile& profile, const trace::Trace& trace, const Rows& r
   for (std::size_t i = 0; i < typical.size(); ++i) {
     profile.layers[rows.of_op(ops[i])].speed_ms += typical[i];
   }
+  std::vector<std::vector<double>> by_row(profile.layers.size(),
+                                          std::vector<double>(measurement.passes.size()));
+  for (std::size_t pass = 0; pass < measurement.passes.size(); ++pass) {
+    for (std::size_t i = 0; i < ops.size(); ++i)
+      by_row[rows.of_op(ops[i])][pass] += measurement.passes[pass][i];
+  }
+  for (std::size_t row = 0; row < by_row.size(); ++row) {
+    const std::vector<double> ordered = sorted(std::move(by_row[row]));
+    profile.layers[row].speed_p25_ms = quantile(ordered, 0.25);
+    profile.layers[row].speed_p75_ms = quantile(ordered, 0.75);
+  }
+  profile.observer = {std::ssize(measurement.passes), measurement.observed_ms,
+                      measurement.observer_ms};
   profile.latency = measurement.latency;
   profile.warnings = measurement.warnings;
 }

@@ -2,7 +2,6 @@
 
 #include <torch/version.h>
 
-#include <cstdio>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -10,46 +9,63 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/capture/blame.hpp>
 #include <layerprof/capture/failure.hpp>
+#include <layerprof/capture/recording.hpp>
 #include <layerprof/capture/state_guard.hpp>
 #include <layerprof/capture/timeline.hpp>
 #include <layerprof/capture/workload.hpp>
+#include <layerprof/capture/write_watcher.hpp>
 #include <layerprof/core/timing.hpp>
 #include <layerprof/measure/machine.hpp>
 
 namespace layerprof::detail {
 
+inline Context context_of(c10::Device device) {
+  return {.device = device.str(),
+          .cpu = cpu_name(),
+          .threads = at::get_num_threads(),
+          .libtorch = TORCH_VERSION,
+          .build = build_type()};
+}
+
 /// A model that is set up to be run and measured. When the bench ends, the model is as it was.
 class Bench {
  public:
-  Bench(Workload workload, const RunSettings& settings)
-      : workload_(std::move(workload)),
-        model_(workload_.runtime->describe()),
-        guard_(*workload_.runtime, model_, settings),
+  Bench(const Workload& workload, const RunSettings& settings)
+      : runtime_(workload.runtime),
+        workload_(std::make_shared<const Workload>(workload)),
+        model_(runtime_->describe()),
+        guard_(*runtime_, model_, settings),
         input_device_(settings.device),
         device_(find_device()),
         timeline_(device_) {
     guard_.keep_random_state(device_);
   }
 
-  [[nodiscard]] Runtime& runtime() const { return *workload_.runtime; }
+  [[nodiscard]] Runtime& runtime() const { return *runtime_; }
+  [[nodiscard]] const ModelMap& model() const { return model_; }
+  [[nodiscard]] const std::string& model_type() const { return model_.tree.modules.front().type; }
   [[nodiscard]] c10::Device device() const { return device_; }
-  [[nodiscard]] BoundPass bind() const { return bind_copies(workload_, input_device_); }
+  [[nodiscard]] Context context() const { return context_of(device_); }
+  [[nodiscard]] BoundPass bind() const { return bind_copies(*workload_, input_device_); }
 
-  [[nodiscard]] Context context() const {
-    return {.device = device_.str(),
-            .cpu = cpu_name(),
-            .threads = at::get_num_threads(),
-            .libtorch = TORCH_VERSION,
-            .build = build_type()};
-  }
+  /// Goes on with other inputs for the same model.
+  void use(std::shared_ptr<const Workload> workload) { workload_ = std::move(workload); }
 
-  /// Runs one pass with nothing watching, and returns its milliseconds.
+  /// Runs one pass, and returns its milliseconds. Nothing watches it, unless it is the model's very
+  /// first, which shows the weights that need restoring. Throws ForwardError.
   double time_bare() {
     const BoundPass pass = bind();
+    std::optional<WriteWatcher> watcher;
+    if (!std::exchange(has_run_, true)) watcher.emplace(model_, keeper());
     timeline_.restart();
-    run(pass);
+    try {
+      run(pass);
+    } catch (const ForwardError&) {
+      watcher.reset();
+      if (!runtime_->is_opaque()) record(false);  // If it fails again, it names the layer.
+      throw;
+    }
     timeline_.stamp();
     return timeline_.read().back();
   }
@@ -59,61 +75,51 @@ class Bench {
     try {
       pass.run(nullptr);
     } catch (const std::exception& error) {
-      std::throw_with_nested(ForwardError("the model failed on a later pass: " + cause_of(error)));
+      std::throw_with_nested(ForwardError("the model failed: " + cause_of(error)));
     }
   }
 
   /// Records one pass. Throws ForwardError, which names the layer.
   C10_NOINLINE trace::Trace record(bool measure_allocator) {
+    has_run_ = true;
     const BoundPass pass = bind();
-    std::vector<Step> steps;
     const auto meter =
         measure_allocator ? std::make_shared<AllocatorMeter>(device_.type()) : nullptr;
     const c10::DebugInfoGuard metering(c10::DebugInfoKind::PROFILER_STATE, meter);
-    Recorder recorder(model_,
-                      {.on_step = [&](Step step) { steps.push_back(std::move(step)); },
-                       .before_write = [&](const at::Tensor& tensor) { guard_.keep(tensor); },
-                       .meter = meter,
-                       .nested_ops = true},
-                      LAYERPROF_STACK_MARK());
-    trace::Trace& trace = recorder.trace();
-    trace.modules = model_.tree.modules;
-    trace.weights = model_.tree.weights;
-    trace.allocator_measured = measure_allocator;
-    Attributor attributor(model_.tree, trace, recorder.indices_of(pass.inputs));
-
+    Recording recording(model_, {.before_write = keeper(), .meter = meter, .nested_ops = true},
+                        pass.inputs, LAYERPROF_STACK_MARK());
     PassResult result;
     try {
       Undo undo;
-      workload_.runtime->instrument(&recorder, undo);
+      runtime_->instrument(&recording.recorder(), undo);
       pass.run(&result);
     } catch (const std::exception& error) {
-      recorder.observer().rethrow_failure();
-      steps.resize(std::min(steps.size(), recorder.failure().steps));
-      attributor.take_all(steps);
-      std::throw_with_nested(
-          blame(attributor.calls(), recorder.failure().op, cause_of(error), error.what()));
+      std::throw_with_nested(recording.failure(error));
     }
-    recorder.finish();
-    recorder.observer().rethrow_failure();
-    attributor.take_all(steps);
-    attributor.finish(recorder.indices_of(result.tensors));
-    return std::move(trace);
+    trace::Trace trace = recording.finish(result.tensors);
+    trace.allocator_measured = measure_allocator;
+    return trace;
   }
 
  private:
   [[nodiscard]] c10::Device find_device() const {
     if (input_device_) return require_device(*input_device_);
     return require_device(
-        device_of(model_.weights).value_or(device_of(inputs_of(workload_)).value_or(at::kCPU)));
+        device_of(model_.weights).value_or(device_of(inputs_of(*workload_)).value_or(at::kCPU)));
   }
 
-  Workload workload_;
+  std::function<void(const at::Tensor&)> keeper() {
+    return [this](const at::Tensor& tensor) { guard_.keep(tensor); };
+  }
+
+  std::shared_ptr<Runtime> runtime_;
+  std::shared_ptr<const Workload> workload_;
   ModelMap model_;
   StateGuard guard_;
   std::optional<c10::Device> input_device_;
   c10::Device device_;
   Timeline timeline_;
+  bool has_run_ = false;
 };
 
 }  // namespace layerprof::detail

@@ -34,6 +34,7 @@ struct LayerFacts {
   Index end = 0;                 ///< Its descendants are the modules after it, up to here.
   std::vector<Index> classes{};  ///< Its C++ class and that one's bases.
   bool always_framed = false;    ///< Its forward is compiled into LibTorch, so is never inlined.
+  bool in_sequence = false;      ///< A C++ Sequential, or a class derived from one, runs it.
   bool owns_weights = false;
   bool holds_weights = false;  ///< It or a descendant owns some.
   std::vector<LayerSetting> settings{};

@@ -2,11 +2,13 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include <layerprof/capture/attribution/step.hpp>
 #include <layerprof/capture/layer_tree.hpp>
 #include <layerprof/capture/tensors.hpp>
 
@@ -24,6 +26,9 @@ class ModelMap {
   std::vector<at::Tensor> weights;                 ///< Of `tree.weights`; undefined if packed.
   /// The weights inside each object that holds them packed for a quantized or oneDNN kernel.
   std::unordered_map<const void*, std::vector<Index>> packed;
+
+  /// Reads the frames of a runtime that has a stack of its own. It is given the operator's name.
+  std::function<StackEvidence(const LayerTree&, const std::string&)> read_frames;
 
   void add_weight(Index module, const std::string& name, const at::Tensor& tensor, bool parameter) {
     if (!tensor.defined()) return;
@@ -68,6 +73,20 @@ class ModelMap {
     const auto found = by_data_.find(tensor.const_data_ptr());
     const bool same = found != by_data_.end() && weights[found->second].numel() == tensor.numel();
     return same ? found->second : none;
+  }
+
+  /// The first weight in an argument of an operator.
+  [[nodiscard]] Index first_weight_in(const c10::IValue& value) const {
+    if (value.isTensor()) return value.toTensor().defined() ? find_weight(value.toTensor()) : none;
+    if (value.isObject()) {
+      const auto found = packed.find(&value.toObjectRef());
+      return found == packed.end() || found->second.empty() ? none : found->second.front();
+    }
+    if (!value.isList()) return none;
+    for (const c10::IValue& item : value.toListRef()) {
+      if (const Index weight = first_weight_in(item); weight != none) return weight;
+    }
+    return none;
   }
 
  private:

@@ -1,65 +1,80 @@
 #pragma once
 
-// Times the operators that a model calls. It takes clock readings and nothing else.
+// Times the operators that this thread runs. It takes clock readings and little else.
 
 #include <ATen/ATen.h>
 #include <ATen/record_function.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include <layerprof/capture/model_map.hpp>
 #include <layerprof/capture/private_access.hpp>
 #include <layerprof/capture/timeline.hpp>
-#include <layerprof/capture/undo.hpp>
+#include <layerprof/measure/op_times.hpp>
 #include <layerprof/measure/statistics.hpp>
 
 namespace layerprof::detail {
 
+struct OpTimerOptions {
+  bool nested = false;                   ///< Else only the operators that the model itself calls.
+  const ModelMap* weights_of = nullptr;  ///< Notes which weight of this model each one reads.
+};
+
 class OpTimer {
  public:
-  /// Unless `nested`, it times only the operators that the model itself calls.
-  OpTimer(c10::Device device, bool nested) : timeline_(device), nested_(nested) {}
+  OpTimer(c10::Device device, const OpTimerOptions& options)
+      : timeline_(device), options_(options) {}
+  OpTimer(const OpTimer&) = delete;
+  OpTimer& operator=(const OpTimer&) = delete;
+  ~OpTimer() { detach(); }
 
-  /// Runs a pass, and returns the start and end of each timed operator, then the pass's end.
-  std::vector<double> time(const std::function<void()>& pass) {
-    Undo undo;
-    const at::RecordFunctionGuard enabled(true);
-    const at::CallbackHandle handle = at::addThreadLocalCallback(
-        at::RecordFunctionCallback(on_start, on_end).scopes({at::RecordScope::FUNCTION}));
-    undo.add([handle, outer = std::exchange(active(), this)] {
-      active() = outer;
-      at::removeCallback(handle);
-    });
+  /// A timer that starts within another takes the operators from it.
+  void start() {
+    detach();
     ops_.clear();
     depth_ = 0;
-    seen_ = 0;
+    outer_ = std::exchange(active(), this);
+    if (outer_ != nullptr) at::disableCallback(outer_->handle_);
+    was_enabled_ = at::isRecordFunctionEnabled();
+    if (!was_enabled_) at::enableRecordFunction(true);
+    handle_ = at::addThreadLocalCallback(at::RecordFunctionCallback(on_start, on_end)
+                                             .needsInputs(options_.weights_of != nullptr)
+                                             .scopes({at::RecordScope::FUNCTION}));
     timeline_.restart();
-    pass();
+  }
+
+  /// Returns the start and end of each timed operator as they came, then the moment of this call.
+  std::vector<double> stop() {
     timeline_.stamp();
+    detach();
     return timeline_.read();
   }
 
-  /// The timed operators of the last pass.
-  [[nodiscard]] const std::vector<const c10::FunctionSchema*>& ops() const { return ops_; }
+  [[nodiscard]] const std::vector<TimedOp>& ops() const { return ops_; }
 
-  /// What observing adds to each operator on the host, measured on operators that do next to
-  /// nothing.
+  /// What observing adds to each operator on the host, measured on some that do next to nothing.
   [[nodiscard]] double calibrate_ms() const {
-    const at::Tensor matrix = at::empty({2, 2});
-    const std::function<void()> probe = [&] {
-      for (int i = 0; i < 32; ++i) static_cast<void>(matrix.t());
+    const at::Tensor matrix = at::zeros({2, 2});
+    const auto probe = [&] {
+      for (int i = 0; i < 16; ++i) static_cast<void>(matrix.t().add(matrix).mm(matrix).relu());
     };
-    OpTimer timer(at::kCPU, nested_);
+    OpTimer timer(at::kCPU, options_);
     Timeline bare(at::kCPU);
     std::vector<double> costs;
-    for (int round = 0; round < 31; ++round) {
-      const double observed_ms = timer.time(probe).back();
+    for (int round = 0; round < 41; ++round) {
+      timer.start();
+      probe();
+      const double observed_ms = timer.stop().back();
       bare.restart();
       probe();
       bare.stamp();
-      costs.push_back((observed_ms - bare.read().back()) / static_cast<double>(timer.seen_));
+      std::size_t observed = 0;
+      for (const TimedOp& op : timer.ops_) observed += op.observed;
+      costs.push_back((observed_ms - bare.read().back()) / static_cast<double>(observed));
     }
     return std::max(median(costs), 0.0);
   }
@@ -70,31 +85,48 @@ class OpTimer {
     return timer;
   }
 
+  void detach() {
+    if (handle_ == 0) return;
+    at::removeCallback(std::exchange(handle_, 0));
+    if (!was_enabled_) at::enableRecordFunction(false);
+    active() = outer_;
+    if (outer_ != nullptr) at::reenableCallback(outer_->handle_);
+  }
+
   static std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction& call) {
     OpTimer* timer = active();
     const c10::FunctionSchema* schema = schema_of(call);
     if (timer == nullptr || schema == nullptr) return nullptr;
-    ++timer->seen_;
-    if (timer->depth_++ == 0 || timer->nested_) {
-      timer->ops_.push_back(schema);
-      timer->timeline_.stamp();
+    if (timer->depth_++ > 0 && !timer->options_.nested) {
+      ++timer->ops_.back().observed;
+      return nullptr;
     }
+    timer->ops_.push_back({.name = schema->name()});
+    if (const ModelMap* model = timer->options_.weights_of) {
+      const auto inputs = inputs_of(call);
+      const std::size_t count = std::min(schema->arguments().size(), inputs.size());
+      Index& weight = timer->ops_.back().weight;
+      for (std::size_t i = inputs.size() - count; i < inputs.size() && weight == none; ++i) {
+        weight = model->first_weight_in(inputs[i]);
+      }
+    }
+    timer->timeline_.stamp();
     return nullptr;
   }
 
   static void on_end(const at::RecordFunction& call, at::ObserverContext* /*context*/) {
     OpTimer* timer = active();
-    if (timer != nullptr && schema_of(call) != nullptr &&
-        (--timer->depth_ == 0 || timer->nested_)) {
-      timer->timeline_.stamp();
-    }
+    if (timer == nullptr || timer->depth_ == 0 || schema_of(call) == nullptr) return;
+    if (--timer->depth_ == 0 || timer->options_.nested) timer->timeline_.stamp();
   }
 
   Timeline timeline_;
-  bool nested_;
-  std::vector<const c10::FunctionSchema*> ops_;
+  OpTimerOptions options_;
+  std::vector<TimedOp> ops_;
   std::size_t depth_ = 0;
-  std::size_t seen_ = 0;
+  at::CallbackHandle handle_ = 0;
+  OpTimer* outer_ = nullptr;
+  bool was_enabled_ = true;
 };
 
 }  // namespace layerprof::detail

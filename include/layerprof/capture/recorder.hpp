@@ -206,6 +206,8 @@ class Recorder final : public OpListener {
   }
 
   StackEvidence read_stack() {
+    if (model_.read_frames)
+      return model_.read_frames(model_.tree, trace_.ops.empty() ? "" : trace_.ops.back().name);
     if (model_.tree.class_ids.empty()) return {};  // No module is a C++ class.
     return stack_.read(exact_.back().boundary.stack_mark);
   }

@@ -11,6 +11,7 @@
 
 #include <layerprof/capture/attribution/step.hpp>
 #include <layerprof/capture/symbols.hpp>
+#include <layerprof/core/hash.hpp>
 
 #if defined(LAYERPROF_HAS_SYMBOLS) && __has_include(<unwind.h>)
 #include <unwind.h>
@@ -86,14 +87,15 @@ class StackReader {
       const Function& function = function_at(*address);
       if (function.class_id != none) {
         evidence.frames.push_back({.class_id = function.class_id,
-                                   .key = mix(key, function.class_id),
-                                   .is_forward = function.is_forward});
+                                   .key = mix_hash(key, function.class_id),
+                                   .is_forward = function.is_forward,
+                                   .is_holder = function.is_holder});
       }
       // Any optimizer inlines at::relu and its like, so such a frame tells of a debug build.
       if (function.is_operator && !in_dispatcher) evidence.optimized = !in_wrapper;
       in_dispatcher |= function.is_operator;
       in_wrapper = function.is_wrapper;
-      key = mix(key, *address);
+      key = mix_hash(key, *address);
     }
     evidence.site = evidence.available ? key : 0;
     return evidence;
@@ -103,14 +105,10 @@ class StackReader {
   struct Function {
     Index class_id = none;
     bool is_forward = false;
+    bool is_holder = false;
     bool is_operator = false;  ///< The dispatcher's entry point of an operator.
     bool is_wrapper = false;   ///< One of ATen's inline functions.
   };
-
-  static std::uint64_t mix(std::uint64_t key, std::uint64_t value) {
-    key = (key ^ value) * 0x9e3779b97f4a7c15ULL;
-    return key ^ (key >> 29U);
-  }
 
 #ifdef LAYERPROF_HAS_STACK
   static _Unwind_Reason_Code collect(_Unwind_Context* context, void* data) {
@@ -144,6 +142,7 @@ class StackReader {
       function.class_id = found->second;
     }
     function.is_forward = held.empty() && name.member == "forward";
+    function.is_holder = !held.empty();
     function.is_operator = name.owner.starts_with("at::_ops::");
     function.is_wrapper = name.owner == "at" || name.owner == "at::Tensor";
     return function;

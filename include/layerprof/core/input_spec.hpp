@@ -85,17 +85,21 @@ inline ValueRange parse_range(const std::string& text) {
 /// No input is made beyond this, so that a slip of the finger allocates nothing.
 inline constexpr std::int64_t max_input_bytes = std::int64_t{16} << 30U;
 
-inline void validate(const InputSpec& spec) {
-  const DtypeFacts& dtype = find_dtype(spec.dtype);
-  auto bytes = static_cast<double>(dtype.bytes);
-  for (const std::int64_t size : spec.shape) {
+inline void check_size(const Shape& shape, std::int64_t element_bytes) {
+  auto bytes = static_cast<double>(element_bytes);
+  for (const std::int64_t size : shape) {
     if (size < 1) throw InputError(fmt::format("a dimension must be at least 1, not {}.", size));
     bytes *= static_cast<double>(size);
   }
   if (bytes > static_cast<double>(max_input_bytes)) {
     throw InputError(fmt::format("a tensor of shape {} is beyond the limit of {} GiB.",
-                                 format_shape(spec.shape), max_input_bytes >> 30U));
+                                 format_shape(shape), max_input_bytes >> 30U));
   }
+}
+
+inline void validate(const InputSpec& spec) {
+  const DtypeFacts& dtype = find_dtype(spec.dtype);
+  check_size(spec.shape, dtype.bytes);
   if (!spec.range) return;
   const auto [low, high] = *spec.range;
   if (low > high) throw InputError(fmt::format("the range {}..{} is empty.", low, high));

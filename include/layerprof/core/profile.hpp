@@ -58,7 +58,9 @@ struct Layer : SharedFigures {
   std::int64_t calls = 0;
   std::vector<Shape> input_shapes;  ///< Of its first call.
   std::vector<Shape> output_shapes;
-  bool inferred = false;             ///< The name is a best guess: another layer was possible too.
+  bool inferred = false;    ///< The name is a best guess: another layer was possible too.
+  double speed_p25_ms = 0;  ///< The middle half of its times lies between these.
+  double speed_p75_ms = 0;
   std::int64_t live_bytes = 0;       ///< The most that the pass's tensors held while it ran.
   std::int64_t allocator_bytes = 0;  ///< The most that the allocator held while it ran.
   std::vector<std::string> uncounted_ops;
@@ -77,6 +79,13 @@ struct Totals : Figures {
   std::int64_t peak_activation_bytes = 0;
 };
 
+/// The passes that the layers' times come from.
+struct ObservedPasses {
+  std::int64_t passes = 0;
+  double p50_ms = 0;
+  double cost_ms = 0;  ///< Of observing one, by calibration. It is taken off the layers' times.
+};
+
 struct Profile {
   std::string model;
   std::vector<Metric> metrics;
@@ -87,7 +96,8 @@ struct Profile {
   std::vector<Container> containers;
   Totals totals;  ///< The sums of the rows.
 
-  Timing latency;           ///< Of passes with no observer attached.
+  Timing latency;  ///< Of passes with no observer attached.
+  ObservedPasses observer;
   double remainder_ms = 0;  ///< `latency.p50_ms - totals.speed_ms`; noise can make it negative.
 
   MemoryUse memory;

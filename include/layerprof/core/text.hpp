@@ -39,6 +39,21 @@ inline std::vector<std::string> split(std::string_view text, std::string_view se
   return parts;
 }
 
+/// Splits at the separators that are not within brackets, as those of "slice(None, 2)" are.
+inline std::vector<std::string> split_outside_brackets(std::string_view text, char separator) {
+  std::vector<std::string> parts(1);
+  int depth = 0;
+  for (const char c : text) {
+    depth += static_cast<int>(c == '(' || c == '[') - static_cast<int>(c == ')' || c == ']');
+    if (c == separator && depth <= 0) {
+      parts.emplace_back();
+    } else {
+      parts.back() += c;
+    }
+  }
+  return parts;
+}
+
 inline std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ") {
   std::string text;
   for (const std::string& part : parts) {

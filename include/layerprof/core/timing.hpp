@@ -11,6 +11,7 @@ enum class StopReason : std::uint8_t {
   steps,      ///< The number of steps that was asked for.
   converged,  ///< The interval of the median became tight.
   time_cap,   ///< `max_seconds` passed, or the most samples that are kept were taken.
+  cancelled,  ///< The progress callback said so.
 };
 
 /// The times of repeated calls.

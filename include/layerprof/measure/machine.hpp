@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,24 +12,35 @@
 
 namespace layerprof::detail {
 
-inline std::string read_cpu_name() {
-  std::string name = "unknown";
-  std::FILE* file = std::fopen("/proc/cpuinfo", "r");
-  if (file == nullptr) return name;
+/// What follows any colon on the first line of a file that starts with `key`, or "".
+inline std::string system_value(const char* path, std::string_view key) {
+  std::string value;
+  std::FILE* file = std::fopen(path, "r");
+  if (file == nullptr) return value;
   std::array<char, 256> line{};
   while (std::fgets(line.data(), static_cast<int>(line.size()), file) != nullptr) {
     const std::string_view text = line.data();
-    if (!text.starts_with("model name")) continue;
-    name = trim(text.substr(text.find(':') + 1));
+    if (!text.starts_with(key)) continue;
+    value = trim(text.substr(text.find(':') + 1));
     break;
   }
   static_cast<void>(std::fclose(file));
-  return name;
+  return value;
 }
 
-inline const std::string& cpu_name() {
-  static const std::string name = read_cpu_name();
-  return name;
+inline std::string cpu_name() {
+  static const std::string name = system_value("/proc/cpuinfo", "model name");
+  return name.empty() ? "unknown" : name;
+}
+
+/// The bytes that this process could still use, where the system says.
+inline std::optional<std::int64_t> available_memory() {
+  const auto number = [](const char* path, std::string_view key) {
+    return parse_number<std::int64_t>(split(system_value(path, key), " ").front());
+  };
+  const std::optional<std::int64_t> free_kib = number("/proc/meminfo", "MemAvailable");
+  if (!free_kib) return std::nullopt;
+  return std::min(*free_kib * 1024, number("/sys/fs/cgroup/memory.max", "").value_or(INT64_MAX));
 }
 
 inline std::string build_type() {

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <numeric>
+#include <string_view>
 #include <vector>
 
 #include <layerprof/core/trace.hpp>
@@ -14,32 +16,54 @@ namespace layerprof::detail {
 /// The milliseconds of each top-level operator in one pass.
 using PassTimes = std::vector<double>;
 
-/// `stamps_ms` holds the start and end of each top-level operator, then the end of the pass.
-/// `observer_ms` is what observing costs for each operator, nested ones too.
-///
+/// An operator in a timed pass.
+struct TimedOp {
+  std::string_view name{};
+  trace::Index weight = trace::none;  ///< The first that it read, if that was noted.
+  std::size_t observed = 1;           ///< Itself and those nested in it.
+};
+
+/// What is added to and taken from the clock readings around a top-level operator.
+struct OpCharge {
+  double max_pause_ms = 0;   ///< How much of the time until the next operator is its own.
+  std::size_t observed = 1;  ///< Itself and those nested in it.
+};
+
 /// Between two operators the model frees tensors and calls the next layer. That goes to the
 /// operator before it, up to what freeing can plausibly take. A longer pause is the program's own
 /// work, and belongs to a layer only if it falls within one call of a leaf.
-inline PassTimes op_times(const trace::Trace& trace, const std::vector<trace::Index>& ops,
-                          const std::vector<double>& stamps_ms, double observer_ms) {
+inline std::vector<OpCharge> charges_of(const trace::Trace& trace) {
   constexpr double call_ms = 0.05;
   constexpr double freeing_ms_per_byte = 2e-7;
-  PassTimes times(ops.size());
   std::vector<double> freed_bytes(trace.ops.size() + 1);
   for (const trace::Storage& storage : trace.storages) {
     if (storage.producer == trace::none) continue;
     freed_bytes[std::min(storage.freed_before, trace.ops.size())] +=
         static_cast<double>(storage.bytes);
   }
-  double debt = 0;
-  for (std::size_t i = 0; i < ops.size(); ++i) {
-    const trace::Op& op = trace.ops[ops[i]];
-    const bool within_leaf = i + 1 < ops.size() && trace.ops[op.end].call == op.call &&
+  std::vector<OpCharge> charges;
+  for (const trace::Index index : trace::top_level_ops(trace)) {
+    const trace::Op& op = trace.ops[index];
+    const bool within_leaf = op.end < trace.ops.size() && trace.ops[op.end].call == op.call &&
                              trace::is_leaf(trace.modules, trace.calls[op.call].module);
-    double pause = stamps_ms[2 * i + 2] - stamps_ms[2 * i + 1];
-    if (!within_leaf) pause = std::min(pause, call_ms + freed_bytes[op.end] * freeing_ms_per_byte);
+    charges.push_back({within_leaf ? std::numeric_limits<double>::infinity()
+                                   : call_ms + freed_bytes[op.end] * freeing_ms_per_byte,
+                       op.end - index});
+  }
+  return charges;
+}
+
+/// `stamps_ms` holds the start and end of each top-level operator, then the end of the pass.
+/// `observer_ms` is what observing costs for each operator, nested ones too.
+inline PassTimes op_times(const std::vector<OpCharge>& charges,
+                          const std::vector<double>& stamps_ms, double observer_ms) {
+  PassTimes times(charges.size());
+  double debt = 0;
+  for (std::size_t i = 0; i < charges.size(); ++i) {
+    const double pause =
+        std::min(stamps_ms[2 * i + 2] - stamps_ms[2 * i + 1], charges[i].max_pause_ms);
     const double time = stamps_ms[2 * i + 1] - stamps_ms[2 * i] + pause -
-                        observer_ms * static_cast<double>(op.end - ops[i]) - debt;
+                        observer_ms * static_cast<double>(charges[i].observed) - debt;
     // No time is negative; what could not be taken off here is taken off the next operator.
     times[i] = std::max(time, 0.0);
     debt = times[i] - time;

@@ -37,7 +37,7 @@ inline Json json_of(const Context& context) {
 }
 
 inline Json json_of(const Timing& timing) {
-  constexpr std::array reasons{"steps", "converged", "time_cap"};
+  constexpr std::array reasons{"steps", "converged", "time_cap", "cancelled"};
   return {{"p50_ms", timing.p50_ms},
           {"mean_ms", timing.mean_ms},
           {"stddev_ms", timing.stddev_ms},
@@ -78,7 +78,11 @@ inline Json json_of(const Layer& layer, const Profile& profile) {
             {"input_shapes", layer.input_shapes},
             {"output_shapes", layer.output_shapes}};
   put_figures(json, layer, profile);
-  if (profile.has(Metric::speed)) json["speed_percent"] = layer.speed_percent;
+  if (profile.has(Metric::speed)) {
+    json["speed_percent"] = layer.speed_percent;
+    json["speed_p25_ms"] = layer.speed_p25_ms;
+    json["speed_p75_ms"] = layer.speed_p75_ms;
+  }
   if (profile.has(Metric::memory)) {
     json["output_bytes_percent"] = layer.output_bytes_percent;
     json["live_bytes"] = layer.live_bytes;
@@ -184,6 +188,9 @@ inline Json json_of(const Profile& profile) {
   json["totals"] = json_of_totals(profile);
   if (profile.has(Metric::speed)) {
     json["latency"] = json_of(profile.latency);
+    json["observer"] = {{"passes", profile.observer.passes},
+                        {"p50_ms", profile.observer.p50_ms},
+                        {"cost_ms", profile.observer.cost_ms}};
     json["remainder_ms"] = profile.remainder_ms;
   }
   json["uncounted_ops"] = profile.uncounted_ops;

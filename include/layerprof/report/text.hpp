@@ -79,9 +79,11 @@ inline std::string headline(const Profile& profile, Metric metric) {
   const Totals& totals = profile.totals;
   switch (metric) {
     case Metric::speed:
-      return fmt::format("Speed: {} a pass (median of {}); layers {}, remainder {}",
-                         format_time(profile.latency.p50_ms), profile.latency.samples_ms.size(),
-                         format_time(totals.speed_ms), format_time(profile.remainder_ms));
+      return fmt::format(
+          "Speed: {} a pass (median of {}); layers {}, remainder {}; {} of observing taken off",
+          format_time(profile.latency.p50_ms), profile.latency.samples_ms.size(),
+          format_time(totals.speed_ms), format_time(profile.remainder_ms),
+          format_time(profile.observer.cost_ms));
     case Metric::memory:
       return fmt::format("Memory: weights {}; activations {}; the allocator {}",
                          format_bytes(totals.weight_bytes), peak_text(profile.memory.activations),
@@ -161,15 +163,20 @@ class MetricTable {
 inline std::string section(const Profile& profile, Metric metric, std::size_t count,
                            std::size_t width) {
   std::vector<Column> columns{name_column(), type_column(2), {.title = "Calls", .spare = 3}};
-  const bool with_shape = metric == Metric::speed;
-  if (with_shape) columns.push_back(shape_column("Output", 4));
+  const bool timed = metric == Metric::speed;
+  if (timed)
+    columns.insert(columns.end(), {shape_column("Output", 5), {.title = "Spread", .spare = 4}});
   MetricTable table(std::move(columns), {metric});
   bool any = false;
   for (const Layer& layer : top(profile, metric, count)) {
     if (rank_of(layer, metric) == std::pair(0.0, 0.0)) break;
     std::vector<std::string> cells{marked_name(layer.name, layer.inferred), layer.type,
                                    std::to_string(layer.calls)};
-    if (with_shape) cells.push_back(format_shapes(layer.output_shapes));
+    if (timed) {
+      const double spread = percent(layer.speed_p75_ms - layer.speed_p25_ms, layer.speed_ms);
+      cells.insert(cells.end(),
+                   {format_shapes(layer.output_shapes), fmt::format("{:.0f}%", spread)});
+    }
     table.add(std::move(cells), layer);
     any = true;
   }

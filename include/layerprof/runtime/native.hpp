@@ -114,6 +114,10 @@ class NativeRuntime final : public Runtime {
       for (const auto& child : module.named_children()) {
         if (child.value()) add(*child.value(), index, child.key());
       }
+      if (dynamic_cast<const torch::nn::SequentialImpl*>(&module) != nullptr) {
+        for (const Index child : map.tree.modules[index].children)
+          map.tree.facts[child].in_sequence = true;
+      }
       map.tree.finish(index);
     }
 

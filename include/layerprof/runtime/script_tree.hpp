@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <layerprof/capture/model_map.hpp>
+#include <layerprof/runtime/script_frames.hpp>
 
 namespace layerprof::detail {
 
@@ -45,6 +46,7 @@ class ScriptDescriber {
  public:
   static ModelMap describe(const torch::jit::Module& root) {
     ScriptDescriber describer;
+    describer.map_.read_frames = read_script_frames;
     describer.add(*root._ivalue(), none, "");
     // Freezing removes the training flag, and turns weights into constants of the graph.
     if (!root.hasattr("training")) {
@@ -65,6 +67,8 @@ class ScriptDescriber {
                           class_name.prefix().starts_with("__torch__.torch.ao.nn.");
     const bool frozen = parent == none && !object.type()->hasAttribute("training");
     const Index index = map_.tree.add(parent, name, class_name.name(), standard && !frozen);
+    map_.tree.add_class(index, script_class(name, class_name.name()));
+    map_.tree.facts[index].always_framed = true;
     add_members(object, index, "");
     map_.tree.finish(index);
   }

@@ -219,12 +219,12 @@ class Attributor {
   /// Closes the inlined calls that have returned. `frame` is the first new frame, if any.
   void settle_inlined(const Frame* frame) {
     while (calls_.top().inlined()) {
-      const Verdict verdict = judge_inlined(calls_, *step_, next_);
-      if (verdict.running || (frame != nullptr && anchor_ == none && awaits(frame->class_id))) {
-        unsure_ |= !verdict.certain && frame == nullptr;
+      const Judgement judgement = judge_inlined(calls_, *step_, next_);
+      if (judgement.running || (frame != nullptr && anchor_ == none && awaits(frame->class_id))) {
+        unsure_ |= !judgement.certain && frame == nullptr;
         return;
       }
-      unsure_ |= !verdict.certain && frame == nullptr;
+      unsure_ |= !judgement.certain && frame == nullptr;
       close_to(calls_.depth() - 1, step_->op);
     }
   }
@@ -267,6 +267,7 @@ class Attributor {
   Choice instance_for(const Frame& frame) {
     const auto fits = [&](Index module) {
       return tree_.is_a(module, frame.class_id) &&
+             (frame.is_holder || !tree_.facts[module].in_sequence) &&
              (step_->kind != Step::Kind::op ||
               settings_agree(tree_.facts[module], trace_.ops[step_->op]));
     };

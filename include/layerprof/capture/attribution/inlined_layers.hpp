@@ -14,7 +14,7 @@
 
 namespace layerprof::detail {
 
-struct Verdict {
+struct Judgement {
   bool running = false;
   bool certain = true;
 };
@@ -40,7 +40,7 @@ inline bool has_live_locals(const trace::Trace& trace, const trace::Call& call, 
 
 /// Whether a step belongs to the innermost call, which is inlined. `next` is the next module with
 /// weights to run, from this step on.
-inline Verdict judge_inlined(const CallStack& calls, const Step& step, Index next) {
+inline Judgement judge_inlined(const CallStack& calls, const Step& step, Index next) {
   const LayerTree& tree = calls.tree();
   const trace::Trace& trace = calls.trace();
   const OpenCall& open = calls.top();
@@ -48,8 +48,11 @@ inline Verdict judge_inlined(const CallStack& calls, const Step& step, Index nex
   const bool leaf = tree.is_leaf(open.module);
 
   if (step.kind == Step::Kind::enter) return {.running = tree.contains(open.module, step.module)};
-  if (tree.facts[open.module].kind == LayerKind::sequential) return {};
-  if (!leaf && tree.contains(open.module, next) && !calls.has_run(next, open)) return {true};
+  const bool has_more = !leaf && tree.contains(open.module, next) && !calls.has_run(next, open);
+  if (tree.facts[open.module].kind == LayerKind::sequential) {
+    return {.running = has_more && (!step.stack.frames.empty() || !step.owners.empty())};
+  }
+  if (has_more) return {.running = true};
 
   const std::vector<Index> reads = trace::inputs_of(trace.ops[step.op]);
   bool reads_own_weight = false;

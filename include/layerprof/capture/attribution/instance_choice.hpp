@@ -67,7 +67,8 @@ class InstanceChooser {
       Choice choice = choose_within(calls_.at(level), fits, next, site);
       if (choice.module == none) continue;
       // With inlined calls open, one further out may have run a layer of its own.
-      for (std::size_t outer = firm; outer < level && !choice.inferred; ++outer) {
+      const bool certain = tree_.facts[choice.module].in_sequence;
+      for (std::size_t outer = firm; outer < level && !certain && !choice.inferred; ++outer) {
         const auto& members = members_of(calls_.at(outer).module);
         choice.inferred = std::any_of(members.begin(), members.end(), fits);
       }
@@ -97,17 +98,19 @@ class InstanceChooser {
     const auto known = chosen_at_.find(site);
     const Index seen_here = site == 0 || known == chosen_at_.end() ? none : known->second;
 
+    const Index neighbour = registered_next(call.module, fits, next);
+    if (neighbour != none && tree_.facts[neighbour].in_sequence) return {.module = neighbour};
+    Index module = neighbour != none && fresh(neighbour) ? neighbour : none;
     // One place in the code calls one member, unless it goes through a list.
-    Index module = none;
-    if (seen_here != none && tree_.modules[seen_here].parent == call.module && fits(seen_here)) {
+    if (module == none && seen_here != none && tree_.modules[seen_here].parent == call.module &&
+        fits(seen_here)) {
       module = seen_here;
     }
-    if (module == none) module = registered_next(call.module, fresh, next);
     if (module == none) {
       module = first(members, [&](Index m) { return fresh(m) && !waits_its_turn(m, call); });
     }
     if (module == none) module = first(members, fresh);
-    if (module == none) module = registered_next(call.module, fits, next);
+    if (module == none) module = neighbour;
     if (module == none) module = first(members, fits);
     const bool rival = first(members, [&](Index m) { return m != module && fits(m); }) != none;
     return {.module = module, .inferred = rival};
@@ -146,7 +149,8 @@ class InstanceChooser {
     for (Index at = tree_.modules[module].parent; at != scope; at = tree_.modules[at].parent) {
       const LayerFacts& facts = tree_.facts[at];
       if (facts.kind == LayerKind::collection) continue;
-      if (tree_.modules[at].standard || (facts.holds_weights && !tree_.contains(at, next))) {
+      const bool framed = tree_.modules[at].standard && facts.kind != LayerKind::sequential;
+      if (framed || (facts.holds_weights && !tree_.contains(at, next))) {
         return false;
       }
     }

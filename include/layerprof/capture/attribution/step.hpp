@@ -12,6 +12,7 @@ struct Frame {
   Index class_id = none;
   std::uint64_t key = 0;  ///< Of the calls that led to it: equal for one place in the program.
   bool is_forward = false;
+  bool is_holder = false;  ///< An AnyModule's, as every child of a Sequential has.
 };
 
 /// What the stack showed, from the innermost exact boundary inwards.

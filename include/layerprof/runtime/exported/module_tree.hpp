@@ -15,21 +15,6 @@
 
 namespace layerprof::detail::exported {
 
-/// Splits at the separators that are not within brackets, as those of "slice(None, 2)" are.
-inline std::vector<std::string> split_outside_brackets(std::string_view text, char separator) {
-  std::vector<std::string> parts(1);
-  int depth = 0;
-  for (const char c : text) {
-    depth += static_cast<int>(c == '(' || c == '[') - static_cast<int>(c == ')' || c == ']');
-    if (c == separator && depth <= 0) {
-      parts.emplace_back();
-    } else {
-      parts.back() += c;
-    }
-  }
-  return parts;
-}
-
 class ModuleTreeBuilder {
  public:
   /// Notes a module and its ancestors. "fc@1" is the second call of "fc".

@@ -1,0 +1,87 @@
+#pragma once
+
+// The lists that `layerprof sweep` takes.
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <layerprof/core/input_spec.hpp>
+
+#include "requests.hpp"
+
+namespace cli {
+
+struct SweepValues {
+  std::vector<std::int64_t> batch_sizes;
+  std::vector<int> threads;
+  std::vector<std::vector<layerprof::Shape>> shapes;
+};
+
+template <class Number>
+Number parse_whole(const std::string& word, const char* flag, Number least) {
+  const auto number = layerprof::detail::parse_number<Number>(word);
+  if (!number || *number < least) {
+    throw layerprof::InputError(fmt::format(
+        "{} takes whole numbers from {}, with commas between them, not '{}'.", flag, least, word));
+  }
+  return *number;
+}
+
+template <class Number>
+std::vector<Number> parse_counts(const std::string& text, const char* flag) {
+  std::vector<Number> counts;
+  for (const std::string& word : layerprof::detail::split(text, ","))
+    counts.push_back(parse_whole<Number>(word, flag, 1));
+  return counts;
+}
+
+inline std::vector<std::optional<int>> parse_batch_dims(const std::string& text) {
+  std::vector<std::optional<int>> dims;
+  for (const std::string& word : layerprof::detail::split(text, ",")) {
+    dims.push_back(word == "-" ? std::nullopt : std::optional(parse_whole(word, "--batch-dim", 0)));
+  }
+  return dims;
+}
+
+inline std::vector<std::vector<layerprof::Shape>> parse_shape_points(const std::string& text) {
+  std::vector<std::vector<layerprof::Shape>> points;
+  for (const std::string& point : layerprof::detail::split_outside_brackets(text, ',')) {
+    std::vector<layerprof::Shape>& shapes = points.emplace_back();
+    for (const std::string& shape : layerprof::detail::split(point, "+")) {
+      try {
+        shapes.push_back(layerprof::parse_shape(shape));
+      } catch (const layerprof::InputError& error) {
+        throw layerprof::InputError(
+            fmt::format("bad shape '{}' in --values: {}", shape, error.what()));
+      }
+    }
+  }
+  return points;
+}
+
+inline SweepValues parse_sweep_values(const SweepRequest& request) {
+  const std::string kind = layerprof::detail::lowercase(request.kind);
+  SweepValues values;
+  if (request.threads) values.threads = parse_counts<int>(*request.threads, "--threads");
+  if (kind == "batch") {
+    values.batch_sizes = parse_counts<std::int64_t>(request.values, "--values");
+  } else if (kind == "threads") {
+    if (request.threads)
+      throw layerprof::InputError("a sweep of threads takes --values, not --threads.");
+    values.threads = parse_counts<int>(request.values, "--values");
+  } else if (kind == "shape") {
+    if (values.threads.size() > 1)
+      throw layerprof::InputError("a sweep of shapes takes one --threads.");
+    values.shapes = parse_shape_points(request.values);
+  } else {
+    throw layerprof::InputError(
+        layerprof::detail::unknown_word("sweep", request.kind, {"batch", "threads", "shape"}));
+  }
+  return values;
+}
+
+}  // namespace cli

@@ -1,0 +1,185 @@
+#pragma once
+
+// The layer times of a running service.
+//
+// Finding an operator's layer takes a walk up the stack, which is too slow to time a request by. So
+// an occasional request is recorded in full, and teaches which row each operator is in. A timed
+// request then knows an operator by its key: the last weight that was read, and the operators
+// since. Keys depend on the model's structure and not on shapes, loop counts or the branches taken
+// before, so their number is bounded.
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include <layerprof/analysis/rows.hpp>
+#include <layerprof/analysis/shares.hpp>
+#include <layerprof/core/hash.hpp>
+#include <layerprof/core/service_profile.hpp>
+#include <layerprof/measure/histogram.hpp>
+#include <layerprof/measure/op_times.hpp>
+
+namespace layerprof::detail {
+
+inline std::uint64_t next_key(std::uint64_t key, std::string_view op_name, trace::Index weight) {
+  return mix_hash(weight == trace::none ? key : weight + 1, std::hash<std::string_view>{}(op_name));
+}
+
+/// Every member may be called from any thread.
+class ServiceTally {
+ public:
+  enum class Duty : std::uint8_t { none, time, learn };
+
+  explicit ServiceTally(std::int64_t sample_every)
+      : sample_every_(static_cast<std::uint64_t>(sample_every)) {}
+
+  /// What to do with a request that starts. One in each N is timed, at a place that varies, so that
+  /// a pattern in the traffic cannot fall in step with it.
+  Duty next_request() {
+    const std::uint64_t request = requests_.fetch_add(1, std::memory_order_relaxed);
+    if (must_learn_.load(std::memory_order_relaxed) && must_learn_.exchange(false))
+      return Duty::learn;
+    const std::uint64_t place = mix_hash(request / sample_every_, 1) % sample_every_;
+    return request % sample_every_ == place ? Duty::time : Duty::none;
+  }
+
+  void learn(const trace::Trace& trace) {
+    const Rows rows(trace, count_ops(trace));
+    const std::vector<trace::Index> ops = trace::top_level_ops(trace);
+    const std::vector<OpCharge> charges = charges_of(trace);
+    const std::scoped_lock lock(mutex_);
+    std::uint64_t key = 0;
+    for (std::size_t i = 0; i < ops.size() && places_.size() < max_places; ++i) {
+      const trace::Op& op = trace.ops[ops[i]];
+      key = next_key(key, op.name, first_weight(trace, op));
+      const trace::Call& call = trace.calls[op.call];
+      const bool starts_call =
+          !trace::is_leaf(trace.modules, call.module) || call.first_op == ops[i];
+      const std::size_t row = row_for(rows.layers[rows.of_op(ops[i])]);
+      Place& place = places_.try_emplace(key, Place{row, starts_call}).first->second;
+      place.max_pause_ms = std::max(place.max_pause_ms, charges[i].max_pause_ms);
+      // Layers that share a weight and an operator look alike.
+      if (place.row != row) rows_[place.row].inferred = rows_[row].inferred = true;
+    }
+  }
+
+  /// `stamps_ms` are as for op_times. A request with an operator that is not known yet is left out,
+  /// and has the next one recorded.
+  void add(const std::vector<TimedOp>& ops, const std::vector<double>& stamps_ms,
+           double observer_ms) {
+    const std::scoped_lock lock(mutex_);
+    std::vector<const Place*> places;
+    std::vector<OpCharge> charges;
+    double latency_ms = stamps_ms.back();
+    std::uint64_t key = 0;
+    for (const TimedOp& op : ops) {
+      key = next_key(key, op.name, op.weight);
+      const auto found = places_.find(key);
+      if (found == places_.end() && places_.size() < max_places) {
+        must_learn_ = true;
+        return;
+      }
+      places.push_back(found == places_.end() ? nullptr : &found->second);
+      charges.push_back({places.back() == nullptr ? 0 : places.back()->max_pause_ms, op.observed});
+      latency_ms -= observer_ms * static_cast<double>(op.observed);
+    }
+
+    const PassTimes times = op_times(charges, stamps_ms, observer_ms);
+    std::unordered_map<std::size_t, double> by_row;
+    for (std::size_t i = 0; i < ops.size(); ++i) {
+      if (places[i] == nullptr) continue;
+      by_row[places[i]->row] += times[i];
+      rows_[places[i]->row].calls += places[i]->starts_call ? 1 : 0;
+    }
+    for (const auto& [row, ms] : by_row) rows_[row].times.add(ms);
+    latency_.add(std::max(latency_ms, 0.0));
+  }
+
+  [[nodiscard]] ServiceProfile snapshot() const {
+    const std::scoped_lock lock(mutex_);
+    ServiceProfile profile;
+    profile.requests = static_cast<std::int64_t>(requests_.load() - requests_before_);
+    profile.timed_requests = latency_.count();
+    if (latency_.count() == 0) return profile;
+    const auto requests = static_cast<double>(latency_.count());
+    static_cast<Quantiles&>(profile) = quantiles_of(latency_);
+    profile.remainder_ms = profile.mean_ms = latency_.sum_ms() / requests;
+    for (const Row& row : rows_) {
+      profile.layers.push_back({quantiles_of(row.times), row.name, row.type, row.inferred,
+                                static_cast<double>(row.calls) / requests,
+                                row.times.sum_ms() / requests});
+      profile.remainder_ms -= profile.layers.back().speed_ms;
+    }
+    for (ServiceLayer& layer : profile.layers) {
+      layer.speed_percent = percent(layer.speed_ms, profile.mean_ms - profile.remainder_ms);
+    }
+    return profile;
+  }
+
+  /// Forgets the figures, and keeps what it has learned of the model.
+  void reset() {
+    const std::scoped_lock lock(mutex_);
+    requests_before_ = requests_.load();
+    latency_ = {};
+    for (Row& row : rows_) {
+      row.calls = 0;
+      row.times = {};
+    }
+  }
+
+ private:
+  /// Only a long loop that reads no weight could reach this. What is past it goes to the remainder.
+  static constexpr std::size_t max_places = 200'000;
+
+  struct Place {
+    std::size_t row = 0;
+    bool starts_call = false;
+    double max_pause_ms = 0;
+  };
+
+  struct Row {
+    std::string name{};
+    std::string type{};
+    bool inferred = false;
+    std::int64_t calls = 0;
+    Histogram times{};
+  };
+
+  static trace::Index first_weight(const trace::Trace& trace, const trace::Op& op) {
+    for (const trace::Index input : trace::inputs_of(op)) {
+      const trace::Tensor& tensor = trace.tensors[input];
+      if (tensor.weight != trace::none && tensor.producer == trace::none) return tensor.weight;
+    }
+    return trace::none;
+  }
+
+  static Quantiles quantiles_of(const Histogram& times) {
+    return {times.quantile_ms(0.5), times.quantile_ms(0.9), times.quantile_ms(0.99)};
+  }
+
+  std::size_t row_for(const Layer& layer) {
+    const auto [entry, is_new] = row_of_name_.try_emplace(layer.name, rows_.size());
+    if (is_new) rows_.push_back({.name = layer.name, .type = layer.type});
+    rows_[entry->second].inferred |= layer.inferred;
+    return entry->second;
+  }
+
+  std::uint64_t sample_every_;
+  std::atomic<std::uint64_t> requests_ = 0;
+  std::atomic<bool> must_learn_ = true;
+
+  mutable std::mutex mutex_;
+  std::uint64_t requests_before_ = 0;
+  std::unordered_map<std::uint64_t, Place> places_;
+  std::unordered_map<std::string, std::size_t> row_of_name_;
+  std::vector<Row> rows_;
+  Histogram latency_;
+};
+
+}  // namespace layerprof::detail

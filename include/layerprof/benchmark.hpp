@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <layerprof/capture/bench.hpp>
+#include <layerprof/capture/resize_inputs.hpp>
+#include <layerprof/core/benchmark_result.hpp>
+#include <layerprof/make_workload.hpp>
+#include <layerprof/measure/warnings.hpp>
+
+namespace layerprof {
+
+/// As in ProfileOptions.
+struct BenchmarkOptions {
+  std::optional<c10::Device> device{};
+  std::optional<int> threads{};
+  std::optional<int> warmup{};
+  std::optional<int> steps{};
+  double max_seconds = 5;
+  bool eval = true;
+  int batch_dim = 0;  ///< Of the first input, for the throughput.
+  ProgressCallback progress{};
+};
+
+namespace detail {
+
+inline BenchmarkResult run_benchmark(Bench& bench, SamplingPlan plan, int batch_dim) {
+  plan.min_warmup = bench.runtime().min_warmup();
+  Sampler sampler(std::move(plan));
+  const Subject bare = [&] { return bench.time_bare(); };
+  const Warmup warmup = sampler.warm_up(bare);
+
+  BenchmarkResult result;
+  static_cast<Timing&>(result) = sampler.sample({bare}).front();
+  result.warmup = std::ssize(warmup.times_ms);
+  const std::vector<double>& first = warmup.times_ms.empty() ? result.samples_ms : warmup.times_ms;
+  result.first_call_ms = first.empty() ? 0 : first.front();
+  result.model = bench.model_type();
+  result.context = bench.context();
+  result.input_shapes = shapes_of(bench.bind().inputs);
+  result.batch_size =
+      batch_size_of(result.input_shapes, batch_dims_of(result.input_shapes, {batch_dim}))
+          .value_or(1);
+  if (result.p50_ms > 0)
+    result.throughput_s = 1000 * static_cast<double>(result.batch_size) / result.p50_ms;
+  result.warnings = warnings_of(result, warmup);
+  return result;
+}
+
+inline BenchmarkResult run_benchmark(const Workload& workload, const BenchmarkOptions& options) {
+  const SamplingPlan plan = plan_of(options);
+  Bench bench(workload,
+              {.device = options.device, .threads = options.threads, .eval = options.eval});
+  BenchmarkResult result = run_benchmark(bench, plan, options.batch_dim);
+  warn_of_tail(result, result.warnings);
+  return result;
+}
+
+}  // namespace detail
+
+/// Times whole passes. It takes the models and the inputs that LayerProfiler does, with several
+/// inputs in a tuple, and leaves the model as it was. Throws UsageError and ForwardError.
+template <class Model, class Inputs>
+BenchmarkResult benchmark(Model&& model, Inputs&& inputs, const BenchmarkOptions& options = {}) {
+  return detail::run_benchmark(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options);
+}
+
+}  // namespace layerprof

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <layerprof/core/shape.hpp>
+#include <layerprof/core/timing.hpp>
+
+namespace layerprof {
+
+struct BenchmarkResult : Timing {
+  std::string model;
+  std::vector<Shape> input_shapes;
+  Context context;
+  double first_call_ms = 0;  ///< The first call of the warm-up, or without one, the first sample.
+  std::int64_t batch_size = 1;
+  double throughput_s = 0;  ///< Samples a second, at the median.
+  std::vector<std::string> warnings;
+};
+
+enum class Verdict : std::uint8_t { faster, slower, cannot_tell };
+
+inline std::string to_string(Verdict verdict) {
+  if (verdict == Verdict::cannot_tell) return "cannot tell";
+  return verdict == Verdict::faster ? "faster" : "slower";
+}
+
+/// A candidate against a baseline.
+struct SpeedComparison {
+  double ratio = 1;      ///< The candidate's time over the baseline's: below 1 is faster.
+  double ratio_low = 0;  ///< Its 99% confidence interval.
+  double ratio_high = 0;
+  Verdict verdict = Verdict::cannot_tell;  ///< Of the candidate.
+  Timing baseline{};
+  Timing candidate{};
+};
+
+}  // namespace layerprof

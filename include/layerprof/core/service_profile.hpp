@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <layerprof/core/timing.hpp>
+
+namespace layerprof {
+
+/// Quantiles are within 1.1%.
+struct Quantiles {
+  double p50_ms = 0;
+  double p90_ms = 0;
+  double p99_ms = 0;
+};
+
+/// The quantiles are of its time in a request, over the requests in which it ran.
+struct ServiceLayer : Quantiles {
+  std::string name;
+  std::string type;
+  bool inferred = false;
+  double calls = 0;     ///< The mean over all timed requests.
+  double speed_ms = 0;  ///< Likewise, so that the rows add up.
+  double speed_percent = 0;
+};
+
+/// The quantiles are of the timed requests' whole scopes, less the cost of observing.
+struct ServiceProfile : Quantiles {
+  std::string model;
+  Context context;
+  std::int64_t requests = 0;
+  std::int64_t timed_requests = 0;
+  double mean_ms = 0;
+  double remainder_ms = 0;           ///< The part of `mean_ms` that is in no layer.
+  std::vector<ServiceLayer> layers;  ///< In the order in which they were first seen.
+};
+
+}  // namespace layerprof

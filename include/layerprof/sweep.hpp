@@ -1,0 +1,69 @@
+#pragma once
+
+// Which batch size, thread count or input shape to pick. The sweeps take the models and the inputs
+// that LayerProfiler does, with several inputs in a tuple, and leave the model as it was.
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <layerprof/capture/sweeper.hpp>
+#include <layerprof/make_workload.hpp>
+
+namespace layerprof {
+
+template <class Model, class Inputs>
+Sweep sweep_batch_sizes(Model&& model, Inputs&& inputs,
+                        const std::vector<std::int64_t>& batch_sizes,
+                        const SweepOptions& options = {}) {
+  return detail::Sweeper(
+             detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)),
+             options)
+      .batches_and_threads(SweepKind::batch, batch_sizes, {});
+}
+
+template <class Model, class Inputs>
+Sweep sweep_threads(Model&& model, Inputs&& inputs, const std::vector<int>& threads,
+                    const SweepOptions& options = {}) {
+  return detail::Sweeper(
+             detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)),
+             options)
+      .batches_and_threads(SweepKind::threads, {}, threads);
+}
+
+/// Every batch size at every thread count.
+template <class Model, class Inputs>
+Sweep sweep_batch_and_threads(Model&& model, Inputs&& inputs,
+                              const std::vector<std::int64_t>& batch_sizes,
+                              const std::vector<int>& threads, const SweepOptions& options = {}) {
+  return detail::Sweeper(
+             detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)),
+             options)
+      .batches_and_threads(SweepKind::batch_and_threads, batch_sizes, threads);
+}
+
+/// Each point is a list of shapes, one for each input tensor. A point of one shape gives it to the
+/// first input, and to those that had the same shape as the first, as a mask does.
+template <class Model, class Inputs>
+Sweep sweep_input_shapes(Model&& model, Inputs&& inputs,
+                         const std::vector<std::vector<Shape>>& points,
+                         const SweepOptions& options = {}) {
+  return detail::Sweeper(
+             detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)),
+             options)
+      .shapes(points);
+}
+
+/// Latency by the shape of the first input: sweep_input_shapes with one shape a point.
+template <class Model, class Inputs>
+Sweep sweep_latency(Model&& model, Inputs&& inputs, const std::vector<Shape>& shapes,
+                    const SweepOptions& options = {}) {
+  std::vector<std::vector<Shape>> points;
+  points.reserve(shapes.size());
+  for (const Shape& shape : shapes) points.push_back({shape});
+  return sweep_input_shapes(std::forward<Model>(model), std::forward<Inputs>(inputs), points,
+                            options);
+}
+
+}  // namespace layerprof
