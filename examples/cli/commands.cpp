@@ -1,5 +1,8 @@
 // From a request to library calls, and from their results to the terminal.
 
+#include <dlfcn.h>
+#include <torch/csrc/jit/runtime/print_handler.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
@@ -25,6 +28,13 @@ std::vector<layerprof::InputSpec> parse_inputs(const ModelRequest& request) {
 }
 
 layerprof::LoadedModel open_model(const ModelRequest& request) {
+  // What a model prints must not get into the JSON.
+  torch::jit::setPrintHandler([](const std::string& text) { fmt::print(stderr, "{}", text); });
+  for (const std::string& library : request.libraries) {
+    if (dlopen(std::filesystem::absolute(library).c_str(), RTLD_NOW) == nullptr) {
+      throw layerprof::InputError(fmt::format("cannot load the library: {}", dlerror()));
+    }
+  }
   if (!layerprof::detail::lowercase(request.model).starts_with("zoo:")) {
     return layerprof::load_model(request.model, {.method = request.method});
   }

@@ -41,6 +41,11 @@ void add_model(CLI::App& command, cli::ModelRequest& request) {
                       layerprof::detail::join(cli::zoo_names()))
       ->required()
       ->type_name("");
+  command
+      .add_option("--library", request.libraries,
+                  "A shared library that registers the model's own operators")
+      ->allow_extra_args(false)
+      ->type_name("FILE");
 }
 
 void add_model_options(CLI::App& command, cli::ModelRequest& request) {

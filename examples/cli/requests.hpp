@@ -12,6 +12,7 @@ namespace cli {
 struct ModelRequest {
   std::string model;
   std::vector<std::string> inputs;
+  std::vector<std::string> libraries;
   std::string method = "forward";
 };
 

@@ -27,6 +27,9 @@ struct BenchmarkOptions {
 namespace detail {
 
 inline BenchmarkResult run_benchmark(Bench& bench, SamplingPlan plan, int batch_dim) {
+  const std::vector<Shape> shapes = shapes_of(bench.bind().inputs);
+  const auto batch_size = batch_size_of(shapes, batch_dims_of(shapes, {batch_dim}));
+  if (!batch_size && batch_dim != 0) fail_without_batch(shapes);
   plan.min_warmup = bench.runtime().min_warmup();
   Sampler sampler(std::move(plan));
   const Subject bare = [&] { return bench.time_bare(); };
@@ -39,13 +42,12 @@ inline BenchmarkResult run_benchmark(Bench& bench, SamplingPlan plan, int batch_
   result.first_call_ms = first.empty() ? 0 : first.front();
   result.model = bench.model_type();
   result.context = bench.context();
-  result.input_shapes = shapes_of(bench.bind().inputs);
-  result.batch_size =
-      batch_size_of(result.input_shapes, batch_dims_of(result.input_shapes, {batch_dim}))
-          .value_or(1);
+  result.input_shapes = shapes;
+  result.batch_size = batch_size.value_or(1);
   if (result.p50_ms > 0)
     result.throughput_s = 1000 * static_cast<double>(result.batch_size) / result.p50_ms;
   result.warnings = warnings_of(result, warmup);
+  warn_of_interruption(result, result.warnings);
   return result;
 }
 

@@ -68,6 +68,7 @@ inline LoadedModel load_exported_model(const std::filesystem::path& path) {
   const auto runtime = std::make_shared<ExportedRuntime>(path);
   LoadedModel model = model_on(runtime, path);
   model.input_names = runtime->input_names();
+  model.check = [runtime](const Arguments& arguments) { runtime->check_names(arguments); };
   model.example = [runtime] { return runtime->example_inputs(); };
   return model;
 }

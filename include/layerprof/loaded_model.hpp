@@ -26,6 +26,8 @@ struct LoadedModel : Runnable<std::function<c10::IValue(const Arguments&)>> {
   std::string name{};
   std::vector<std::string> input_names{};  ///< Of the inputs that have no default.
   std::function<Arguments()> example{};    ///< Empty, or returns nothing, if the model has none.
+  std::function<void(const Arguments&)>
+      check{};  ///< Of what counting without a run would not notice.
 
   /// Random inputs to these descriptions, or without any, the model's own example.
   /// Throws InputError.
@@ -45,6 +47,7 @@ struct LoadedModel : Runnable<std::function<c10::IValue(const Arguments&)>> {
           format_plural(std::ssize(input_names), "input"), detail::join(input_names),
           arguments.size()));
     }
+    if (check) check(arguments);
     // Those without a name come first, and the others in the model's own order.
     const auto place = [&](const Keyword& argument) {
       const auto found = std::find(input_names.begin(), input_names.end(), argument.name);

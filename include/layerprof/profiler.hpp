@@ -77,9 +77,9 @@ inline Profile run_profile(const Workload& workload, const ProfileOptions& optio
   if (opaque) {
     profile = profile_as_a_whole(bench, plan);
   } else {
-    trace::Trace trace = bench.record(wants(Metric::memory));
+    trace::Trace trace = bench.record(wants(Metric::memory), options.operators);
     const Measurement measurement = wants(Metric::speed)
-                                        ? LayerTiming(bench, trace).measure(plan, options.operators)
+                                        ? LayerTiming(bench, trace, options.operators).measure(plan)
                                         : Measurement{};
     profile = build_profile(trace, options.metrics, options.costs, measurement, options.operators);
   }

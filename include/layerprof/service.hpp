@@ -93,7 +93,11 @@ class RequestScope {
   RequestScope& operator=(const RequestScope&) = delete;
 
   ~RequestScope() {
-    if (!watch_ || std::uncaught_exceptions() > watch_->exceptions) return;
+    if (!watch_) return;
+    if (std::uncaught_exceptions() > watch_->exceptions) {
+      if (watch_->recording) service_.tally_.learn_again();
+      return;
+    }
     try {
       if (watch_->recording) {
         service_.tally_.learn(watch_->recording->finish({}));

@@ -15,8 +15,8 @@ template <class Model>
 layerprof::SpeedComparison observed_over_bare(Model model, const torch::Tensor& x, double seconds) {
   layerprof::detail::Bench bench(layerprof::detail::make_workload(model, x), {});
   layerprof::trace::Trace trace = bench.record(false);
-  layerprof::detail::LayerTiming timing(bench, trace);
-  return compare([&] { return bench.time_bare(); }, timing.observed_pass(false), seconds);
+  layerprof::detail::LayerTiming timing(bench, trace, false);
+  return compare([&] { return bench.time_bare(); }, timing.layer_pass(), seconds);
 }
 
 /// A pass under LibTorch's own profiler, leaving out the cost of starting and stopping that.
@@ -58,12 +58,13 @@ void small_overhead(const std::string& name, Model model, double seconds) {
   const auto bare = timed([&] { model->forward(x); });
   const auto warm_bare = [&] { return bare(), bare(); };
   const auto theirs = layerprof::detail::compare_subjects(
-      warm_bare, [&] { return under_torch_profiler(bare); }, {.warmup = 2, .steps = 200});
+      warm_bare, [&] { return under_torch_profiler(bare); }, {.warmup = 2, .steps = 40});
   report("  added, over what LibTorch's profiler adds", (ours.ratio - 1) / (theirs.ratio - 1), -1,
          0.5, fmt::format("(it takes {:.2f}x)", theirs.ratio));
 }
 
 void overhead(const Settings& settings) {
+  setenv("KINETO_LOG_LEVEL", "6", 0);  // Or it logs each start and stop.
   small_overhead("small Sequential", small_model(), settings.seconds / 6);
   small_overhead("small custom module", std::make_shared<LoopedModel>(), settings.seconds / 6);
   report("observed / bare, ResNet-18",

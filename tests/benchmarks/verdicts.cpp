@@ -5,7 +5,8 @@
 namespace bench {
 namespace {
 
-void verdicts(const Settings& /*settings*/) {
+void verdicts(const Settings& settings) {
+  const layerprof::CompareSpeedOptions options{.max_seconds = settings.seconds / 60};
   const torch::Tensor x = torch::randn({8, 32});
   torch::nn::Sequential model = small_model(20);
   torch::nn::Sequential longer = small_model(1);
@@ -16,8 +17,10 @@ void verdicts(const Settings& /*settings*/) {
   const auto base = [&] { model->forward(x); };
   for (int run = 0; run < 100; ++run) {
     different +=
-        layerprof::compare_speed(base, base).verdict == layerprof::Verdict::cannot_tell ? 0 : 1;
-    const auto more = layerprof::compare_speed(base, [&] { longer->forward(x); });
+        layerprof::compare_speed(base, base, options).verdict == layerprof::Verdict::cannot_tell
+            ? 0
+            : 1;
+    const auto more = layerprof::compare_speed(base, [&] { longer->forward(x); }, options);
     found += more.verdict == layerprof::Verdict::slower ? 1 : 0;
   }
   report("a model called unlike itself, in 100 runs", different, 0, 5);

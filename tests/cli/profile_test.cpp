@@ -78,6 +78,10 @@ TEST_CASE("a file that is no model gets the cause and the way out") {
 
 TEST_CASE("bad arguments get one clear error") {
   check_refused({}, "no command");
+  check_refused({"profile", "zoo:mlp", "--library", "absent.so"}, "cannot load the library");
+  check_refused({"profile", "fixtures/net.pt2", "--input", "y=2x8", "--metrics", "size"},
+                "unknown input 'y'");
+  check_refused({"benchmark", "zoo:mlp", "--batch-dim", "7"}, "no input has the batch dimension");
   check_refused({"profile", "zoo:resnet81"}, "Did you mean 'resnet18'?");
   check_refused({"profile", "zoo:mlp", "--metrics", "flops"}, "unknown metric 'flops'");
   check_refused({"profile", "zoo:mlp", "--input", "1xx784"}, "bad input '1xx784'");

@@ -40,6 +40,12 @@ TEST_CASE("a comparison finds 5% more work, and calls equal work equal") {
   CHECK(found >= 90);
 }
 
+TEST_CASE("a cycle in the machine's state does not pose as a difference") {
+  int calls = 0;
+  const Subject cyclic = [&] { return ++calls % 4 < 2 ? 5.0 : 5.5; };
+  CHECK(compare_subjects(cyclic, cyclic, {.warmup = 0}).verdict == Verdict::cannot_tell);
+}
+
 TEST_CASE("drift cancels in a comparison, and too few steps give no verdict") {
   FakeMachine machine;
   const SpeedComparison result = compare_subjects(machine.work(10), machine.work(5), {});
@@ -95,9 +101,11 @@ TEST_CASE("an interrupted sweep keeps what it has measured") {
                                     return calls < 4;
                                   }});
   CHECK(sweep.interrupted);
-  CHECK(sweep.points[0].samples_ms == std::vector<double>{1, 2, 3});
+  // The middle point is second whichever way the round goes.
+  CHECK(sweep.points[1].samples_ms == std::vector<double>{4});
   CHECK(sweep.points[1].stop == StopReason::cancelled);
-  CHECK(sweep.points[2].error == "interrupted before it was measured.");
+  CHECK(sweep.points[0].samples_ms.size() + sweep.points[2].samples_ms.size() == 3);
+  CHECK(sweep.points[0].error + sweep.points[2].error == "interrupted before it was measured.");
 }
 
 }  // namespace layerprof::detail

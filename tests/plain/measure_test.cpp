@@ -40,10 +40,15 @@ TEST_CASE("explicit warm-up and steps are obeyed exactly, and subjects take turn
   Sampler sampler({.warmup = 2, .steps = 4});
   sampler.warm_up(subject('w'));
   CHECK(sampler.sample({subject('a'), subject('b')}).at(1).stop == StopReason::steps);
-  CHECK(order == "wwabbaabba");
+  REQUIRE(order.size() == 10);
+  CHECK(order.starts_with("ww"));
+  for (const std::string& block : {order.substr(2, 4), order.substr(6)}) {
+    CHECK((block == "abba" || block == "baab"));
+  }
   order.clear();
   sampler.sample({subject('a'), subject('b')}, {.steps_of_first = 2});
-  CHECK(order == "abbabb");
+  CHECK(std::count(order.begin(), order.end(), 'a') == 2);
+  CHECK(std::count(order.begin(), order.end(), 'b') == 4);
 }
 
 TEST_CASE("warm-up lasts until the times stop falling") {

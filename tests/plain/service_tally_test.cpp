@@ -29,7 +29,13 @@ TEST_CASE("a service tells layers apart by their weights, for any number of call
   tally.learn(experts({0}));
   tally.add({{"my::op", 1}}, {0, 1, 1}, 0);
   CHECK(tally.next_request() == ServiceTally::Duty::learn);
+  tally.learn(experts({0}));
+  CHECK(tally.next_request() == ServiceTally::Duty::learn);  // That was not the one missed.
   tally.learn(experts({1}));
+  CHECK(tally.next_request() == ServiceTally::Duty::time);
+  CHECK(tally.snapshot().partly_attributed_requests == 1);
+  CHECK(tally.snapshot().remainder_ms == 1);
+  tally.reset();
   tally.add({{"my::op", 0}, {"my::op", 0}, {"my::op", 1}}, {1, 3, 3, 5, 5, 6, 6}, 0);
   tally.add({{"my::op", 1}}, {1, 4, 4}, 0);
 

@@ -90,7 +90,20 @@ TEST_CASE("a model that fills a cache on its first pass is profiled as it runs l
   Lazy model;
   const Profile profile = LayerProfiler(model, torch::ones(4)).profile({.warmup = 0, .steps = 2});
   CHECK(names_of(profile) == Names{"/add"});
+  CHECK_THAT(profile.warnings.back(), ContainsSubstring("first pass was unlike"));
   CHECK(profile.observer.passes == 2);
+}
+
+TEST_CASE("a Sequential of leaves is timed with no operator callback") {
+  int watched = 0;
+  const auto look = [&](const Tensor& x) {
+    watched += at::hasCallbacks() ? 1 : 0;
+    return x.neg();
+  };
+  const nn::Sequential model(nn::Linear(4, 4), nn::Identity(), nn::Functional(look));
+  const Profile profile = LayerProfiler(model, torch::ones(4)).profile({.warmup = 1, .steps = 6});
+  CHECK(watched == 1);  // The recorded pass.
+  CHECK(profile.observer.passes == 6);
 }
 
 TEST_CASE("without speed, profiling runs the model once") {
@@ -112,6 +125,19 @@ TEST_CASE("TorchScript rows are exact, traced or scripted") {
   CHECK(profile.totals.params == 16 + 2 * 64 + 3 * 8 + 27);
   CHECK(profile.totals.macs == 3 * 2 * 64);
   CHECK(profile.observer.passes == 2);
+}
+
+TEST_CASE("tensors in a row fill a TorchScript tuple or list") {
+  torch::jit::Module model("Joiner");
+  model.define(R"(
+def forward(self, pair: Tuple[Tensor, Tensor], parts: List[Tensor], last: Tensor):
+    return torch.cat(parts).sum() + pair[0] @ pair[1] + last
+)");
+  const auto one = layerprof::input({1});
+  const Profile profile =
+      counted(model, layerprof::input({2, 3}), layerprof::input({3, 4}), one, one, one, one);
+  CHECK(profile.totals.macs == 24);
+  CHECK(profile.layer("/cat").output_shapes == Shapes{{3}});
 }
 
 TEST_CASE("TorchScript takes keywords, other methods and callables") {

@@ -50,13 +50,13 @@ TEST_CASE("a service has the rows of the profiler") {
   check_native_service<zoo::Transformer>(torch::randint(9, {1, 4}));
 
   const Tensor x = torch::randn({2, 8});
-  for (const char* name : {"net_scripted", "net_traced"}) {
-    torch::jit::Module script = fixture(name);
-    // Tied weights would make two layers look alike.
-    auto tied = script.attr("heads").toModule().attr("0").toModule().attr("fc").toModule();
-    tied.setattr("weight", tied.attr("weight").toTensor().clone());
-    check_service_rows(script, x, [&] { script.forward({x}); });
-  }
+  torch::jit::Module scripted = fixture("net_scripted");
+  // Tied weights would make two layers look alike.
+  auto tied = scripted.attr("heads").toModule().attr("0").toModule().attr("fc").toModule();
+  tied.setattr("weight", tied.attr("weight").toTensor().clone());
+  check_service_rows(scripted, x, [&] { scripted.forward({x}); });
+  torch::jit::Module traced = fixture("resnet18_hollow");
+  check_service_rows(traced, image, [&] { traced.forward({image}); });
 }
 
 TEST_CASE("a service takes varying shapes on several threads, and leaves other threads alone") {

@@ -10,11 +10,13 @@ namespace test {
 struct Witness : nn::Module {
   nn::Embedding embed =
       register_module("embed", nn::Embedding(nn::EmbeddingOptions(5, 4).max_norm(0.1)));
+  Tensor total = torch::zeros(1);  // Not registered.
   int calls = 0;
   std::set<std::string> seen;
 
   Tensor forward(const Tensor& ids, const Tensor& scale) {
     ++calls;
+    total += 1;
     seen.insert(fmt::format("{} on {}",
                             layerprof::format_shapes({ids.sizes().vec(), scale.sizes().vec()}),
                             at::get_num_threads()));
@@ -28,6 +30,7 @@ TEST_CASE("benchmark makes exactly the calls that it is asked for, and leaves no
   const auto inputs = std::tuple(torch::randint(5, {3, 2}), torch::ones(4));
   const auto result = layerprof::benchmark(model, inputs, {.threads = 1, .warmup = 2, .steps = 7});
   CHECK(model.calls == 9);
+  CHECK(model.total.item<float>() == 0);
   CHECK(result.samples_ms.size() == 7);
   CHECK(result.warmup == 2);
   CHECK(result.context.threads == 1);

@@ -16,6 +16,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <layerprof/analysis/rows.hpp>
@@ -49,6 +50,9 @@ class ServiceTally {
     return request % sample_every_ == place ? Duty::time : Duty::none;
   }
 
+  /// Has the next request recorded, in place of one that failed.
+  void learn_again() { must_learn_ = true; }
+
   void learn(const trace::Trace& trace) {
     const Rows rows(trace, count_ops(trace));
     const std::vector<trace::Index> ops = trace::top_level_ops(trace);
@@ -67,23 +71,32 @@ class ServiceTally {
       // Layers that share a weight and an operator look alike.
       if (place.row != row) rows_[place.row].inferred = rows_[row].inferred = true;
     }
+    // The request that was recorded need not be of the kind that was missed.
+    if (tries_left_ > 0 && !places_.contains(missed_key_)) {
+      --tries_left_;
+      must_learn_ = true;
+    }
   }
 
-  /// `stamps_ms` are as for op_times. A request with an operator that is not known yet is left out,
-  /// and has the next one recorded.
+  /// `stamps_ms` are as for op_times. An operator that is not known yet goes to the remainder, and
+  /// has the next few requests recorded, until one of them shows it.
   void add(const std::vector<TimedOp>& ops, const std::vector<double>& stamps_ms,
            double observer_ms) {
     const std::scoped_lock lock(mutex_);
     std::vector<const Place*> places;
     std::vector<OpCharge> charges;
+    places.reserve(ops.size());
+    charges.reserve(ops.size());
     double latency_ms = stamps_ms.back();
+    bool whole = true;
     std::uint64_t key = 0;
     for (const TimedOp& op : ops) {
       key = next_key(key, op.name, op.weight);
       const auto found = places_.find(key);
-      if (found == places_.end() && places_.size() < max_places) {
+      if (found == places_.end() && std::exchange(whole, false) && places_.size() < max_places) {
+        missed_key_ = key;
+        tries_left_ = 3;
         must_learn_ = true;
-        return;
       }
       places.push_back(found == places_.end() ? nullptr : &found->second);
       charges.push_back({places.back() == nullptr ? 0 : places.back()->max_pause_ms, op.observed});
@@ -91,14 +104,18 @@ class ServiceTally {
     }
 
     const PassTimes times = op_times(charges, stamps_ms, observer_ms);
-    std::unordered_map<std::size_t, double> by_row;
+    std::vector<double> by_row(rows_.size(), -1);
     for (std::size_t i = 0; i < ops.size(); ++i) {
       if (places[i] == nullptr) continue;
-      by_row[places[i]->row] += times[i];
+      double& ms = by_row[places[i]->row];
+      ms = std::max(ms, 0.0) + times[i];
       rows_[places[i]->row].calls += places[i]->starts_call ? 1 : 0;
     }
-    for (const auto& [row, ms] : by_row) rows_[row].times.add(ms);
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      if (by_row[row] >= 0) rows_[row].times.add(by_row[row]);
+    }
     latency_.add(std::max(latency_ms, 0.0));
+    partial_ += whole ? 0 : 1;
   }
 
   [[nodiscard]] ServiceProfile snapshot() const {
@@ -106,6 +123,7 @@ class ServiceTally {
     ServiceProfile profile;
     profile.requests = static_cast<std::int64_t>(requests_.load() - requests_before_);
     profile.timed_requests = latency_.count();
+    profile.partly_attributed_requests = partial_;
     if (latency_.count() == 0) return profile;
     const auto requests = static_cast<double>(latency_.count());
     static_cast<Quantiles&>(profile) = quantiles_of(latency_);
@@ -127,6 +145,7 @@ class ServiceTally {
     const std::scoped_lock lock(mutex_);
     requests_before_ = requests_.load();
     latency_ = {};
+    partial_ = 0;
     for (Row& row : rows_) {
       row.calls = 0;
       row.times = {};
@@ -154,7 +173,10 @@ class ServiceTally {
   static trace::Index first_weight(const trace::Trace& trace, const trace::Op& op) {
     for (const trace::Index input : trace::inputs_of(op)) {
       const trace::Tensor& tensor = trace.tensors[input];
-      if (tensor.weight != trace::none && tensor.producer == trace::none) return tensor.weight;
+      // A timed request knows a weight by its address and its size, so also when transposed.
+      const bool whole = tensor.weight != trace::none &&
+                         numel(tensor.shape) == numel(trace.weights[tensor.weight].shape);
+      if (whole) return tensor.weight;
     }
     return trace::none;
   }
@@ -176,6 +198,9 @@ class ServiceTally {
 
   mutable std::mutex mutex_;
   std::uint64_t requests_before_ = 0;
+  std::int64_t partial_ = 0;
+  std::uint64_t missed_key_ = 0;
+  int tries_left_ = 0;
   std::unordered_map<std::uint64_t, Place> places_;
   std::unordered_map<std::string, std::size_t> row_of_name_;
   std::vector<Row> rows_;

@@ -53,11 +53,11 @@ class Bench {
   void use(std::shared_ptr<const Workload> workload) { workload_ = std::move(workload); }
 
   /// Runs one pass, and returns its milliseconds. Nothing watches it, unless it is the model's very
-  /// first, which shows the weights that need restoring. Throws ForwardError.
+  /// first, which shows the tensors that need restoring. Throws ForwardError.
   double time_bare() {
     const BoundPass pass = bind();
     std::optional<WriteWatcher> watcher;
-    if (!std::exchange(has_run_, true)) watcher.emplace(model_, keeper());
+    if (!std::exchange(has_run_, true)) watcher.emplace(keeper());
     timeline_.restart();
     try {
       run(pass);
@@ -80,13 +80,16 @@ class Bench {
   }
 
   /// Records one pass. Throws ForwardError, which names the layer.
-  C10_NOINLINE trace::Trace record(bool measure_allocator) {
+  C10_NOINLINE trace::Trace record(bool measure_allocator, bool all_nested = false) {
     has_run_ = true;
     const BoundPass pass = bind();
     const auto meter =
         measure_allocator ? std::make_shared<AllocatorMeter>(device_.type()) : nullptr;
     const c10::DebugInfoGuard metering(c10::DebugInfoKind::PROFILER_STATE, meter);
-    Recording recording(model_, {.before_write = keeper(), .meter = meter, .nested_ops = true},
+    Recording recording(model_,
+                        {.before_write = keeper(),
+                         .meter = meter,
+                         .nested_ops = all_nested ? NestedOps::all : NestedOps::for_counting},
                         pass.inputs, LAYERPROF_STACK_MARK());
     PassResult result;
     try {

@@ -6,10 +6,16 @@
 
 #include <exception>
 #include <string>
+#include <vector>
 
 #include <layerprof/core/text.hpp>
 
 namespace layerprof::detail {
+
+inline std::string missing_operators(const std::vector<std::string>& names) {
+  return "it needs operators that this LibTorch lacks: " + join_some(names, 20) +
+         ". Link the library that registers them, or give it to the command with --library.";
+}
 
 /// The message on one line, without the C++ stack or the TorchScript traceback.
 inline std::string cause_of(const std::exception& error) {

@@ -5,12 +5,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/capture/bench.hpp>
 #include <layerprof/capture/op_timer.hpp>
+#include <layerprof/core/units.hpp>
 #include <layerprof/measure/sampler.hpp>
 #include <layerprof/measure/warnings.hpp>
 
@@ -18,12 +21,14 @@ namespace layerprof::detail {
 
 class LayerTiming {
  public:
-  /// `trace` is recorded anew if the model's first pass was unlike its later ones.
-  LayerTiming(Bench& bench, trace::Trace& trace)
-      : bench_(bench), trace_(trace), charges_(charges_of(trace)) {}
+  /// `trace` is recorded anew if the model's first pass was unlike its later ones. With
+  /// `operators`, a third kind of pass times the nested operators too.
+  LayerTiming(Bench& bench, trace::Trace& trace, bool operators)
+      : bench_(bench), trace_(trace), operators_(operators), leaf_timer_(bench.device()) {
+    read_trace();
+  }
 
-  /// With `operators`, a third kind of pass times the nested operators too.
-  Measurement measure(SamplingPlan plan, bool operators) {
+  Measurement measure(SamplingPlan plan) {
     plan.min_warmup = bench_.runtime().min_warmup();
     // The steps are for the layers. The latency is one figure, and needs fewer.
     const int steps = plan.steps.value_or(0);
@@ -31,34 +36,100 @@ class LayerTiming {
     Sampler sampler(std::move(plan));
     std::vector<Subject> subjects{[&] { return bench_.time_bare(); }};
     const Warmup warmup = sampler.warm_up(subjects.front());
-    subjects.push_back(observed_pass(false));
-    if (operators) subjects.push_back(observed_pass(true));
+    subjects.push_back(layer_pass());
+    if (operators_) subjects.push_back(operator_pass(true));
     const std::vector<Timing> timings = sampler.sample(subjects, turns);
 
     result_.latency = timings[0];
     result_.latency.warmup = std::ssize(warmup.times_ms);
     result_.observed_ms = timings[1].p50_ms;
     result_.warnings = warnings_of(result_.latency, warmup);
+    warn_of_interruption(result_.latency, result_.warnings);
+    if (recorded_again_) {
+      result_.warnings.emplace_back(
+          "the model's first pass was unlike its later ones, so all figures are those of a later "
+          "one.");
+    }
     if (unmatched_ > 0) {
-      result_.warnings.push_back(fmt::format(
-          "the model ran other operators than those listed in {} of {} observed passes, which the "
-          "layers' times leave out.",
-          unmatched_, observed_));
+      result_.warnings.push_back(
+          fmt::format("the model ran other operators than those listed in {}, which the layers' "
+                      "times leave out.",
+                      format_plural(unmatched_, "observed pass", "observed passes")));
     }
     return std::move(result_);
   }
 
-  /// A pass whose operators are timed, nested ones too if asked.
-  Subject observed_pass(bool nested) {
+  /// A pass that gives the layers' times, in the cheapest way that the model allows.
+  Subject layer_pass() {
+    const double observer_ms = bench_.device().is_cpu() ? LeafTimer::calibrate_ms() : 0;
+    return [this, observer_ms, by_operators = operator_pass(false)] {
+      const std::optional<double> ms = leaves_.empty() ? std::nullopt : time_leaves(observer_ms);
+      return ms ? *ms : by_operators();
+    };
+  }
+
+ private:
+  /// A call of a leaf, with the place of its first operator among the top-level ones.
+  struct LeafCall {
+    Index module;
+    std::size_t place;
+    OpCharge charge;
+  };
+
+  void read_trace() {
+    charges_ = charges_of(trace_);
+    leaves_.clear();
+    const std::vector<Index> ops = trace::top_level_ops(trace_);
+    const LayerTree& tree = bench_.model().tree;
+    std::size_t place = 0;
+    for (const trace::Call& call : trace_.calls) {
+      if (!tree.is_leaf(call.module) || !tree.facts[call.module].in_sequence) continue;
+      const std::size_t first = place;
+      while (place < ops.size() && ops[place] >= call.first_op && ops[place] < call.end_op) ++place;
+      leaves_.push_back(
+          {call.module, first, {place > first ? charges_[place - 1].max_pause_ms : 0}});
+    }
+    if (place < ops.size() || ops.empty()) leaves_.clear();
+  }
+
+  /// Returns nothing, now and from now on, if the leaves do not run as in the trace.
+  std::optional<double> time_leaves(double observer_ms) {
+    const BoundPass pass = bench_.bind();
+    Undo undo;
+    bench_.runtime().time_leaves(bench_.model(), leaf_timer_, undo);
+    leaf_timer_.start();
+    Bench::run(pass);
+    const std::vector<double> stamps = leaf_timer_.stop();
+    const std::vector<Index>& ran = leaf_timer_.leaves();
+    if (stamps.size() != 2 * ran.size() + 1 ||
+        !std::equal(ran.begin(), ran.end(), leaves_.begin(), leaves_.end(),
+                    [](Index module, const LeafCall& leaf) { return module == leaf.module; })) {
+      leaves_.clear();
+      return std::nullopt;
+    }
+    std::vector<OpCharge> charges;
+    charges.reserve(leaves_.size());
+    for (const LeafCall& leaf : leaves_) charges.push_back(leaf.charge);
+    const PassTimes by_leaf = op_times(charges, stamps, observer_ms);
+    PassTimes& by_op = result_.passes.emplace_back(charges_.size());
+    for (std::size_t i = 0; i < leaves_.size(); ++i) {
+      // A leaf that runs no operator has only the cost of its call, which its neighbour gets.
+      by_op[std::min(leaves_[i].place, by_op.size() - 1)] += by_leaf[i];
+    }
+    result_.observer_ms = observer_ms * static_cast<double>(leaves_.size());
+    return stamps.back();
+  }
+
+  Subject operator_pass(bool nested) {
     const auto timer = std::make_shared<OpTimer>(bench_.device(), OpTimerOptions{.nested = nested});
     const double observer_ms = bench_.device().is_cpu() ? timer->calibrate_ms() : 0;
-    return [this, timer, nested, observer_ms] {
+    return [this, timer, nested, observer_ms, first = true]() mutable {
       const std::vector<double> stamps = run_under(*timer);
-      // The first turn of each kind of pass checks the trace.
-      if (++observed_ == (nested ? 2U : 1U) && !matches_trace(*timer, nested)) {
+      if (std::exchange(first, false) && !matches_trace(*timer, nested)) {
         result_ = {};
-        trace_ = bench_.record(trace_.allocator_measured);
-        charges_ = charges_of(trace_);
+        recorded_again_ = true;
+        trace_ = bench_.record(trace_.allocator_measured, operators_);
+        read_trace();
       }
       if (!matches_trace(*timer, nested)) {
         ++unmatched_;
@@ -66,13 +137,14 @@ class LayerTiming {
         result_.self_times.push_back(self_times(trace_, stamps, observer_ms));
       } else {
         result_.passes.push_back(op_times(charges_, stamps, observer_ms));
-        result_.observer_ms = observer_ms * static_cast<double>(trace_.ops.size());
+        result_.observer_ms = 0;
+        for (const OpCharge& charge : charges_)
+          result_.observer_ms += observer_ms * static_cast<double>(charge.observed);
       }
       return stamps.back();
     };
   }
 
- private:
   std::vector<double> run_under(OpTimer& timer) {
     const BoundPass pass = bench_.bind();
     Undo undo;
@@ -93,9 +165,12 @@ class LayerTiming {
 
   Bench& bench_;
   trace::Trace& trace_;
+  bool operators_;
   std::vector<OpCharge> charges_;
-  std::size_t observed_ = 0;
-  std::size_t unmatched_ = 0;
+  std::vector<LeafCall> leaves_;  ///< Empty unless they hold every operator.
+  LeafTimer leaf_timer_;
+  bool recorded_again_ = false;
+  std::int64_t unmatched_ = 0;
   Measurement result_;
 };
 

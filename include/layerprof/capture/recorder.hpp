@@ -15,15 +15,22 @@
 #include <layerprof/capture/attribution/step.hpp>
 #include <layerprof/capture/observer.hpp>
 #include <layerprof/capture/stack_reader.hpp>
+#include <layerprof/cost/registry.hpp>
 
 namespace layerprof::detail {
+
+enum class NestedOps : std::uint8_t {
+  skipped,
+  for_counting,  ///< Those of operators that have no formula of their own.
+  all,
+};
 
 struct RecorderOptions {
   std::function<void(Step)> on_step{};
   /// Called before an operator changes a tensor that the pass did not make.
   std::function<void(const at::Tensor&)> before_write{};
   std::shared_ptr<AllocatorMeter> meter{};
-  bool nested_ops = false;
+  NestedOps nested_ops = NestedOps::skipped;
   bool hold_outputs = false;  ///< Keeps each operator's outputs until TensorRegistry::hold_only.
 };
 
@@ -103,7 +110,10 @@ class Recorder final : public OpListener {
   void op_started(const c10::FunctionSchema& schema,
                   c10::ArrayRef<const c10::IValue> inputs) override {
     const bool top_level = depth_++ == 0;
-    if (!top_level && !options_.nested_ops) return;
+    if (!top_level && !with_nested_) {
+      ++trace_.ops.back().unrecorded;
+      return;
+    }
     if (top_level) {
       failure_ = {};
       registry_.sweep();
@@ -118,6 +128,9 @@ class Recorder final : public OpListener {
                           .end = index + 1});
     open_ops_.push_back(index);
     if (!top_level) return;
+    with_nested_ =
+        options_.nested_ops == NestedOps::all ||
+        (options_.nested_ops == NestedOps::for_counting && !has_formula(trace_.ops[index]));
     exceptions_ = std::uncaught_exceptions();
     guard_writes(trace_.ops[index]);
     emit(op_step(index));
@@ -127,7 +140,7 @@ class Recorder final : public OpListener {
                 const std::vector<c10::IValue>& outputs) override {
     if (depth_ == 0) return;  // The operator within which this recorder was made.
     const bool top_level = --depth_ == 0;
-    if (!top_level && !options_.nested_ops) return;
+    if (!top_level && !with_nested_) return;
     take_reading();
     const Index index = open_ops_.back();
     open_ops_.pop_back();
@@ -217,6 +230,12 @@ class Recorder final : public OpListener {
     options_.on_step(std::move(step));
   }
 
+  /// Few formulas know nested tensors.
+  static bool has_formula(const trace::Op& op) {
+    return find_builtin(op.name) != nullptr &&
+           (op.arguments.empty() || op.arguments.back().name != "nested_lengths");
+  }
+
   void guard_writes(const trace::Op& op) {
     if (!options_.before_write) return;
     for (const trace::Argument& argument : op.arguments) {
@@ -252,6 +271,7 @@ class Recorder final : public OpListener {
   std::vector<Index> open_ops_;
   std::size_t depth_ = 0;
   std::size_t step_count_ = 0;
+  bool with_nested_ = false;
   int exceptions_ = 0;
   Failure failure_;
   Observer observer_{*this};

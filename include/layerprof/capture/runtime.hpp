@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include <layerprof/capture/leaf_timer.hpp>
 #include <layerprof/capture/model_map.hpp>
 #include <layerprof/capture/recorder.hpp>
 #include <layerprof/capture/undo.hpp>
@@ -28,6 +29,9 @@ class Runtime {
   /// Until `undo` ends, passes tell the recorder of the exact boundaries that there are. With no
   /// recorder, they only run the same operators as with one.
   virtual void instrument(Recorder* recorder, Undo& undo) = 0;
+
+  /// Until `undo` ends, the leaves that are `in_sequence` tell the timer of their calls.
+  virtual void time_leaves(const ModelMap& /*model*/, LeafTimer& /*timer*/, Undo& /*undo*/) {}
 
   /// From now on the model may be run by code that calls it directly, not through layerprof.
   virtual void expect_foreign_calls() {}

@@ -91,10 +91,7 @@ class Sweeper {
   [[nodiscard]] int own_threads() const { return options_.threads.value_or(at::get_num_threads()); }
 
   [[nodiscard]] std::vector<Shape> with_batch(std::int64_t size) const {
-    if (!batch_size_of(shapes_, batch_dims_)) {
-      throw UsageError("no input has the batch dimension; their shapes are " +
-                       format_shapes(shapes_) + ".");
-    }
+    if (!batch_size_of(shapes_, batch_dims_)) fail_without_batch(shapes_);
     std::vector<Shape> shapes = shapes_;
     for (std::size_t i = 0; i < shapes.size(); ++i) {
       if (batch_dims_[i]) shapes[i][static_cast<std::size_t>(*batch_dims_[i])] = size;

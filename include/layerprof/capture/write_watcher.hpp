@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <unordered_set>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -11,36 +11,40 @@
 
 namespace layerprof::detail {
 
-/// Tells of each weight that an operator is about to change. It records nothing, so costs little.
+/// Tells of each tensor from before the pass that an operator is about to change. It records
+/// nothing, so costs little.
 class WriteWatcher final : public OpListener {
  public:
-  WriteWatcher(const ModelMap& model, std::function<void(const at::Tensor&)> before_write)
-      : before_write_(std::move(before_write)) {
-    for (const at::Tensor& weight : model.weights) {
-      if (weight.defined() && has_plain_storage(weight))
-        storages_.insert(weight.storage().unsafeGetStorageImpl());
-    }
-  }
+  explicit WriteWatcher(std::function<void(const at::Tensor&)> before_write)
+      : before_write_(std::move(before_write)) {}
 
   void op_started(const c10::FunctionSchema& schema,
                   c10::ArrayRef<const c10::IValue> inputs) override {
+    if (depth_++ > 0) return;
     const std::size_t count = std::min(schema.arguments().size(), inputs.size());
     for (std::size_t i = 0; i < count; ++i) {
-      if (!is_written(schema.arguments()[i])) continue;
       for (const at::Tensor& tensor : tensors_in(inputs[inputs.size() - count + i])) {
-        if (has_plain_storage(tensor) &&
-            storages_.contains(tensor.storage().unsafeGetStorageImpl()))
-          before_write_(tensor);
+        if (is_older(tensor, true) && is_written(schema.arguments()[i])) before_write_(tensor);
       }
     }
   }
 
   void op_ended(const c10::FunctionSchema& /*schema*/,
-                const std::vector<c10::IValue>& /*outputs*/) override {}
+                const std::vector<c10::IValue>& outputs) override {
+    if (--depth_ > 0) return;
+    for (const at::Tensor& tensor : tensors_in(outputs)) is_older(tensor, false);
+  }
 
  private:
+  /// Memory is older than the pass if it is first seen as an input.
+  bool is_older(const at::Tensor& tensor, bool as_input) {
+    return has_plain_storage(tensor) &&
+           older_.try_emplace(tensor.storage().unsafeGetStorageImpl(), as_input).first->second;
+  }
+
   std::function<void(const at::Tensor&)> before_write_;
-  std::unordered_set<const void*> storages_;
+  std::unordered_map<const void*, bool> older_;
+  int depth_ = 0;
   Observer observer_{*this};
 };
 

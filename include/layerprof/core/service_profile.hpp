@@ -31,6 +31,8 @@ struct ServiceProfile : Quantiles {
   Context context;
   std::int64_t requests = 0;
   std::int64_t timed_requests = 0;
+  /// The timed requests with operators whose layers were not known yet, so are in the remainder.
+  std::int64_t partly_attributed_requests = 0;
   double mean_ms = 0;
   double remainder_ms = 0;           ///< The part of `mean_ms` that is in no layer.
   std::vector<ServiceLayer> layers;  ///< In the order in which they were first seen.

@@ -24,8 +24,8 @@ struct CompareSpeedOptions {
 
 namespace detail {
 
-/// The sorted log ratios of each two rounds. Rounds alternate their order, so two make ABBA, in
-/// which steady drift and the advantage of going second cancel.
+/// The sorted log ratios of each two rounds. Rounds alternate their order, so two make ABBA or
+/// BAAB, in which steady drift and the advantage of going second cancel.
 inline std::vector<double> log_ratios(const std::vector<double>& baseline,
                                       const std::vector<double>& candidate) {
   constexpr double shortest_ms = 1e-9;

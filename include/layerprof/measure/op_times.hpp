@@ -48,7 +48,7 @@ inline std::vector<OpCharge> charges_of(const trace::Trace& trace) {
                              trace::is_leaf(trace.modules, trace.calls[op.call].module);
     charges.push_back({within_leaf ? std::numeric_limits<double>::infinity()
                                    : call_ms + freed_bytes[op.end] * freeing_ms_per_byte,
-                       op.end - index});
+                       op.end - index + op.unrecorded});
   }
   return charges;
 }

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include <layerprof/core/error.hpp>
+#include <layerprof/core/hash.hpp>
 #include <layerprof/core/progress.hpp>
 #include <layerprof/measure/statistics.hpp>
 
@@ -95,8 +96,8 @@ class Sampler {
     return warmup;
   }
 
-  /// Samples the subjects in turn, forwards then backwards, so that drift touches all alike.
-  /// `max_seconds` is multiplied by `shares`.
+  /// Samples the subjects in turn, once each way in every two rounds, so that drift touches all
+  /// alike. `max_seconds` is multiplied by `shares`.
   std::vector<Timing> sample(const std::vector<Subject>& subjects, const Turns& turns = {},
                              std::size_t shares = 1) {
     samples_.assign(subjects.size(), {});
@@ -106,8 +107,10 @@ class Sampler {
     next_check_ = 0;
     std::optional<StopReason> stop;
     for (std::size_t round = 1; !stop; ++round) {
+      // A fixed pattern could fall in step with the allocator, whose state cycles over a few calls.
+      const bool forwards = (mix_hash(mix_hash((round + 1) / 2, 1), 1) + round) % 2 == 0;
       for (std::size_t turn = 0; turn < subjects.size() && !cancelled_; ++turn) {
-        const std::size_t subject = round % 2 == 1 ? turn : subjects.size() - 1 - turn;
+        const std::size_t subject = forwards ? turn : subjects.size() - 1 - turn;
         const bool rests = subject == 0 && turns.steps_of_first && plan_.steps &&
                            samples_[0].size() * static_cast<std::size_t>(*plan_.steps) >=
                                round * static_cast<std::size_t>(*turns.steps_of_first);

@@ -45,10 +45,13 @@ inline std::vector<std::string> warnings_of(const Timing& timing, const Warmup& 
     warnings.emplace_back(
         "unsettled: the time cap ended the warm-up. Raise max_seconds, or set warmup.");
   }
-  if (timing.stop == StopReason::cancelled) {
-    warnings.push_back(fmt::format("interrupted after {} samples.", ordered.size()));
-  }
   return warnings;
+}
+
+inline void warn_of_interruption(const Timing& timing, std::vector<std::string>& warnings) {
+  if (timing.stop == StopReason::cancelled) {
+    warnings.push_back(fmt::format("interrupted after {} samples.", timing.samples_ms.size()));
+  }
 }
 
 inline void warn_of_tail(const Timing& timing, std::vector<std::string>& warnings) {

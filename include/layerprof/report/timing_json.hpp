@@ -83,6 +83,7 @@ inline std::string format_json(const ServiceProfile& profile) {
                {"context", detail::json_of(profile.context)},
                {"requests", profile.requests},
                {"timed_requests", profile.timed_requests},
+               {"partly_attributed_requests", profile.partly_attributed_requests},
                {"mean_ms", profile.mean_ms},
                {"remainder_ms", profile.remainder_ms}});
   json.update(detail::json_of(static_cast<const Quantiles&>(profile)));

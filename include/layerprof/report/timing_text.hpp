@@ -108,7 +108,8 @@ inline std::string format_sweep(const Sweep& sweep, const TextOptions& options =
                            {.title = "Throughput"},
                            {.title = "Memory"},
                            {.title = "Samples", .spare = 4}});
-  std::string notes;
+  std::string notes =
+      sweep.interrupted ? "Interrupted: the figures are from the samples so far.\n" : "";
   for (const SweepPoint& point : sweep.points) {
     const std::string label = detail::label_of(point, sweep.kind);
     if (!point.error.empty()) {
@@ -135,9 +136,12 @@ inline std::string format_sweep(const Sweep& sweep, const TextOptions& options =
 inline std::string format_service(const ServiceProfile& profile, std::size_t top = 10,
                                   const TextOptions& options = {}) {
   const std::size_t width = detail::width_of(options);
+  const std::int64_t partial = profile.partly_attributed_requests;
   const std::string text = detail::wrap(
-      fmt::format("{}: {} of {} timed", profile.model, format_exact(profile.timed_requests),
-                  format_plural(profile.requests, "request")),
+      fmt::format(
+          "{}: {} of {} timed{}", profile.model, format_exact(profile.timed_requests),
+          format_plural(profile.requests, "request"),
+          partial == 0 ? "" : fmt::format(", {} with operators of no known layer", partial)),
       width);
   if (profile.timed_requests == 0) return text;
 

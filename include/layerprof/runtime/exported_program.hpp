@@ -38,13 +38,17 @@ class ExportedRuntime final : public Runtime {
       const exported::Slot& slot = graph_.slots[index];
       c10::IValue value = slot.example;
       if (slot.tensor) {
-        value =
-            usable ? saved[next] : make_tensor(input(slot.tensor->shape, slot.tensor->dtype), next);
+        value = usable ? saved[next] : random_input(*slot.tensor, next);
         ++next;
       }
       inputs.push_back({slot.name, std::move(value)});
     }
     return inputs;
+  }
+
+  /// Throws InputError if the arguments are not the model's inputs by name and number.
+  void check_names(const std::vector<Keyword>& arguments) const {
+    exported::in_order(graph_, arguments);
   }
 
   [[nodiscard]] c10::IValue call(const std::vector<Keyword>& arguments) const {
@@ -93,6 +97,14 @@ class ExportedRuntime final : public Runtime {
   }
 
  private:
+  /// A large one repeats its last dimension, and takes memory only when a pass copies it.
+  static at::Tensor random_input(const exported::TensorMeta& meta, std::size_t seed) {
+    const bool large = static_cast<std::size_t>(numel(meta.shape)) * c10::elementSize(meta.dtype) >
+                       exported::max_example_bytes;
+    return make_tensor(input(large ? Shape{meta.shape.back()} : meta.shape, meta.dtype), seed)
+        .expand(meta.shape);
+  }
+
   [[nodiscard]] bool has_saved_shapes(const Tensors& tensors) const {
     auto next = tensors.begin();
     for (const Index slot : graph_.inputs) {

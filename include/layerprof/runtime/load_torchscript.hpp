@@ -24,10 +24,14 @@ inline torch::jit::Module load_torchscript(const std::filesystem::path& path) {
   try {
     return torch::jit::load(path.string(), at::kCPU);
   } catch (const std::exception& error) {
-    detail::fail_to_load(path,
-                         "the file is damaged, or needs an operator or a version that this "
-                         "LibTorch lacks: " +
-                             detail::cause_of(error));
+    const std::string cause = detail::cause_of(error);
+    constexpr std::string_view unknown = "Unknown builtin op: ";
+    if (const std::size_t at = cause.find(unknown); at != std::string::npos) {
+      const std::size_t name = at + unknown.size();
+      detail::fail_to_load(
+          path, detail::missing_operators({cause.substr(name, cause.find('.', name) - name)}));
+    }
+    detail::fail_to_load(path, "the file is damaged, or too new for this LibTorch: " + cause);
   }
 }
 

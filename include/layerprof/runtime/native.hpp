@@ -48,24 +48,15 @@ class NativeRuntime final : public Runtime {
 
   void instrument(Recorder* recorder, Undo& undo) override {
     if (recorder == nullptr) return;
-    const ModelMap& map = recorder->model();
-    std::vector<bool> done(map.tree.modules.size());
-    visit(*root_, [&](torch::nn::Module& module) {
-      auto* sequential = dynamic_cast<torch::nn::SequentialImpl*>(&module);
-      const auto known = map.modules.find(&module);
-      if (sequential == nullptr || known == map.modules.end() || done[known->second]) return;
-      done[known->second] = true;
-      // A class derived from Sequential has a forward of its own, which may run more.
-      const bool plain = map.tree.facts[known->second].kind == LayerKind::sequential;
-      for (auto slot = sequential->begin(); slot != sequential->end(); ++slot) {
-        const auto child = map.modules.find(slot->ptr().get());
-        if (child == map.modules.end()) continue;
-        SequentialProbe::install(*slot, *recorder,
-                                 {.module = child->second,
-                                  .sequential = plain ? known->second : none,
-                                  .last = plain && slot + 1 == sequential->end()},
-                                 undo);
-      }
+    for_each_slot(recorder->model(), [&](torch::nn::AnyModule& slot, const Boundary& boundary) {
+      SequentialProbe<RecordedCall>::install(slot, {*recorder, boundary}, undo);
+    });
+  }
+
+  void time_leaves(const ModelMap& model, LeafTimer& timer, Undo& undo) override {
+    for_each_slot(model, [&](torch::nn::AnyModule& slot, const Boundary& boundary) {
+      if (!model.tree.is_leaf(boundary.module)) return;
+      SequentialProbe<TimedCall>::install(slot, {timer, boundary.module}, undo);
     });
   }
 
@@ -88,6 +79,28 @@ class NativeRuntime final : public Runtime {
     for (const auto& child : module.children()) {
       if (child) visit(*child, action);
     }
+  }
+
+  /// Visits the AnyModules of every Sequential, once each.
+  void for_each_slot(
+      const ModelMap& map,
+      const std::function<void(torch::nn::AnyModule&, const Boundary&)>& action) const {
+    std::vector<bool> done(map.tree.modules.size());
+    visit(*root_, [&](torch::nn::Module& module) {
+      auto* sequential = dynamic_cast<torch::nn::SequentialImpl*>(&module);
+      const auto known = map.modules.find(&module);
+      if (sequential == nullptr || known == map.modules.end() || done[known->second]) return;
+      done[known->second] = true;
+      // A class derived from Sequential has a forward of its own, which may run more.
+      const bool plain = map.tree.facts[known->second].kind == LayerKind::sequential;
+      for (auto slot = sequential->begin(); slot != sequential->end(); ++slot) {
+        const auto child = map.modules.find(slot->ptr().get());
+        if (child == map.modules.end()) continue;
+        action(*slot, {.module = child->second,
+                       .sequential = plain ? known->second : none,
+                       .last = plain && slot + 1 == sequential->end()});
+      }
+    });
   }
 
   struct Describer {

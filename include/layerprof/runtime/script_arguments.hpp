@@ -4,6 +4,7 @@
 #include <ATen/record_function.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,7 @@ struct ScriptArguments {
   /// InputSpec has no other way to describe one.
   void fit(const c10::FunctionSchema& schema) {
     const std::vector<c10::Argument>& parameters = schema.arguments();
+    pack_tensors(parameters);
     std::vector<std::string> names;
     for (std::size_t i = 1; i < parameters.size(); ++i) {
       names.push_back(parameters[i].name());
@@ -54,9 +56,37 @@ struct ScriptArguments {
     schema.checkAndNormalizeInputs(positional, keywords);
   }
 
-  static void unwrap_number(c10::IValue& value, c10::TypePtr type) {
+  /// Tensors in a row fill a parameter that is a tuple or a list, which an InputSpec cannot
+  /// describe. A list leaves one for each later parameter that needs it.
+  void pack_tensors(const std::vector<c10::Argument>& parameters) {
+    for (std::size_t i = 1; i < std::min(parameters.size(), positional.size()); ++i) {
+      const c10::TypePtr type = without_optional(parameters[i].type());
+      const auto tuple = type->cast<c10::TupleType>();
+      if (!positional[i].isTensor() || (!tuple && *type != *c10::ListType::ofTensors())) continue;
+      const auto first = positional.begin() + static_cast<std::ptrdiff_t>(i);
+      const auto needed_later =
+          std::count_if(parameters.begin() + static_cast<std::ptrdiff_t>(i) + 1, parameters.end(),
+                        [&](const c10::Argument& later) {
+                          return !later.default_value() && !keywords.contains(later.name());
+                        });
+      const auto count =
+          tuple ? std::ssize(tuple->elements()) : positional.end() - first - needed_later;
+      if (count < 1 || count > positional.end() - first) continue;
+      const std::vector<c10::IValue> items(first, first + count);
+      *first =
+          tuple ? c10::IValue(c10::ivalue::Tuple::create(items)) : c10::IValue(tensors_in(items));
+      positional.erase(first + 1, first + count);
+    }
+  }
+
+  static c10::TypePtr without_optional(const c10::TypePtr& type) {
+    const auto optional = type->cast<c10::OptionalType>();
+    return optional ? optional->getElementType() : type;
+  }
+
+  static void unwrap_number(c10::IValue& value, const c10::TypePtr& declared) {
     if (!value.isTensor() || !value.toTensor().defined() || value.toTensor().dim() != 0) return;
-    if (const auto optional = type->cast<c10::OptionalType>()) type = optional->getElementType();
+    const c10::TypePtr type = without_optional(declared);
     const at::DisableRecordFunctionGuard unobserved;
     if (type->kind() == c10::TypeKind::IntType) value = value.toTensor().item().toLong();
     if (type->kind() == c10::TypeKind::FloatType) value = value.toTensor().item().toDouble();

@@ -7,44 +7,71 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/capture/leaf_timer.hpp>
 #include <layerprof/capture/private_access.hpp>
 #include <layerprof/capture/recorder.hpp>
 #include <layerprof/capture/undo.hpp>
 
 namespace layerprof::detail {
 
-/// Stands in for the content of one of a Sequential's AnyModules, and announces its calls.
+using AnyArguments = std::vector<torch::nn::AnyValue>;
+
+/// Runs a child of a Sequential, and tells a recorder of its call.
+struct RecordedCall {
+  Recorder& recorder;
+  Boundary boundary;
+
+  C10_NOINLINE torch::nn::AnyValue operator()(torch::nn::AnyModulePlaceholder& child,
+                                              AnyArguments&& arguments) const {
+    Boundary here = boundary;
+    here.stack_mark = LAYERPROF_STACK_MARK();
+    recorder.enter(here, tensors_in(arguments));
+    std::optional<torch::nn::AnyValue> result;
+    try {
+      result = child.forward(std::move(arguments));
+    } catch (...) {
+      if (recorder.observer().is_on_this_thread()) recorder.unwind();
+      throw;
+    }
+    recorder.exit(tensors_in(result));
+    return std::move(*result);
+  }
+};
+
+/// Runs a child of a Sequential between two clock readings.
+struct TimedCall {
+  LeafTimer& timer;
+  Index module;
+
+  torch::nn::AnyValue operator()(torch::nn::AnyModulePlaceholder& child,
+                                 AnyArguments&& arguments) const {
+    if (!timer.is_on_this_thread()) return child.forward(std::move(arguments));
+    timer.enter(module);
+    torch::nn::AnyValue result = child.forward(std::move(arguments));
+    timer.exit();
+    return result;
+  }
+};
+
+/// Stands in for the content of one of a Sequential's AnyModules, and has `Call` run it.
+template <class Call>
 class SequentialProbe final : public torch::nn::AnyModulePlaceholder {
  public:
-  static void install(torch::nn::AnyModule& slot, Recorder& recorder, const Boundary& boundary,
-                      Undo& undo) {
+  static void install(torch::nn::AnyModule& slot, const Call& call, Undo& undo) {
     Content& content = content_of(slot);
-    auto probe = std::make_unique<SequentialProbe>(*content, recorder, boundary);
+    auto probe = std::make_unique<SequentialProbe>(*content, call);
     undo.add([&content, &probe = *probe] { content = Content(std::move(probe.inner_)); });
     probe->inner_ = std::move(content);
     content = std::move(probe);
   }
 
-  SequentialProbe(torch::nn::AnyModulePlaceholder& inner, Recorder& recorder,
-                  const Boundary& boundary)
+  SequentialProbe(torch::nn::AnyModulePlaceholder& inner, const Call& call)
       : torch::nn::AnyModulePlaceholder(inner.type_info),
         module_(inner.ptr(), dynamic_cast<void*>(inner.ptr().get())),
-        recorder_(recorder),
-        boundary_(boundary) {}
+        call_(call) {}
 
-  torch::nn::AnyValue forward(std::vector<torch::nn::AnyValue>&& arguments) override {
-    Boundary boundary = boundary_;
-    boundary.stack_mark = LAYERPROF_STACK_MARK();
-    recorder_.enter(boundary, tensors_in(arguments));
-    std::optional<torch::nn::AnyValue> result;
-    try {
-      result = inner_->forward(std::move(arguments));
-    } catch (...) {
-      if (recorder_.observer().is_on_this_thread()) recorder_.unwind();
-      throw;
-    }
-    recorder_.exit(tensors_in(result));
-    return std::move(*result);
+  torch::nn::AnyValue forward(AnyArguments&& arguments) override {
+    return call_(*inner_, std::move(arguments));
   }
 
   std::shared_ptr<torch::nn::Module> ptr() override { return inner_->ptr(); }
@@ -65,8 +92,7 @@ class SequentialProbe final : public torch::nn::AnyModulePlaceholder {
   /// reads the pointer to the module from this place.
   std::shared_ptr<void> module_;
   Content inner_;
-  Recorder& recorder_;
-  Boundary boundary_;
+  Call call_;
 };
 
 }  // namespace layerprof::detail

@@ -17,6 +17,9 @@
 
 namespace layerprof::detail::exported {
 
+/// Counting must stay quick, however large the inputs were.
+inline constexpr std::size_t max_example_bytes = std::size_t{16} << 20U;
+
 class Archive {
  public:
   explicit Archive(std::filesystem::path path) : path_(std::move(path)), zip_(path_.string()) {}
@@ -69,7 +72,7 @@ class Archive {
   Tensors read_example_inputs() {
     const std::string record = "data/sample_inputs/" + model_ + ".pt";
     try {
-      if (!zip_.hasRecord(record)) return {};
+      if (!zip_.hasRecord(record) || zip_.getRecordSize(record) > max_example_bytes) return {};
       const auto [data, size] = zip_.getRecord(record);
       const char* bytes = static_cast<const char*>(data.get());
       return tensors_in(torch::jit::pickle_load(std::vector<char>(bytes, bytes + size)));

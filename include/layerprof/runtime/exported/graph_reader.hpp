@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/capture/failure.hpp>
 #include <layerprof/runtime/exported/module_tree.hpp>
 #include <layerprof/runtime/exported/size_math.hpp>
 #include <layerprof/runtime/exported/values.hpp>
@@ -33,7 +34,7 @@ class GraphReader {
     Scope scope{.json = module.at("graph")};
     reader.read_inputs(module.at("signature"), weights, constants, scope);
     reader.read_nodes(scope, {}, 0);
-    if (!reader.unknown_.empty()) reader.refuse_unknown();
+    if (!reader.unknown_.empty()) throw InputError(missing_operators(reader.unknown_));
     for (const Json& spec : module.at("signature").at("output_specs")) {
       if (!spec.contains("user_output")) continue;
       reader.graph_.outputs.push_back(reader.operand(spec.at("user_output").at("arg"), scope));
@@ -246,11 +247,6 @@ class GraphReader {
   void note_unknown(const std::string& name) {
     if (std::find(unknown_.begin(), unknown_.end(), name) == unknown_.end())
       unknown_.push_back(name);
-  }
-
-  [[noreturn]] void refuse_unknown() const {
-    throw InputError("it needs operators that this LibTorch lacks: " + join_some(unknown_, 20) +
-                     ". Link the library that registers them.");
   }
 
   void read_ranges(const Json& json) {

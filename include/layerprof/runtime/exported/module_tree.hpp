@@ -42,7 +42,8 @@ class ModuleTreeBuilder {
     if (stack.empty()) return calls;
     for (const std::string& item : split_outside_brackets(stack, ';')) {
       const std::vector<std::string> fields = split_outside_brackets(item, ',');
-      if (fields.size() != 3) continue;
+      // The exporter gives the nodes that it adds itself a module of this name.
+      if (fields.size() != 3 || fields[1].starts_with("_empty_nn_module_stack")) continue;
       entries_[note(fields[1])].class_name = fields[2];
       if (!fields[1].empty()) calls.push_back({.key = fields[0], .path = fields[1]});
     }
