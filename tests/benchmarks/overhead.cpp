@@ -12,7 +12,8 @@ using layerprof::detail::timed;
 
 /// The very passes that LayerProfiler times, against bare ones.
 template <class Model>
-layerprof::SpeedComparison observed_over_bare(Model model, const torch::Tensor& x, double seconds) {
+layerprof::SpeedComparison observed_over_bare(const Model& model, const torch::Tensor& x,
+                                              double seconds) {
   layerprof::detail::Bench bench(layerprof::detail::make_workload(model, x), {});
   layerprof::trace::Trace trace = bench.record(false);
   layerprof::detail::LayerTiming timing(bench, trace, false);
@@ -36,8 +37,8 @@ double under_torch_profiler(const layerprof::detail::Subject& pass) {
 struct LoopedModel : torch::nn::Module {
   LoopedModel() {
     for (int pair = 0; pair < 50; ++pair) {
-      linears.push_back(register_module("fc" + std::to_string(pair), torch::nn::Linear(32, 32)));
-      relus.push_back(register_module("relu" + std::to_string(pair), torch::nn::ReLU()));
+      linears.emplace_back(register_module("fc" + std::to_string(pair), torch::nn::Linear(32, 32)));
+      relus.emplace_back(register_module("relu" + std::to_string(pair), torch::nn::ReLU()));
     }
   }
 
@@ -91,7 +92,7 @@ void sampling(const Settings& settings) {
 }
 
 template <class Model, class Inputs>
-void report_sum(const std::string& name, Model model, const Inputs& inputs, double margin,
+void report_sum(const std::string& name, const Model& model, const Inputs& inputs, double margin,
                 double seconds) {
   const layerprof::Profile profile =
       layerprof::LayerProfiler(model, inputs)

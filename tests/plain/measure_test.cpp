@@ -86,11 +86,12 @@ static trace::Trace relu_twice() {
 TEST_CASE("a layer has the time of all its calls, less the observer's, and not a long pause") {
   const trace::Trace trace = relu_twice();
   // 0.01 ms pass after the first operator, and 5 ms of other work after the second.
-  const PassTimes times = op_times(charges_of(trace), {0, 1, 1.01, 3.01, 8.01, 12.01, 12.01}, 0.1);
+  const PassTimes times =
+      op_times(max_pauses_ms(trace), {0, 1, 1.01, 3.01, 8.01, 12.01, 12.01}, 0.1);
   const Profile profile =
-      build_profile(trace, {Metric::speed}, {}, {.latency = summarize({11.61}), .passes = {times}});
+      build_profile(trace, {Metric::speed}, {}, {.latency = summarize({11.71}), .passes = {times}});
   CHECK(profile.layer("relu").calls == 2);
-  CHECK(profile.layer("relu").speed_ms == Approx((1.01 - 0.2) + (4 - 0.1)));
+  CHECK(profile.layer("relu").speed_ms == Approx((1.01 - 0.1) + (4 - 0.1)));
   CHECK(profile.layer("/add").speed_ms == Approx(2 + 0.05 - 0.1));
   CHECK(profile.remainder_ms == Approx(5 - 0.05));
 }

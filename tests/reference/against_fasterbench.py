@@ -20,7 +20,9 @@ def main():
     warnings.simplefilter("ignore")
     model, image = torchvision.models.resnet18(), torch.randn(1, 3, 224, 224)
     command = [ROOT / "build" / "bin" / "layerprof_benchmarks", "--profile-on-request"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as child:
 
         def ours():
             print(file=child.stdin, flush=True)

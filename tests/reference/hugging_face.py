@@ -107,7 +107,9 @@ def faults(case):
     run("run_exported", path, MODELS / "inputs.pt", MODELS / "outputs.pt")
     with torch.no_grad():
         pairs = zip(torch.load(MODELS / "outputs.pt"), model(*inputs), strict=True)
-        error = max(((ours - theirs).abs().max() / theirs.abs().max()).item() for ours, theirs in pairs)
+        error = max(
+            ((ours - theirs).abs().max() / theirs.abs().max()).item() for ours, theirs in pairs
+        )
     if math.isnan(error) or error > 1e-4:
         found.append("the outputs differ")
     print(f"{case.__name__}: {macs:,} MACs, {params:,} parameters, outputs within {error:.1e}")

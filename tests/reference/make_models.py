@@ -1,4 +1,4 @@
-"""Writes the torchvision models that the benchmarks read into build/models, and checks their counts."""
+"""Writes torchvision models into build/models for the benchmarks, and checks their counts."""
 
 import sys
 import warnings
@@ -32,7 +32,9 @@ def main():
             found = (result["totals"]["macs"], result["totals"]["params"])
             right = found == expected and not result["uncounted_ops"]
             wrong += not right
-            print(f"{'ok' if right else 'WRONG':5} {file}: {found[0]:,} MACs, {found[1]:,} parameters")
+            print(
+                f"{'ok' if right else 'WRONG':5} {file}: {found[0]:,} MACs, {found[1]:,} parameters"
+            )
     return 1 if wrong else 0
 
 

@@ -197,6 +197,77 @@ TEST_CASE("a Sequential may be taken apart by the model") {
   for (const auto& layer : profile.layers) CHECK(layer.calls == 1);
 }
 
+struct DoubleConv : nn::Module {
+  DoubleConv(std::int64_t in, std::int64_t out)
+      : conv(member(*this, "conv", nn::Conv2d(in, out, 1))),
+        norm(member(*this, "norm", nn::BatchNorm2d(out))) {}
+  nn::Conv2d conv;
+  nn::BatchNorm2d norm;
+  nn::SiLU act = member(*this, "act", nn::SiLU());
+  INLINED Tensor forward(const Tensor& x) { return act(norm(conv(x))); }
+};
+
+struct UNet : nn::Module {
+  std::shared_ptr<DoubleConv> up = register_module("up", std::make_shared<DoubleConv>(6, 2));
+  std::shared_ptr<DoubleConv> down = register_module("down", std::make_shared<DoubleConv>(1, 2));
+  std::shared_ptr<DoubleConv> middle =
+      register_module("middle", std::make_shared<DoubleConv>(2, 4));
+  nn::MaxPool2d pool = member(*this, "pool", nn::MaxPool2d(2));
+  nn::Upsample grow = member(*this, "grow", nn::Upsample(nn::UpsampleOptions().size(Shape{4, 4})));
+  Tensor forward(const Tensor& x) {
+    const Tensor skip = down->forward(x);
+    return up->forward(torch::cat({grow(middle->forward(pool(skip))), skip}, 1));
+  }
+};
+
+struct MembersInALoop : nn::Module {
+  MembersInALoop() {
+    for (const std::string index : {"0", "1", "2"}) {
+      linears.emplace_back(register_module("fc" + index, nn::Linear(4, 4)));
+      relus.emplace_back(register_module("relu" + index, nn::ReLU()));
+    }
+  }
+  std::vector<nn::Linear> linears;
+  std::vector<nn::ReLU> relus;
+  Tensor forward(Tensor x) {
+    for (std::size_t i = 0; i < linears.size(); ++i) x = relus[i](linears[i](x));
+    return x;
+  }
+};
+
+struct PostNormBlock : nn::Module {
+  std::shared_ptr<Gated> mlp = register_module("mlp", std::make_shared<Gated>());
+  nn::LayerNorm norm = member(*this, "norm", nn::LayerNorm(nn::LayerNormOptions({4})));
+  Tensor forward(const Tensor& x) { return norm(x + mlp->forward(x)); }
+};
+
+template <class Model>
+static void check_rows_and_hooks(const Tensor& x, const Names& expected) {
+  Model model;
+  model.eval();
+  CHECK(names_of(counted(model, x)) == expected);
+  Names leaves = expected;
+  std::erase_if(leaves,
+                [](const std::string& name) { return name.find('/') != std::string::npos; });
+  Names hooked;
+  layerprof::Hooks hooks(model);
+  const auto handle =
+      hooks.after(layerprof::all_leaves(), [&](auto& call) { hooked.push_back(call.name); });
+  hooks.forward(x);
+  CHECK(hooked == leaves);
+}
+
+TEST_CASE("rows and hooks agree on skip connections, loops and post-norm blocks") {
+  check_rows_and_hooks<UNet>(
+      torch::randn({1, 1, 4, 4}),
+      {"down.conv", "down.norm", "down.act", "pool", "middle.conv", "middle.norm", "middle.act",
+       "grow", "/cat", "up.conv", "up.norm", "up.act"});
+  check_rows_and_hooks<MembersInALoop>(torch::randn({1, 4}),
+                                       {"fc0", "relu0", "fc1", "relu1", "fc2", "relu2"});
+  check_rows_and_hooks<PostNormBlock>(torch::randn({1, 4}),
+                                      {"mlp.up", "mlp.act", "mlp.down", "/add", "norm"});
+}
+
 TEST_CASE("LibTorch's own transformer layers are named") {
   nn::TransformerEncoder model(nn::TransformerEncoderOptions(
       nn::TransformerEncoderLayerOptions(16, 2).dim_feedforward(32), 2));

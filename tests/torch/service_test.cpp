@@ -16,7 +16,8 @@ using layerprof::ServiceProfiler;
 
 /// A service, which cannot touch the model, must find the rows and calls that the profiler does.
 template <class Model>
-static void check_service_rows(Model model, const Tensor& x, const std::function<void()>& request) {
+static void check_service_rows(const Model& model, const Tensor& x,
+                               const std::function<void()>& request) {
   const torch::NoGradGuard no_grad;
   std::map<std::string, double> expected;
   for (const auto& layer : counted(model, x).layers) {

@@ -56,7 +56,7 @@ class ServiceTally {
   void learn(const trace::Trace& trace) {
     const Rows rows(trace, count_ops(trace));
     const std::vector<trace::Index> ops = trace::top_level_ops(trace);
-    const std::vector<OpCharge> charges = charges_of(trace);
+    const std::vector<double> max_pauses = max_pauses_ms(trace);
     const std::scoped_lock lock(mutex_);
     std::uint64_t key = 0;
     for (std::size_t i = 0; i < ops.size() && places_.size() < max_places; ++i) {
@@ -67,7 +67,7 @@ class ServiceTally {
           !trace::is_leaf(trace.modules, call.module) || call.first_op == ops[i];
       const std::size_t row = row_for(rows.layers[rows.of_op(ops[i])]);
       Place& place = places_.try_emplace(key, Place{row, starts_call}).first->second;
-      place.max_pause_ms = std::max(place.max_pause_ms, charges[i].max_pause_ms);
+      place.max_pause_ms = std::max(place.max_pause_ms, max_pauses[i]);
       // Layers that share a weight and an operator look alike.
       if (place.row != row) rows_[place.row].inferred = rows_[row].inferred = true;
     }
@@ -84,10 +84,10 @@ class ServiceTally {
            double observer_ms) {
     const std::scoped_lock lock(mutex_);
     std::vector<const Place*> places;
-    std::vector<OpCharge> charges;
+    std::vector<double> max_pauses;
     places.reserve(ops.size());
-    charges.reserve(ops.size());
-    double latency_ms = stamps_ms.back();
+    max_pauses.reserve(ops.size());
+    const double latency_ms = stamps_ms.back() - observer_ms * static_cast<double>(ops.size());
     bool whole = true;
     std::uint64_t key = 0;
     for (const TimedOp& op : ops) {
@@ -99,11 +99,10 @@ class ServiceTally {
         must_learn_ = true;
       }
       places.push_back(found == places_.end() ? nullptr : &found->second);
-      charges.push_back({places.back() == nullptr ? 0 : places.back()->max_pause_ms, op.observed});
-      latency_ms -= observer_ms * static_cast<double>(op.observed);
+      max_pauses.push_back(places.back() == nullptr ? 0 : places.back()->max_pause_ms);
     }
 
-    const PassTimes times = op_times(charges, stamps_ms, observer_ms);
+    const PassTimes times = op_times(max_pauses, stamps_ms, observer_ms);
     std::vector<double> by_row(rows_.size(), -1);
     for (std::size_t i = 0; i < ops.size(); ++i) {
       if (places[i] == nullptr) continue;

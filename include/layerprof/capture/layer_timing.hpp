@@ -73,11 +73,11 @@ class LayerTiming {
   struct LeafCall {
     Index module;
     std::size_t place;
-    OpCharge charge;
+    double max_pause_ms;
   };
 
   void read_trace() {
-    charges_ = charges_of(trace_);
+    max_pauses_ = max_pauses_ms(trace_);
     leaves_.clear();
     const std::vector<Index> ops = trace::top_level_ops(trace_);
     const LayerTree& tree = bench_.model().tree;
@@ -86,8 +86,7 @@ class LayerTiming {
       if (!tree.is_leaf(call.module) || !tree.facts[call.module].in_sequence) continue;
       const std::size_t first = place;
       while (place < ops.size() && ops[place] >= call.first_op && ops[place] < call.end_op) ++place;
-      leaves_.push_back(
-          {call.module, first, {place > first ? charges_[place - 1].max_pause_ms : 0}});
+      leaves_.push_back({call.module, first, place > first ? max_pauses_[place - 1] : 0});
     }
     if (place < ops.size() || ops.empty()) leaves_.clear();
   }
@@ -107,11 +106,11 @@ class LayerTiming {
       leaves_.clear();
       return std::nullopt;
     }
-    std::vector<OpCharge> charges;
-    charges.reserve(leaves_.size());
-    for (const LeafCall& leaf : leaves_) charges.push_back(leaf.charge);
-    const PassTimes by_leaf = op_times(charges, stamps, observer_ms);
-    PassTimes& by_op = result_.passes.emplace_back(charges_.size());
+    std::vector<double> max_pauses;
+    max_pauses.reserve(leaves_.size());
+    for (const LeafCall& leaf : leaves_) max_pauses.push_back(leaf.max_pause_ms);
+    const PassTimes by_leaf = op_times(max_pauses, stamps, observer_ms);
+    PassTimes& by_op = result_.passes.emplace_back(max_pauses_.size());
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
       // A leaf that runs no operator has only the cost of its call, which its neighbour gets.
       by_op[std::min(leaves_[i].place, by_op.size() - 1)] += by_leaf[i];
@@ -136,10 +135,8 @@ class LayerTiming {
       } else if (nested) {
         result_.self_times.push_back(self_times(trace_, stamps, observer_ms));
       } else {
-        result_.passes.push_back(op_times(charges_, stamps, observer_ms));
-        result_.observer_ms = 0;
-        for (const OpCharge& charge : charges_)
-          result_.observer_ms += observer_ms * static_cast<double>(charge.observed);
+        result_.passes.push_back(op_times(max_pauses_, stamps, observer_ms));
+        result_.observer_ms = observer_ms * static_cast<double>(max_pauses_.size());
       }
       return stamps.back();
     };
@@ -166,7 +163,7 @@ class LayerTiming {
   Bench& bench_;
   trace::Trace& trace_;
   bool operators_;
-  std::vector<OpCharge> charges_;
+  std::vector<double> max_pauses_;
   std::vector<LeafCall> leaves_;  ///< Empty unless they hold every operator.
   LeafTimer leaf_timer_;
   bool recorded_again_ = false;

@@ -36,7 +36,7 @@ class OpTimer {
   void start() {
     detach();
     ops_.clear();
-    depth_ = 0;
+
     outer_ = std::exchange(active(), this);
     if (outer_ != nullptr) at::disableCallback(outer_->handle_);
     was_enabled_ = at::isRecordFunctionEnabled();
@@ -56,7 +56,8 @@ class OpTimer {
 
   [[nodiscard]] const std::vector<TimedOp>& ops() const { return ops_; }
 
-  /// What observing adds to each operator on the host, measured on some that do next to nothing.
+  /// What observing adds to each timed operator on the host, measured on some that do next to
+  /// nothing.
   [[nodiscard]] double calibrate_ms() const {
     const at::Tensor matrix = at::zeros({2, 2});
     const auto probe = [&] {
@@ -72,9 +73,7 @@ class OpTimer {
       bare.restart();
       probe();
       bare.stamp();
-      std::size_t observed = 0;
-      for (const TimedOp& op : timer.ops_) observed += op.observed;
-      costs.push_back((observed_ms - bare.read().back()) / static_cast<double>(observed));
+      costs.push_back((observed_ms - bare.read().back()) / static_cast<double>(timer.ops_.size()));
     }
     return std::max(median(costs), 0.0);
   }
@@ -97,10 +96,9 @@ class OpTimer {
     OpTimer* timer = active();
     const c10::FunctionSchema* schema = schema_of(call);
     if (timer == nullptr || schema == nullptr) return nullptr;
-    if (timer->depth_++ > 0 && !timer->options_.nested) {
-      ++timer->ops_.back().observed;
-      return nullptr;
-    }
+    // Switching this one callback off and on costs less than hearing of the nested operators would,
+    // and far less than enableRecordFunction(false), which rebuilds every scope's list.
+    if (!timer->options_.nested) at::disableCallback(timer->handle_);
     timer->ops_.push_back({.name = schema->name()});
     if (const ModelMap* model = timer->options_.weights_of) {
       const auto inputs = inputs_of(call);
@@ -116,14 +114,15 @@ class OpTimer {
 
   static void on_end(const at::RecordFunction& call, at::ObserverContext* /*context*/) {
     OpTimer* timer = active();
-    if (timer == nullptr || timer->depth_ == 0 || schema_of(call) == nullptr) return;
-    if (--timer->depth_ == 0 || timer->options_.nested) timer->timeline_.stamp();
+    if (timer == nullptr || schema_of(call) == nullptr) return;
+    timer->timeline_.stamp();
+    if (!timer->options_.nested) at::reenableCallback(timer->handle_);
   }
 
   Timeline timeline_;
   OpTimerOptions options_;
   std::vector<TimedOp> ops_;
-  std::size_t depth_ = 0;
+
   at::CallbackHandle handle_ = 0;
   OpTimer* outer_ = nullptr;
   bool was_enabled_ = true;

@@ -110,10 +110,7 @@ class Recorder final : public OpListener {
   void op_started(const c10::FunctionSchema& schema,
                   c10::ArrayRef<const c10::IValue> inputs) override {
     const bool top_level = depth_++ == 0;
-    if (!top_level && !with_nested_) {
-      ++trace_.ops.back().unrecorded;
-      return;
-    }
+    if (!top_level && !with_nested_) return;
     if (top_level) {
       failure_ = {};
       registry_.sweep();

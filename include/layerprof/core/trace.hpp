@@ -75,9 +75,8 @@ struct Op {
   std::vector<Index> outputs{};       ///< Tensors, with lists flattened.
   Index parent = none;                ///< None for an operator that the model itself called.
   Index end = 0;
-  std::size_t unrecorded = 0;  ///< Operators that it called and that were of no interest.
-  Index call = 0;              ///< The innermost module call that ran it.
-  bool inferred = false;       ///< The evidence allowed another module too.
+  Index call = 0;         ///< The innermost module call that ran it.
+  bool inferred = false;  ///< The evidence allowed another module too.
   /// From the allocator, nested operators included: all that it allocated, and the most that the
   /// pass held at once while it ran.
   std::int64_t allocated_bytes = 0;

@@ -20,19 +20,14 @@ using PassTimes = std::vector<double>;
 struct TimedOp {
   std::string_view name{};
   trace::Index weight = trace::none;  ///< The first that it read, if that was noted.
-  std::size_t observed = 1;           ///< Itself and those nested in it.
 };
 
-/// What is added to and taken from the clock readings around a top-level operator.
-struct OpCharge {
-  double max_pause_ms = 0;   ///< How much of the time until the next operator is its own.
-  std::size_t observed = 1;  ///< Itself and those nested in it.
-};
-
+/// For each top-level operator, how much of the pause after it is its own.
+///
 /// Between two operators the model frees tensors and calls the next layer. That goes to the
 /// operator before it, up to what freeing can plausibly take. A longer pause is the program's own
 /// work, and belongs to a layer only if it falls within one call of a leaf.
-inline std::vector<OpCharge> charges_of(const trace::Trace& trace) {
+inline std::vector<double> max_pauses_ms(const trace::Trace& trace) {
   constexpr double call_ms = 0.05;
   constexpr double freeing_ms_per_byte = 2e-7;
   std::vector<double> freed_bytes(trace.ops.size() + 1);
@@ -41,29 +36,26 @@ inline std::vector<OpCharge> charges_of(const trace::Trace& trace) {
     freed_bytes[std::min(storage.freed_before, trace.ops.size())] +=
         static_cast<double>(storage.bytes);
   }
-  std::vector<OpCharge> charges;
+  std::vector<double> pauses;
   for (const trace::Index index : trace::top_level_ops(trace)) {
     const trace::Op& op = trace.ops[index];
     const bool within_leaf = op.end < trace.ops.size() && trace.ops[op.end].call == op.call &&
                              trace::is_leaf(trace.modules, trace.calls[op.call].module);
-    charges.push_back({within_leaf ? std::numeric_limits<double>::infinity()
-                                   : call_ms + freed_bytes[op.end] * freeing_ms_per_byte,
-                       op.end - index + op.unrecorded});
+    pauses.push_back(within_leaf ? std::numeric_limits<double>::infinity()
+                                 : call_ms + freed_bytes[op.end] * freeing_ms_per_byte);
   }
-  return charges;
+  return pauses;
 }
 
 /// `stamps_ms` holds the start and end of each top-level operator, then the end of the pass.
-/// `observer_ms` is what observing costs for each operator, nested ones too.
-inline PassTimes op_times(const std::vector<OpCharge>& charges,
+/// `observer_ms` is what observing costs for each of them.
+inline PassTimes op_times(const std::vector<double>& max_pauses,
                           const std::vector<double>& stamps_ms, double observer_ms) {
-  PassTimes times(charges.size());
+  PassTimes times(max_pauses.size());
   double debt = 0;
-  for (std::size_t i = 0; i < charges.size(); ++i) {
-    const double pause =
-        std::min(stamps_ms[2 * i + 2] - stamps_ms[2 * i + 1], charges[i].max_pause_ms);
-    const double time = stamps_ms[2 * i + 1] - stamps_ms[2 * i] + pause -
-                        observer_ms * static_cast<double>(charges[i].observed) - debt;
+  for (std::size_t i = 0; i < max_pauses.size(); ++i) {
+    const double pause = std::min(stamps_ms[2 * i + 2] - stamps_ms[2 * i + 1], max_pauses[i]);
+    const double time = stamps_ms[2 * i + 1] - stamps_ms[2 * i] + pause - observer_ms - debt;
     // No time is negative; what could not be taken off here is taken off the next operator.
     times[i] = std::max(time, 0.0);
     debt = times[i] - time;

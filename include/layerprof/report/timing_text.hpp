@@ -137,7 +137,7 @@ inline std::string format_service(const ServiceProfile& profile, std::size_t top
                                   const TextOptions& options = {}) {
   const std::size_t width = detail::width_of(options);
   const std::int64_t partial = profile.partly_attributed_requests;
-  const std::string text = detail::wrap(
+  std::string text = detail::wrap(
       fmt::format(
           "{}: {} of {} timed{}", profile.model, format_exact(profile.timed_requests),
           format_plural(profile.requests, "request"),

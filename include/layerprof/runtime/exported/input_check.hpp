@@ -51,47 +51,55 @@ inline std::vector<c10::IValue> in_order(const Graph& graph,
 /// "?x3x224x224 float32", with "?" for a dynamic size.
 inline std::string describe_expected(const TensorMeta& meta) {
   std::vector<std::string> sizes;
+  sizes.reserve(meta.shape.size());
   for (std::size_t dim = 0; dim < meta.shape.size(); ++dim) {
     sizes.push_back(meta.symbols[dim].empty() ? std::to_string(meta.shape[dim]) : "?");
   }
   return (sizes.empty() ? "scalar" : join(sizes, "x")) + " " + dtype_name(meta.dtype);
 }
 
+using BoundSizes = std::unordered_map<std::string, std::int64_t>;
+
+/// The rule that a tensor breaks, or "". `bound` has the dynamic sizes of the inputs before it.
+inline std::string broken_rule(const Graph& graph, const TensorMeta& meta, const at::Tensor& tensor,
+                               BoundSizes& bound) {
+  if (tensor.dim() != std::ssize(meta.shape) || tensor.scalar_type() != meta.dtype)
+    return "The rank and the dtype must match.";
+  for (std::size_t dim = 0; dim < meta.shape.size(); ++dim) {
+    const std::int64_t size = tensor.sizes()[dim];
+    const std::string& symbol = meta.symbols[dim];
+    if (symbol.empty()) {
+      if (size != meta.shape[dim]) return "Export it with dynamic_shapes to vary a dimension.";
+      continue;
+    }
+    if (const std::int64_t other = bound.try_emplace(symbol, size).first->second; other != size) {
+      return fmt::format("Its dimension {} must equal another, which is {}.", dim, other);
+    }
+    const auto found = graph.ranges.find(symbol);
+    if (found == graph.ranges.end()) continue;
+    // The exporter reasons with sizes from 2, and lets 1 pass as well.
+    const auto [low, high] = found->second;
+    if (size > high) return fmt::format("Its dimension {} must be at most {}.", dim, high);
+    if (size < low && low > 2)
+      return fmt::format("Its dimension {} must be at least {}.", dim, low);
+  }
+  return {};
+}
+
 /// Throws InputError for a tensor that the graph does not hold for.
 inline void check_inputs(const Graph& graph, const std::vector<c10::IValue>& values) {
-  std::unordered_map<std::string, std::int64_t> bound;
+  BoundSizes bound;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Slot& slot = graph.slots[graph.inputs[i]];
     if (!slot.tensor) continue;
     if (!values[i].isTensor()) throw InputError("the input '" + slot.name + "' must be a tensor.");
-    const TensorMeta& meta = *slot.tensor;
     const at::Tensor& tensor = values[i].toTensor();
-    const auto refuse = [&](const std::string& rule) {
-      throw InputError(fmt::format("the input '{}' was exported as {}, and is {} {}. {}", slot.name,
-                                   describe_expected(meta), format_shape(tensor.sizes().vec()),
-                                   dtype_name(tensor.scalar_type()), rule));
-    };
-    if (tensor.dim() != std::ssize(meta.shape) || tensor.scalar_type() != meta.dtype) {
-      refuse("The rank and the dtype must match.");
-    }
-    for (std::size_t dim = 0; dim < meta.shape.size(); ++dim) {
-      const std::int64_t size = tensor.sizes()[dim];
-      const std::string& symbol = meta.symbols[dim];
-      if (symbol.empty()) {
-        if (size != meta.shape[dim]) refuse("Export it with dynamic_shapes to vary a dimension.");
-        continue;
-      }
-      if (const std::int64_t other = bound.try_emplace(symbol, size).first->second; other != size) {
-        refuse(fmt::format("Its dimension {} must equal another, which is {}.", dim, other));
-      }
-      const auto found = graph.ranges.find(symbol);
-      if (found == graph.ranges.end()) continue;
-      // The exporter reasons with sizes from 2, and lets 1 pass as well.
-      const auto [low, high] = found->second;
-      if (size > high) refuse(fmt::format("Its dimension {} must be at most {}.", dim, high));
-      if (size < low && low > 2)
-        refuse(fmt::format("Its dimension {} must be at least {}.", dim, low));
-    }
+    const std::string rule = broken_rule(graph, *slot.tensor, tensor, bound);
+    if (rule.empty()) continue;
+    throw InputError(fmt::format("the input '{}' was exported as {}, and is {} {}. {}", slot.name,
+                                 describe_expected(*slot.tensor),
+                                 format_shape(tensor.sizes().vec()),
+                                 dtype_name(tensor.scalar_type()), rule));
   }
 }
 
