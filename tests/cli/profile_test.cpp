@@ -49,7 +49,7 @@ TEST_CASE("profile takes a .pt2, and has views of operators and memory") {
   check_refused({"profile", "zoo:mlp", "--ops", "--sort", "cals"}, "Did you mean 'calls'?");
 }
 
-TEST_CASE("--fits answers by the exit status") {
+TEST_CASE("the exit status says whether a model fits") {
   // The weights take 2.55 MiB.
   CHECK(run_command({"profile", "zoo:mlp", "--metrics", "memory", "--fits", "3 MiB"}).status == 0);
   CHECK(run_command({"profile", "zoo:mlp", "--metrics", "memory", "--fits", "2MB"}).status == 1);
