@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and tests in other ways than ./dev does, each in build/matrix/NAME:
-#   tests/matrix/run.sh oldest clang-release clang-debug wheel asan tsan headers
+#   tests/matrix/run.sh oldest clang-release clang-debug wheel cuda asan tsan headers
 set -euo pipefail
 
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
@@ -74,6 +74,14 @@ run() {
       test_core -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0 \
         "-DCMAKE_PREFIX_PATH=$(python -c 'import torch; print(torch.utils.cmake_prefix_path)')"
       ;;
+    cuda)
+      # With this machine's compiler, CUDA toolkit and PyTorch. CMAKE_PREFIX_PATH leads to the rest.
+      targets=(all gpu_benchmark)
+      python3 -c 'import sys, torch; sys.exit(not torch.cuda.is_available())' ||
+        usage_error "python3 has no PyTorch with a GPU"
+      test_core -DCMAKE_BUILD_TYPE=Release "-DFILES_A_UNIT=$((16 / $(parallel_jobs) + 1))" \
+        "-DCMAKE_PREFIX_PATH=$(python3 -c 'import torch; print(torch.utils.cmake_prefix_path)')"
+      ;;
     asan)
       enter_clang
       # LibTorch is not built with the sanitizers, so half of each container's changes go unseen.
@@ -100,7 +108,7 @@ run() {
   esac
 }
 
-(($# > 0)) || usage_error "name a build: oldest, clang-release, clang-debug, wheel, asan, tsan or headers"
+(($# > 0)) || usage_error "name a build: oldest, clang-release, clang-debug, wheel, cuda, asan, tsan or headers"
 for name in "$@"; do
   (run "$name")
   say "$name passed"

@@ -72,15 +72,4 @@ TEST_CASE("points that cannot run are rows with their errors") {
                        layerprof::UsageError, says("at least 1, not 0"));
 }
 
-// Runs only where LibTorch has a GPU.
-TEST_CASE("on a GPU, operators are timed by events and the allocator is measured", "[cuda]") {
-  if (!torch::cuda::is_available()) SKIP("no CUDA device");
-  const nn::Sequential model(nn::Linear(4096, 4096), nn::ReLU(), nn::Linear(4096, 8));
-  LayerProfiler profiler(model, torch::randn({4096, 4096}));
-  const Profile profile = profiler.profile({.device = torch::kCUDA, .steps = 5});
-  CHECK(profile.observer.passes == 5);
-  CHECK(profile.memory.allocator.bytes >= 2 * 4096 * 4096 * 4);
-  CHECK(model->parameters().at(0).is_cpu());
-}
-
 }  // namespace test

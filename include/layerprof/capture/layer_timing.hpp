@@ -43,6 +43,7 @@ class LayerTiming {
     result_.latency = timings[0];
     result_.latency.warmup = std::ssize(warmup.times_ms);
     result_.observed_ms = timings[1].p50_ms;
+    if (!bench_.device().is_cpu()) take_off_events(timings);
     result_.warnings = warnings_of(result_.latency, warmup);
     warn_of_interruption(result_.latency, result_.warnings);
     if (recorded_again_) {
@@ -76,6 +77,17 @@ class LayerTiming {
     std::size_t place;
     double max_pause_ms;
   };
+
+  /// No calibration can tell what events cost: much while the device waits for the host, and next to
+  /// nothing while it is busy. The passes themselves show it.
+  void take_off_events(const std::vector<Timing>& timings) {
+    const auto cost_of = [&](const Timing& observed) {
+      return std::max(observed.p50_ms - timings.front().p50_ms, 0.0);
+    };
+    result_.observer_ms = cost_of(timings[1]);
+    for (PassTimes& pass : result_.passes) take_off(result_.observer_ms, pass);
+    for (PassTimes& pass : result_.self_times) take_off(cost_of(timings.back()), pass);
+  }
 
   void read_trace() {
     max_pauses_ = max_pauses_ms(trace_);

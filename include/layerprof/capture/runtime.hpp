@@ -35,6 +35,9 @@ class Runtime {
   /// Until `undo` ends, the leaves that are `in_sequence` tell the timer of their calls.
   virtual void time_leaves(const ModelMap& /*model*/, LeafTimer& /*timer*/, Undo& /*undo*/) {}
 
+  /// Does what else the model's own `to` would, once its weights are on another device.
+  virtual void settle_weights() {}
+
   /// From now on the model may be run by code that calls it directly, not through layerprof.
   virtual void expect_foreign_calls() {}
 

@@ -51,7 +51,8 @@ class StateGuard {
     undo_.add([threads = at::get_num_threads()] { set_threads(threads); });
     detail::keep_random_state(at::kCPU, undo_);
     if (settings.threads) set_threads(*settings.threads);
-    if (settings.device) move_weights(model, require_device(*settings.device));
+    if (settings.device && move_weights(model, require_device(*settings.device)))
+ runtime.settle_weights();
     runtime.prepare(settings.eval, undo_);
     // Batch norm changes its statistics without its schema saying so. Parameters are too large to
     // copy on suspicion, and are kept only when an operator is about to write to them.
@@ -87,13 +88,18 @@ class StateGuard {
   }
 
  private:
-  void move_weights(const ModelMap& model, c10::Device device) {
+  /// Returns whether all of them were elsewhere.
+  bool move_weights(const ModelMap& model, c10::Device device) {
+ bool all = true;
     for (const at::Tensor& weight : model.weights) {
-      if (!weight.defined() || weight.device() == device) continue;
+      if (!weight.defined()) continue;
+ all &= weight.device() != device;
+ if (weight.device() == device) continue;
       const at::Tensor original = weight.variable_data();
       undo_.add([weight, original] { weight.set_data(original); });
       weight.set_data(original.to(device));
-    }
+ }
+ return all;
   }
 
   // Not InferenceMode: a tensor that the model cached under it could not be trained with later.

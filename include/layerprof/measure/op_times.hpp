@@ -63,6 +63,17 @@ inline PassTimes op_times(const std::vector<double>& max_pauses,
   return times;
 }
 
+/// Takes an equal part of `cost_ms` off each time, or what one cannot bear off the next.
+inline void take_off(double cost_ms, PassTimes& times) {
+  double debt = 0;
+  for (double& time : times) {
+    debt += cost_ms / static_cast<double>(times.size());
+    const double paid = std::min(debt, time);
+    time -= paid;
+    debt -= paid;
+  }
+}
+
 /// The time of every operator less that of those it called. `stamps_ms` has each start and end, in
 /// the order that they came.
 inline PassTimes self_times(const trace::Trace& trace, const std::vector<double>& stamps_ms,

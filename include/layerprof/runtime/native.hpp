@@ -4,6 +4,7 @@
 
 #include <torch/nn/module.h>
 #include <torch/nn/modules/container/sequential.h>
+#include <torch/nn/modules/rnn.h>
 #include <torch/serialize/output-archive.h>
 
 #include <memory>
@@ -57,6 +58,16 @@ class NativeRuntime final : public Runtime {
     for_each_slot(model, [&](torch::nn::AnyModule& slot, const Boundary& boundary) {
       if (!model.tree.is_leaf(boundary.module)) return;
       SequentialProbe<TimedCall>::install(slot, {timer, boundary.module}, undo);
+    });
+  }
+
+  /// cuDNN copies a recurrent layer's weights in every call, unless they lie in one block.
+  void settle_weights() override {
+    const at::AutoDispatchBelowADInplaceOrView unseen_by_autograd;
+    visit(*root_, [](torch::nn::Module& module) {
+      if (auto* lstm = module.as<torch::nn::LSTM>()) lstm->flatten_parameters();
+      if (auto* gru = module.as<torch::nn::GRU>()) gru->flatten_parameters();
+      if (auto* rnn = module.as<torch::nn::RNN>()) rnn->flatten_parameters();
     });
   }
 
