@@ -9,11 +9,11 @@ option(LAYERPROF_BUILD_EXAMPLES "Build the command and the examples" ${PROJECT_I
 option(LAYERPROF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LAYERPROF_INSTALL "Have install rules" ${PROJECT_IS_TOP_LEVEL})
 option(LAYERPROF_WERROR "Treat warnings in layerprof's own targets as errors" OFF)
-set(LAYERPROF_COMPONENTS "" CACHE STRING "Opt-in components: any of json;xlsx;onnx;jobs;catch2")
+set(LAYERPROF_COMPONENTS "" CACHE STRING "Opt-in: any of compiled;json;xlsx;onnx;jobs;catch2")
 
 set(layerprof_wanted layerprof ${LAYERPROF_COMPONENTS})
 if(LAYERPROF_BUILD_EXAMPLES OR LAYERPROF_BUILD_TESTS)
-  list(APPEND layerprof_wanted xlsx onnx jobs)
+  list(APPEND layerprof_wanted compiled xlsx onnx jobs)
 endif()
 if(LAYERPROF_BUILD_TESTS)
   list(APPEND layerprof_wanted catch2)

@@ -47,6 +47,21 @@ macro(layerprof_add_layerprof)
   endif()
 endmacro()
 
+# Built within the project that asks for it, and so with that project's compiler, flags and LibTorch.
+macro(layerprof_add_compiled)
+  layerprof_add_component(layerprof)
+  if(TARGET layerprof::layerprof)
+    file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/layerprof_compiled.cpp
+         CONTENT "#include <layerprof/compiled.hpp>\n")
+    add_library(layerprof_compiled STATIC EXCLUDE_FROM_ALL
+                ${CMAKE_CURRENT_BINARY_DIR}/layerprof_compiled.cpp)
+    target_link_libraries(layerprof_compiled PUBLIC layerprof::layerprof)
+    target_compile_definitions(layerprof_compiled INTERFACE LAYERPROF_COMPILED)
+    set_target_properties(layerprof_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    add_library(layerprof::compiled ALIAS layerprof_compiled)
+  endif()
+endmacro()
+
 macro(layerprof_add_json)
   layerprof_add_component(core)
   layerprof_find(nlohmann_json::nlohmann_json nlohmann_json 3.11)
@@ -93,9 +108,10 @@ macro(layerprof_add_onnx)
 endmacro()
 
 macro(layerprof_add_component name)
-  if(NOT "${name}" MATCHES "^(core|layerprof|json|xlsx|catch2|jobs|onnx)$")
+  if(NOT "${name}" MATCHES "^(core|layerprof|compiled|json|xlsx|catch2|jobs|onnx)$")
     set(layerprof_missing
-        "layerprof has no component '${name}'. Choose from: core, json, xlsx, onnx, jobs, catch2.")
+        "layerprof has no component '${name}'. Choose from: \
+core, compiled, json, xlsx, onnx, jobs, catch2.")
   elseif(NOT TARGET layerprof::${name})
     cmake_language(CALL layerprof_add_${name})
   endif()

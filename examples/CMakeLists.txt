@@ -32,6 +32,13 @@ layerprof_example(service "Mlp: [0-9]+ of 400 requests timed.*fc1 +Linear")
 layerprof_example(whole_way "As ONNX it is .*, with 6.65 MMac.*onnx +4.*Recommended" ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(example_whole_way PRIVATE layerprof::onnx)
 
+# The first example and the last compile the headers themselves.
+layerprof_warnings(layerprof_compiled)
+target_compile_options(layerprof_compiled PRIVATE ${layerprof_quick_flags})
+foreach(name feature_maps custom_forward torchscript custom_operator batch_sweep service)
+  target_link_libraries(example_${name} PRIVATE layerprof::compiled)
+endforeach()
+
 # It needs no LibTorch, and finds the command beside itself.
 add_executable(example_devices devices.cpp)
 target_link_libraries(example_devices PRIVATE layerprof::jobs)

@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/calibrate.hpp>
-#include <layerprof/complexity.hpp>
 #include <layerprof/core/parse_bytes.hpp>
-#include <layerprof/profiler.hpp>
+#include <layerprof/entry/calibrate.hpp>
+#include <layerprof/entry/complexity.hpp>
+#include <layerprof/entry/profiler.hpp>
+#include <layerprof/entry/sweep.hpp>
 #include <layerprof/report/estimate_text.hpp>
 #include <layerprof/report/json.hpp>
 #include <layerprof/report/memory_text.hpp>
 #include <layerprof/report/timing_text.hpp>
-#include <layerprof/sweep.hpp>
 
 #include "interruptible.hpp"
 #include "lists.hpp"
@@ -51,13 +51,6 @@ layerprof::Sweep run_sweep(const layerprof::LoadedModel& model, const layerprof:
 }
 
 }  // namespace
-
-std::vector<layerprof::InputSpec> parse_inputs(const ModelRequest& request) {
-  std::vector<layerprof::InputSpec> specs;
-  specs.reserve(request.inputs.size());
-  for (const std::string& text : request.inputs) specs.push_back(layerprof::parse_input(text));
-  return specs;
-}
 
 layerprof::Profile profile_model(const ProfileRequest& request) {
   auto options = options_for<layerprof::ProfileOptions>(request.run);

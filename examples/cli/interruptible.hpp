@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include <layerprof/report/progress_bar.hpp>
+#include <layerprof/api/progress_bar.hpp>
 
 namespace cli {
 

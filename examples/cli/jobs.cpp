@@ -11,6 +11,7 @@
 #include <layerprof/jobs.hpp>
 
 #include "job_requests.hpp"
+#include "lists.hpp"
 #include "output.hpp"
 
 namespace cli {
@@ -19,18 +20,10 @@ namespace {
 using layerprof::Job;
 using layerprof::JobStore;
 
-std::vector<layerprof::InputSpec> specs_of(const JobRequest& request) {
-  std::vector<layerprof::InputSpec> specs;
-  specs.reserve(request.model.inputs.size());
-  for (const std::string& text : request.model.inputs)
-    specs.push_back(layerprof::parse_input(text));
-  return specs;
-}
-
 layerprof::JobOptions options_of(const JobRequest& request) {
   layerprof::JobOptions options{
       .name = request.name,
-      .inputs = specs_of(request),
+      .inputs = parse_inputs(request.model),
       .threads = request.run.threads,
       .warmup = request.run.warmup,
       .steps = request.run.steps,
@@ -110,7 +103,8 @@ int submit_with(const JobRequest& request, const Submit& submit) {
   std::vector<std::string> sources = request.devices;
   sources.push_back(request.model.model);
   sources.insert(sources.end(), request.calibration.begin(), request.calibration.end());
-  for (const layerprof::InputSpec& input : specs_of(request)) sources.push_back(input.file);
+  for (const layerprof::InputSpec& input : parse_inputs(request.model))
+    sources.push_back(input.file);
   check_output(request.output, sources);
   if (request.output.html && !request.wait) throw layerprof::InputError("--html needs --wait.");
   JobStore store;
@@ -131,7 +125,7 @@ int upload_model(const JobRequest& request) {
   check_output(request.output, {request.model.model});
   check_zoo_name(request.model.model);
   const layerprof::StoredModel model =
-      JobStore().upload(request.model.model, {request.name, specs_of(request)});
+      JobStore().upload(request.model.model, {request.name, parse_inputs(request.model)});
   deliver(model.id + "\n", {{request.output.json, [&] { return layerprof::format_json(model); }}});
   return 0;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The lists that `layerprof sweep` takes.
+// The lists that flags take.
 
 #include <fmt/format.h>
 
@@ -14,6 +14,13 @@
 #include "requests.hpp"
 
 namespace cli {
+
+inline std::vector<layerprof::InputSpec> parse_inputs(const ModelRequest& request) {
+  std::vector<layerprof::InputSpec> specs;
+  specs.reserve(request.inputs.size());
+  for (const std::string& text : request.inputs) specs.push_back(layerprof::parse_input(text));
+  return specs;
+}
 
 struct SweepValues {
   std::vector<std::int64_t> batch_sizes;

@@ -9,7 +9,6 @@ namespace cli {
 /// The zoo's model of this name, with random weights. Throws layerprof::InputError.
 layerprof::LoadedModel zoo_model(const std::string& name);
 
-std::vector<layerprof::InputSpec> parse_inputs(const ModelRequest& request);
 layerprof::LoadedModel open_model(const ModelRequest& request);
 
 }  // namespace cli

@@ -66,9 +66,8 @@ class Presenter {
 
   /// With `only_estimates`, the profile's own figures are left out of the text unless asked for.
   [[nodiscard]] int show(Profile profile, bool only_estimates) const {
-    const Profile unmerged = budgets_.empty() ? Profile{} : profile;
+    const layerprof::BudgetResult budget = layerprof::check_budgets(profile, budgets_, rows_);
     arrange(profile);
-    const layerprof::BudgetResult budget = check_budgets(unmerged, profile);
     const std::vector<layerprof::Estimate> estimates = what_ifs_.estimate(profile);
     std::vector<layerprof::Headroom> headroom;
     const bool own_machine =
@@ -82,8 +81,8 @@ class Presenter {
     const std::size_t top = view.top.value_or(10);
     std::vector<std::string> views = views_of(profile, only_estimates);
     if (has_target()) {
-      views.push_back(layerprof::format_estimate(
-          profile, estimates, view.table ? std::nullopt : std::optional(top), text_));
+      views.push_back(
+          layerprof::format_estimate(profile, estimates, view.table ? SIZE_MAX : top, text_));
     }
     if (!headroom.empty()) {
       views.push_back(layerprof::format_headroom(headroom, top, text_));
@@ -127,20 +126,6 @@ class Presenter {
     if (!output.graph) return;
     const layerprof::GraphFiles graph = layerprof::write_graph(*output.graph, profile, options);
     if (!graph.warning.empty()) fmt::print(stderr, "{}", as_notices({graph.warning}).front());
-  }
-
-  /// A budget is for layers, whatever rows the views have, unless it names a group.
-  [[nodiscard]] layerprof::BudgetResult check_budgets(const Profile& unmerged,
-                                                      const Profile& shown) const {
-    layerprof::BudgetResult result;
-    for (layerprof::Budget budget : budgets_) {
-      const bool of_group =
-          std::any_of(rows_.groups.begin(), rows_.groups.end(),
-                      [&](const layerprof::Group& group) { return group.name == budget.layers; });
-      budget.estimate.fused |= rows_.mode == layerprof::Mode::cba;
-      layerprof::detail::BudgetChecker(of_group ? shown : unmerged, budget, result).check_all();
-    }
-    return result;
   }
 
   void arrange(Profile& profile) const {

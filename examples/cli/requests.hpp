@@ -159,7 +159,7 @@ struct ExportRequest {
   int opset = 17;
   std::optional<std::string> input_names;
   std::optional<std::string> output_names;
-  double tolerance = 1e-3;
+  double max_error = 1e-3;
 };
 
 // These return the exit status, or throw layerprof::Error.

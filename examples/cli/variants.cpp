@@ -107,7 +107,7 @@ int export_model(const ExportRequest& request) {
   const layerprof::Arguments inputs = model.inputs(parse_inputs(request.model));
   layerprof::OnnxExportOptions options{.opset = request.opset,
                                        .dynamic_batch = request.dynamic_batch,
-                                       .tolerance = request.tolerance,
+                                       .max_error = request.max_error,
                                        .batch_dims = parse_batch_dims(request.batch_dims)};
   if (request.input_names)
     options.input_names = layerprof::detail::split(*request.input_names, ",");

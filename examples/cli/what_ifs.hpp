@@ -37,7 +37,9 @@ class WhatIfs {
       throw layerprof::InputError("--precision and --fused need a --target.");
     }
     for (layerprof::Target& target : targets_) {
-      if (figures) set_figures(request, target);
+      if (!figures) continue;
+      target = layerprof::with_figures(
+          target, {request.tops, request.bandwidth_gbs, request.sram_mb, request.sram_speedup});
     }
     if (!request.precisions) return;
     precisions_.clear();
@@ -83,20 +85,6 @@ class WhatIfs {
     if (figure) return;
     throw layerprof::InputError(
         flag + " is missing: without a --target, give --tops, --bandwidth-gbs and --sram-mb.");
-  }
-
-  /// A calibration describes the machine as it is, so other figures leave only the roofline.
-  static void set_figures(const TargetRequest& request, layerprof::Target& target) {
-    if (target.calibration) target.name += " (uncalibrated)";
-    target.calibration.reset();
-    if (request.tops) {
-      target.tops = request.tops;
-      target.peaks = {};
-    }
-    if (request.bandwidth_gbs) target.bandwidth_gbs = request.bandwidth_gbs;
-    if (request.sram_mb) target.sram_mb = request.sram_mb;
-    target.sram_speedup = request.sram_speedup.value_or(target.sram_speedup);
-    layerprof::detail::check_target(target);
   }
 
   std::vector<layerprof::Target> targets_;

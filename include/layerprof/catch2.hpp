@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/core.hpp>
 #include <layerprof/report/gate_text.hpp>
 
 namespace layerprof {

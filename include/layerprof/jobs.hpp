@@ -19,6 +19,7 @@
 #include <layerprof/jobs/paths.hpp>
 #include <layerprof/jobs/runner.hpp>
 #include <layerprof/jobs/tracker.hpp>
+#include <layerprof/json.hpp>
 #include <layerprof/report/html/jobs.hpp>
 
 namespace layerprof {

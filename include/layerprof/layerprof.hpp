@@ -2,32 +2,30 @@
 
 // Everything that needs only LibTorch and fmt.
 
-#include <layerprof/benchmark.hpp>
-#include <layerprof/calibrate.hpp>
+#include <layerprof/api/benchmark.hpp>
+#include <layerprof/api/calibrate.hpp>
+#include <layerprof/api/compare.hpp>
+#include <layerprof/api/complexity.hpp>
+#include <layerprof/api/hooks.hpp>
+#include <layerprof/api/inputs.hpp>
+#include <layerprof/api/layer_scope.hpp>
+#include <layerprof/api/loaded_model.hpp>
+#include <layerprof/api/model.hpp>
+#include <layerprof/api/profiler.hpp>
+#include <layerprof/api/service.hpp>
+#include <layerprof/api/sweep.hpp>
+#include <layerprof/api/variants.hpp>
+#include <layerprof/core.hpp>
+
+#if !defined(LAYERPROF_COMPILED) || defined(LAYERPROF_EMIT)
 #include <layerprof/capture/layer_scope.hpp>
-#include <layerprof/compare.hpp>
-#include <layerprof/complexity.hpp>
-#include <layerprof/core/parse_bytes.hpp>
-#include <layerprof/core/parse_count.hpp>
-#include <layerprof/core/version.hpp>
-#include <layerprof/hooks.hpp>
-#include <layerprof/measure/compare_speed.hpp>
-#include <layerprof/profiler.hpp>
-#include <layerprof/report/chrome_trace.hpp>
-#include <layerprof/report/comparison_text.hpp>
-#include <layerprof/report/csv.hpp>
-#include <layerprof/report/dot.hpp>
-#include <layerprof/report/estimate_text.hpp>
-#include <layerprof/report/gate_text.hpp>
-#include <layerprof/report/html.hpp>
-#include <layerprof/report/markdown.hpp>
-#include <layerprof/report/memory_text.hpp>
-#include <layerprof/report/operator_text.hpp>
-#include <layerprof/report/progress_bar.hpp>
-#include <layerprof/report/timing_text.hpp>
-#include <layerprof/report/write_file.hpp>
-#include <layerprof/roofline/catalogue.hpp>
-#include <layerprof/roofline/headroom.hpp>
+#include <layerprof/entry/benchmark.hpp>
+#include <layerprof/entry/calibrate.hpp>
+#include <layerprof/entry/compare.hpp>
+#include <layerprof/entry/complexity.hpp>
+#include <layerprof/entry/hooks.hpp>
+#include <layerprof/entry/profiler.hpp>
+#include <layerprof/entry/service.hpp>
+#include <layerprof/entry/sweep.hpp>
 #include <layerprof/runtime/load_torchscript.hpp>
-#include <layerprof/service.hpp>
-#include <layerprof/sweep.hpp>
+#endif

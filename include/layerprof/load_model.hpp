@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <memory>
 #include <string>
-#include <utility>
 
+#include <layerprof/layerprof.hpp>
 #include <layerprof/litert/runtime.hpp>
 #include <layerprof/runtime/aot_package.hpp>
 #include <layerprof/runtime/exported_program.hpp>
@@ -70,7 +70,6 @@ inline LoadedModel load_exported_model(const std::filesystem::path& path) {
   const auto runtime = std::make_shared<ExportedRuntime>(path);
   LoadedModel model = model_on(runtime, path);
   model.input_names = runtime->input_names();
-  model.check = [runtime](const Arguments& arguments) { runtime->check_names(arguments); };
   model.example = [runtime] { return runtime->example_inputs(); };
   return model;
 }

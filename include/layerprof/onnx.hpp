@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/compare.hpp>
+#include <layerprof/entry/compare.hpp>
 #include <layerprof/load_model.hpp>
 #include <layerprof/onnx/load.hpp>
 #include <layerprof/onnx/write/model.hpp>
@@ -89,12 +89,12 @@ inline LoadedModel to_onnx(const Program& program, const OnnxOptions& options = 
 
 /// For CompareOptions::variants: the model in ONNX Runtime, after any steps such as "prune".
 inline Variant onnx_variant(const OnnxOptions& options = {}, const std::string& steps = "") {
-  return {steps.empty() ? "onnx" : steps + "+onnx", [options, steps](detail::Workshop& shop) {
+  return {steps.empty() ? "onnx" : steps + "+onnx", {[options, steps](detail::Workshop& shop) {
             const detail::Entry source = shop.build(steps.empty() ? "fp32" : steps);
             detail::Entry entry = shop.entry_of(to_onnx(*source.program, options), source.notes);
             entry.pruned = source.pruned;
             return entry;
-          }};
+          }}};
 }
 
 }  // namespace layerprof

@@ -22,7 +22,7 @@ void estimating(const Settings& settings) {
   const auto estimate_on = [&](const char* what, const std::vector<layerprof::Target>& targets) {
     report(what,
            compare(timed([&] { resnet->forward(image); }),
-                   timed([&] { layerprof::estimate_latency(profile, targets); }),
+                   timed([&] { layerprof::estimate_latencies(profile, targets); }),
                    settings.seconds / 3),
            1);
   };

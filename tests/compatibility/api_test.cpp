@@ -10,13 +10,13 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <layerprof/catch2.hpp>
+#include <layerprof/graphviz.hpp>
 #include <layerprof/jobs.hpp>
+#include <layerprof/json.hpp>
 #include <layerprof/layerprof.hpp>
 #include <layerprof/load_model.hpp>
 #include <layerprof/onnx.hpp>
-#include <layerprof/report/graphviz.hpp>
-#include <layerprof/report/json.hpp>
-#include <layerprof/report/xlsx.hpp>
+#include <layerprof/xlsx.hpp>
 
 #include "scratch_folder.hpp"
 
@@ -183,7 +183,7 @@ TEST_CASE("0.1: estimates") {
       .name = "chip", .tops = 1e-9, .bandwidth_gbs = 1e3, .sram_mb = 1, .sram_speedup = 10};
   const lp::Estimate estimate = lp::estimate_latency(profile, target);
   REQUIRE(estimate.latency_ms == Catch::Approx(profile.totals.flops));  // A FLOP a millisecond.
-  REQUIRE(lp::estimate_latency(profile, std::vector{target, target}).size() == 2);
+  REQUIRE(lp::estimate_latencies(profile, {target, target}).size() == 2);
   REQUIRE(lp::catalogue().size() > 10);
   REQUIRE(lp::parse_target(lp::format_json(target)).tops_at(lp::Precision::fp16) == 1e-9);
   for (const std::string& report :
@@ -219,12 +219,12 @@ TEST_CASE("0.1: timing") {
 
   int calls = 0;
   const auto call = [&] { return ++calls + sample(); };
-  CHECK_FALSE(lp::format_comparison(lp::compare_speed(call, call,
-                                                      {.warmup = 1,
-                                                       .steps = 9,
-                                                       .max_seconds = 1,
-                                                       .min_difference = 0.1,
-                                                       .progress = go_on}))
+  CHECK_FALSE(lp::format_speed_comparison(lp::compare_speed(call, call,
+                                                            {.warmup = 1,
+                                                             .steps = 9,
+                                                             .max_seconds = 1,
+                                                             .min_difference = 0.1,
+                                                             .progress = go_on}))
                   .empty());
   REQUIRE(calls >= 20);
 
@@ -255,6 +255,7 @@ TEST_CASE("0.1: hooks and services") {
   Net net;
   {
     lp::Hooks hooks(net);
+    STATIC_CHECK(std::is_same_v<decltype(hooks), lp::HooksOf<Net>>);
     std::string seen;
     const lp::Hook note = [&](const lp::LayerCall& call) { seen += call.name + " "; };
     lp::HookHandle named = hooks.before("act", note);
@@ -327,7 +328,7 @@ TEST_CASE("0.1: variants and ONNX") {
                            .input_names = {"x"},
                            .output_names = {"y"},
                            .dynamic_batch = true,
-                           .tolerance = 1e-4,
+                           .max_error = 1e-4,
                            .batch_dims = {0}})
               .relative_error < 1e-4);
   const lp::OnnxOptions onnx{.optimization = lp::OnnxOptimization::basic, .provider = {}};

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Uses layerprof from outside: ./dev build && ./dev exec tests/consumer/run.sh
-# FetchContent gets the last commit. It takes about five minutes.
+# FetchContent gets the last commit. It takes about seven minutes.
 set -euo pipefail
 
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
@@ -28,6 +28,11 @@ echo "Components are found by name"
 configure components -DWAY=package '-DCOMPONENTS=json;xlsx;onnx;jobs;catch2' >/dev/null
 configure misspelt -DWAY=package -DCOMPONENTS=jsno >"$work/log" 2>&1 || true
 grep -q "no component 'jsno'" "$work/log"
+
+echo "With the core compiled once"
+configure compiled -DWAY=package -DCOMPONENTS=compiled >/dev/null
+cmake --build "$work/compiled"
+"$work/compiled/app" | grep "Compute: 483,328 MACs"
 
 hidden=()
 for package in nlohmann_json libzip ONNX onnxruntime SQLite3 OpenSSL Catch2 CLI11; do

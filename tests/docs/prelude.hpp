@@ -5,9 +5,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <torch/torch.h>
 
+#include <layerprof/json.hpp>
 #include <layerprof/layerprof.hpp>
 #include <layerprof/onnx.hpp>
-#include <layerprof/report/json.hpp>
 
 namespace manual {
 

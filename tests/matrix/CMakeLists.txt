@@ -3,15 +3,16 @@ cmake_minimum_required(VERSION 3.25)
 project(matrix LANGUAGES CXX)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
-set(LAYERPROF_COMPONENTS json catch2)
+set(LAYERPROF_COMPONENTS compiled json catch2)
 add_subdirectory(${root} layerprof)
 find_package(Catch2 3 REQUIRED)
 
 set(TESTS "*" CACHE STRING "Which files of tests/torch")
 set(FILES_A_UNIT 0 CACHE STRING "How many of them to compile as one, or 0 for all")
 file(GLOB sources CONFIGURE_DEPENDS ${root}/tests/torch/${TESTS}_test.cpp)
+set(LIBRARY layerprof CACHE STRING "The target to test: layerprof or compiled")
 add_executable(core_tests ${sources})
-target_link_libraries(core_tests PRIVATE layerprof::layerprof layerprof::json layerprof::catch2
+target_link_libraries(core_tests PRIVATE layerprof::${LIBRARY} layerprof::json layerprof::catch2
                                          Catch2::Catch2WithMain)
 target_include_directories(core_tests PRIVATE ${root}/tests ${root}/examples)
 target_compile_options(core_tests PRIVATE -Wall -Wextra -Werror)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and tests in other ways than ./dev does, each in build/matrix/NAME:
-#   tests/matrix/run.sh oldest clang-release clang-debug wheel cuda asan tsan headers
+#   tests/matrix/run.sh oldest clang-release clang-debug compiled wheel cuda asan tsan headers
 set -euo pipefail
 
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
@@ -42,11 +42,15 @@ test_headers() {
   local compile=("$CXX" -std=c++20 -Wall -Wextra -Werror -DONNX_ML=1 -DONNX_NAMESPACE=onnx
     "-I$root/include" -isystem "$include" -isystem "$include/torch/csrc/api/include"
     -isystem "$include/onnxruntime" -isystem "$include/onnxruntime/core/session")
-  find "$root/include" -name '*.hpp' -print0 |
-    xargs -0 -n 1 -P "$(parallel_jobs)" "${compile[@]}" -fsyntax-only -x c++ /dev/null -include
+  local alone=(xargs -0 -n 1 -P "$(parallel_jobs)" "${compile[@]}" -fsyntax-only -x c++ /dev/null)
+  find "$root/include" -name '*.hpp' -not -path '*/layerprof/api/*' -print0 | "${alone[@]}" -include
+  # These call what they only declare.
+  find "$root/include/layerprof/api" -name '*.hpp' -print0 |
+    "${alone[@]}" -DLAYERPROF_COMPILED -include
 
   mkdir -p -- "$tree"
-  find "$root/include" -name '*.hpp' -printf '#include <%P>\n' >"$tree/all.cpp"
+  find "$root/include" -name '*.hpp' -not -name compiled.hpp -printf '#include <%P>\n' \
+    >"$tree/all.cpp"
   "${compile[@]}" -fPIC -c "$tree/all.cpp" -o "$tree/all.o"
   "$CXX" -shared "$tree/all.o" "$tree/all.o" -o "$tree/twice.so"
 }
@@ -66,6 +70,11 @@ run() {
     clang-debug)
       enter_clang
       test_core -DCMAKE_BUILD_TYPE=Debug
+      ;;
+    compiled)
+      enter_build_environment
+      # In one unit, a test that includes load_model.hpp would bring definitions to all the others.
+      test_core -DCMAKE_BUILD_TYPE=Release -DLIBRARY=compiled -DFILES_A_UNIT=1
       ;;
     wheel)
       install wheel
@@ -108,7 +117,7 @@ run() {
   esac
 }
 
-(($# > 0)) || usage_error "name a build: oldest, clang-release, clang-debug, wheel, cuda, asan, tsan or headers"
+(($# > 0)) || usage_error "name a build: docs/building.md lists them"
 for name in "$@"; do
   (run "$name")
   say "$name passed"

@@ -6,9 +6,10 @@ import re
 from support import ROOT
 
 HEADERS = ROOT / "include" / "layerprof"
-# Each may include those before it. The entry points at the top level are ".".
+# Each may include those before it. The headers that users include are ".".
 WITHOUT_LIBTORCH = ["core", "cost", "measure", "analysis", "roofline", "gates", "report", "jobs"]
-ORDER = [*WITHOUT_LIBTORCH, "capture", "runtime", "optimize", "litert", "onnx", ".", "worker"]
+WITH_LIBTORCH = ["capture", "runtime", "optimize", "litert", "onnx", "entry", ".", "worker"]
+ORDER = [*WITHOUT_LIBTORCH[:2], "api", *WITHOUT_LIBTORCH[2:], *WITH_LIBTORCH]
 NAMES = sorted(path.relative_to(HEADERS).as_posix() for path in HEADERS.rglob("*.hpp"))
 LIBTORCH = {"torch", "ATen", "c10", "caffe2"}
 OPT_IN = {"nlohmann", "zip.h", "onnx", "onnxruntime_cxx_api.h", "sqlite3.h", "openssl", "catch2"}
@@ -47,10 +48,14 @@ def test_libtorch_stays_out_where_it_is_not_needed():
     plain = (
         *(folder + "/" for folder in WITHOUT_LIBTORCH),
         "capture/attribution/",
+        "core.",
+        "json.",
+        "xlsx.",
+        "graphviz.",
         "jobs.",
         "catch2.",
     )
-    assert libraries_of("profiler.hpp") & LIBTORCH
+    assert libraries_of("entry/profiler.hpp") & LIBTORCH
     assert [
         name for name in NAMES if name.startswith(plain) and libraries_of(name) & LIBTORCH
     ] == []
@@ -59,3 +64,9 @@ def test_libtorch_stays_out_where_it_is_not_needed():
 def test_the_umbrella_needs_only_libtorch_and_fmt():
     assert libraries_of("onnx.hpp") & OPT_IN
     assert libraries_of("layerprof.hpp") & OPT_IN == set()
+
+
+def test_the_declarations_come_without_the_definitions():
+    for umbrella in ("core.hpp", "layerprof.hpp"):
+        always = (HEADERS / umbrella).read_text().partition("#if")[0]
+        assert set(re.findall(r"<layerprof/(\w+)[/.]", always)) == {"api", "core"}

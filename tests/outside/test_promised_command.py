@@ -69,7 +69,7 @@ def test_variants_and_onnx(tmp_path):
     np.save(tmp_path / "x.npy", np.ones((4, 784), np.float32))
     run(
         "export zoo:mlp --out m.onnx --dynamic-batch --opset 18 --input-names x --output-names y"
-        " --tolerance 1e-3",
+        " --max-error 1e-3",
         tmp_path,
     )
     assert "fc1" in run(f"profile m.onnx --onnx-opt basic {QUICK}", tmp_path)

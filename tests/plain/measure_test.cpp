@@ -83,6 +83,12 @@ static trace::Trace relu_twice() {
   return trace;
 }
 
+TEST_CASE("the cost of events is spread evenly, and leaves no time negative") {
+  PassTimes times{5, 0.25, 4, 3};
+  take_off(4, times);
+  CHECK(times == PassTimes{4, 0, 2.25, 2});
+}
+
 TEST_CASE("a layer has the time of all its calls, less the observer's, and not a long pause") {
   const trace::Trace trace = relu_twice();
   // 0.01 ms pass after the first operator, and 5 ms of other work after the second.

@@ -21,10 +21,10 @@ BARE = re.sub(
 )
 
 
-def seconds(source, level):
+def seconds(source, *options):
     include = os.environ["CONDA_PREFIX"] + "/include"
     folders = ["-isystem", include, "-isystem", include + "/torch/csrc/api/include"]
-    flags = ["-std=c++20", level, f"-I{ROOT}/include", *folders, "-x", "c++", "-c", "-"]
+    flags = ["-std=c++20", *options, f"-I{ROOT}/include", *folders, "-x", "c++", "-c", "-"]
     start = time.perf_counter()
     subprocess.run(
         [os.environ["CXX"], *flags, "-o", os.devnull], input=source, text=True, check=True
@@ -35,10 +35,13 @@ def seconds(source, level):
 def main():
     worst = 0
     for level in ("-O0", "-O2"):
-        pairs = [(seconds(OURS, level), seconds(BARE, level)) for _ in range(3)]
-        ratio = statistics.median(ours / bare for ours, bare in pairs)
-        print(f"{level}: {ratio:.2f} times the bare {pairs[0][1]:.0f} s; the target is 1.25")
-        worst = max(worst, ratio)
+        ways = [(BARE, level), (OURS, level), (OURS, level, "-DLAYERPROF_COMPILED")]
+        rounds = [[seconds(*way) for way in ways] for _ in range(3)]
+        bare = statistics.median(times[0] for times in rounds)
+        for name, place in (("headers only", 1), ("layerprof::compiled", 2)):
+            ratio = statistics.median(times[place] / times[0] for times in rounds)
+            print(f"{level}, {name}: {ratio:.2f} times the bare {bare:.0f} s; the target is 1.25")
+            worst = max(worst, ratio)
     return 0 if worst <= 1.25 else 1
 
 

@@ -23,7 +23,7 @@ def main():
                 "export",
                 path,
                 *flags,
-                "--tolerance",
+                "--max-error",
                 1e-4,
                 "--out",
                 MODELS / "export.onnx",

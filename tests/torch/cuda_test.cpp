@@ -31,9 +31,10 @@ template <class Model, class Inputs>
 static void check_as_on_the_cpu(const Model& model, const Inputs& inputs) {
   const Profile cpu = counted(model, inputs);
   CAPTURE(cpu.model);
-  const Profile gpu = LayerProfiler(model, inputs)
-                          .profile({.device = torch::kCUDA, .steps = 3, .operators = true});
+  const Profile gpu =
+      LayerProfiler(model, inputs).profile({.device = torch::kCUDA, .steps = 3, .operators = true});
   CHECK(gpu.context.device == "cuda:0");
+  CHECK_THAT(gpu.context.gpu, ContainsSubstring("NVIDIA") || ContainsSubstring("Tesla"));
   CHECK(gpu.observer.passes == 3);
   CHECK(gpu.uncounted_ops == cpu.uncounted_ops);
   CHECK(rows_and_counts(gpu) == rows_and_counts(cpu));
@@ -56,14 +57,23 @@ TEST_CASE("on a GPU, so have model files", "[cuda]") {
   require_gpu();
   for (const std::string name : {"net.pt2", "net_traced.pt", "net_scripted.pt"})
     check_as_on_the_cpu(layerprof::load_model("fixtures/" + name), torch::randn({2, 8}));
+}
+
+TEST_CASE("on a GPU, so have a frozen model and weights that share their memory", "[cuda]") {
+  require_gpu();
+  const nn::Linear first(8, 8);
+  const nn::Linear second(8, 8);
+  second->weight.set_data(first->weight);
+  check_as_on_the_cpu(nn::Sequential(first, second), torch::randn({2, 8}));
+  CHECK(second->weight.data_ptr() == first->weight.data_ptr());
   check_as_on_the_cpu(fixture("frozen"), torch::randn({1, 3, 8, 8}));
 }
 
 TEST_CASE("every GPU kernel of attention is counted", "[cuda]") {
   require_gpu();
   const auto dtype = GENERATE(torch::kFloat, torch::kHalf, torch::kBFloat16, torch::kDouble);
-  const nn::Sequential model(nn::Functional(
-      [](const Tensor& x) { return at::scaled_dot_product_attention(x, x, x); }));
+  const nn::Sequential model(
+      nn::Functional([](const Tensor& x) { return at::scaled_dot_product_attention(x, x, x); }));
   const Tensor x = torch::randn({2, 4, 128, 64}, at::dtype(dtype).device(torch::kCUDA));
   const Profile profile = LayerProfiler(model, x).profile({.steps = 2, .operators = true});
   CHECK(profile.totals.macs == 2 * 2 * 4 * 128 * 128 * 64);
@@ -75,7 +85,9 @@ TEST_CASE("the GPU's allocator is measured", "[cuda]") {
   const auto model = nn::Sequential(nn::Tanh(), nn::Sigmoid(), nn::Tanh());
   const Profile profile = LayerProfiler(model, torch::randn({1024, 1024}))
                               .profile({.metrics = {Metric::memory}, .device = torch::kCUDA});
-  CHECK(profile.memory.allocator.bytes == 2 * 1024 * 1024 * 4);
+  // Two tensors of 4 MiB. The allocator does not split off a rest of 1 MiB or less.
+  CHECK(profile.memory.allocator.bytes >= 8 << 20);
+  CHECK(profile.memory.allocator.bytes <= 10 << 20);
 }
 
 TEST_CASE("a model comes back from the GPU as it was", "[cuda]") {
@@ -162,11 +174,11 @@ TEST_CASE("variants are compared on a GPU, but for int8", "[cuda]") {
   require_gpu();
   zoo::CifarCnn model;
   model->to(torch::kCUDA);
-  const layerprof::Comparison result = layerprof::compare(
-      model, torch::randn({4, 3, 32, 32}, torch::kCUDA),
-      {.variants = {"fold-bn", "channels-last", "bf16", "fp16", "prune", "dynamic-int8",
-                    "static-int8"},
-       .steps = 3});
+  const layerprof::Comparison result =
+      layerprof::compare(model, torch::randn({128, 3, 32, 32}, torch::kCUDA),
+                         {.variants = {"fold-bn", "channels-last", "bf16", "fp16", "prune",
+                                       "dynamic-int8", "static-int8"},
+                          .steps = 3});
   for (const layerprof::VariantResult& variant : result.variants) {
     CAPTURE(variant.name);
     if (variant.name.ends_with("int8")) {

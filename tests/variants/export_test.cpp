@@ -37,7 +37,7 @@ static void check_lowering(const Function& function) {
   const Tensor input = torch::randn({6, 4, 6, 6});
   const int opset = GENERATE(17, 21);
   layerprof::export_onnx(model_of(function), input.slice(0, 0, 2), folder / "m.onnx",
-                         {.opset = opset, .dynamic_batch = true, .tolerance = 1e9});
+                         {.opset = opset, .dynamic_batch = true, .max_error = 1e9});
   const torch::NoGradGuard no_grad;
   const std::vector<Tensor> wanted = function(input);
   const std::vector<Tensor> got =

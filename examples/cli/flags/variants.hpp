@@ -86,7 +86,7 @@ inline void add_export(CLI::App& app, int& status) {
       ->type_name("LIST");
   command.add_option("--output-names", request.output_names, "Default: output")->type_name("LIST");
   command
-      .add_option("--tolerance", request.tolerance,
+      .add_option("--max-error", request.max_error,
                   "The largest difference over the largest output")
       ->check(above_zero())
       ->capture_default_str()

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/core/profile.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 /// Throws UsageError.
@@ -22,14 +22,12 @@ inline void check_limits(const BoundLimits& limits) {
 
 }  // namespace detail
 
-/// A figure that lies on a limit is balanced.
-inline Bound bound_of(const Figures& figures, const BoundLimits& limits = {}) {
+inline Bound bound_of(const Figures& figures, const BoundLimits& limits) {
   if (figures.bytes == 0) return figures.flops == 0 ? Bound::none : Bound::compute;
   if (figures.flops_per_byte() < limits.memory_below) return Bound::memory;
   return figures.flops_per_byte() > limits.compute_above ? Bound::compute : Bound::balanced;
 }
 
-/// Tags every row anew. Throws UsageError for limits that are out of order.
 inline void set_bounds(Profile& profile, const BoundLimits& limits) {
   detail::check_limits(limits);
   profile.bound_limits = limits;

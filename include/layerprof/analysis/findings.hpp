@@ -15,11 +15,11 @@
 
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/analysis/shares.hpp>
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/core/estimate.hpp>
 #include <layerprof/core/units.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 /// Marks up text that comes from the user, and makes it safe for a format.
@@ -171,7 +171,6 @@ inline std::vector<std::string> caveats(const Profile& profile,
 
 }  // namespace detail
 
-/// The slowest layers, the peak of memory and what limits the model, as far as they were profiled.
 inline std::vector<std::string> findings(const Profile& profile) {
   return detail::findings(profile, std::nullopt, [](const std::string& text) { return text; });
 }

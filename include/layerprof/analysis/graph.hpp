@@ -11,29 +11,10 @@
 #include <vector>
 
 #include <layerprof/analysis/select.hpp>
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/core/profile.hpp>
 
 namespace layerprof {
-
-struct GraphNode {
-  enum class Kind : std::uint8_t { input, layer, output };
-  Kind kind = Kind::layer;
-  std::size_t index = 0;  ///< Its place in Profile::layers, or among the inputs or the outputs.
-};
-
-struct GraphEdge {
-  std::size_t from = 0;  ///< Places in Graph::nodes.
-  std::size_t to = 0;
-  Shape shape{};
-};
-
-/// A node for each call of a row, or for each block, in execution order. Views that a container
-/// takes are left out, and their edges go through.
-struct Graph {
-  std::vector<GraphNode> nodes{};
-  std::vector<GraphEdge> edges{};
-};
-
 namespace detail {
 
 class GraphBuilder {

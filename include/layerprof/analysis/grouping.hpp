@@ -15,23 +15,10 @@
 #include <layerprof/analysis/fusion.hpp>
 #include <layerprof/analysis/regroup.hpp>
 #include <layerprof/analysis/select.hpp>
+#include <layerprof/api/analysis.hpp>
 
 namespace layerprof {
 
-struct Group {
-  std::string name{};
-  /// Paths of modules or names of rows, in which `*` stands for any text.
-  std::vector<std::string> patterns{};
-};
-
-struct GroupOptions {
-  Mode mode = Mode::raw;
-  std::size_t depth = 1;  ///< Of the modules that are blocks; the model's children have 1.
-  /// Blocks in place of those by depth. A row goes to the first that picks it, or else to "other".
-  std::vector<Group> groups{};
-};
-
-/// Reads "backbone=conv1,layer*". Throws InputError.
 inline Group parse_group(std::string_view text) {
   const std::size_t equals = text.find('=');
   Group group{std::string(detail::trim(text.substr(0, equals)))};
@@ -203,9 +190,6 @@ inline Profile group_blocks(const Profile& source, const GroupOptions& options) 
 
 }  // namespace detail
 
-/// The profile with its rows merged. Parameters, MACs, FLOPs and time total the same; in `cba` the
-/// inner tensors go from `bytes` to `saved_bytes`. Blocks can be made of `cba` rows too, but no
-/// merging can be undone. Throws UsageError.
 inline Profile group(const Profile& profile, const GroupOptions& options) {
   detail::check_grouping(options, profile.metrics);
   if (options.mode < profile.mode) {

@@ -7,22 +7,12 @@
 
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/analysis/rows.hpp>
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/core/profile.hpp>
 #include <layerprof/core/trace.hpp>
 
 namespace layerprof {
 
-/// Whether one pass fits in some memory. LibTorch's own code and caches come on top.
-struct Fit {
-  bool fits = false;
-  std::int64_t limit_bytes = 0;
-  std::int64_t needed_bytes = 0;  ///< The sum of the three below.
-  std::int64_t weight_bytes = 0;
-  std::int64_t input_bytes = 0;
-  std::int64_t peak_bytes = 0;  ///< The greater of the two peaks.
-};
-
-/// Throws UsageError unless memory was profiled, and InputError for compiled code.
 inline Fit fit_in(const Profile& profile, std::int64_t limit_bytes) {
   detail::require_metric(profile, Metric::memory);
   detail::refuse_compiled(profile, "nothing to tell its memory from");

@@ -6,42 +6,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <layerprof/analysis/ranking.hpp>
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/core/choice.hpp>
 #include <layerprof/core/profile.hpp>
 #include <layerprof/cost/count.hpp>
 
 namespace layerprof {
-
-enum class OperatorColumn : std::uint8_t {
-  name,
-  calls,
-  self_ms,
-  total_ms,
-  self_allocated_bytes,
-  total_allocated_bytes,
-  self_flops,
-  total_flops,
-};
-
-constexpr detail::Choices<OperatorColumn> choices_of(OperatorColumn /*any*/) {
-  return {"column",
-          "name calls self_ms total_ms self_allocated_bytes total_allocated_bytes self_flops "
-          "total_flops"};
-}
-
-struct OperatorTableOptions {
-  bool by_shape = false;  ///< A row for each operator and set of input shapes.
-  /// Numbers sort downwards. Unset: the self figure of the first metric that was profiled.
-  std::optional<OperatorColumn> sort_by{};
-  std::size_t top = SIZE_MAX;
-};
-
 namespace detail {
 
 inline std::vector<OperatorRow> merge_operators(std::vector<OperatorRow> rows, bool by_shape) {
@@ -144,9 +119,8 @@ inline std::vector<OperatorRow> called_operators(const Profile& profile) {
 
 }  // namespace detail
 
-/// Throws UsageError unless the profile was made with `operators`, and with the column's metric.
 inline std::vector<OperatorRow> operator_table(const Profile& profile,
-                                               const OperatorTableOptions& options = {}) {
+                                               const OperatorTableOptions& options) {
   if (!profile.operators) {
     throw UsageError("operators were not profiled. Set `operators` in the options.");
   }

@@ -4,36 +4,10 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/core/trace.hpp>
 
-namespace layerprof {
-
-/// A parameter or a buffer. One that layers share is listed once.
-struct WeightTensor {
-  std::string name{};
-  Shape shape{};
-  std::string dtype{};
-  std::int64_t count = 0;
-  std::int64_t bytes = 0;
-  bool buffer = false;
-  bool trainable = false;
-};
-
-struct ParameterReport {
-  std::vector<WeightTensor> tensors{};
-  std::int64_t params = 0;
-  std::int64_t trainable_params = 0;
-  std::int64_t buffers = 0;  ///< Elements.
-  std::int64_t param_bytes = 0;
-  std::int64_t buffer_bytes = 0;
-  std::int64_t serialized_bytes = 0;  ///< Of the model as LibTorch saves it, or of its .pt2 file.
-  // What the parameters alone would take at 4, 2 and 1 bytes each, without quantization's scales.
-  std::int64_t fp32_bytes = 0;
-  std::int64_t fp16_bytes = 0;
-  std::int64_t int8_bytes = 0;
-};
-
-namespace detail {
+namespace layerprof::detail {
 
 inline ParameterReport list_weights(const std::vector<trace::Module>& modules,
                                     const std::vector<trace::Weight>& weights) {
@@ -54,5 +28,4 @@ inline ParameterReport list_weights(const std::vector<trace::Module>& modules,
   return report;
 }
 
-}  // namespace detail
-}  // namespace layerprof
+}  // namespace layerprof::detail

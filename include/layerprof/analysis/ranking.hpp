@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/core/profile.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 inline void require_metric(const Profile& profile, Metric metric) {
@@ -60,10 +60,8 @@ inline std::vector<std::size_t> ranked_rows(const Profile& profile, Metric metri
 
 }  // namespace detail
 
-/// The `count` costliest rows by a metric, or with `ascending` the cheapest. Ties stay in execution
-/// order. Throws UsageError if the metric was not profiled.
-inline std::vector<Layer> top(const Profile& profile, Metric metric, std::size_t count = 10,
-                              bool ascending = false) {
+inline std::vector<Layer> top(const Profile& profile, Metric metric, std::size_t count,
+                              bool ascending) {
   std::vector<std::size_t> order = detail::ranked_rows(profile, metric, ascending);
   order.resize(std::min(count, order.size()));
   std::vector<Layer> ranked;

@@ -6,29 +6,16 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <layerprof/analysis/roles.hpp>
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/core/pattern.hpp>
 #include <layerprof/core/profile.hpp>
 
-namespace layerprof {
-
-/// Kinds of rows that a table can leave out.
-enum class RowKind : std::uint8_t {
-  norms,
-  activations,
-  containers,  ///< What containers run themselves, such as `layer1.0/add`.
-};
-
-constexpr detail::Choices<RowKind> choices_of(RowKind /*any*/) {
-  return {"kind of row", "norms activations containers"};
-}
-
-namespace detail {
+namespace layerprof::detail {
 
 /// The rows that a pattern picks; a merged row also by its first member. Throws UsageError if
 /// there are none.
@@ -88,5 +75,4 @@ inline std::vector<bool> rows_of_kinds(const Profile& profile, const std::vector
   return found;
 }
 
-}  // namespace detail
-}  // namespace layerprof
+}  // namespace layerprof::detail

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <tuple>
 
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/core/error.hpp>
 #include <layerprof/core/sweep.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 inline void validate(const SweepLimits& limits) {
@@ -41,8 +41,7 @@ inline double input_elements(const SweepPoint& point) {
 
 }  // namespace detail
 
-/// Picks from a sweep's points under some limits, which need not be those that it was made with.
-inline SweepAdvice advise(const Sweep& sweep, const SweepLimits& limits = {}) {
+inline SweepAdvice advise(const Sweep& sweep, const SweepLimits& limits) {
   detail::validate(limits);
   const bool by_size = sweep.kind == SweepKind::shape;
   const auto merit = [&](const SweepPoint& point) {

@@ -1,27 +1,14 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <vector>
 
 #include <layerprof/analysis/shares.hpp>
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/core/profile.hpp>
 
 namespace layerprof {
-
-/// A row, or a container with the subtotals of all that is under it.
-struct TreeNode : SharedFigures {
-  std::string name;   ///< In full: "layer1.0.conv1".
-  std::string label;  ///< Within its parent: "conv1".
-  std::string type;
-  std::size_t depth = 0;
-  bool is_container = false;
-  std::int64_t calls = 0;  ///< Of a row.
-  bool inferred = false;
-  std::size_t index = 0;  ///< Its place in Profile::layers, or in Profile::containers.
-};
-
 namespace detail {
 
 struct Branch {
@@ -65,7 +52,6 @@ inline void list_branch(const Profile& profile, const std::vector<Branch>& branc
 
 }  // namespace detail
 
-/// The model's tree, depth first, with each container's members in execution order.
 inline std::vector<TreeNode> layer_tree(const Profile& profile) {
   std::vector<detail::Branch> branches(profile.containers.size());
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {

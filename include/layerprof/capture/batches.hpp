@@ -9,19 +9,15 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/inputs.hpp>
 #include <layerprof/capture/inputs.hpp>
 #include <layerprof/capture/resize_inputs.hpp>
 
 namespace layerprof {
 
-/// The input tensors of one pass, in order.
-using Batch = std::vector<at::Tensor>;
-
-/// Each file holds one input's samples along its batch dimension. They are cut to the size of the
-/// example's batch, and a last few that do not fill one are left. Throws InputError.
 inline std::vector<Batch> load_batches(const std::vector<std::filesystem::path>& files,
                                        const Batch& example,
-                                       const std::vector<std::optional<int>>& batch_dims = {0}) {
+                                       const std::vector<std::optional<int>>& batch_dims) {
   if (files.empty()) return {};
   if (files.size() != example.size()) {
     throw InputError(fmt::format("give a .npy file for each of the model's {}.",

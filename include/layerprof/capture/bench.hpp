@@ -25,7 +25,8 @@ inline Context context_of(c10::Device device) {
           .cpu = cpu_name(),
           .threads = at::get_num_threads(),
           .libtorch = TORCH_VERSION,
-          .build = build_type()};
+          .build = build_type(),
+          .gpu = device.is_cuda() ? gpu_name(device.index()) : ""};
 }
 
 /// A model that is set up to be run and measured. When the bench ends, the model is as it was.
@@ -85,6 +86,8 @@ class Bench {
 
   /// Records one pass. Throws ForwardError, which names the layer.
   C10_NOINLINE trace::Trace record(bool measure_allocator, bool all_nested = false) {
+    // What an accelerator's libraries allocate once for the process is no part of a pass.
+    if (measure_allocator && !has_run_ && !device_.is_cpu()) time_bare();
     has_run_ = true;
     const BoundPass pass = bind();
     if (runtime_->is_foreign()) return runtime_->trace_without_running(pass.inputs).value();

@@ -6,15 +6,14 @@
 #include <c10/core/impl/VirtualGuardImpl.h>
 #include <fmt/format.h>
 
-#include <string>
 #include <string_view>
 
+#include <layerprof/api/inputs.hpp>
 #include <layerprof/core/error.hpp>
 #include <layerprof/core/text.hpp>
 
 namespace layerprof {
 
-/// Reads "cpu", "cuda" or "cuda:1". Throws InputError.
 inline c10::Device parse_device(std::string_view text) {
   try {
     return {detail::lowercase(detail::trim(text))};

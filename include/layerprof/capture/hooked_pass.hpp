@@ -4,42 +4,15 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
-#include <memory>
-#include <optional>
-#include <string>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/hooks.hpp>
 #include <layerprof/capture/attribution/attributor.hpp>
 #include <layerprof/capture/runtime.hpp>
 
-namespace layerprof {
-
-/// One call of a layer, as a hook sees it. The tensors are the model's own: a later layer may
-/// overwrite them, so clone what you keep.
-struct LayerCall {
-  std::string name{};
-  std::string type{};
-  std::vector<at::Tensor> inputs{};
-  std::vector<at::Tensor> outputs{};  ///< Empty before the layer has run.
-  bool inferred = false;              ///< The name is a best guess.
-};
-
-using Hook = std::function<void(const LayerCall&)>;
-
-namespace detail {
-
-struct AttachedHook {
-  Hook hook{};
-  std::vector<bool> modules{};
-  bool after = false;
-  std::int64_t calls = 0;
-};
-
-/// A hook lives as long as its handle.
-using HookList = std::vector<std::weak_ptr<AttachedHook>>;
+namespace layerprof::detail {
 
 class HookedPass {
  public:
@@ -141,5 +114,4 @@ class HookedPass {
   Undo undo_;
 };
 
-}  // namespace detail
-}  // namespace layerprof
+}  // namespace layerprof::detail

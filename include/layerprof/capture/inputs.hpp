@@ -10,6 +10,7 @@
 #include <optional>
 #include <utility>
 
+#include <layerprof/api/inputs.hpp>
 #include <layerprof/capture/tensors.hpp>
 #include <layerprof/core/input_spec.hpp>
 #include <layerprof/core/npy.hpp>
@@ -17,9 +18,7 @@
 
 namespace layerprof {
 
-/// An input given by its shape: `layerprof::input({1, 128}, torch::kLong, {{0, 999}})`.
-inline InputSpec input(Shape shape, c10::ScalarType dtype = at::kFloat,
-                       std::optional<ValueRange> range = std::nullopt) {
+inline InputSpec input(Shape shape, c10::ScalarType dtype, std::optional<ValueRange> range) {
   return {.shape = std::move(shape), .dtype = detail::dtype_name(dtype), .range = range};
 }
 
@@ -37,7 +36,6 @@ inline c10::ScalarType dtype_called(std::string_view typed) {
 
 }  // namespace detail
 
-/// Throws InputError.
 inline at::Tensor load_npy(const std::filesystem::path& path) {
   detail::NpyArray array = detail::parse_file(path, detail::parse_npy, detail::most_input_bytes);
   const c10::ScalarType dtype = detail::dtype_called(array.dtype);
@@ -52,9 +50,7 @@ inline at::Tensor load_npy(const std::filesystem::path& path) {
   return stored.permute(order).to(dtype, false, true, at::MemoryFormat::Contiguous);
 }
 
-/// Makes the tensor on the CPU. The values depend on `seed` alone, and LibTorch's own random state
-/// is not touched. Throws InputError.
-inline at::Tensor make_tensor(const InputSpec& spec, std::uint64_t seed = 0) {
+inline at::Tensor make_tensor(const InputSpec& spec, std::uint64_t seed) {
   if (!spec.file.empty()) {
     const at::Tensor tensor = load_npy(spec.file);
     return spec.dtype.empty() ? tensor : tensor.to(detail::dtype_called(spec.dtype));

@@ -78,15 +78,19 @@ class LayerTiming {
     double max_pause_ms;
   };
 
-  /// No calibration can tell what events cost: much while the device waits for the host, and next to
-  /// nothing while it is busy. The passes themselves show it.
+  /// Events cost what their calibration says only while the device waits for the host, and less
+  /// while it is busy. The observed passes' excess over the bare ones shows how much of that arose.
   void take_off_events(const std::vector<Timing>& timings) {
-    const auto cost_of = [&](const Timing& observed) {
-      return std::max(observed.p50_ms - timings.front().p50_ms, 0.0);
+    const auto cost_of = [&](const Timing& observed, bool nested, std::size_t timed) {
+      const double each = OpTimer(bench_.device(), {.nested = nested}).calibrate_ms();
+      return std::clamp(observed.p50_ms - timings.front().p50_ms, 0.0,
+                        each * static_cast<double>(timed));
     };
-    result_.observer_ms = cost_of(timings[1]);
+    result_.observer_ms = cost_of(timings[1], false, max_pauses_.size());
     for (PassTimes& pass : result_.passes) take_off(result_.observer_ms, pass);
-    for (PassTimes& pass : result_.self_times) take_off(cost_of(timings.back()), pass);
+    if (!operators_) return;
+    const double nested_ms = cost_of(timings[2], true, trace_.ops.size());
+    for (PassTimes& pass : result_.self_times) take_off(nested_ms, pass);
   }
 
   void read_trace() {

@@ -24,6 +24,8 @@ class ModelMap {
   LayerTree tree;
   std::unordered_map<const void*, Index> modules;  ///< By the address of the module's object.
   std::vector<at::Tensor> weights;                 ///< Of `tree.weights`; undefined if packed.
+  /// Other tensors on the memory of a weight: see find_weight.
+  std::vector<std::pair<Index, at::Tensor>> aliases;
   /// The weights inside each object that holds them packed for a quantized or oneDNN kernel.
   std::unordered_map<const void*, std::vector<Index>> packed;
 
@@ -43,7 +45,8 @@ class ModelMap {
     weights.resize(tree.weights.size());
     if (!weights[weight].defined()) weights[weight] = tensor;
     if (is_dense(tensor)) by_data_.emplace(tensor.const_data_ptr(), weight);
-    by_identity_.emplace(tensor.unsafeGetTensorImpl(), weight);
+    const bool is_new = by_identity_.emplace(tensor.unsafeGetTensorImpl(), weight).second;
+    if (is_new && !weights[weight].is_same(tensor)) aliases.emplace_back(weight, tensor);
   }
 
   /// `unpacked` are copies, so are not kept.

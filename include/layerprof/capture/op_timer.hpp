@@ -56,15 +56,14 @@ class OpTimer {
 
   [[nodiscard]] const std::vector<TimedOp>& ops() const { return ops_; }
 
-  /// What observing adds to each timed operator on the host, measured on some that do next to
-  /// nothing.
+  /// What observing adds to each timed operator, measured on some that do next to nothing.
   [[nodiscard]] double calibrate_ms() const {
-    const at::Tensor matrix = at::zeros({2, 2});
+    const at::Tensor matrix = at::zeros({2, 2}, timeline_.device());
     const auto probe = [&] {
       for (int i = 0; i < 16; ++i) static_cast<void>(matrix.t().add(matrix).mm(matrix).relu());
     };
-    OpTimer timer(at::kCPU, options_);
-    Timeline bare(at::kCPU);
+    OpTimer timer(timeline_.device(), options_);
+    Timeline bare(timeline_.device());
     std::vector<double> costs;
     for (int round = 0; round < 41; ++round) {
       timer.start();

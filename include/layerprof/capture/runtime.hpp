@@ -7,7 +7,7 @@
 #include <layerprof/capture/leaf_timer.hpp>
 #include <layerprof/capture/model_map.hpp>
 #include <layerprof/capture/recorder.hpp>
-#include <layerprof/capture/undo.hpp>
+#include <layerprof/core/undo.hpp>
 #include <layerprof/measure/node_timer.hpp>
 
 namespace layerprof::detail {
@@ -57,6 +57,10 @@ class Runtime {
       const Tensors& /*inputs*/) const {
     return std::nullopt;
   }
+
+  /// Throws InputError for arguments that are not the model's, which counting without a run would
+  /// not notice.
+  virtual void check_names(const std::vector<Keyword>& /*arguments*/) const {}
 
   /// Whether it is compiled code, of which only the whole can be timed.
   [[nodiscard]] virtual bool is_opaque() const { return false; }

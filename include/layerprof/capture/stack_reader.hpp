@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <layerprof/api/binding/stack_mark.hpp>
 #include <layerprof/capture/attribution/step.hpp>
 #include <layerprof/capture/symbols.hpp>
 #include <layerprof/core/hash.hpp>
@@ -16,10 +17,6 @@
 #if defined(LAYERPROF_HAS_SYMBOLS) && __has_include(<unwind.h>)
 #include <unwind.h>
 #define LAYERPROF_HAS_STACK 1
-/// Marks a place on the stack, for StackReader::read. The function must not be inlined.
-#define LAYERPROF_STACK_MARK() reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0))
-#else
-#define LAYERPROF_STACK_MARK() std::uintptr_t{0}
 #endif
 
 namespace layerprof::detail {

@@ -11,6 +11,7 @@
 #include <optional>
 #include <unordered_set>
 
+#include <layerprof/api/binding/workload.hpp>
 #include <layerprof/capture/devices.hpp>
 #include <layerprof/capture/runtime.hpp>
 
@@ -52,7 +53,7 @@ class StateGuard {
     detail::keep_random_state(at::kCPU, undo_);
     if (settings.threads) set_threads(*settings.threads);
     if (settings.device && move_weights(model, require_device(*settings.device)))
- runtime.settle_weights();
+      runtime.settle_weights();
     runtime.prepare(settings.eval, undo_);
     // Batch norm changes its statistics without its schema saying so. Parameters are too large to
     // copy on suspicion, and are kept only when an operator is about to write to them.
@@ -90,16 +91,25 @@ class StateGuard {
  private:
   /// Returns whether all of them were elsewhere.
   bool move_weights(const ModelMap& model, c10::Device device) {
- bool all = true;
+    bool all = true;
     for (const at::Tensor& weight : model.weights) {
       if (!weight.defined()) continue;
- all &= weight.device() != device;
- if (weight.device() == device) continue;
-      const at::Tensor original = weight.variable_data();
-      undo_.add([weight, original] { weight.set_data(original); });
-      weight.set_data(original.to(device));
- }
- return all;
+      all &= weight.device() != device;
+      if (weight.device() == device) continue;
+      replace_data(weight, weight.variable_data().to(device));
+    }
+    for (const auto& [index, alias] : model.aliases) {
+      const at::Tensor& weight = model.weights[index];
+      if (alias.device() == device) continue;
+      const bool alike = alias.sizes() == weight.sizes() && alias.strides() == weight.strides();
+      replace_data(alias, alike ? weight.variable_data() : alias.variable_data().to(device));
+    }
+    return all;
+  }
+
+  void replace_data(const at::Tensor& tensor, const at::Tensor& data) {
+    undo_.add([tensor, original = tensor.variable_data()] { tensor.set_data(original); });
+    tensor.set_data(data);
   }
 
   // Not InferenceMode: a tensor that the model cached under it could not be trained with later.

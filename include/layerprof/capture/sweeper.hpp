@@ -10,29 +10,13 @@
 
 #include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/analysis/sweep_advice.hpp>
+#include <layerprof/api/sweep.hpp>
 #include <layerprof/capture/bench.hpp>
 #include <layerprof/capture/resize_inputs.hpp>
 #include <layerprof/core/units.hpp>
 #include <layerprof/measure/sweep_loop.hpp>
 
-namespace layerprof {
-
-/// Those without a comment are as in ProfileOptions.
-struct SweepOptions {
-  std::optional<c10::Device> device{};
-  std::optional<int> threads{};  ///< Where the sweep does not vary them.
-  std::optional<int> warmup{};
-  std::optional<int> steps{};
-  double max_seconds = 2;  ///< For each point.
-  bool eval = true;
-  /// One for each input tensor, with std::nullopt for one that has no batch. A single entry holds
-  /// for every input that has as many samples there as the first.
-  std::vector<std::optional<int>> batch_dims{0};
-  SweepLimits limits{};  ///< For the advice.
-  ProgressCallback progress{};
-};
-
-namespace detail {
+namespace layerprof::detail {
 
 class Sweeper {
  public:
@@ -172,5 +156,4 @@ class Sweeper {
   double largest_bytes_ = 0;
 };
 
-}  // namespace detail
-}  // namespace layerprof
+}  // namespace layerprof::detail

@@ -27,6 +27,8 @@ class Timeline {
  public:
   explicit Timeline(c10::Device device) : device_(device) {}
 
+  [[nodiscard]] c10::Device device() const { return device_; }
+
   /// Forgets all moments, and takes the one that the others count from.
   void restart() {
     moments_.clear();

@@ -43,12 +43,14 @@ struct Context {
   int threads = 0;
   std::string libtorch{};
   std::string build{};  ///< "optimized" or "unoptimized", of the code that includes layerprof.
+  std::string gpu{};    ///< The name of a CUDA device.
 };
 
 namespace detail {
 
 inline std::string describe(const Context& context, bool with_threads = true) {
-  return fmt::format("{} ({}){}, LibTorch {}, {} build", context.device, context.cpu,
+  return fmt::format("{} ({}){}, LibTorch {}, {} build", context.device,
+                     context.gpu.empty() ? context.cpu : context.gpu + "; " + context.cpu,
                      with_threads ? ", " + format_plural(context.threads, "thread") : "",
                      context.libtorch, context.build);
 }

@@ -54,8 +54,8 @@ inline OpCount to_count(const Cost& cost, std::int64_t bytes) {
 inline std::optional<CountedOp> count_by_table(const trace::Trace& trace, const trace::Op& op,
                                                const CostTable& table) {
   if (table.empty()) return std::nullopt;
-  const CostTable::Entry* entry = table.find(op.name);
-  if (entry == nullptr) entry = table.find(out_of_place_name(op.name));
+  const OwnFormula* entry = formula_in(table, op.name);
+  if (entry == nullptr) entry = formula_in(table, out_of_place_name(op.name));
   if (entry == nullptr) return std::nullopt;
 
   const OpCall call(trace, op);

@@ -12,6 +12,15 @@ namespace layerprof {
 
 using CostFormula = std::function<Cost(const OpCall&)>;
 
+namespace detail {
+
+struct OwnFormula {
+  std::string name{};
+  CostFormula formula{};  ///< Empty for a free operator.
+};
+
+}  // namespace detail
+
 /// Your own formulas, which take precedence over the built-in ones.
 ///
 ///     options.costs.set("myops::gemm", [](const layerprof::OpCall& op) {
@@ -19,11 +28,6 @@ using CostFormula = std::function<Cost(const OpCall&)>;
 ///     });
 class CostTable {
  public:
-  struct Entry {
-    std::string name{};
-    CostFormula formula{};  ///< Empty for a free operator.
-  };
-
   /// Counts every overload of `name` with `formula`, and its in-place form too unless that has an
   /// entry of its own. The operators that it calls then add nothing.
   CostTable& set(std::string name, CostFormula formula) {
@@ -38,8 +42,8 @@ class CostTable {
   CostTable& set_free(std::string name) { return put({std::move(name), {}}); }
 
   /// What was set under exactly this name, or null.
-  [[nodiscard]] const Entry* find(const std::string& name) const {
-    for (const Entry& entry : entries_) {
+  friend const detail::OwnFormula* formula_in(const CostTable& table, const std::string& name) {
+    for (const detail::OwnFormula& entry : table.entries_) {
       if (entry.name == name) return &entry;
     }
     return nullptr;
@@ -62,9 +66,9 @@ class CostTable {
     }
   }
 
-  CostTable& put(Entry added) {
+  CostTable& put(detail::OwnFormula added) {
     check_name(added.name);
-    for (Entry& entry : entries_) {
+    for (detail::OwnFormula& entry : entries_) {
       if (entry.name != added.name) continue;
       entry = std::move(added);
       return *this;
@@ -73,7 +77,7 @@ class CostTable {
     return *this;
   }
 
-  std::vector<Entry> entries_;
+  std::vector<detail::OwnFormula> entries_;
 };
 
 }  // namespace layerprof

@@ -1,6 +1,6 @@
 #pragma once
 
-// Limits that a model must keep to. This needs no test framework and no LibTorch.
+// Holds a profile against budgets.
 
 #include <algorithm>
 #include <cmath>
@@ -13,53 +13,13 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/analysis/grouping.hpp>
 #include <layerprof/analysis/select.hpp>
+#include <layerprof/api/budget.hpp>
 #include <layerprof/core/units.hpp>
 #include <layerprof/roofline/estimate.hpp>
 
 namespace layerprof {
-
-/// A figure may equal its limit.
-///
-///     layerprof::Budget{.max_params = 12'000'000, .max_latency_ms = 40}
-struct Budget {
-  std::string layers{};  ///< A pattern such as "layer4*"; empty for the whole model.
-  bool each = false;     ///< The limits hold for each of the rows, and not for their sum.
-  std::optional<std::int64_t> max_params{};
-  std::optional<std::int64_t> max_macs{};
-  std::optional<std::int64_t> max_weight_bytes{};  ///< The model's size: parameters and buffers.
-  std::optional<std::int64_t>
-      max_peak_activation_bytes{};           ///< Of activations; for layers, while they run.
-  std::optional<double> max_latency_ms{};    ///< Measured.
-  std::optional<double> max_estimated_ms{};  ///< On `target`.
-  std::optional<Target> target{};
-  EstimateOptions estimate{};
-};
-
-struct Blame {
-  std::string layer{};
-  double value = 0;
-};
-
-/// One limit of a budget.
-struct BudgetCheck {
-  std::string figure{};  ///< The name of Budget's field, without "max_".
-  Unit unit = Unit::count;
-  std::string layers{};
-  bool each = false;
-  std::string target{};  ///< Of an estimate, with its precision.
-  double limit = 0;
-  double value = 0;  ///< With `each`, the largest.
-  bool passed = true;
-  std::vector<Blame> blame{};  ///< If it failed: the five largest rows, or all that are over.
-};
-
-struct BudgetResult {
-  bool passed = true;
-  std::vector<BudgetCheck> checks{};
-  std::vector<std::string> notes{};
-};
-
 namespace detail {
 
 class BudgetChecker {
@@ -172,11 +132,19 @@ class BudgetChecker {
 
 }  // namespace detail
 
-/// Throws UsageError for a limit on a metric that was not profiled, a pattern that picks no row,
-/// or a budget without a limit: none of those may pass unnoticed.
-inline BudgetResult check_budgets(const Profile& profile, const std::vector<Budget>& budgets) {
+inline BudgetResult check_budgets(const Profile& profile, const std::vector<Budget>& budgets,
+                                  const GroupOptions& rows) {
   BudgetResult result;
-  for (const Budget& budget : budgets) detail::BudgetChecker(profile, budget, result).check_all();
+  const Profile grouped = rows.groups.empty() || budgets.empty()
+                              ? Profile{}
+                              : group(profile, {.mode = Mode::block, .groups = rows.groups});
+  for (Budget budget : budgets) {
+    const bool of_group =
+        std::any_of(rows.groups.begin(), rows.groups.end(),
+                    [&](const Group& each) { return each.name == budget.layers; });
+    budget.estimate.fused |= rows.mode == Mode::cba;
+    detail::BudgetChecker(of_group ? grouped : profile, budget, result).check_all();
+  }
   return result;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What changed between two profiles of a model.
+// Matches the rows of two profiles, and tells change from noise.
 
 #include <fmt/format.h>
 
@@ -10,66 +10,16 @@
 #include <cstdint>
 #include <limits>
 #include <map>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/diff.hpp>
 #include <layerprof/core/profile.hpp>
 #include <layerprof/core/units.hpp>
 #include <layerprof/measure/statistics.hpp>
 
 namespace layerprof {
-
-struct DiffOptions {
-  double threshold_percent = 5;
-};
-
-enum class Trend : std::uint8_t {
-  same,   ///< A count that is equal.
-  noise,  ///< A time that moved by no more than its noise or the threshold.
-  lower,
-  higher,
-};
-
-constexpr detail::Choices<Trend> choices_of(Trend /*any*/) {
-  return {"trend", "same noise lower higher"};
-}
-
-struct FigureDiff {
-  std::string figure{};  ///< Its key in a profile's JSON, or "latency_ms".
-  Unit unit = Unit::count;
-  double before = 0;
-  double after = 0;
-  std::optional<double> percent{};  ///< Unset where it grew from 0.
-  Trend trend = Trend::same;
-  bool failed = false;  ///< A total that is gated, and grew past the threshold.
-};
-
-enum class Change : std::uint8_t { added, removed, changed };
-
-constexpr detail::Choices<Change> choices_of(Change /*any*/) {
-  return {"change", "added removed changed"};
-}
-
-struct LayerDiff {
-  std::string name{};
-  Change change = Change::changed;
-  std::string form{};                 ///< Its type and output, with what they were if they changed.
-  std::vector<FigureDiff> figures{};  ///< Those that are lower or higher.
-};
-
-struct Diff {
-  std::string before{};  ///< The models' names.
-  std::string after{};
-  double threshold_percent = 5;
-  bool passed = true;
-  std::vector<FigureDiff> totals{};
-  std::vector<LayerDiff> layers{};  ///< In the later execution order, then those that were removed.
-  std::int64_t unchanged_layers = 0;
-  std::vector<std::string> warnings{};
-};
-
 namespace detail {
 
 inline FigureDiff diff_counts(const char* figure, Unit unit, std::int64_t before,
@@ -246,10 +196,7 @@ class Differ {
 
 }  // namespace detail
 
-/// Rows are matched by name, and counts are compared exactly. A time is lower or higher only
-/// beyond both profiles' noise and the threshold. It fails if parameters, MACs, the peak of
-/// activations or the latency grew past the threshold. Throws UsageError.
-inline Diff diff(const Profile& before, const Profile& after, const DiffOptions& options = {}) {
+inline Diff diff(const Profile& before, const Profile& after, const DiffOptions& options) {
   if (!std::isfinite(options.threshold_percent) || options.threshold_percent < 0) {
     throw UsageError(
         fmt::format("the threshold must be 0 or more, not {}.", options.threshold_percent));

@@ -4,24 +4,14 @@
 #include <chrono>
 #include <cmath>
 #include <functional>
-#include <optional>
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/compare_speed.hpp>
 #include <layerprof/core/benchmark_result.hpp>
 #include <layerprof/measure/sampler.hpp>
 
 namespace layerprof {
-
-struct CompareSpeedOptions {
-  std::optional<int> warmup{};  ///< Calls of each. Unset, until its times settle.
-  std::optional<int> steps{};   ///< Timed calls of each. Unset, until the ratio is known to 1%.
-  double max_seconds = 5;       ///< Ends the timed calls, if `steps` is unset.
-  /// A smaller difference is not called one: where code lies in memory can cause as much.
-  double min_difference = 0.01;
-  ProgressCallback progress{};
-};
-
 namespace detail {
 
 /// The sorted log ratios of each two rounds. Rounds alternate their order, so two make ABBA or
@@ -83,11 +73,9 @@ inline Subject timed(std::function<void()> work) {
 
 }  // namespace detail
 
-/// Tells whether `candidate` is faster than `baseline`, from calls that take turns. They run as
-/// they are: set the grad mode yourself, and on a GPU end each with a synchronization.
 inline SpeedComparison compare_speed(std::function<void()> baseline,
                                      std::function<void()> candidate,
-                                     const CompareSpeedOptions& options = {}) {
+                                     const CompareSpeedOptions& options) {
   return detail::compare_subjects(detail::timed(std::move(baseline)),
                                   detail::timed(std::move(candidate)), options);
 }

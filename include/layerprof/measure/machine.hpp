@@ -11,6 +11,10 @@
 
 #include <layerprof/core/text.hpp>
 
+#if __has_include(<dlfcn.h>)
+#include <dlfcn.h>
+#endif
+
 namespace layerprof::detail {
 
 /// What follows any colon on the first line of a file that starts with `key`, or "".
@@ -32,6 +36,23 @@ inline std::string system_value(const char* path, std::string_view key) {
 inline std::string cpu_name() {
   static const std::string name = system_value("/proc/cpuinfo", "model name");
   return name.empty() ? "unknown" : name;
+}
+
+/// Asks the driver that LibTorch has loaded, since LibTorch's own way needs CUDA's headers.
+inline std::string gpu_name([[maybe_unused]] int index) {
+  std::array<char, 256> name{};
+#ifdef RTLD_NOLOAD
+  if (void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
+    const auto get = reinterpret_cast<int (*)(int*, int)>(dlsym(driver, "cuDeviceGet"));
+    const auto get_name =
+        reinterpret_cast<int (*)(char*, int, int)>(dlsym(driver, "cuDeviceGetName"));
+    int device = 0;
+    if (get != nullptr && get_name != nullptr && get(&device, index) == 0)
+      get_name(name.data(), static_cast<int>(name.size()) - 1, device);
+    dlclose(driver);
+  }
+#endif
+  return name.front() == '\0' ? "unknown" : name.data();
 }
 
 /// The bytes that this process could still use, where the system says.

@@ -17,9 +17,13 @@
 
 namespace layerprof::detail {
 
+inline void require_cpu(const at::Tensor& weight) {
+  if (!weight.is_cpu()) throw Error("the int8 kernels are for the CPU.");
+}
+
 /// The integers, from -`largest` to `largest`, and their scales.
 inline Tensors quantize_weight(const at::Tensor& weight, double largest) {
-  if (!weight.is_cpu()) throw Error("the int8 kernels are for the CPU.");
+  require_cpu(weight);
   const at::Tensor rows = weight.flatten(1);
   const at::Tensor scales = (rows.abs().amax(1) / largest).clamp_min(1e-12);
   return {(rows / scales.unsqueeze(1)).round().to(at::kChar).contiguous().view(weight.sizes()),
@@ -129,7 +133,10 @@ class StaticQuantizer {
       : rewriter_(program), choice_(choice) {
     std::map<Index, Tensors> samples;
     for (const Node& node : rewriter_.nodes()) {
-      if (weight_of(node).tensor.defined()) samples[node.arguments[0].slot];
+      const at::Tensor weight = weight_of(node).tensor;
+      if (!weight.defined()) continue;
+      require_cpu(weight);
+      samples[node.arguments[0].slot];
     }
     if (samples.empty())
       throw NothingToChange(

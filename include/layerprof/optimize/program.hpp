@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/variants.hpp>
 #include <layerprof/optimize/program_data.hpp>
 #include <layerprof/runtime/loaded_model.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 inline Tensors saved_tensors(const Constant& constant) {
@@ -78,39 +78,27 @@ class ProgramRuntime final : public Runtime {
 
 }  // namespace detail
 
-/// One recorded pass of a model, with weights of its own. It is a model like any other, takes the
-/// tensors that the original took, and returns its tensors: one, or a flat tuple.
-class Program : public LoadedModel {
- public:
-  explicit Program(detail::ProgramData data)
-      : data_(std::make_shared<const detail::ProgramData>(std::move(data))) {
-    const auto own = std::make_shared<detail::ProgramRuntime>(data_);
-    runtime = own;
-    forward = {[own](const Arguments& arguments) { return own->call(arguments); }};
-    name = data_->graph.tree.modules.front().type;
-    example = [program = data_] {
-      Arguments arguments;
-      for (const at::Tensor& tensor : program->example) arguments.push_back({"", tensor.clone()});
-      return arguments;
-    };
-  }
+inline Program::Program(detail::ProgramData data)
+    : data_(std::make_shared<const detail::ProgramData>(std::move(data))) {
+  const auto own = std::make_shared<detail::ProgramRuntime>(data_);
+  runtime = own;
+  forward = {[own](const Arguments& arguments) { return own->call(arguments); }};
+  name = data_->graph.tree.modules.front().type;
+  example = [program = data_] {
+    Arguments arguments;
+    for (const at::Tensor& tensor : program->example) arguments.push_back({"", tensor.clone()});
+    return arguments;
+  };
+}
 
-  /// What it does not share with the original, such as control flow that depends on values.
-  [[nodiscard]] const std::vector<std::string>& notes() const { return data_->notes; }
+inline const std::vector<std::string>& Program::notes() const { return data_->notes; }
 
-  /// If not, it takes only the shapes that it was recorded on.
-  [[nodiscard]] bool takes_any_batch() const { return !data_->batch_dims.empty(); }
+inline bool Program::takes_any_batch() const { return !data_->batch_dims.empty(); }
 
-  /// Of its weights in LibTorch's archive format, as they are and deflated.
-  [[nodiscard]] std::int64_t size_bytes() const { return detail::archive_bytes(*data_, false); }
-  [[nodiscard]] std::int64_t compressed_bytes() const {
-    return detail::archive_bytes(*data_, true);
-  }
+inline std::int64_t Program::size_bytes() const { return detail::archive_bytes(*data_, false); }
 
-  friend const detail::ProgramData& data_of(const Program& program) { return *program.data_; }
-
- private:
-  std::shared_ptr<const detail::ProgramData> data_;
-};
+inline std::int64_t Program::compressed_bytes() const {
+  return detail::archive_bytes(*data_, true);
+}
 
 }  // namespace layerprof

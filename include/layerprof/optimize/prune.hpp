@@ -8,18 +8,11 @@
 #include <map>
 #include <utility>
 
+#include <layerprof/api/variants.hpp>
 #include <layerprof/core/range.hpp>
 #include <layerprof/optimize/selection.hpp>
 
-namespace layerprof {
-
-struct PruneOptions {
-  double amount = 0.5;  ///< The share of the weights that becomes zero.
-  bool global = true;   ///< The smallest of all layers together; else that share of each layer.
-  LayerChoice layers{};
-};
-
-namespace detail {
+namespace layerprof::detail {
 
 /// Zeroes the smallest of these weights, which may share memory with others, in place.
 inline void zero_smallest(const Tensors& weights, double amount) {
@@ -91,5 +84,4 @@ inline Tensors real_weights(const ProgramData& program) {
   return weights;
 }
 
-}  // namespace detail
-}  // namespace layerprof
+}  // namespace layerprof::detail

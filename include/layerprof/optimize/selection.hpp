@@ -8,18 +8,11 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/variants.hpp>
 #include <layerprof/core/pattern.hpp>
 #include <layerprof/optimize/rewriter.hpp>
 
-namespace layerprof {
-
-/// Patterns of layers' names, in which `*` stands for any text.
-struct LayerChoice {
-  std::vector<std::string> skip{};  ///< These stay as they are.
-  std::vector<std::string> only{};  ///< If any, all others stay.
-};
-
-namespace detail {
+namespace layerprof::detail {
 
 class NothingToChange : public Error {
  public:
@@ -67,5 +60,4 @@ inline void check_choice(const ProgramData& program, const LayerChoice& choice) 
   }
 }
 
-}  // namespace detail
-}  // namespace layerprof
+}  // namespace layerprof::detail

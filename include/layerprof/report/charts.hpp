@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include <layerprof/api/reports.hpp>
 #include <layerprof/report/charts/comparison.hpp>
 #include <layerprof/report/charts/flame.hpp>
 #include <layerprof/report/charts/graph.hpp>
@@ -13,7 +14,6 @@
 #include <layerprof/report/charts/theme.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 inline std::vector<Canvas> rooflines(const Profile& profile, const ReportOptions& options) {
@@ -32,8 +32,7 @@ inline std::vector<Canvas> memory_charts(const Profile& profile) {
 
 }  // namespace detail
 
-/// Those that the profile's metrics allow.
-inline std::vector<Chart> charts(const Profile& profile, const ReportOptions& options = {}) {
+inline std::vector<Chart> charts(const Profile& profile, const ReportOptions& options) {
   std::vector<detail::Canvas> all = detail::flames(profile, options);
   for (const auto& more : {detail::rooflines(profile, options), detail::memory_charts(profile)}) {
     all.insert(all.end(), more.begin(), more.end());

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include <layerprof/analysis/findings.hpp>
+#include <layerprof/api/reports.hpp>
 #include <layerprof/report/escape.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 /// Slices that begin and end in order, so that viewers nest them whatever their lengths.
@@ -70,9 +70,6 @@ inline std::string trace_arguments(const Profile& profile, const Operation& op) 
 
 }  // namespace detail
 
-/// For Perfetto: modules over layers over operators, and memory as a counter. It shows the typical
-/// pass that the profile's times describe, without the remainder. Throws UsageError unless speed
-/// was profiled.
 inline std::string format_chrome_trace(const Profile& profile) {
   detail::require_metric(profile, Metric::speed);
   const auto nanoseconds = [](double ms) { return std::llround(std::min(ms, 1e9) * 1e6); };

@@ -12,20 +12,13 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <utility>
 #include <variant>
 #include <vector>
 
 #include <layerprof/analysis/findings.hpp>
+#include <layerprof/api/reports.hpp>
 
-namespace layerprof {
-
-struct ReportOptions {
-  /// Made from the same profile. It adds its times, and its target decides the bounds.
-  std::optional<Estimate> estimate{};
-};
-
-namespace detail {
+namespace layerprof::detail {
 
 using Cell = std::variant<std::string, std::int64_t, double>;
 
@@ -170,5 +163,4 @@ inline const char* pale_colour_of(Bound bound) {
   return pale.at(static_cast<std::size_t>(bound));
 }
 
-}  // namespace detail
-}  // namespace layerprof
+}  // namespace layerprof::detail

@@ -8,11 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/text.hpp>
 #include <layerprof/core/comparison.hpp>
 #include <layerprof/report/text.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 inline std::string recommendation(const Comparison& comparison) {
@@ -112,9 +112,8 @@ inline std::vector<std::string> sensitivity_cells(const LayerSensitivity& layer)
 
 }  // namespace detail
 
-/// The `top` layers that a step hurts most.
-inline std::string format_sensitivity(const std::vector<LayerSensitivity>& ranking,
-                                      std::size_t top = 10, const TextOptions& options = {}) {
+inline std::string format_sensitivity(const std::vector<LayerSensitivity>& ranking, std::size_t top,
+                                      const TextOptions& options) {
   detail::TextTable table(
       {detail::name_column(), {.title = "Mean diff"}, {.title = "Max diff"}, {.title = "Agree"}});
   for (std::size_t at = 0; at < std::min(top, ranking.size()); ++at)
@@ -122,9 +121,7 @@ inline std::string format_sensitivity(const std::vector<LayerSensitivity>& ranki
   return table.render(detail::width_of(options));
 }
 
-/// A table of costs and one of errors, the notes, and last the recommendation.
-inline std::string format_comparison(const Comparison& comparison,
-                                     const TextOptions& options = {}) {
+inline std::string format_comparison(const Comparison& comparison, const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   const std::vector<std::string> titles = detail::variant_titles(comparison);
   std::string text = detail::wrap(

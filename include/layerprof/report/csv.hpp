@@ -7,14 +7,13 @@
 #include <variant>
 #include <vector>
 
+#include <layerprof/api/reports.hpp>
 #include <layerprof/report/columns.hpp>
 #include <layerprof/report/escape.hpp>
 
 namespace layerprof {
 
-/// A line for each row, in UTF-8, under the JSON's keys. Text that a spreadsheet would take for a
-/// formula gets an apostrophe before it.
-inline std::string format_csv(const Profile& profile, const ReportOptions& options = {}) {
+inline std::string format_csv(const Profile& profile, const ReportOptions& options) {
   const std::vector<detail::LayerColumn> columns = detail::layer_columns(profile, options);
   std::string text;
   for (const detail::LayerColumn& column : columns)

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include <layerprof/analysis/graph.hpp>
+#include <layerprof/api/reports.hpp>
 #include <layerprof/report/columns.hpp>
 #include <layerprof/report/escape.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 /// "Conv2d, 2.31 ms, compute-bound"
@@ -54,9 +54,7 @@ inline std::string cluster_text(const Profile& profile, const std::vector<Cluste
 
 }  // namespace detail
 
-/// The dataflow for Graphviz, clustered by module, with shapes on the edges and nodes coloured by
-/// bound. It follows the profile's mode.
-inline std::string format_dot(const Profile& profile, const ReportOptions& options = {}) {
+inline std::string format_dot(const Profile& profile, const ReportOptions& options) {
   if (options.estimate) detail::check_rows(profile, *options.estimate);
   const Graph graph = dataflow_graph(profile);
   std::vector<detail::Cluster> clusters(profile.containers.size());

@@ -13,12 +13,12 @@
 #include <vector>
 
 #include <layerprof/analysis/findings.hpp>
+#include <layerprof/api/text.hpp>
 #include <layerprof/core/estimate.hpp>
 #include <layerprof/report/text.hpp>
 #include <layerprof/roofline/target.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 inline std::string format_figure(std::optional<double> figure) {
@@ -48,18 +48,17 @@ inline std::string estimate_sentence(const Estimate& estimate) {
 
 /// The rows to show: all in execution order, or else the slowest.
 inline std::vector<std::size_t> estimate_rows(const Profile& profile, const Estimate& estimate,
-                                              std::optional<std::size_t> top,
-                                              const TextOptions& options) {
+                                              std::size_t top, const TextOptions& options) {
   check_rows(profile, estimate);
   std::vector<std::size_t> rows(estimate.layers.size());
   std::iota(rows.begin(), rows.end(), 0);
   const std::vector<bool> hidden = rows_of_kinds(profile, options.hide);
   std::erase_if(rows, [&](std::size_t row) { return hidden[row]; });
-  if (!top) return rows;
+  if (top == SIZE_MAX) return rows;
   std::stable_sort(rows.begin(), rows.end(), [&](std::size_t a, std::size_t b) {
     return estimate.layers[a].estimated_ms > estimate.layers[b].estimated_ms;
   });
-  rows.resize(std::min(*top, rows.size()));
+  rows.resize(std::min(top, rows.size()));
   return rows;
 }
 
@@ -108,10 +107,8 @@ inline std::string cache_text(const Calibration& calibration) {
 
 }  // namespace detail
 
-/// The total, and the `top` slowest rows; without `top`, every row in execution order.
 inline std::string format_estimate(const Profile& profile, const Estimate& estimate,
-                                   std::optional<std::size_t> top = 10,
-                                   const TextOptions& options = {}) {
+                                   std::size_t top, const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   detail::TextTable table({detail::name_column(),
                            detail::type_column(3),
@@ -142,10 +139,8 @@ inline std::string format_estimate(const Profile& profile, const Estimate& estim
          detail::estimate_notes(estimate, width);
 }
 
-/// Several estimates of one profile side by side. The rows are the first one's slowest.
 inline std::string format_estimate(const Profile& profile, const std::vector<Estimate>& estimates,
-                                   std::optional<std::size_t> top = 10,
-                                   const TextOptions& options = {}) {
+                                   std::size_t top, const TextOptions& options) {
   if (estimates.empty()) return "";
   if (estimates.size() == 1) return format_estimate(profile, estimates.front(), top, options);
   const std::size_t width = detail::width_of(options);
@@ -185,9 +180,8 @@ inline std::string format_estimate(const Profile& profile, const std::vector<Est
   return "Estimated latency\n" + totals.render(width) + "\n" + layers.render(width) + notes;
 }
 
-/// The first `top` rows, each with its reason.
-inline std::string format_headroom(const std::vector<Headroom>& rows, std::size_t top = 10,
-                                   const TextOptions& options = {}) {
+inline std::string format_headroom(const std::vector<Headroom>& rows, std::size_t top,
+                                   const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   detail::TextTable table({detail::name_column(),
                            {.title = "Measured"},
@@ -205,9 +199,7 @@ inline std::string format_headroom(const std::vector<Headroom>& rows, std::size_
   return "Time that could still be won, at most\n" + table.render(width);
 }
 
-/// A line of figures for each target.
-inline std::string format_targets(const std::vector<Target>& targets,
-                                  const TextOptions& options = {}) {
+inline std::string format_targets(const std::vector<Target>& targets, const TextOptions& options) {
   detail::TextTable table({{.title = "Target", .numeric = false, .min_width = 20},
                            {.title = "fp32"},
                            {.title = "fp16"},
@@ -227,8 +219,7 @@ inline std::string format_targets(const std::vector<Target>& targets,
   return "Dense TOPS by precision; - is unknown\n" + table.render(detail::width_of(options));
 }
 
-/// A target's figures, and where each comes from.
-inline std::string format_target(const Target& target, const TextOptions& options = {}) {
+inline std::string format_target(const Target& target, const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   std::string text = detail::wrap(
       target.name + (target.description.empty() ? "" : ": " + target.description), width);
@@ -263,9 +254,7 @@ inline std::string format_target(const Target& target, const TextOptions& option
   return text;
 }
 
-/// `drift` is what measure_drift gave for this target.
-inline std::string format_drift(const Target& target, double drift,
-                                const TextOptions& options = {}) {
+inline std::string format_drift(const Target& target, double drift, const TextOptions& options) {
   return detail::wrap(
       fmt::format("The reference probe takes {:.2f} times what it did for {}. {}", drift,
                   target.name,

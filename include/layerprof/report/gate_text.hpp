@@ -11,13 +11,14 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/reports.hpp>
+#include <layerprof/api/text.hpp>
 #include <layerprof/gates/budget.hpp>
 #include <layerprof/gates/diff.hpp>
 #include <layerprof/report/markdown.hpp>
 #include <layerprof/report/text.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 inline std::string title_of_figure(const std::string& figure) {
@@ -108,8 +109,7 @@ inline std::vector<LayerDiff> first_changes(const Diff& diff, std::size_t most) 
 
 }  // namespace detail
 
-/// A line for each limit, with the layers to blame under those that failed.
-inline std::string format_budget(const BudgetResult& result, const TextOptions& options = {}) {
+inline std::string format_budget(const BudgetResult& result, const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   detail::TextTable table({{.title = "Budget", .numeric = false, .min_width = 24},
                            {.title = "Value"},
@@ -137,9 +137,7 @@ inline std::string format_budget(const BudgetResult& result, const TextOptions& 
   return text;
 }
 
-/// The totals, and at most `top` layers.
-inline std::string format_diff(const Diff& diff, std::size_t top = 20,
-                               const TextOptions& options = {}) {
+inline std::string format_diff(const Diff& diff, std::size_t top, const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   detail::TextTable totals({{.title = "Total", .numeric = false, .min_width = 11},
                             {.title = "Before"},
@@ -161,8 +159,7 @@ inline std::string format_diff(const Diff& diff, std::size_t top = 20,
   return text + detail::wrap(detail::verdict_of(diff), width);
 }
 
-/// For a pull request: the verdict and the totals, with at most `top` layers folded away.
-inline std::string format_markdown(const Diff& diff, std::size_t top = 100) {
+inline std::string format_markdown(const Diff& diff, std::size_t top) {
   std::string text = fmt::format("### {} to {}\n\n**{}**\n", detail::markdown_code(diff.before),
                                  detail::markdown_code(diff.after), detail::verdict_of(diff));
   text += detail::markdown_notes(diff.warnings) +

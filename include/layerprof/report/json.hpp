@@ -1,6 +1,6 @@
 #pragma once
 
-// Results as JSON, and back; docs/json.md lists the keys. Opt-in: link layerprof::json.
+// Results as JSON, and back; docs/json.md lists the keys.
 
 #include <filesystem>
 #include <string>

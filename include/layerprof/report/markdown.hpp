@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/reports.hpp>
 #include <layerprof/report/columns.hpp>
 #include <layerprof/report/escape.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 inline std::string markdown_row(const std::vector<std::string>& cells) {
@@ -36,8 +36,7 @@ inline std::string markdown_notes(const std::vector<std::string>& notes) {
 
 }  // namespace detail
 
-/// The findings, the totals and every row, in GitHub's dialect.
-inline std::string format_markdown(const Profile& profile, const ReportOptions& options = {}) {
+inline std::string format_markdown(const Profile& profile, const ReportOptions& options) {
   std::vector<detail::LayerColumn> columns = detail::layer_columns(profile, options);
   std::erase_if(columns, [](const detail::LayerColumn& column) {
     return detail::is_one_of(column.key, "input_shapes weight_bytes compute_ms memory_ms");

@@ -6,14 +6,13 @@
 
 #include <algorithm>
 #include <string>
-#include <vector>
 
 #include <layerprof/analysis/memory.hpp>
 #include <layerprof/analysis/parameters.hpp>
+#include <layerprof/api/text.hpp>
 #include <layerprof/report/text.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 inline std::string peak_section(const char* title, const MemoryPeak& peak, std::size_t width) {
@@ -40,9 +39,7 @@ inline std::string peak_section(const char* title, const MemoryPeak& peak, std::
 
 }  // namespace detail
 
-/// Weights beside activations through the pass, then what is alive at each peak. Throws UsageError
-/// unless memory was profiled.
-inline std::string format_memory(const Profile& profile, const TextOptions& options = {}) {
+inline std::string format_memory(const Profile& profile, const TextOptions& options) {
   detail::require_metric(profile, Metric::memory);
   const std::size_t width = detail::width_of(options);
   detail::TextTable table({detail::name_column(),
@@ -67,7 +64,7 @@ inline std::string format_memory(const Profile& profile, const TextOptions& opti
          detail::notes(profile, width);
 }
 
-inline std::string format_fit(const Fit& fit, const TextOptions& options = {}) {
+inline std::string format_fit(const Fit& fit, const TextOptions& options) {
   return detail::wrap(
       fmt::format(
           "{} in {}: a pass needs {} (weights {}, inputs {}, peak {}), beside LibTorch itself.",
@@ -77,8 +74,7 @@ inline std::string format_fit(const Fit& fit, const TextOptions& options = {}) {
       detail::width_of(options));
 }
 
-inline std::string format_parameters(const ParameterReport& report,
-                                     const TextOptions& options = {}) {
+inline std::string format_parameters(const ParameterReport& report, const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   detail::TextTable table({{.title = "Tensor", .numeric = false, .min_width = 26},
                            detail::shape_column("Shape", 0),

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include <layerprof/analysis/operators.hpp>
+#include <layerprof/api/text.hpp>
 #include <layerprof/report/text.hpp>
 
 namespace layerprof {
 
-/// The operator table, with the columns of the metrics that were profiled.
-inline std::string format_operators(const Profile& profile, const OperatorTableOptions& choice = {},
-                                    const TextOptions& options = {}) {
+inline std::string format_operators(const Profile& profile, const OperatorTableOptions& choice,
+                                    const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   const OperatorColumn sorted = detail::sort_column(profile, choice.sort_by);
   std::vector<detail::Column> columns{{.title = "Operator", .numeric = false, .min_width = 20}};

@@ -13,16 +13,11 @@
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/analysis/select.hpp>
 #include <layerprof/analysis/tree.hpp>
+#include <layerprof/api/text.hpp>
 #include <layerprof/core/units.hpp>
 #include <layerprof/report/text_table.hpp>
 
 namespace layerprof {
-
-struct TextOptions {
-  std::size_t width = 80;       ///< Columns; taken as 60 if less. Wider tables show more.
-  std::vector<RowKind> hide{};  ///< Rows to leave out. The totals still hold them.
-};
-
 namespace detail {
 
 inline std::size_t width_of(const TextOptions& options) {
@@ -237,9 +232,8 @@ inline std::vector<Layer> rows_with_totals(const Profile& profile, const TextOpt
 
 }  // namespace detail
 
-/// A section for each metric: its totals, and its `top` costliest rows.
-inline std::string format_summary(const Profile& profile, std::size_t top = 10,
-                                  const TextOptions& options = {}) {
+inline std::string format_summary(const Profile& profile, std::size_t top,
+                                  const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   std::string text = detail::heading(profile, width);
   for (const Metric metric : profile.metrics)
@@ -247,8 +241,7 @@ inline std::string format_summary(const Profile& profile, std::size_t top = 10,
   return text + detail::notes(profile, width);
 }
 
-/// Every row in execution order, then the totals.
-inline std::string format_table(const Profile& profile, const TextOptions& options = {}) {
+inline std::string format_table(const Profile& profile, const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   detail::MetricTable table({detail::name_column(),
                              detail::type_column(4),
@@ -269,8 +262,7 @@ inline std::string format_table(const Profile& profile, const TextOptions& optio
   return text + detail::notes(profile, width);
 }
 
-/// Every row's FLOPs, bytes, FLOP/byte and bound. Throws UsageError unless compute was profiled.
-inline std::string format_bounds(const Profile& profile, const TextOptions& options = {}) {
+inline std::string format_bounds(const Profile& profile, const TextOptions& options) {
   detail::require_metric(profile, Metric::compute);
   const std::size_t width = detail::width_of(options);
   const bool fused = profile.totals.saved_bytes > 0;
@@ -297,9 +289,8 @@ inline std::string format_bounds(const Profile& profile, const TextOptions& opti
          detail::notes(profile, width);
 }
 
-/// The module tree with the subtotals of each container, down to `max_depth` levels.
-inline std::string format_tree(const Profile& profile, std::size_t max_depth = SIZE_MAX,
-                               const TextOptions& options = {}) {
+inline std::string format_tree(const Profile& profile, std::size_t max_depth,
+                               const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   detail::MetricTable table(
       {detail::name_column(), detail::type_column(2), {.title = "Calls", .spare = 3}},

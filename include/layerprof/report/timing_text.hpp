@@ -9,13 +9,13 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/text.hpp>
 #include <layerprof/core/benchmark_result.hpp>
 #include <layerprof/core/service_profile.hpp>
 #include <layerprof/core/sweep.hpp>
 #include <layerprof/report/text.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 inline std::string describe_stop(const Timing& timing) {
@@ -66,8 +66,7 @@ inline std::string advice_text(const Sweep& sweep, std::size_t width) {
 
 }  // namespace detail
 
-inline std::string format_benchmark(const BenchmarkResult& result,
-                                    const TextOptions& options = {}) {
+inline std::string format_benchmark(const BenchmarkResult& result, const TextOptions& options) {
   std::vector<std::string> lines{
       fmt::format("{} on {}: {}", result.model, format_shapes(result.input_shapes),
                   detail::describe(result.context)),
@@ -85,15 +84,17 @@ inline std::string format_benchmark(const BenchmarkResult& result,
   return text;
 }
 
-/// "slower: 1.052x the baseline's time (99% interval 1.044 to 1.061)"
-inline std::string format_comparison(const SpeedComparison& comparison) {
-  return fmt::format(
-      "{}: {:.3f}x the baseline's time (99% interval {:.3f} to {:.3f})\n",
-      comparison.verdict == Verdict::cannot_tell ? "cannot tell" : to_string(comparison.verdict),
-      comparison.ratio, comparison.ratio_low, comparison.ratio_high);
+inline std::string format_speed_comparison(const SpeedComparison& comparison,
+                                           const TextOptions& options) {
+  return detail::wrap(
+      fmt::format("{}: {:.3f}x the baseline's time (99% interval {:.3f} to {:.3f})",
+                  comparison.verdict == Verdict::cannot_tell ? "cannot tell"
+                                                             : to_string(comparison.verdict),
+                  comparison.ratio, comparison.ratio_low, comparison.ratio_high),
+      options.width);
 }
 
-inline std::string format_sweep(const Sweep& sweep, const TextOptions& options = {}) {
+inline std::string format_sweep(const Sweep& sweep, const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   detail::TextTable table({{.title = "Point", .numeric = false, .min_width = 21},
                            {.title = "Median"},
@@ -127,9 +128,8 @@ inline std::string format_sweep(const Sweep& sweep, const TextOptions& options =
          "\n" + table.render(width) + "\n" + detail::advice_text(sweep, width) + notes;
 }
 
-/// The `top` slowest layers of a service.
-inline std::string format_service(const ServiceProfile& profile, std::size_t top = 10,
-                                  const TextOptions& options = {}) {
+inline std::string format_service(const ServiceProfile& profile, std::size_t top,
+                                  const TextOptions& options) {
   const std::size_t width = detail::width_of(options);
   const std::int64_t partial = profile.partly_attributed_requests;
   std::string text = detail::wrap(

@@ -3,16 +3,15 @@
 #include <fmt/format.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <system_error>
 
+#include <layerprof/api/reports.hpp>
 #include <layerprof/core/error.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 [[noreturn]] inline void fail_to_write(const std::filesystem::path& path,
@@ -29,7 +28,6 @@ inline int write_and_close(std::FILE* file, std::string_view content) {
 
 }  // namespace detail
 
-/// Throws InputError if `path` is plainly no place for a file. Call it before long work.
 inline void check_writable(const std::filesystem::path& path) {
   std::error_code ignored;
   if (path.empty()) detail::fail_to_write(path, "the name is empty");
@@ -39,7 +37,6 @@ inline void check_writable(const std::filesystem::path& path) {
   }
 }
 
-/// Writes a file whole or not at all: on failure an older file stays. Throws InputError.
 inline void write_file(const std::filesystem::path& path, std::string_view content) {
   namespace fs = std::filesystem;
   check_writable(path);

@@ -1,6 +1,6 @@
 #pragma once
 
-// A profile as an Excel workbook. Opt-in: link layerprof::xlsx, which needs libzip.
+// A profile as an Excel workbook.
 
 #include <zip.h>
 

@@ -1,10 +1,9 @@
 #pragma once
 
-// What was measured of one machine at one thread count.
+// Checks a calibration's readings, and fits a model to each family.
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,37 +11,13 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/target.hpp>
 #include <layerprof/core/error.hpp>
 #include <layerprof/core/range.hpp>
 #include <layerprof/core/timing.hpp>
 #include <layerprof/roofline/family_model.hpp>
 
 namespace layerprof {
-
-struct CacheLevel {
-  std::string name{};
-  std::int64_t bytes = 0;
-  double bandwidth_gbs = 0;
-};
-
-/// The probes of one family of operators, as a table.
-struct ProbeFamily {
-  std::string name{};
-  std::vector<std::string> columns{};  ///< Its sizes, then `cold_ms`, `warm_ms` and `reference_ms`.
-  std::vector<std::vector<double>> probes{};
-};
-
-/// Measurements only, so that a later release can fit a better model to the same file.
-struct CalibrationReadings {
-  Context context{};
-  double reference_ms = 0;      ///< The median of a fixed product, run between all probes.
-  double reference_spread = 0;  ///< The range of the middle half of its times, over that median.
-  double dispatch_ms = 0;       ///< Of an operator that does nothing.
-  double fresh_memory_ms_per_mib = 0;  ///< For first touching memory that the system hands out.
-  std::vector<CacheLevel> caches{};
-  std::vector<ProbeFamily> families{};
-};
-
 namespace detail {
 
 inline std::vector<std::string> columns_of(Family family) {
@@ -79,48 +54,37 @@ inline std::vector<Probe> probes_of(const ProbeFamily& table, Family family, dou
   return probes;
 }
 
+struct FittedModels {
+  std::vector<FamilyModel> by_family;
+};
+
+inline const FamilyModel& model_of(const Calibration& calibration, Family family) {
+  return models_of(calibration).by_family[static_cast<std::size_t>(family)];
+}
+
 }  // namespace detail
 
-/// Readings with the model that is fitted to them. Copies are cheap.
-class Calibration {
- public:
-  /// Throws InputError for readings that make no sense.
-  explicit Calibration(CalibrationReadings readings) {
-    if (!(readings.reference_ms >= 1e-9) || !detail::in_range(readings.reference_spread, 0, 100) ||
-        !(readings.fresh_memory_ms_per_mib >= 0) || readings.context.threads < 1) {
-      throw InputError(
-          "the calibration needs threads and a reference_ms above 0, and no figure out of range.");
-    }
-    std::vector<detail::FamilyModel> models(detail::families.size());
-    for (const ProbeFamily& table : readings.families) {
-      for (std::size_t at = 0; at < models.size(); ++at) {
-        if (detail::families.at(at).name != table.name) continue;
-        models[at] = detail::FamilyModel(
-            detail::probes_of(table, static_cast<detail::Family>(at), readings.reference_ms));
-      }
-    }
-    state_ = std::make_shared<const State>(State{std::move(readings), std::move(models)});
-    for (const detail::Family family : {detail::Family::matmul, detail::Family::binary}) {
-      if (!model_of(*this, family).empty()) continue;
-      throw InputError(fmt::format("the calibration has no probes of '{}'. Calibrate again.",
-                                   detail::facts_of(family).name));
+inline Calibration::Calibration(CalibrationReadings readings) {
+  if (!(readings.reference_ms >= 1e-9) || !detail::in_range(readings.reference_spread, 0, 100) ||
+      !(readings.fresh_memory_ms_per_mib >= 0) || readings.context.threads < 1) {
+    throw InputError(
+        "the calibration needs threads and a reference_ms above 0, and no figure out of range.");
+  }
+  std::vector<detail::FamilyModel> models(detail::families.size());
+  for (const ProbeFamily& table : readings.families) {
+    for (std::size_t at = 0; at < models.size(); ++at) {
+      if (detail::families.at(at).name != table.name) continue;
+      models[at] = detail::FamilyModel(
+          detail::probes_of(table, static_cast<detail::Family>(at), readings.reference_ms));
     }
   }
-
-  [[nodiscard]] const CalibrationReadings& readings() const { return state_->readings; }
-
-  friend const detail::FamilyModel& model_of(const Calibration& calibration,
-                                             detail::Family family) {
-    return calibration.state_->models[static_cast<std::size_t>(family)];
+  readings_ = std::make_shared<const CalibrationReadings>(std::move(readings));
+  models_ = std::make_shared<const detail::FittedModels>(detail::FittedModels{std::move(models)});
+  for (const detail::Family family : {detail::Family::matmul, detail::Family::binary}) {
+    if (!detail::model_of(*this, family).empty()) continue;
+    throw InputError(fmt::format("the calibration has no probes of '{}'. Calibrate again.",
+                                 detail::facts_of(family).name));
   }
-
- private:
-  struct State {
-    CalibrationReadings readings;
-    std::vector<detail::FamilyModel> models;
-  };
-
-  std::shared_ptr<const State> state_;
-};
+}
 
 }  // namespace layerprof

@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include <layerprof/api/target.hpp>
 #include <layerprof/roofline/target.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 /// `derived` says which peaks are worked out, and how.
@@ -84,7 +84,6 @@ inline const std::vector<Target>& catalogue() {
   return all;
 }
 
-/// Ignores case, spaces and hyphens. Throws InputError, which suggests the nearest name.
 inline Target catalogue_target(std::string_view name) {
   const auto plain = [](std::string_view text) {
     std::string letters = detail::lowercase(text);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Latency on other hardware. This header needs no LibTorch.
+// Sets a profile's demands against a target's roofs, or against its calibration.
 
 #include <fmt/format.h>
 
@@ -9,25 +9,15 @@
 #include <cmath>
 #include <cstddef>
 #include <numbers>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include <layerprof/analysis/ranking.hpp>
+#include <layerprof/api/estimates.hpp>
 #include <layerprof/core/estimate.hpp>
 #include <layerprof/roofline/demand.hpp>
 #include <layerprof/roofline/prediction.hpp>
 
 namespace layerprof {
-
-struct EstimateOptions {
-  /// As if every real-valued tensor had it. Unset, each operator keeps its own.
-  std::optional<Precision> precision{};
-  /// As if each convolution or linear layer ran as one kernel with its norm and activation. The
-  /// time of them all goes to its row.
-  bool fused = false;
-};
-
 namespace detail {
 
 /// Milliseconds for each FLOP and byte; 0 where the roof is unknown.
@@ -188,11 +178,9 @@ inline Estimate estimate_on(const Profile& profile, const Demand& demand, const 
 
 }  // namespace detail
 
-/// An estimate for each target, in their order. Throws UsageError unless compute was profiled, and
-/// InputError for a figure of a target that is not above 0.
-inline std::vector<Estimate> estimate_latency(const Profile& profile,
-                                              const std::vector<Target>& targets,
-                                              const EstimateOptions& options = {}) {
+inline std::vector<Estimate> estimate_latencies(const Profile& profile,
+                                                const std::vector<Target>& targets,
+                                                const EstimateOptions& options) {
   detail::require_metric(profile, Metric::compute);
   detail::refuse_compiled(profile, "nothing to estimate from");
   const detail::Demand demand(profile, options.precision, options.fused);
@@ -204,10 +192,8 @@ inline std::vector<Estimate> estimate_latency(const Profile& profile,
   return estimates;
 }
 
-/// Each layer takes the larger of its compute time and its memory time, or with a calibrated
-/// target, what its kernels were measured to take.
 inline Estimate estimate_latency(const Profile& profile, const Target& target,
-                                 const EstimateOptions& options = {}) {
+                                 const EstimateOptions& options) {
   detail::require_metric(profile, Metric::compute);
   detail::refuse_compiled(profile, "nothing to estimate from");
   const detail::Demand demand(profile, options.precision, options.fused);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Measured layers beside a target's roof. This header needs no LibTorch.
+// Measured layers beside a target's roof.
 
 #include <fmt/format.h>
 
@@ -11,11 +11,11 @@
 #include <vector>
 
 #include <layerprof/analysis/shares.hpp>
+#include <layerprof/api/estimates.hpp>
 #include <layerprof/core/units.hpp>
 #include <layerprof/roofline/estimate.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 /// What a row's operations show of why it is slow.
@@ -82,8 +82,6 @@ inline std::string reason_for(const Headroom& row, const RowTraits& traits) {
 
 }  // namespace detail
 
-/// The rows that ran, ranked by the time that they could still win on the target, which should be
-/// the machine that measured them. Throws UsageError unless speed and compute were profiled.
 inline std::vector<Headroom> headroom(const Profile& profile, const Target& target) {
   detail::require_metric(profile, Metric::speed);
   Target roof = target;

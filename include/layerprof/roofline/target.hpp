@@ -1,64 +1,19 @@
 #pragma once
 
-// The hardware that an estimate is for.
+// Checks and changes the figures of a target.
 
 #include <fmt/format.h>
 
 #include <array>
 #include <cmath>
-#include <cstdint>
 #include <optional>
-#include <string>
-#include <string_view>
 
+#include <layerprof/api/target.hpp>
 #include <layerprof/core/precision.hpp>
 #include <layerprof/core/range.hpp>
 #include <layerprof/roofline/calibration.hpp>
 
 namespace layerprof {
-
-/// Dense TOPS, a multiply-add counting as two.
-struct Peaks {
-  std::optional<double> fp32{};
-  std::optional<double> fp16{};
-  std::optional<double> bf16{};
-  std::optional<double> int8{};
-};
-
-/// Where a target's figures come from.
-struct Sources {
-  std::string compute{};
-  std::string bandwidth{};
-  std::string sram{};
-};
-
-/// A figure that is unset is unknown, and an estimate then uses the roof that is known.
-///
-///     layerprof::Target board{.name = "board", .tops = 4, .bandwidth_gbs = 25.6, .sram_mb = 8};
-struct Target {
-  std::string name = "custom";
-  std::string description{};
-  std::optional<double> tops{};  ///< For every precision that has no peak of its own.
-  Peaks peaks{};
-  std::optional<double> bandwidth_gbs{};
-  std::optional<double> sram_mb{};  ///< Of 2^20 bytes.
-  double sram_speedup = 10;         ///< Over `bandwidth_gbs`, for a layer whose bytes fit.
-  Sources sources{};
-  std::optional<Calibration> calibration{};
-
-  /// Whether it was measured on this processor, with this many threads.
-  [[nodiscard]] bool calibrated_on(const Context& context) const {
-    return calibration && calibration->readings().context.cpu == context.cpu &&
-           calibration->readings().context.threads == context.threads;
-  }
-
-  [[nodiscard]] std::optional<double> tops_at(Precision precision) const {
-    const std::array own{peaks.fp32, peaks.fp16, peaks.bf16, peaks.int8};
-    const std::optional<double> peak = own.at(static_cast<std::size_t>(precision));
-    return peak ? peak : tops;
-  }
-};
-
 namespace detail {
 
 /// Throws InputError.
@@ -86,4 +41,28 @@ inline void check_target(const Target& target) {
 }
 
 }  // namespace detail
+
+inline Target with_figures(Target target, const TargetFigures& figures) {
+  if (!figures.tops && !figures.bandwidth_gbs && !figures.sram_mb && !figures.sram_speedup)
+    return target;
+  if (target.calibration) target.name += " (uncalibrated)";
+  target.calibration.reset();
+  if (figures.tops) {
+    target.tops = figures.tops;
+    target.peaks = {};
+    target.sources.compute.clear();
+  }
+  if (figures.bandwidth_gbs) {
+    target.bandwidth_gbs = figures.bandwidth_gbs;
+    target.sources.bandwidth.clear();
+  }
+  if (figures.sram_mb) {
+    target.sram_mb = figures.sram_mb;
+    target.sources.sram.clear();
+  }
+  target.sram_speedup = figures.sram_speedup.value_or(target.sram_speedup);
+  detail::check_target(target);
+  return target;
+}
+
 }  // namespace layerprof

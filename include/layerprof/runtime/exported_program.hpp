@@ -46,8 +46,7 @@ class ExportedRuntime final : public Runtime {
     return inputs;
   }
 
-  /// Throws InputError if the arguments are not the model's inputs by name and number.
-  void check_names(const std::vector<Keyword>& arguments) const {
+  void check_names(const std::vector<Keyword>& arguments) const override {
     exported::in_order(graph_, arguments);
   }
 

@@ -124,6 +124,10 @@ class ForeignRuntime : public Runtime {
   void instrument(Recorder* /*recorder*/, Undo& /*undo*/) override {}
   [[nodiscard]] bool is_foreign() const override { return true; }
 
+  void check_names(const Arguments& arguments) const override {
+    static_cast<void>(in_order(arguments));
+  }
+
  protected:
   /// Makes the tensors contiguous. Throws InputError for one that does not fit.
   void conform(Tensors& inputs) const {
@@ -171,12 +175,9 @@ inline LoadedModel foreign_model(const std::shared_ptr<ForeignRuntime>& runtime,
     if (outputs.size() == 1) return outputs.front();
     return c10::ivalue::Tuple::create(std::vector<c10::IValue>(outputs.begin(), outputs.end()));
   };
-  return {
-      {runtime, {call}},
-      std::move(name),
-      runtime->input_names(),
-      [runtime] { return runtime->example(); },
-      [runtime](const Arguments& arguments) { static_cast<void>(runtime->in_order(arguments)); }};
+  return {{runtime, {call}}, std::move(name), runtime->input_names(), [runtime] {
+            return runtime->example();
+          }};
 }
 
 }  // namespace layerprof::detail

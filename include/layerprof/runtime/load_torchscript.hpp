@@ -5,17 +5,14 @@
 #include <exception>
 #include <filesystem>
 #include <string>
-#include <vector>
 
+#include <layerprof/api/loaded_model.hpp>
 #include <layerprof/core/input_spec.hpp>
 #include <layerprof/runtime/model_file.hpp>
 #include <layerprof/runtime/torchscript.hpp>
 
 namespace layerprof {
 
-/// Loads a TorchScript file onto the CPU. Unlike torch::jit::load, it throws an InputError that
-/// says what the file is instead, and how to export the model. A model file can run code: load only
-/// those that you trust.
 inline torch::jit::Module load_torchscript(const std::filesystem::path& path) {
   if (detail::detect_format(path) != detail::ModelFormat::torchscript) {
     detail::fail_to_load(

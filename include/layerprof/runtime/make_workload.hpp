@@ -1,13 +1,10 @@
 #pragma once
 
-// Binds a model to its inputs. These thin templates are all that is compiled for each model type.
+// All that binding a model to its inputs needs.
 
-#include <functional>
-#include <memory>
-#include <tuple>
-#include <type_traits>
-#include <utility>
+#include <cstdint>
 
+#include <layerprof/api/binding/workload.hpp>
 #include <layerprof/capture/inputs.hpp>
 #include <layerprof/capture/state_guard.hpp>
 #include <layerprof/capture/workload.hpp>
@@ -15,88 +12,8 @@
 
 namespace layerprof::detail {
 
-template <class Forward, class... Args>
-auto call_untyped(Forward& forward, Args&... args) {
-  if constexpr (requires { forward.untyped(args...); }) {
-    return forward.untyped(args...);
-  } else if constexpr (std::is_void_v<std::invoke_result_t<Forward&, Args&...>>) {
-    forward(args...);
-    return nullptr;
-  } else {
-    return forward(args...);
-  }
-}
-
-template <class Forward, class... Args>
-Workload erase_types(Runnable<Forward> model, std::tuple<Args...> arguments) {
-  auto forward = std::make_shared<Forward>(std::move(model.forward));
-  const auto bind = [forward, arguments = std::move(arguments)](const TensorMap& map) -> Pass {
-    auto own = std::make_shared<std::tuple<Args...>>(arguments);
-    replace_tensors(*own, map);
-    return [forward, own](PassResult* result) {
-      auto value = std::apply([&](Args&... args) { return call_untyped(*forward, args...); }, *own);
-      if (result == nullptr) return;
-      gather(value, result->tensors);
-      result->value = std::make_shared<decltype(value)>(std::move(value));
-    };
-  };
-  return {.runtime = std::move(model.runtime), .bind = bind};
-}
-
-/// Turns an InputSpec into a tensor on the model's device, and leaves other arguments as they are.
-template <bool TakesKeywords>
-struct InputMaker {
-  const Runtime& runtime;
-  std::uint64_t seed = 0;
-
-  auto operator()(const InputSpec& spec) {
-    at::Tensor tensor = make_tensor(spec, seed++).to(runtime.device());
-    if constexpr (TakesKeywords) {
-      return Keyword{spec.name, tensor};
-    } else {
-      return tensor;
-    }
-  }
-
-  template <class Argument>
-    requires(!std::is_same_v<std::remove_cvref_t<Argument>, InputSpec>)
-  std::decay_t<Argument> operator()(Argument&& argument) {
-    return std::forward<Argument>(argument);
-  }
-};
-
-template <class Model, class... Args>
-Workload bind_arguments(Model&& model, Args&&... args) {
-  Workload names;
-  if constexpr (requires { model.runtime->describe(), model.input_names; })
-    names = {{}, {}, model.name, model.input_names};
-  auto runnable = as_runnable(std::forward<Model>(model));
-  [[maybe_unused]] InputMaker<std::is_same_v<decltype(runnable.forward), ScriptForward>> make{
-      *runnable.runtime};
-  std::tuple<decltype(make(std::forward<Args>(args)))...> arguments{
-      make(std::forward<Args>(args))...};
-  Workload workload = erase_types(std::move(runnable), std::move(arguments));
-  workload.name = std::move(names.name);
-  workload.input_names = std::move(names.input_names);
-  return workload;
-}
-
-/// `inputs` are the arguments of the model; or a tuple of them; or a function that returns either.
-template <class Model, class... Inputs>
-Workload make_workload(Model&& model, Inputs&&... inputs) {
-  constexpr bool single = sizeof...(Inputs) == 1;
-  if constexpr (single && ((std::is_invocable_v<Inputs> && !ModuleHolder<Inputs>) && ...)) {
-    // Making the inputs must not use up the program's random numbers.
-    Undo undo;
-    keep_random_state(at::kCPU, undo);
-    return make_workload(std::forward<Model>(model), std::invoke(inputs...));
-  } else if constexpr (single && (TupleLike<std::remove_cvref_t<Inputs>> && ...)) {
-    return std::apply(
-        [&](auto&... each) { return bind_arguments(std::forward<Model>(model), each...); },
-        inputs...);
-  } else {
-    return bind_arguments(std::forward<Model>(model), std::forward<Inputs>(inputs)...);
-  }
+inline at::Tensor make_input(const Runtime& runtime, const InputSpec& spec, std::uint64_t seed) {
+  return make_tensor(spec, seed).to(runtime.device());
 }
 
 }  // namespace layerprof::detail

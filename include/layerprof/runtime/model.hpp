@@ -1,169 +1,41 @@
 #pragma once
 
-// The kinds of model that layerprof takes, behind one shape: a runtime and a way to call it.
+// Picks the runtime of a model.
 
-#include <torch/csrc/jit/api/module.h>
-#include <torch/nn/modules/container/any.h>
-#include <torch/nn/modules/container/sequential.h>
-
-#include <concepts>
-#include <functional>
 #include <memory>
 #include <string>
-#include <type_traits>
 #include <utility>
 
+#include <layerprof/api/model.hpp>
 #include <layerprof/runtime/native.hpp>
 #include <layerprof/runtime/torchscript.hpp>
 
 namespace layerprof {
 
-/// A module and the callable that runs it. `with_forward` and `with_method` make one.
-template <class Forward>
-struct Runnable {
-  std::shared_ptr<detail::Runtime> runtime;
-  Forward forward;
-};
-
 namespace detail {
 
-template <class T>
-concept NativeModule = std::derived_from<std::remove_cvref_t<T>, torch::nn::Module>;
-
-template <class T>
-concept ModuleHolder = torch::detail::is_module_holder<std::remove_cvref_t<T>>::value;
-
-[[noreturn]] inline void fail_on_empty(const char* what) {
-  throw UsageError(std::string("the model is an empty ") + what +
-                   ". Construct the module before passing it.");
+inline c10::IValue ScriptForward::call(ScriptArguments arguments) const {
+  return runtime->call(method, std::move(arguments));
 }
 
-/// A shared pointer to a native module. One given by reference must outlive its use.
-template <class Model>
-auto module_pointer(Model&& model) {
-  using Plain = std::remove_cvref_t<Model>;
-  if constexpr (ModuleHolder<Model>) {
-    if (model.is_empty()) fail_on_empty("module holder");
-    return model.ptr();
-  } else if constexpr (std::is_same_v<Plain, torch::nn::AnyModule>) {
-    if (model.is_empty()) fail_on_empty("AnyModule");
-    return model.ptr();
-  } else if constexpr (NativeModule<Model>) {
-    static_assert(
-        std::is_lvalue_reference_v<Model>,
-        "a module passed by reference must outlive the profiler: do not pass a temporary");
-    static_assert(!std::is_const_v<std::remove_reference_t<Model>>,
-                  "running a module needs it not to be const");
-    return std::shared_ptr<Plain>(std::shared_ptr<void>(), &model);
-  } else {
-    static_assert(
-        requires { requires NativeModule<decltype(*model)>; },
-        "the model must be a torch::nn module, a pointer or holder of one, an AnyModule, "
-        "a torch::jit::Module, or what layerprof::with_forward returns");
-    if (!model) fail_on_empty("pointer");
-    if constexpr (std::is_convertible_v<Plain, std::shared_ptr<torch::nn::Module>> &&
-                  std::is_copy_constructible_v<Plain>) {
-      return Plain(model);
-    } else {
-      return module_pointer(*model);
-    }
-  }
-}
-
-template <class Model>
-std::shared_ptr<Runtime> runtime_of(Model&& model) {
-  if constexpr (requires { model.runtime->describe(); }) {
-    return model.runtime;
-  } else if constexpr (std::is_same_v<std::remove_cvref_t<Model>, torch::jit::Module>) {
-    return std::make_shared<ScriptRuntime>(model);
-  } else {
-    return std::make_shared<NativeRuntime>(module_pointer(std::forward<Model>(model)));
-  }
-}
-
-struct ScriptForward {
-  std::shared_ptr<ScriptRuntime> runtime;
-  std::string method;
-
-  template <class... Args>
-  c10::IValue operator()(const Args&... args) const {
-    return runtime->call(method, args...);
-  }
-};
-
-template <class Module>
-struct NativeForward {
-  std::shared_ptr<Module> module;
-
-  template <class... Args>
-  auto operator()(Args&&... args) const {
-    return module->forward(std::forward<Args>(args)...);
-  }
-
-  /// Sequential::forward must be told its result's type. Measuring has no need to know it.
-  template <class... Args>
-    requires std::is_same_v<Module, torch::nn::SequentialImpl>
-  torch::nn::AnyValue untyped(Args&... args) const {
-    if (module->is_empty()) fail_on_empty("Sequential");
-    auto layer = module->begin();
-    torch::nn::AnyValue value = layer->any_forward(args...);
-    while (++layer != module->end()) value = layer->any_forward(std::move(value));
-    return value;
-  }
-};
-
-struct AnyForward {
-  std::shared_ptr<torch::nn::AnyModule> module;
-
-  template <class... Args>
-  at::Tensor operator()(Args&&... args) const {
-    return module->forward(std::forward<Args>(args)...);
-  }
-
-  template <class... Args>
-  torch::nn::AnyValue untyped(Args&... args) const {
-    return module->any_forward(args...);
-  }
-};
-
-}  // namespace detail
-
-/// Runs another method of a TorchScript model than `forward`. Throws UsageError if it has none
-/// such.
-inline Runnable<detail::ScriptForward> with_method(const torch::jit::Module& module,
-                                                   std::string method) {
-  auto runtime = std::make_shared<detail::ScriptRuntime>(module);
-  static_cast<void>(runtime->method(method));
+inline Runnable<ScriptForward> script_model(const torch::jit::Module& module, std::string method) {
+  const auto runtime = std::make_shared<ScriptRuntime>(module);
   return {runtime, {runtime, std::move(method)}};
 }
 
-/// Pairs a model with a callable that runs it, in place of its `forward`:
-///
-///     layerprof::with_forward(model, [&](Tensor x) { return model->decode(model->encode(x)); })
-template <class Model, class Forward>
-Runnable<Forward> with_forward(Model&& model, Forward forward) {
-  std::shared_ptr<detail::Runtime> runtime = detail::runtime_of(std::forward<Model>(model));
-  runtime->expect_foreign_calls();
-  return {std::move(runtime), std::move(forward)};
+inline std::shared_ptr<Runtime> native_runtime(std::shared_ptr<torch::nn::Module> module) {
+  return std::make_shared<NativeRuntime>(std::move(module));
 }
 
-namespace detail {
-
-template <class Model>
-auto as_runnable(Model&& model) {
-  using Plain = std::remove_cvref_t<Model>;
-  if constexpr (requires { model.runtime->describe(); }) {
-    return Runnable<decltype(model.forward)>{model.runtime, model.forward};
-  } else if constexpr (std::is_same_v<Plain, torch::jit::Module>) {
-    auto runtime = std::make_shared<ScriptRuntime>(model);
-    return Runnable<ScriptForward>{runtime, {runtime, "forward"}};
-  } else if constexpr (std::is_same_v<Plain, torch::nn::AnyModule>) {
-    return with_forward(model, AnyForward{std::make_shared<Plain>(model)});
-  } else {
-    auto module = module_pointer(std::forward<Model>(model));
-    return with_forward(module, NativeForward<typename decltype(module)::element_type>{module});
-  }
-}
+inline void expect_foreign_calls(Runtime& runtime) { runtime.expect_foreign_calls(); }
 
 }  // namespace detail
+
+inline Runnable<detail::ScriptForward> with_method(const torch::jit::Module& module,
+                                                   std::string method) {
+  Runnable<detail::ScriptForward> model = detail::script_model(module, std::move(method));
+  static_cast<void>(model.forward.runtime->method(model.forward.method));
+  return model;
+}
+
 }  // namespace layerprof

@@ -10,7 +10,7 @@
 #include <layerprof/capture/leaf_timer.hpp>
 #include <layerprof/capture/private_access.hpp>
 #include <layerprof/capture/recorder.hpp>
-#include <layerprof/capture/undo.hpp>
+#include <layerprof/core/undo.hpp>
 
 namespace layerprof::detail {
 

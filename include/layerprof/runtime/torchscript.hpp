@@ -70,13 +70,10 @@ class ScriptRuntime final : public Runtime {
                                    : unknown_word("method", name, names));
   }
 
-  /// Calls a method. Arguments of type Keyword go by name.
-  template <class... Args>
-  c10::IValue call(const std::string& name, const Args&... args) {
-    ScriptArguments arguments{.positional = {module_._ivalue()}};
-    (arguments.add(args), ...);
+  c10::IValue call(const std::string& name, ScriptArguments arguments) {
+    arguments.positional.insert(arguments.positional.begin(), module_._ivalue());
     torch::jit::Function& function = method(name);
-    arguments.fit(function.getSchema());
+    fit_arguments(arguments, function.getSchema());
     run(function, arguments.positional);
     return arguments.positional.front();
   }

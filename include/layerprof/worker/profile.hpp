@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/calibrate.hpp>
+#include <layerprof/entry/calibrate.hpp>
+#include <layerprof/entry/profiler.hpp>
 #include <layerprof/measure/process_memory.hpp>
-#include <layerprof/profiler.hpp>
 #include <layerprof/roofline/estimate.hpp>
 #include <layerprof/worker/job_model.hpp>
 

@@ -23,7 +23,7 @@ struct OnnxExportOptions {
   std::vector<std::string> input_names{};  ///< Unset: a file's own, "input", or "input0" and so on.
   std::vector<std::string> output_names{};  ///< Unset: "output", or "output0" and so on.
   bool dynamic_batch = false;
-  double tolerance = 1e-3;                        ///< The most `relative_error` to accept.
+  double max_error = 1e-3;                        ///< The most `relative_error` to accept.
   std::vector<std::optional<int>> batch_dims{0};  ///< As in RecordOptions.
 };
 
@@ -144,7 +144,7 @@ inline ModelProto model_of(const ProgramData& program, const OnnxExportOptions& 
 }
 
 /// The largest relative difference between the two, on the example and at a batch size that was
-/// not recorded. `reference` gives the original's outputs. Throws Error past the tolerance.
+/// not recorded. `reference` gives the original's outputs. Throws Error past `max_error`.
 inline double verify(const LoadedModel& exported, const ProgramData& program,
                      const OnnxExportOptions& options,
                      const std::function<Tensors(const Tensors&)>& reference) {
@@ -157,10 +157,10 @@ inline double verify(const LoadedModel& exported, const ProgramData& program,
     for (const at::Tensor& input : inputs) arguments.push_back({"", input.cpu()});
     worst = std::max(
         worst, relative_difference(reference(inputs), tensors_in(exported.forward(arguments))));
-    if (worst <= options.tolerance) continue;
-    throw Error(fmt::format(
-        "on {} the export differs from the original by {:.2g}, past the tolerance of {:g}.",
-        format_shapes(shapes_of(inputs)), worst, options.tolerance));
+    if (worst <= options.max_error) continue;
+    throw Error(
+        fmt::format("on {} the export differs from the original by {:.2g}, past the limit of {:g}.",
+                    format_shapes(shapes_of(inputs)), worst, options.max_error));
   }
   return worst;
 }

@@ -4,23 +4,15 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <layerprof/api/reports.hpp>
 #include <layerprof/report/charts/canvas.hpp>
 
-namespace layerprof {
-
-/// One chart as an SVG file's content. It follows the viewer's light or dark setting.
-struct Chart {
-  std::string name{};  ///< Fit for a file's name: "roofline".
-  std::string svg{};
-};
-
-namespace detail {
+namespace layerprof::detail {
 
 struct Colour {
   std::string_view name;
@@ -111,5 +103,4 @@ inline std::vector<Chart> charts_of(const std::vector<Canvas>& canvases) {
   return charts;
 }
 
-}  // namespace detail
-}  // namespace layerprof
+}  // namespace layerprof::detail

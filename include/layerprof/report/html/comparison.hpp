@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/reports.hpp>
 #include <layerprof/report/charts/comparison.hpp>
 #include <layerprof/report/html/page.hpp>
 
 namespace layerprof {
 
-/// The recommendation, every variant, and the charts.
 inline std::string format_html(const Comparison& comparison) {
   std::vector<detail::HtmlRow> variants;
   variants.reserve(comparison.variants.size());

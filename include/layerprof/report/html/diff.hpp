@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/reports.hpp>
 #include <layerprof/report/gate_text.hpp>
 #include <layerprof/report/html/page.hpp>
 
 namespace layerprof {
 
-/// The verdict, the totals, and every layer that changed.
 inline std::string format_html(const Diff& diff) {
   std::vector<detail::HtmlRow> totals;
   totals.reserve(diff.totals.size());

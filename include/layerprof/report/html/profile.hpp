@@ -6,11 +6,11 @@
 #include <vector>
 
 #include <layerprof/analysis/operators.hpp>
+#include <layerprof/api/reports.hpp>
 #include <layerprof/report/charts.hpp>
 #include <layerprof/report/html/page.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 /// For each container, a column's sum over the rows under it.
@@ -99,8 +99,7 @@ inline std::string flame_section(const Profile& profile, const ReportOptions& op
 
 }  // namespace detail
 
-/// One page that needs no other file and no network.
-inline std::string format_html(const Profile& profile, const ReportOptions& options = {}) {
+inline std::string format_html(const Profile& profile, const ReportOptions& options) {
   const std::string layers = detail::layer_grid(profile, options);
   std::string lead = R"(<ul id="findings">)";
   for (const std::string& finding : detail::findings(profile, options.estimate, detail::html_code))

@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/reports.hpp>
 #include <layerprof/report/charts/sweep.hpp>
 #include <layerprof/report/html/page.hpp>
 
 namespace layerprof {
 
-/// The advice, the curves and every point.
 inline std::string format_html(const Sweep& sweep) {
   std::vector<std::string> notes;
   if (sweep.interrupted)

@@ -15,6 +15,7 @@ void fields(auto& io, Is<Context> auto& context) {
   io("threads", context.threads);
   io("libtorch", context.libtorch);
   io("build", context.build);
+  io.if_set("gpu", context.gpu);
 }
 
 void fields(auto& io, Is<Timing> auto& timing) {

@@ -8,28 +8,54 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/capture/sweeper.hpp>
-#include <layerprof/runtime/make_workload.hpp>
+#include <layerprof/api/binding/workload.hpp>
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/core/progress.hpp>
+#include <layerprof/core/sweep.hpp>
 
 namespace layerprof {
+
+/// Those without a comment are as in ProfileOptions.
+struct SweepOptions {
+  std::optional<c10::Device> device{};
+  std::optional<int> threads{};  ///< Where the sweep does not vary them.
+  std::optional<int> warmup{};
+  std::optional<int> steps{};
+  double max_seconds = 2;  ///< For each point.
+  bool eval = true;
+  /// One for each input tensor, with std::nullopt for one that has no batch. A single entry holds
+  /// for every input that has as many samples there as the first.
+  std::vector<std::optional<int>> batch_dims{0};
+  SweepLimits limits{};  ///< For the advice.
+  ProgressCallback progress{};
+};
+
+namespace detail {
+
+LAYERPROF_API Sweep sweep_sizes(Workload workload, const SweepOptions& options, SweepKind kind,
+                                const std::vector<std::int64_t>& batch_sizes,
+                                const std::vector<int>& threads);
+
+LAYERPROF_API Sweep sweep_shapes(Workload workload, const SweepOptions& options,
+                                 const std::vector<std::vector<Shape>>& points);
+
+}  // namespace detail
 
 template <class Model, class Inputs>
 Sweep sweep_batch_sizes(Model&& model, Inputs&& inputs,
                         const std::vector<std::int64_t>& batch_sizes,
                         const SweepOptions& options = {}) {
-  return detail::Sweeper(
-             detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)),
-             options)
-      .batches_and_threads(SweepKind::batch, batch_sizes, {});
+  return detail::sweep_sizes(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options,
+      SweepKind::batch, batch_sizes, {});
 }
 
 template <class Model, class Inputs>
 Sweep sweep_threads(Model&& model, Inputs&& inputs, const std::vector<int>& threads,
                     const SweepOptions& options = {}) {
-  return detail::Sweeper(
-             detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)),
-             options)
-      .batches_and_threads(SweepKind::threads, {}, threads);
+  return detail::sweep_sizes(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options,
+      SweepKind::threads, {}, threads);
 }
 
 /// Every batch size at every thread count.
@@ -37,10 +63,9 @@ template <class Model, class Inputs>
 Sweep sweep_batch_and_threads(Model&& model, Inputs&& inputs,
                               const std::vector<std::int64_t>& batch_sizes,
                               const std::vector<int>& threads, const SweepOptions& options = {}) {
-  return detail::Sweeper(
-             detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)),
-             options)
-      .batches_and_threads(SweepKind::batch_and_threads, batch_sizes, threads);
+  return detail::sweep_sizes(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options,
+      SweepKind::batch_and_threads, batch_sizes, threads);
 }
 
 /// Each point is a list of shapes, one for each input tensor. A point of one shape gives it to the
@@ -49,10 +74,9 @@ template <class Model, class Inputs>
 Sweep sweep_input_shapes(Model&& model, Inputs&& inputs,
                          const std::vector<std::vector<Shape>>& points,
                          const SweepOptions& options = {}) {
-  return detail::Sweeper(
-             detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)),
-             options)
-      .shapes(points);
+  return detail::sweep_shapes(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options,
+      points);
 }
 
 /// Latency by the shape of the first input: sweep_input_shapes with one shape a point.

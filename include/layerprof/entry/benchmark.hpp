@@ -1,30 +1,16 @@
 #pragma once
 
-#include <optional>
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/benchmark.hpp>
 #include <layerprof/capture/bench.hpp>
 #include <layerprof/capture/resize_inputs.hpp>
 #include <layerprof/core/benchmark_result.hpp>
 #include <layerprof/measure/warnings.hpp>
 #include <layerprof/runtime/make_workload.hpp>
 
-namespace layerprof {
-
-/// As in ProfileOptions.
-struct BenchmarkOptions {
-  std::optional<c10::Device> device{};
-  std::optional<int> threads{};
-  std::optional<int> warmup{};
-  std::optional<int> steps{};
-  double max_seconds = 5;
-  bool eval = true;
-  int batch_dim = 0;  ///< Of the first input, for the throughput.
-  ProgressCallback progress{};
-};
-
-namespace detail {
+namespace layerprof::detail {
 
 inline BenchmarkResult run_benchmark(Bench& bench, SamplingPlan plan, int batch_dim) {
   const std::vector<Shape> shapes = shapes_of(bench.bind().inputs);
@@ -51,7 +37,8 @@ inline BenchmarkResult run_benchmark(Bench& bench, SamplingPlan plan, int batch_
   return result;
 }
 
-inline BenchmarkResult run_benchmark(const Workload& workload, const BenchmarkOptions& options) {
+inline BenchmarkResult benchmark_workload(const Workload& workload,
+                                          const BenchmarkOptions& options) {
   const SamplingPlan plan = plan_of(options);
   Bench bench(workload,
               {.device = options.device, .threads = options.threads, .eval = options.eval});
@@ -60,14 +47,4 @@ inline BenchmarkResult run_benchmark(const Workload& workload, const BenchmarkOp
   return result;
 }
 
-}  // namespace detail
-
-/// Times whole passes. It takes the models and the inputs that LayerProfiler does, with several
-/// inputs in a tuple, and leaves the model as it was. Throws UsageError and ForwardError.
-template <class Model, class Inputs>
-BenchmarkResult benchmark(Model&& model, Inputs&& inputs, const BenchmarkOptions& options = {}) {
-  return detail::run_benchmark(
-      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options);
-}
-
-}  // namespace layerprof
+}  // namespace layerprof::detail

@@ -1,39 +1,17 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 #include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/analysis/grouping.hpp>
 #include <layerprof/analysis/ranking.hpp>
-#include <layerprof/benchmark.hpp>
+#include <layerprof/api/profiler.hpp>
 #include <layerprof/capture/layer_timing.hpp>
+#include <layerprof/entry/benchmark.hpp>
 #include <layerprof/report/text.hpp>
 #include <layerprof/runtime/make_workload.hpp>
 
-namespace layerprof {
-
-struct ProfileOptions {
-  std::vector<Metric> metrics = all_metrics();
-  /// Moves the model and its inputs there while profiling. Unset, they run where they are.
-  std::optional<c10::Device> device{};
-  std::optional<int> threads{};  ///< Unset, LibTorch's present count.
-  std::optional<int> warmup{};   ///< Passes before the timed ones. Unset, until times settle.
-  std::optional<int> steps{};    ///< Observed passes. Unset, until the median is known to 1%.
-  double max_seconds = 5;        ///< Ends the timed passes, if `steps` is unset.
-  bool eval = true;              ///< False keeps each module's training flag as it is.
-  bool operators = false;        ///< Gathers the operator table too.
-  CostTable costs{};             ///< Formulas for your own operators.
-  GroupOptions rows{};           ///< Merges them: `{.mode = Mode::cba}`.
-  BoundLimits bound_limits{};
-  ProgressCallback progress{};
-};
-
-namespace detail {
+namespace layerprof::detail {
 
 /// The one row of a model that is compiled code.
 inline Profile profile_as_a_whole(Bench& bench, const SamplingPlan& plan) {
@@ -133,63 +111,4 @@ inline Profile run_profile(const Workload& workload, const ProfileOptions& optio
   return group(profile, options.rows);
 }
 
-}  // namespace detail
-
-/// Profiles a model layer by layer. The model needs no change, and is left as it was.
-///
-///     layerprof::LayerProfiler profiler(model, torch::randn({1, 3, 224, 224}));
-///     profiler.profile();
-///     fmt::print("{}", profiler.summary(10));
-///
-/// No other thread may use the model while it is profiled.
-template <class Model>
-class LayerProfiler {
- public:
-  /// `inputs` are the arguments of `forward`, any of which may be an InputSpec in place of a
-  /// tensor; or a tuple of them; or a function that returns either.
-  template <class Given, class... Inputs>
-    requires(!std::is_same_v<std::remove_cvref_t<Given>, LayerProfiler>)
-  explicit LayerProfiler(Given&& model, Inputs&&... inputs)
-      : workload_(
-            detail::make_workload(std::forward<Given>(model), std::forward<Inputs>(inputs)...)) {}
-
-  /// Throws UsageError for bad options, and ForwardError if the model fails.
-  Profile profile(const ProfileOptions& options = {}) {
-    latest_ = detail::run_profile(workload_, options);
-    return *latest_;
-  }
-
-  // These read the latest profile, and throw UsageError if there is none.
-
-  [[nodiscard]] std::vector<Layer> top(Metric metric, std::size_t count = 10,
-                                       bool ascending = false) const {
-    return layerprof::top(latest(), metric, count, ascending);
-  }
-
-  [[nodiscard]] std::string summary(std::size_t top = 10, const TextOptions& options = {}) const {
-    return format_summary(latest(), top, options);
-  }
-
-  [[nodiscard]] std::string table(const TextOptions& options = {}) const {
-    return format_table(latest(), options);
-  }
-
-  [[nodiscard]] std::string tree(std::size_t max_depth = SIZE_MAX,
-                                 const TextOptions& options = {}) const {
-    return format_tree(latest(), max_depth, options);
-  }
-
- private:
-  [[nodiscard]] const Profile& latest() const {
-    if (!latest_) throw UsageError("nothing has been profiled yet. Call profile() first.");
-    return *latest_;
-  }
-
-  detail::Workload workload_;
-  std::optional<Profile> latest_;
-};
-
-template <class Model, class... Inputs>
-LayerProfiler(Model&&, Inputs&&...) -> LayerProfiler<std::remove_cvref_t<Model>>;
-
-}  // namespace layerprof
+}  // namespace layerprof::detail

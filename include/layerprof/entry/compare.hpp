@@ -1,74 +1,28 @@
 #pragma once
 
-// Builds the usual variants of a model, and says what each costs and buys.
+// Measures each variant of a comparison against the original.
 
 #include <algorithm>
 #include <cstddef>
 #include <exception>
 #include <functional>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <layerprof/analysis/recommend.hpp>
+#include <layerprof/api/compare.hpp>
 #include <layerprof/core/range.hpp>
+#include <layerprof/entry/profiler.hpp>
+#include <layerprof/entry/sensitivity.hpp>
 #include <layerprof/measure/compare_speed.hpp>
-#include <layerprof/profiler.hpp>
-#include <layerprof/sensitivity.hpp>
 
 namespace layerprof {
-
-/// A row of a comparison: a name such as "static-int8" or "fold-bn+channels-last", or what
-/// supplied_variant or onnx_variant returns. An unknown name throws InputError.
-struct Variant {
-  std::string name;
-  std::function<detail::Entry(detail::Workshop&)> build;
-
-  Variant(std::string called, std::function<detail::Entry(detail::Workshop&)> make)
-      : name(std::move(called)), build(std::move(make)) {}
-  Variant(const char* recipe) : Variant(std::string(recipe)) {}
-  Variant(const std::string& recipe)
-      : Variant(recipe, [recipe](detail::Workshop& shop) { return shop.build(recipe); }) {
-    detail::parse_recipe(recipe);
-  }
-};
-
-/// A model of your own, such as a distilled student. It must take the tensors that the original
-/// does.
-template <class Model, class Inputs>
-Variant supplied_variant(std::string name, Model&& model, Inputs&& inputs) {
-  return {std::move(name),
-          [workload = detail::make_workload(std::forward<Model>(model),
-                                            std::forward<Inputs>(inputs))](detail::Workshop& shop) {
-            return detail::Entry{detail::with_inputs(workload, detail::inputs_of(shop.original()))};
-          }};
-}
-
-/// Runs a variant on a batch, and returns its output tensors.
-using Runner = std::function<std::vector<at::Tensor>(const Batch&)>;
-
-struct CompareOptions {
-  /// The original comes first, as "fp32", whether or not it is named.
-  std::vector<Variant> variants{"fold-bn",      "channels-last", "bf16",
-                                "dynamic-int8", "static-int8",   "prune"};
-  /// To compare outputs on. Unset: the example, and up to 31 random ones like it.
-  std::vector<Batch> batches{};
-  std::vector<Batch> calibration{};  ///< For static int8. Unset: the example.
-  std::vector<std::string> skip{};   ///< Patterns of layers that int8 and pruning leave alone.
-  std::function<double(const Runner&)>
-      metric{};  ///< Such as accuracy on your data; higher is better.
-  ErrorLimits limits{};
-  std::string sensitivity{};  ///< A step to rank the layers for; see sensitivity().
-  std::vector<std::optional<int>> batch_dims{0};
-  std::optional<int> threads{};
-  std::optional<int> warmup{};
-  std::optional<int> steps{};
-  double max_seconds = 3;  ///< Of timing, for each variant.
-  ProgressCallback progress{};
-};
-
 namespace detail {
+
+struct VariantMaker {
+  std::function<Entry(Workshop&)> build;
+};
 
 class Comparer {
  public:
@@ -135,7 +89,7 @@ class Comparer {
 
   void add(const Variant& variant) {
     try {
-      const Entry entry = variant.build(shop_);
+      const Entry entry = maker_of(variant).build(shop_);
       Bench bench(entry.workload, {});
       VariantResult row = measure(variant.name, entry);
       time(bench, row);
@@ -225,16 +179,27 @@ class Comparer {
   double pass_ms_ = 0;
 };
 
+inline Variant variant_of(std::string name, Workload workload) {
+  return {std::move(name), {[workload = std::move(workload)](Workshop& shop) {
+            return Entry{with_inputs(workload, inputs_of(shop.original()))};
+          }}};
+}
+
+inline Comparison run_comparison(const Workload& workload, const CompareOptions& options) {
+  return Comparer(workload, options).run();
+}
+
 }  // namespace detail
 
-/// It takes the models and the inputs that LayerProfiler does, with several inputs in a tuple, and
-/// leaves the model as it was. A variant that cannot be built or run is a row with the reason.
-template <class Model, class Inputs>
-Comparison compare(Model&& model, Inputs&& inputs, const CompareOptions& options = {}) {
-  return detail::Comparer(
-             detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)),
-             options)
-      .run();
+inline Variant::Variant(std::string called, detail::VariantMaker maker)
+    : name(std::move(called)),
+      maker_(std::make_shared<const detail::VariantMaker>(std::move(maker))) {}
+
+inline Variant::Variant(const std::string& recipe)
+    : Variant(recipe, {[recipe](detail::Workshop& shop) { return shop.build(recipe); }}) {
+  detail::parse_recipe(recipe);
 }
+
+inline Variant::Variant(const char* recipe) : Variant(std::string(recipe)) {}
 
 }  // namespace layerprof

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/variants.hpp>
 #include <layerprof/optimize/fidelity.hpp>
 #include <layerprof/optimize/workshop.hpp>
 
 namespace layerprof {
-
 namespace detail {
 
 /// A step that works layer by layer. Throws Error for any other.
@@ -24,12 +24,9 @@ inline RecipeStep parse_layer_step(const std::string& step) {
 
 }  // namespace detail
 
-/// Applies "dynamic-int8", "static-int8" or a pruning such as "prune:0.8" to one layer at a time,
-/// and ranks the layers by the mean difference that it makes on these batches. Pass the first few
-/// as `skip` to leave them out. Static int8 calibrates on `calibration`, or else on the batches.
 inline std::vector<LayerSensitivity> sensitivity(const Program& program, const std::string& step,
                                                  const std::vector<Batch>& batches,
-                                                 const std::vector<Batch>& calibration = {}) {
+                                                 const std::vector<Batch>& calibration) {
   const detail::RecipeStep change = detail::parse_layer_step(step);
   if (batches.empty()) throw UsageError("sensitivity needs at least one batch.");
   std::vector<detail::Tensors> reference;

@@ -1,16 +1,16 @@
 #pragma once
 
-// Measures this machine once, so that any model can be predicted on it from anywhere.
+// Runs the probes of a calibration on this machine.
 
 #include <fmt/format.h>
 
 #include <chrono>
 #include <cmath>
 #include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/calibrate.hpp>
 #include <layerprof/capture/bench.hpp>
 #include <layerprof/capture/probes.hpp>
 #include <layerprof/capture/roofs.hpp>
@@ -18,15 +18,6 @@
 #include <layerprof/roofline/probe_loop.hpp>
 
 namespace layerprof {
-
-struct CalibrateOptions {
-  std::string name = "this-machine";
-  std::optional<int>
-      threads{};  ///< Unset, LibTorch's present count. The target holds for this one.
-  double max_seconds = 150;
-  ProgressCallback progress{};
-};
-
 namespace detail {
 
 inline double steady_seconds() {
@@ -46,9 +37,7 @@ inline ProbedMachine machine_with(Probes& probes) {
 
 }  // namespace detail
 
-/// Times synthetic operators on the CPU, in fp32. Keep the machine otherwise idle. Throws Cancelled
-/// if the progress callback says so, and UsageError for bad options.
-inline Target calibrate(const CalibrateOptions& options = {}) {
+inline Target calibrate(const CalibrateOptions& options) {
   if (!std::isfinite(options.max_seconds) || options.max_seconds <= 0) {
     throw UsageError(fmt::format("max_seconds must be above 0, not {}.", options.max_seconds));
   }
@@ -81,8 +70,6 @@ inline Target calibrate(const CalibrateOptions& options = {}) {
   return target;
 }
 
-/// The time of the reference probe now, over that in the target's calibration. Above 1, this
-/// machine is slower than the target. It takes a second or so. Throws InputError without one.
 inline double measure_drift(const Target& target) {
   if (!target.calibration)
     throw InputError(fmt::format("the target '{}' is not calibrated.", target.name));

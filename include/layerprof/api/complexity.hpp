@@ -2,13 +2,16 @@
 
 // Counting in one call.
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <type_traits>
 #include <utility>
 
-#include <layerprof/analysis/parameters.hpp>
-#include <layerprof/profiler.hpp>
+#include <layerprof/api/binding/workload.hpp>
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/api/text.hpp>
+#include <layerprof/cost/table.hpp>
 
 namespace layerprof {
 
@@ -29,19 +32,9 @@ struct Complexity {
 
 namespace detail {
 
-inline Complexity count_once(const Workload& workload, const CostTable& costs) {
-  Profile profile =
-      run_profile(workload, {.metrics = {Metric::size, Metric::compute}, .costs = costs});
-  const Totals totals = profile.totals;
-  const std::string bound = profile.uncounted_ops.empty() ? "" : "at least ";
-  return {totals.macs,
-          totals.flops,
-          totals.params,
-          bound + format_count(totals.macs, "Mac"),
-          bound + format_count(totals.flops, "FLOP"),
-          format_count(totals.params),
-          std::move(profile)};
-}
+LAYERPROF_API Complexity count_once(const Workload& workload, const CostTable& costs);
+
+LAYERPROF_API ParameterReport parameters_of(const Runtime& runtime);
 
 }  // namespace detail
 
@@ -64,12 +57,7 @@ Complexity complexity(Model&& model, Inputs&& inputs, const CostTable& costs) {
 /// Lists a model's parameters and buffers, without running it.
 template <class Model>
 ParameterReport parameter_report(Model&& model) {
-  const auto runtime = detail::runtime_of(std::forward<Model>(model));
-  if (runtime->is_opaque()) throw UsageError(detail::opaque_model_message);
-  const detail::LayerTree tree = runtime->layers();
-  ParameterReport report = detail::list_weights(tree.modules, tree.weights);
-  report.serialized_bytes = runtime->serialized_bytes();
-  return report;
+  return detail::parameters_of(*detail::runtime_of(std::forward<Model>(model)));
 }
 
 }  // namespace layerprof

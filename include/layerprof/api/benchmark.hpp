@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include <layerprof/api/binding/workload.hpp>
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/core/benchmark_result.hpp>
+#include <layerprof/core/progress.hpp>
+
+namespace layerprof {
+
+/// As in ProfileOptions.
+struct BenchmarkOptions {
+  std::optional<c10::Device> device{};
+  std::optional<int> threads{};
+  std::optional<int> warmup{};
+  std::optional<int> steps{};
+  double max_seconds = 5;
+  bool eval = true;
+  int batch_dim = 0;  ///< Of the first input, for the throughput.
+  ProgressCallback progress{};
+};
+
+namespace detail {
+
+LAYERPROF_API BenchmarkResult benchmark_workload(const Workload& workload,
+                                                 const BenchmarkOptions& options);
+
+}  // namespace detail
+
+/// Times whole passes. It takes the models and the inputs that LayerProfiler does, with several
+/// inputs in a tuple, and leaves the model as it was. Throws UsageError and ForwardError.
+template <class Model, class Inputs>
+BenchmarkResult benchmark(Model&& model, Inputs&& inputs, const BenchmarkOptions& options = {}) {
+  return detail::benchmark_workload(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options);
+}
+
+}  // namespace layerprof

@@ -1,0 +1,30 @@
+#pragma once
+
+// Measures this machine once, so that any model can be predicted on it from anywhere.
+
+#include <optional>
+#include <string>
+
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/api/target.hpp>
+#include <layerprof/core/progress.hpp>
+
+namespace layerprof {
+
+struct CalibrateOptions {
+  std::string name = "this-machine";
+  std::optional<int>
+      threads{};  ///< Unset, LibTorch's present count. The target holds for this one.
+  double max_seconds = 150;
+  ProgressCallback progress{};
+};
+
+/// Times synthetic operators on the CPU, in fp32. Keep the machine otherwise idle. Throws Cancelled
+/// if the progress callback says so, and UsageError for bad options.
+LAYERPROF_API Target calibrate(const CalibrateOptions& options = {});
+
+/// The time of the reference probe now, over that in the target's calibration. Above 1, this
+/// machine is slower than the target. It takes a second or so. Throws InputError without one.
+LAYERPROF_API double measure_drift(const Target& target);
+
+}  // namespace layerprof

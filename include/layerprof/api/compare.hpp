@@ -1,0 +1,89 @@
+#pragma once
+
+// Builds the usual variants of a model, and says what each costs and buys.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/api/binding/workload.hpp>
+#include <layerprof/api/inputs.hpp>
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/core/comparison.hpp>
+#include <layerprof/core/progress.hpp>
+
+namespace layerprof {
+
+namespace detail {
+
+struct VariantMaker;
+
+}  // namespace detail
+
+/// A row of a comparison: a name such as "static-int8" or "fold-bn+channels-last", or what
+/// supplied_variant or onnx_variant returns. An unknown name throws InputError.
+class Variant {
+ public:
+  LAYERPROF_API Variant(const std::string& recipe);
+  LAYERPROF_API Variant(const char* recipe);
+  LAYERPROF_API Variant(std::string called, detail::VariantMaker maker);
+
+  friend const detail::VariantMaker& maker_of(const Variant& variant) { return *variant.maker_; }
+
+  std::string name;
+
+ private:
+  std::shared_ptr<const detail::VariantMaker> maker_;
+};
+
+/// Runs a variant on a batch, and returns its output tensors.
+using Runner = std::function<std::vector<at::Tensor>(const Batch&)>;
+
+struct CompareOptions {
+  /// The original comes first, as "fp32", whether or not it is named.
+  std::vector<Variant> variants{"fold-bn",      "channels-last", "bf16",
+                                "dynamic-int8", "static-int8",   "prune"};
+  /// To compare outputs on. Unset: the example, and up to 31 random ones like it.
+  std::vector<Batch> batches{};
+  std::vector<Batch> calibration{};  ///< For static int8. Unset: the example.
+  std::vector<std::string> skip{};   ///< Patterns of layers that int8 and pruning leave alone.
+  std::function<double(const Runner&)>
+      metric{};  ///< Such as accuracy on your data; higher is better.
+  ErrorLimits limits{};
+  std::string sensitivity{};  ///< A step to rank the layers for; see sensitivity().
+  std::vector<std::optional<int>> batch_dims{0};
+  std::optional<int> threads{};
+  std::optional<int> warmup{};
+  std::optional<int> steps{};
+  double max_seconds = 3;  ///< Of timing, for each variant.
+  ProgressCallback progress{};
+};
+
+namespace detail {
+
+LAYERPROF_API Variant variant_of(std::string name, Workload workload);
+
+LAYERPROF_API Comparison run_comparison(const Workload& workload, const CompareOptions& options);
+
+}  // namespace detail
+
+/// A model of your own, such as a distilled student. It must take the tensors that the original
+/// does.
+template <class Model, class Inputs>
+Variant supplied_variant(std::string name, Model&& model, Inputs&& inputs) {
+  return detail::variant_of(std::move(name), detail::make_workload(std::forward<Model>(model),
+                                                                   std::forward<Inputs>(inputs)));
+}
+
+/// It takes the models and the inputs that LayerProfiler does, with several inputs in a tuple, and
+/// leaves the model as it was. A variant that cannot be built or run is a row with the reason.
+template <class Model, class Inputs>
+Comparison compare(Model&& model, Inputs&& inputs, const CompareOptions& options = {}) {
+  return detail::run_comparison(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options);
+}
+
+}  // namespace layerprof

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/core/benchmark_result.hpp>
+#include <layerprof/core/progress.hpp>
+
+namespace layerprof {
+
+struct CompareSpeedOptions {
+  std::optional<int> warmup{};  ///< Calls of each. Unset, until its times settle.
+  std::optional<int> steps{};   ///< Timed calls of each. Unset, until the ratio is known to 1%.
+  double max_seconds = 5;       ///< Ends the timed calls, if `steps` is unset.
+  /// A smaller difference is not called one: where code lies in memory can cause as much.
+  double min_difference = 0.01;
+  ProgressCallback progress{};
+};
+
+/// Tells whether `candidate` is faster than `baseline`, from calls that take turns. They run as
+/// they are: set the grad mode yourself, and on a GPU end each with a synchronization.
+LAYERPROF_API SpeedComparison compare_speed(std::function<void()> baseline,
+                                            std::function<void()> candidate,
+                                            const CompareSpeedOptions& options = {});
+
+}  // namespace layerprof

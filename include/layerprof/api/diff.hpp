@@ -1,0 +1,71 @@
+#pragma once
+
+// What changed between two profiles of a model.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/core/profile.hpp>
+#include <layerprof/core/units.hpp>
+
+namespace layerprof {
+
+struct DiffOptions {
+  double threshold_percent = 5;
+};
+
+enum class Trend : std::uint8_t {
+  same,   ///< A count that is equal.
+  noise,  ///< A time that moved by no more than its noise or the threshold.
+  lower,
+  higher,
+};
+
+constexpr detail::Choices<Trend> choices_of(Trend /*any*/) {
+  return {"trend", "same noise lower higher"};
+}
+
+struct FigureDiff {
+  std::string figure{};  ///< Its key in a profile's JSON, or "latency_ms".
+  Unit unit = Unit::count;
+  double before = 0;
+  double after = 0;
+  std::optional<double> percent{};  ///< Unset where it grew from 0.
+  Trend trend = Trend::same;
+  bool failed = false;  ///< A total that is gated, and grew past the threshold.
+};
+
+enum class Change : std::uint8_t { added, removed, changed };
+
+constexpr detail::Choices<Change> choices_of(Change /*any*/) {
+  return {"change", "added removed changed"};
+}
+
+struct LayerDiff {
+  std::string name{};
+  Change change = Change::changed;
+  std::string form{};                 ///< Its type and output, with what they were if they changed.
+  std::vector<FigureDiff> figures{};  ///< Those that are lower or higher.
+};
+
+struct Diff {
+  std::string before{};  ///< The models' names.
+  std::string after{};
+  double threshold_percent = 5;
+  bool passed = true;
+  std::vector<FigureDiff> totals{};
+  std::vector<LayerDiff> layers{};  ///< In the later execution order, then those that were removed.
+  std::int64_t unchanged_layers = 0;
+  std::vector<std::string> warnings{};
+};
+
+/// Rows are matched by name, and counts are compared exactly. A time is lower or higher only
+/// beyond both profiles' noise and the threshold. It fails if parameters, MACs, the peak of
+/// activations or the latency grew past the threshold. Throws UsageError.
+LAYERPROF_API Diff diff(const Profile& before, const Profile& after,
+                        const DiffOptions& options = {});
+
+}  // namespace layerprof

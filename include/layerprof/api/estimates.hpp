@@ -1,0 +1,38 @@
+#pragma once
+
+// Latency on other hardware.
+
+#include <optional>
+#include <vector>
+
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/api/target.hpp>
+#include <layerprof/core/estimate.hpp>
+#include <layerprof/core/profile.hpp>
+
+namespace layerprof {
+
+struct EstimateOptions {
+  /// As if every real-valued tensor had it. Unset, each operator keeps its own.
+  std::optional<Precision> precision{};
+  /// As if each convolution or linear layer ran as one kernel with its norm and activation. The
+  /// time of them all goes to its row.
+  bool fused = false;
+};
+
+/// An estimate for each target, in their order. Throws UsageError unless compute was profiled, and
+/// InputError for a figure of a target that is not above 0.
+LAYERPROF_API std::vector<Estimate> estimate_latencies(const Profile& profile,
+                                                       const std::vector<Target>& targets,
+                                                       const EstimateOptions& options = {});
+
+/// Each layer takes the larger of its compute time and its memory time, or with a calibrated
+/// target, what its kernels were measured to take.
+LAYERPROF_API Estimate estimate_latency(const Profile& profile, const Target& target,
+                                        const EstimateOptions& options = {});
+
+/// The rows that ran, ranked by the time that they could still win on the target, which should be
+/// the machine that measured them. Throws UsageError unless speed and compute were profiled.
+LAYERPROF_API std::vector<Headroom> headroom(const Profile& profile, const Target& target);
+
+}  // namespace layerprof

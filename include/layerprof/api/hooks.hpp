@@ -1,0 +1,188 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <layerprof/api/binding/stack_mark.hpp>
+#include <layerprof/api/binding/tensors.hpp>
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/api/model.hpp>
+
+namespace layerprof {
+
+/// One call of a layer, as a hook sees it. The tensors are the model's own: a later layer may
+/// overwrite them, so clone what you keep.
+struct LayerCall {
+  std::string name{};
+  std::string type{};
+  std::vector<at::Tensor> inputs{};
+  std::vector<at::Tensor> outputs{};  ///< Empty before the layer has run.
+  bool inferred = false;              ///< The name is a best guess.
+};
+
+using Hook = std::function<void(const LayerCall&)>;
+
+namespace detail {
+
+class HookedPass;
+class ModelMap;
+
+struct AttachedHook {
+  Hook hook{};
+  std::vector<bool> modules{};
+  bool after = false;
+  std::int64_t calls = 0;
+};
+
+/// A hook lives as long as its handle.
+using HookList = std::vector<std::weak_ptr<AttachedHook>>;
+
+struct Selection {
+  enum class By : std::uint8_t { name, type, leaves };
+
+  By by = By::name;
+  std::string text{};
+};
+
+LAYERPROF_API std::shared_ptr<const ModelMap> map_of(const Runtime& runtime);
+
+/// Whether each module is picked. Throws UsageError if none is.
+LAYERPROF_API std::vector<bool> pick_layers(const ModelMap& model, const Selection& selection);
+
+LAYERPROF_API std::shared_ptr<HookedPass> start_pass(Runtime& runtime, const ModelMap& model,
+                                                     const HookList& hooks, const Tensors& inputs,
+                                                     std::uintptr_t stack_mark);
+LAYERPROF_API void finish_pass(HookedPass& pass, const Tensors& outputs);
+
+}  // namespace detail
+
+/// Picks layers. A string picks the module with that dotted path, and "" the model itself.
+class LayerSelector {
+ public:
+  LayerSelector(std::string name) : selection_{.text = std::move(name)} {}
+  LayerSelector(const char* name) : selection_{.text = name} {}
+  explicit LayerSelector(detail::Selection selection) : selection_(std::move(selection)) {}
+
+ private:
+  template <class Forward>
+  friend class Hooks;
+
+  detail::Selection selection_;
+};
+
+/// Every module of a type, such as "Conv2d".
+inline LayerSelector by_type(std::string type) {
+  return LayerSelector(detail::Selection{detail::Selection::By::type, std::move(type)});
+}
+
+/// Every module that has no children.
+inline LayerSelector all_leaves() {
+  return LayerSelector(detail::Selection{detail::Selection::By::leaves});
+}
+
+/// Keeps a hook attached. Destroying it, or `remove`, detaches the hook.
+class [[nodiscard]] HookHandle {
+ public:
+  HookHandle() = default;
+  explicit HookHandle(std::shared_ptr<detail::AttachedHook> hook) : hook_(std::move(hook)) {}
+  HookHandle(HookHandle&&) = default;
+  HookHandle& operator=(HookHandle&&) = default;
+  ~HookHandle() = default;
+
+  void remove() { hook_.reset(); }
+
+  /// How often the hook has been called, or 0 once it is removed.
+  [[nodiscard]] std::int64_t calls() const { return hook_ ? hook_->calls : 0; }
+
+ private:
+  std::shared_ptr<detail::AttachedHook> hook_;
+};
+
+/// Forward hooks on the layers of a model that needs no change. They are called in the passes that
+/// go through `forward` or `run`, on the calling thread.
+///
+///     layerprof::Hooks hooks(model);
+///     Tensor features;
+///     const auto handle = hooks.after("layer4", [&](const layerprof::LayerCall& call) {
+///       features = call.outputs[0].clone();
+///     });
+///     const Tensor logits = hooks.forward(image);
+///
+/// No other thread may use the model during such a pass.
+template <class Forward>
+class Hooks {
+ public:
+  template <class Model>
+    requires(!std::is_same_v<std::remove_cvref_t<Model>, Hooks>)
+  explicit Hooks(Model&& model)
+      : model_(detail::as_runnable(std::forward<Model>(model))),
+        map_(detail::map_of(*model_.runtime)) {}
+
+  /// Throws UsageError if the selector picks no layer.
+  HookHandle before(const LayerSelector& layers, Hook hook) {
+    return attach(layers, std::move(hook), false);
+  }
+
+  HookHandle after(const LayerSelector& layers, Hook hook) {
+    return attach(layers, std::move(hook), true);
+  }
+
+  /// Runs the model once and returns its result. What a hook throws comes out when the pass ends.
+  template <class... Args>
+  auto forward(Args&&... args) {
+    detail::Tensors inputs;
+    (detail::gather(args, inputs), ...);
+    return observe(inputs, [&] { return model_.forward(std::forward<Args>(args)...); });
+  }
+
+  /// Runs code that calls the model itself, and returns its result.
+  template <class Code>
+  auto run(Code&& code) {
+    detail::expect_foreign_calls(*model_.runtime);
+    return observe({}, std::forward<Code>(code));
+  }
+
+ private:
+  HookHandle attach(const LayerSelector& layers, Hook hook, bool after) {
+    if (!hook) throw UsageError("the hook is an empty function.");
+    auto attached = std::make_shared<detail::AttachedHook>(
+        detail::AttachedHook{.hook = std::move(hook),
+                             .modules = detail::pick_layers(*map_, layers.selection_),
+                             .after = after});
+    std::erase_if(hooks_, [](const auto& weak) { return weak.expired(); });
+    hooks_.push_back(attached);
+    return HookHandle(std::move(attached));
+  }
+
+  template <class Code>
+  C10_NOINLINE auto observe(const detail::Tensors& inputs, Code&& code) {
+    const auto pass =
+        detail::start_pass(*model_.runtime, *map_, hooks_, inputs, LAYERPROF_STACK_MARK());
+    if constexpr (std::is_void_v<std::invoke_result_t<Code>>) {
+      std::forward<Code>(code)();
+      detail::finish_pass(*pass, {});
+    } else {
+      auto result = std::forward<Code>(code)();
+      detail::finish_pass(*pass, detail::tensors_in(result));
+      return result;
+    }
+  }
+
+  Runnable<Forward> model_;
+  std::shared_ptr<const detail::ModelMap> map_;
+  detail::HookList hooks_;
+};
+
+template <class Model>
+Hooks(Model&&) -> Hooks<decltype(detail::as_runnable(std::declval<Model>()).forward)>;
+
+/// The type of the hooks of a model, as for a member of a class: `HooksOf<torch::jit::Module>`.
+template <class Model>
+using HooksOf = decltype(Hooks(std::declval<Model&>()));
+
+}  // namespace layerprof

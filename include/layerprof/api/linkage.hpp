@@ -1,0 +1,15 @@
+#pragma once
+
+// This folder declares the core's public interface. The other folders define it, always inline.
+//
+// With LAYERPROF_COMPILED a file sees only the declarations, and the linker finds the definitions
+// in the one file that includes <layerprof/compiled.hpp>. That rests on the ABI of GCC and Clang,
+// in which an inline function that was emitted serves as any other does.
+
+#if defined(LAYERPROF_EMIT)
+#define LAYERPROF_API [[gnu::used]] inline
+#elif defined(LAYERPROF_COMPILED)
+#define LAYERPROF_API
+#else
+#define LAYERPROF_API inline
+#endif

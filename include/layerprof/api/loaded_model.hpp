@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <layerprof/api/inputs.hpp>
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/api/model.hpp>
+
+namespace layerprof {
+
+/// The arguments of a model whose signature is known only at run time. Those without a name go by
+/// position.
+using Arguments = std::vector<Keyword>;
+
+namespace detail {
+
+/// Takes Arguments, or plain values by position.
+struct LoadedForward {
+  std::function<c10::IValue(const Arguments&)> call{};
+
+  c10::IValue operator()(const Arguments& arguments) const { return call(arguments); }
+
+  template <class... Values>
+    requires(!(std::is_same_v<Values, Arguments> || ...))
+  c10::IValue operator()(const Values&... values) const {
+    return call(Arguments{Keyword{"", values}...});
+  }
+};
+
+}  // namespace detail
+
+/// A model chosen at run time, as from a file. It goes wherever a model does:
+///
+///     layerprof::LayerProfiler profiler(model, model.inputs());
+struct LoadedModel : Runnable<detail::LoadedForward> {
+  std::string name{};
+  std::vector<std::string> input_names{};  ///< Of the inputs that have no default.
+  std::function<Arguments()> example{};    ///< Empty, or returns nothing, if the model has none.
+
+  /// Random inputs to these descriptions, or without any, the model's own example.
+  /// Throws InputError.
+  [[nodiscard]] LAYERPROF_API Arguments inputs(const std::vector<InputSpec>& specs = {}) const;
+};
+
+/// Loads a TorchScript file onto the CPU. Unlike torch::jit::load, it throws an InputError that
+/// says what the file is instead, and how to export the model. A model file can run code: load only
+/// those that you trust.
+LAYERPROF_API torch::jit::Module load_torchscript(const std::filesystem::path& path);
+
+}  // namespace layerprof

@@ -1,0 +1,79 @@
+#pragma once
+
+// Layer times from the real requests of a running service.
+
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <layerprof/api/binding/stack_mark.hpp>
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/api/model.hpp>
+#include <layerprof/core/service_profile.hpp>
+
+namespace layerprof {
+
+struct ServiceOptions {
+  std::int64_t sample_every = 100;  ///< Times one request in so many.
+};
+
+namespace detail {
+
+struct Service;
+struct RequestWatch;
+
+LAYERPROF_API std::shared_ptr<Service> start_service(std::shared_ptr<Runtime> runtime,
+                                                     const ServiceOptions& options);
+
+}  // namespace detail
+
+/// Gathers the layer times of the requests that run in a RequestScope, on any number of threads.
+/// It never changes the model, and its memory does not grow with the number of requests.
+///
+///     layerprof::ServiceProfiler service(model);
+///     ...
+///     const layerprof::RequestScope scope(service);  // in the request handler
+///     model->forward(x);
+///
+/// Make it after the model has its weights and its device. It must outlive its scopes.
+class ServiceProfiler {
+ public:
+  template <class Model>
+    requires(!std::is_same_v<std::remove_cvref_t<Model>, ServiceProfiler>)
+  explicit ServiceProfiler(Model&& model, const ServiceOptions& options = {})
+      : service_(detail::start_service(detail::runtime_of(std::forward<Model>(model)), options)) {}
+  ServiceProfiler(const ServiceProfiler&) = delete;
+  ServiceProfiler& operator=(const ServiceProfiler&) = delete;
+
+  /// The figures so far. Any thread may ask at any time.
+  [[nodiscard]] LAYERPROF_API ServiceProfile snapshot() const;
+
+  /// Starts the figures afresh.
+  LAYERPROF_API void reset();
+
+ private:
+  friend class RequestScope;
+
+  std::shared_ptr<detail::Service> service_;
+};
+
+/// One request: what this thread runs while the scope lives. A request that is not sampled costs
+/// one atomic increment, and one that ends in an exception is left out.
+class RequestScope {
+ public:
+  C10_NOINLINE explicit RequestScope(ServiceProfiler& service) : service_(*service.service_) {
+    begin(LAYERPROF_STACK_MARK());
+  }
+  RequestScope(const RequestScope&) = delete;
+  RequestScope& operator=(const RequestScope&) = delete;
+  LAYERPROF_API ~RequestScope();
+
+ private:
+  LAYERPROF_API void begin(std::uintptr_t stack_mark);
+
+  detail::Service& service_;
+  std::shared_ptr<detail::RequestWatch> watch_;
+};
+
+}  // namespace layerprof

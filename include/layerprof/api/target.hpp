@@ -1,0 +1,128 @@
+#pragma once
+
+// The hardware that an estimate is for.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/core/precision.hpp>
+#include <layerprof/core/timing.hpp>
+
+namespace layerprof {
+
+struct CacheLevel {
+  std::string name{};
+  std::int64_t bytes = 0;
+  double bandwidth_gbs = 0;
+};
+
+/// The probes of one family of operators, as a table.
+struct ProbeFamily {
+  std::string name{};
+  std::vector<std::string> columns{};  ///< Its sizes, then `cold_ms`, `warm_ms` and `reference_ms`.
+  std::vector<std::vector<double>> probes{};
+};
+
+/// What was measured of one machine at one thread count. It holds measurements only, so that a
+/// later release can fit a better model to the same file.
+struct CalibrationReadings {
+  Context context{};
+  double reference_ms = 0;      ///< The median of a fixed product, run between all probes.
+  double reference_spread = 0;  ///< The range of the middle half of its times, over that median.
+  double dispatch_ms = 0;       ///< Of an operator that does nothing.
+  double fresh_memory_ms_per_mib = 0;  ///< For first touching memory that the system hands out.
+  std::vector<CacheLevel> caches{};
+  std::vector<ProbeFamily> families{};
+};
+
+namespace detail {
+
+struct FittedModels;
+
+}  // namespace detail
+
+/// Readings with the model that is fitted to them. Copies are cheap.
+class Calibration {
+ public:
+  /// Throws InputError for readings that make no sense.
+  LAYERPROF_API explicit Calibration(CalibrationReadings readings);
+
+  [[nodiscard]] const CalibrationReadings& readings() const { return *readings_; }
+
+  friend const detail::FittedModels& models_of(const Calibration& calibration) {
+    return *calibration.models_;
+  }
+
+ private:
+  std::shared_ptr<const CalibrationReadings> readings_;
+  std::shared_ptr<const detail::FittedModels> models_;
+};
+
+/// Dense TOPS, a multiply-add counting as two.
+struct Peaks {
+  std::optional<double> fp32{};
+  std::optional<double> fp16{};
+  std::optional<double> bf16{};
+  std::optional<double> int8{};
+};
+
+/// Where a target's figures come from.
+struct Sources {
+  std::string compute{};
+  std::string bandwidth{};
+  std::string sram{};
+};
+
+/// A figure that is unset is unknown, and an estimate then uses the roof that is known.
+///
+///     layerprof::Target board{.name = "board", .tops = 4, .bandwidth_gbs = 25.6, .sram_mb = 8};
+struct Target {
+  std::string name = "custom";
+  std::string description{};
+  std::optional<double> tops{};  ///< For every precision that has no peak of its own.
+  Peaks peaks{};
+  std::optional<double> bandwidth_gbs{};
+  std::optional<double> sram_mb{};  ///< Of 2^20 bytes.
+  double sram_speedup = 10;         ///< Over `bandwidth_gbs`, for a layer whose bytes fit.
+  Sources sources{};
+  std::optional<Calibration> calibration{};
+
+  /// Whether it was measured on this processor, with this many threads.
+  [[nodiscard]] bool calibrated_on(const Context& context) const {
+    return calibration && context.device == "cpu" &&
+           calibration->readings().context.cpu == context.cpu &&
+           calibration->readings().context.threads == context.threads;
+  }
+
+  [[nodiscard]] std::optional<double> tops_at(Precision precision) const {
+    const std::array own{peaks.fp32, peaks.fp16, peaks.bf16, peaks.int8};
+    const std::optional<double> peak = own.at(static_cast<std::size_t>(precision));
+    return peak ? peak : tops;
+  }
+};
+
+LAYERPROF_API const std::vector<Target>& catalogue();
+
+/// Ignores case, spaces and hyphens. Throws InputError, which suggests the nearest name.
+LAYERPROF_API Target catalogue_target(std::string_view name);
+
+/// Those that are unset stay as they are.
+struct TargetFigures {
+  std::optional<double> tops{};
+  std::optional<double> bandwidth_gbs{};
+  std::optional<double> sram_mb{};
+  std::optional<double> sram_speedup{};
+};
+
+/// The target as if it had these figures. `tops` then holds for every precision, and a calibration
+/// is dropped, since it describes the machine as it is. Throws InputError.
+LAYERPROF_API Target with_figures(Target target, const TargetFigures& figures);
+
+}  // namespace layerprof

@@ -1,0 +1,107 @@
+#pragma once
+
+// Every result as text for a terminal.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <layerprof/api/analysis.hpp>
+#include <layerprof/api/budget.hpp>
+#include <layerprof/api/diff.hpp>
+#include <layerprof/api/estimates.hpp>
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/core/benchmark_result.hpp>
+#include <layerprof/core/comparison.hpp>
+#include <layerprof/core/service_profile.hpp>
+
+namespace layerprof {
+
+struct TextOptions {
+  std::size_t width = 80;       ///< Columns; taken as 60 if less. Wider tables show more.
+  std::vector<RowKind> hide{};  ///< Rows to leave out. The totals still hold them.
+};
+
+/// A section for each metric: its totals, and its `top` costliest rows.
+LAYERPROF_API std::string format_summary(const Profile& profile, std::size_t top = 10,
+                                         const TextOptions& options = {});
+
+/// Every row in execution order, then the totals.
+LAYERPROF_API std::string format_table(const Profile& profile, const TextOptions& options = {});
+
+/// Every row's FLOPs, bytes, FLOP/byte and bound. Throws UsageError unless compute was profiled.
+LAYERPROF_API std::string format_bounds(const Profile& profile, const TextOptions& options = {});
+
+/// The module tree with the subtotals of each container, down to `max_depth` levels.
+LAYERPROF_API std::string format_tree(const Profile& profile, std::size_t max_depth = SIZE_MAX,
+                                      const TextOptions& options = {});
+
+/// Weights beside activations through the pass, then what is alive at each peak. Throws UsageError
+/// unless memory was profiled.
+LAYERPROF_API std::string format_memory(const Profile& profile, const TextOptions& options = {});
+
+LAYERPROF_API std::string format_fit(const Fit& fit, const TextOptions& options = {});
+
+LAYERPROF_API std::string format_parameters(const ParameterReport& report,
+                                            const TextOptions& options = {});
+
+/// The operator table, with the columns of the metrics that were profiled.
+LAYERPROF_API std::string format_operators(const Profile& profile,
+                                           const OperatorTableOptions& choice = {},
+                                           const TextOptions& options = {});
+
+LAYERPROF_API std::string format_benchmark(const BenchmarkResult& result,
+                                           const TextOptions& options = {});
+
+/// "slower: 1.052x the baseline's time (99% interval 1.044 to 1.061)"
+LAYERPROF_API std::string format_speed_comparison(const SpeedComparison& comparison,
+                                                  const TextOptions& options = {});
+
+LAYERPROF_API std::string format_sweep(const Sweep& sweep, const TextOptions& options = {});
+
+/// The `top` slowest layers of a service.
+LAYERPROF_API std::string format_service(const ServiceProfile& profile, std::size_t top = 10,
+                                         const TextOptions& options = {});
+
+/// The total, and the `top` slowest rows; with SIZE_MAX, every row in execution order.
+LAYERPROF_API std::string format_estimate(const Profile& profile, const Estimate& estimate,
+                                          std::size_t top = 10, const TextOptions& options = {});
+
+/// Several estimates of one profile side by side. The rows are the first one's slowest.
+LAYERPROF_API std::string format_estimate(const Profile& profile,
+                                          const std::vector<Estimate>& estimates,
+                                          std::size_t top = 10, const TextOptions& options = {});
+
+/// The first `top` rows, each with its reason.
+LAYERPROF_API std::string format_headroom(const std::vector<Headroom>& rows, std::size_t top = 10,
+                                          const TextOptions& options = {});
+
+/// A line of figures for each target.
+LAYERPROF_API std::string format_targets(const std::vector<Target>& targets,
+                                         const TextOptions& options = {});
+
+/// A target's figures, and where each comes from.
+LAYERPROF_API std::string format_target(const Target& target, const TextOptions& options = {});
+
+/// `drift` is what measure_drift gave for this target.
+LAYERPROF_API std::string format_drift(const Target& target, double drift,
+                                       const TextOptions& options = {});
+
+/// A line for each limit, with the layers to blame under those that failed.
+LAYERPROF_API std::string format_budget(const BudgetResult& result,
+                                        const TextOptions& options = {});
+
+/// The totals, and at most `top` layers.
+LAYERPROF_API std::string format_diff(const Diff& diff, std::size_t top = 20,
+                                      const TextOptions& options = {});
+
+/// The `top` layers that a step hurts most.
+LAYERPROF_API std::string format_sensitivity(const std::vector<LayerSensitivity>& ranking,
+                                             std::size_t top = 10, const TextOptions& options = {});
+
+/// A table of costs and one of errors, the notes, and last the recommendation.
+LAYERPROF_API std::string format_comparison(const Comparison& comparison,
+                                            const TextOptions& options = {});
+
+}  // namespace layerprof

@@ -1,0 +1,113 @@
+#pragma once
+
+// Variants of a model. Each is a new model, and leaves the one that it was made from as it was.
+//
+//     const layerprof::Program program = layerprof::record_program(model, image);
+//     const layerprof::Program small = layerprof::dynamic_int8(program, {.skip = {"head"}});
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/api/binding/workload.hpp>
+#include <layerprof/api/inputs.hpp>
+#include <layerprof/api/linkage.hpp>
+#include <layerprof/api/loaded_model.hpp>
+#include <layerprof/core/comparison.hpp>
+
+namespace layerprof {
+
+namespace detail {
+
+struct ProgramData;
+
+}  // namespace detail
+
+/// One recorded pass of a model, with weights of its own. It is a model like any other, takes the
+/// tensors that the original took, and returns its tensors: one, or a flat tuple.
+class Program : public LoadedModel {
+ public:
+  LAYERPROF_API explicit Program(detail::ProgramData data);
+
+  /// What it does not share with the original, such as control flow that depends on values.
+  [[nodiscard]] LAYERPROF_API const std::vector<std::string>& notes() const;
+
+  /// If not, it takes only the shapes that it was recorded on.
+  [[nodiscard]] LAYERPROF_API bool takes_any_batch() const;
+
+  /// Of its weights in LibTorch's archive format, as they are and deflated.
+  [[nodiscard]] LAYERPROF_API std::int64_t size_bytes() const;
+  [[nodiscard]] LAYERPROF_API std::int64_t compressed_bytes() const;
+
+  friend const detail::ProgramData& data_of(const Program& program) { return *program.data_; }
+
+ private:
+  std::shared_ptr<const detail::ProgramData> data_;
+};
+
+struct RecordOptions {
+  std::vector<std::optional<int>> batch_dims{0};  ///< As in SweepOptions.
+};
+
+namespace detail {
+
+LAYERPROF_API Program record_workload(const Workload& workload, const RecordOptions& options);
+
+}  // namespace detail
+
+/// Records one pass in evaluation mode, and checks the copy against the model. It takes the models
+/// and the inputs that LayerProfiler does, with several inputs in a tuple. Throws Error.
+template <class Model, class Inputs>
+Program record_program(Model&& model, Inputs&& inputs, const RecordOptions& options = {}) {
+  return detail::record_workload(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options);
+}
+
+/// Patterns of layers' names, in which `*` stands for any text.
+struct LayerChoice {
+  std::vector<std::string> skip{};  ///< These stay as they are.
+  std::vector<std::string> only{};  ///< If any, all others stay.
+};
+
+struct PruneOptions {
+  double amount = 0.5;  ///< The share of the weights that becomes zero.
+  bool global = true;   ///< The smallest of all layers together; else that share of each layer.
+  LayerChoice layers{};
+};
+
+// These throw Error if the program has nothing for them to change.
+
+/// Linear layers get int8 weights, and their inputs are quantized anew in each pass.
+LAYERPROF_API Program dynamic_int8(const Program& program, const LayerChoice& layers = {});
+
+/// Folds batch norms, and runs 2-D convolutions and linear layers in int8, with the ranges that
+/// their inputs have on these batches.
+LAYERPROF_API Program static_int8(const Program& program, const std::vector<Batch>& calibration,
+                                  const LayerChoice& layers = {});
+
+LAYERPROF_API Program to_bf16(const Program& program);
+
+LAYERPROF_API Program to_fp16(const Program& program);
+
+LAYERPROF_API Program channels_last(const Program& program);
+
+LAYERPROF_API Program fold_batch_norm(const Program& program);
+
+/// Zeroes the weights of least magnitude in convolutions and linear layers.
+LAYERPROF_API Program prune(const Program& program, const PruneOptions& options = {});
+
+/// The share of zeros among the weights of convolutions and linear layers, from 0 to 1.
+LAYERPROF_API double sparsity(const Program& program);
+
+/// Applies "dynamic-int8", "static-int8" or a pruning such as "prune:0.8" to one layer at a time,
+/// and ranks the layers by the mean difference that it makes on these batches. Pass the first few
+/// as `skip` to leave them out. Static int8 calibrates on `calibration`, or else on the batches.
+LAYERPROF_API std::vector<LayerSensitivity> sensitivity(const Program& program,
+                                                        const std::string& step,
+                                                        const std::vector<Batch>& batches,
+                                                        const std::vector<Batch>& calibration = {});
+
+}  // namespace layerprof

@@ -1,0 +1,49 @@
+#pragma once
+
+// Everything that needs only fmt: results, estimates, gates and reports.
+
+#include <layerprof/api/analysis.hpp>
+#include <layerprof/api/budget.hpp>
+#include <layerprof/api/compare_speed.hpp>
+#include <layerprof/api/diff.hpp>
+#include <layerprof/api/estimates.hpp>
+#include <layerprof/api/progress_bar.hpp>
+#include <layerprof/api/reports.hpp>
+#include <layerprof/api/target.hpp>
+#include <layerprof/api/text.hpp>
+#include <layerprof/core/input_spec.hpp>
+#include <layerprof/core/parse_bytes.hpp>
+#include <layerprof/core/parse_count.hpp>
+#include <layerprof/core/version.hpp>
+
+#if !defined(LAYERPROF_COMPILED) || defined(LAYERPROF_EMIT)
+#include <layerprof/analysis/bounds.hpp>
+#include <layerprof/analysis/findings.hpp>
+#include <layerprof/analysis/graph.hpp>
+#include <layerprof/analysis/grouping.hpp>
+#include <layerprof/analysis/memory.hpp>
+#include <layerprof/analysis/operators.hpp>
+#include <layerprof/analysis/ranking.hpp>
+#include <layerprof/analysis/sweep_advice.hpp>
+#include <layerprof/analysis/tree.hpp>
+#include <layerprof/gates/budget.hpp>
+#include <layerprof/gates/diff.hpp>
+#include <layerprof/measure/compare_speed.hpp>
+#include <layerprof/report/charts.hpp>
+#include <layerprof/report/chrome_trace.hpp>
+#include <layerprof/report/comparison_text.hpp>
+#include <layerprof/report/csv.hpp>
+#include <layerprof/report/dot.hpp>
+#include <layerprof/report/estimate_text.hpp>
+#include <layerprof/report/gate_text.hpp>
+#include <layerprof/report/html.hpp>
+#include <layerprof/report/markdown.hpp>
+#include <layerprof/report/memory_text.hpp>
+#include <layerprof/report/operator_text.hpp>
+#include <layerprof/report/text.hpp>
+#include <layerprof/report/timing_text.hpp>
+#include <layerprof/report/write_file.hpp>
+#include <layerprof/roofline/catalogue.hpp>
+#include <layerprof/roofline/estimate.hpp>
+#include <layerprof/roofline/headroom.hpp>
+#endif

@@ -1,0 +1,6 @@
+#pragma once
+
+// Excel workbooks. Opt-in: link layerprof::xlsx, which needs libzip.
+
+#include <layerprof/core.hpp>
+#include <layerprof/report/xlsx.hpp>
