@@ -47,7 +47,12 @@ configure() {
   fi
   say "configuring ${tree#"$root"/} (a few seconds)"
   rm -f -- "$stamp"
-  cmake --fresh "${settings[@]}" >/dev/null
+  # LibTorch's own package warns of a library that it does not need.
+  local output
+  output=$(cmake --fresh "${settings[@]}" 2>&1) || {
+    echo "$output" >&2
+    return 1
+  }
   echo "${settings[*]}" >"$stamp"
 }
 

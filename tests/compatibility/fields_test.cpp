@@ -9,12 +9,12 @@
 namespace layerprof::fields_of_release_0_1 {
 
 template <class Type, class... Owners>
-constexpr bool are([[maybe_unused]] Type Owners::*... fields) {
+static constexpr bool are([[maybe_unused]] Type Owners::*... fields) {
   return true;
 }
 
 template <class Enum, std::same_as<Enum>... Others>
-constexpr bool exist(Enum /*first*/, Others... /*others*/) {
+static constexpr bool exist(Enum /*first*/, Others... /*others*/) {
   return true;
 }
 
@@ -95,7 +95,7 @@ static_assert(are<std::int64_t>(&Complexity::macs, &Complexity::flops, &Complexi
 static_assert(are<std::string>(&Container::name, &Container::type) &&
               are<std::size_t>(&Container::parent));
 static_assert(are<std::string>(&Context::device, &Context::cpu, &Context::libtorch, &Context::build,
-                               &Context::gpu) &&
+                               &Context::gpu, &Context::engine) &&
               are<int>(&Context::threads));
 static_assert(are<std::int64_t>(&Cost::macs, &Cost::elementwise) &&
               are<std::optional<std::int64_t>>(&Cost::bytes));

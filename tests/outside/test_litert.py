@@ -26,6 +26,7 @@ def rows_of(profile):
 )
 def test_counts_follow_arithmetic_in_every_precision(name, weight, bias):
     profile = result("profile", FIXTURES / f"{name}.tflite", "--steps", 3)
+    assert profile["context"]["engine"] == "LiteRT"
     rows = rows_of(profile)
     assert {key: (rows[key]["macs"], rows[key]["params"]) for key in CNN} == CNN
     assert profile["totals"]["macs"] == CNN_MACS

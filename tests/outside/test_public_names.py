@@ -1,4 +1,4 @@
-"""Nothing is public by accident: each function, member and flag is in a test that later releases keep."""
+"""Nothing is public by accident: each name and flag is in a test that later releases keep."""
 
 import re
 import subprocess

@@ -103,7 +103,8 @@ TEST_CASE("a model comes back from the GPU as it was", "[cuda]") {
   const Tensor before = model->forward(tokens);
   const void* address = model->lstm->parameters().front().data_ptr();
   LayerProfiler(model, tokens).profile({.device = torch::kCUDA, .steps = 2});
-  CHECK(listener.heard == Names{});  // cuDNN warns of weights that it must gather in each call.
+  CAPTURE(listener.heard);
+  CHECK(listener.heard.empty());  // cuDNN warns of weights that it must gather in each call.
   CHECK(model->lstm->parameters().front().data_ptr() == address);
   CHECK(torch::equal(model->forward(tokens), before));
   CHECK_NOTHROW(before.sum().backward());
@@ -180,11 +181,11 @@ TEST_CASE("variants are compared on a GPU, but for int8", "[cuda]") {
                                        "dynamic-int8", "static-int8"},
                           .steps = 3});
   for (const layerprof::VariantResult& variant : result.variants) {
-    CAPTURE(variant.name);
+    CAPTURE(variant.name, variant.failure);
     if (variant.name.ends_with("int8")) {
       CHECK_THAT(variant.failure, ContainsSubstring("are for the CPU"));
     } else {
-      CHECK(variant.failure == "");
+      CHECK(variant.failure.empty());
       if (variant.name != "prune") CHECK(variant.max_abs_diff < 0.02);
     }
   }

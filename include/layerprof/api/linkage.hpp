@@ -6,7 +6,7 @@
 // in the one file that includes <layerprof/compiled.hpp>. That rests on the ABI of GCC and Clang,
 // in which an inline function that was emitted serves as any other does.
 
-#if defined(LAYERPROF_EMIT)
+#ifdef LAYERPROF_EMIT
 #define LAYERPROF_API [[gnu::used]] inline
 #elif defined(LAYERPROF_COMPILED)
 #define LAYERPROF_API

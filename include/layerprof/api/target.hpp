@@ -94,9 +94,9 @@ struct Target {
   Sources sources{};
   std::optional<Calibration> calibration{};
 
-  /// Whether it was measured on this processor, with this many threads.
+  /// Whether it was measured on this processor, with this many threads, and so in LibTorch.
   [[nodiscard]] bool calibrated_on(const Context& context) const {
-    return calibration && context.device == "cpu" &&
+    return calibration && context.device == "cpu" && context.engine.empty() &&
            calibration->readings().context.cpu == context.cpu &&
            calibration->readings().context.threads == context.threads;
   }

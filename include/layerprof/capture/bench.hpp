@@ -49,7 +49,11 @@ class Bench {
     return workload_->name.empty() ? model_.tree.modules.front().type : workload_->name;
   }
   [[nodiscard]] c10::Device device() const { return device_; }
-  [[nodiscard]] Context context() const { return context_of(device_); }
+  [[nodiscard]] Context context() const {
+    Context context = context_of(device_);
+    context.engine = runtime_->engine();
+    return context;
+  }
   [[nodiscard]] BoundPass bind() const { return bind_copies(*workload_, input_device_); }
 
   /// Goes on with other inputs for the same model.

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include <layerprof/capture/leaf_timer.hpp>
 #include <layerprof/capture/model_map.hpp>
@@ -68,6 +70,8 @@ class Runtime {
   /// Whether another engine runs it. Its trace then always comes from `trace_without_running`, and
   /// its operators' times from `node_timer`.
   [[nodiscard]] virtual bool is_foreign() const { return false; }
+
+  [[nodiscard]] virtual std::string engine() const { return {}; }
 
   [[nodiscard]] virtual std::unique_ptr<NodeTimer> node_timer(const Tensors& /*inputs*/) const {
     return nullptr;

@@ -42,17 +42,19 @@ struct Context {
   std::string cpu{};
   int threads = 0;
   std::string libtorch{};
-  std::string build{};  ///< "optimized" or "unoptimized", of the code that includes layerprof.
-  std::string gpu{};    ///< The name of a CUDA device.
+  std::string build{};   ///< "optimized" or "unoptimized", of the code that includes layerprof.
+  std::string gpu{};     ///< The name of a CUDA device.
+  std::string engine{};  ///< What ran the model, if not LibTorch: "ONNX Runtime 1.24.1", "LiteRT".
 };
 
 namespace detail {
 
 inline std::string describe(const Context& context, bool with_threads = true) {
-  return fmt::format("{} ({}){}, LibTorch {}, {} build", context.device,
+  return fmt::format("{} ({}){}, {}, {} build", context.device,
                      context.gpu.empty() ? context.cpu : context.gpu + "; " + context.cpu,
                      with_threads ? ", " + format_plural(context.threads, "thread") : "",
-                     context.libtorch, context.build);
+                     context.engine.empty() ? "LibTorch " + context.libtorch : context.engine,
+                     context.build);
 }
 
 }  // namespace detail

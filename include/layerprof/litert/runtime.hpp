@@ -81,6 +81,8 @@ class LiteRtRuntime final : public ForeignRuntime {
         bytes_(std::move(bytes)),
         graph_(std::move(graph)) {}
 
+  [[nodiscard]] std::string engine() const override { return "LiteRT"; }
+
   [[nodiscard]] Tensors run(Tensors inputs) const override {
     conform(inputs);
     const std::scoped_lock lock(mutex_);

@@ -67,6 +67,10 @@ class OnnxRuntime final : public ForeignRuntime {
 
   [[nodiscard]] const ModelProto& proto() const { return model_; }
 
+  [[nodiscard]] std::string engine() const override {
+    return "ONNX Runtime " + Ort::GetVersionString();
+  }
+
   /// It runs on as many threads as LibTorch would.
   [[nodiscard]] SessionSettings settings_now() const {
     SessionSettings settings = settings_;

@@ -16,6 +16,7 @@ void fields(auto& io, Is<Context> auto& context) {
   io("libtorch", context.libtorch);
   io("build", context.build);
   io.if_set("gpu", context.gpu);
+  io.if_set("engine", context.engine);
 }
 
 void fields(auto& io, Is<Timing> auto& timing) {
