@@ -1,5 +1,7 @@
 #include <set>
 
+#include <layerprof/report/dot.hpp>
+
 #include "support.hpp"
 #include "zoo/resnet.hpp"
 
