@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <layerprof/core/folders.hpp>
+
 namespace test {
 
 /// A new folder, removed with all in it at the end of its scope.
@@ -19,10 +21,7 @@ class ScratchFolder {
   }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
-  }
+  ~ScratchFolder() { layerprof::detail::remove_tree(path_); }
 
   [[nodiscard]] std::string operator/(const std::string& name) const { return path_ / name; }
 

@@ -88,7 +88,7 @@ run() {
       targets=(all gpu_benchmark)
       python3 -c 'import sys, torch; sys.exit(not torch.cuda.is_available())' ||
         usage_error "python3 has no PyTorch with a GPU"
-      test_core -DCMAKE_BUILD_TYPE=Release "-DFILES_A_UNIT=$((16 / $(parallel_jobs) + 1))" \
+      test_core -DCMAKE_BUILD_TYPE=Release "-DFILES_A_UNIT=$((15 / $(parallel_jobs) + 1))" \
         "-DCMAKE_PREFIX_PATH=$(python3 -c 'import torch; print(torch.utils.cmake_prefix_path)')"
       ;;
     asan)

@@ -37,4 +37,16 @@ TEST_CASE("a file is written whole or not at all") {
                     Catch::Matchers::ContainsSubstring("there is no folder"));
 }
 
+TEST_CASE("a folder is listed and removed whole, but not through its links") {
+  const ScratchFolder folder;
+  const std::string outside = folder.write("outside.txt", "kept");
+  std::filesystem::create_directories(folder / "a/b/c");
+  folder.write("a/b/c/file", "");
+  std::filesystem::create_directory_symlink(folder / "", folder / "a/b/link");
+  CHECK(layerprof::detail::paths_under(folder / "a").size() == 4);
+  layerprof::detail::remove_tree(folder / "a");
+  CHECK_FALSE(std::filesystem::exists(folder / "a"));
+  CHECK(read_file(outside) == "kept");
+}
+
 }  // namespace test

@@ -107,7 +107,8 @@ class OpTimer {
         weight = model->first_weight_in(inputs[i]);
       }
     }
-    timer->timeline_.stamp();
+    // An operator may queue work of its own between those that it calls.
+    timer->options_.nested ? timer->timeline_.stamp() : timer->timeline_.stamp_after_pause();
     return nullptr;
   }
 

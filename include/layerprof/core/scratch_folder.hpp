@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include <layerprof/core/error.hpp>
+#include <layerprof/core/folders.hpp>
 
 namespace layerprof::detail {
 
@@ -26,10 +27,7 @@ class ScratchFolder {
   }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
-  }
+  ~ScratchFolder() { remove_tree(path_); }
 
   [[nodiscard]] std::filesystem::path operator/(const std::string& name) const {
     return path_ / name;

@@ -15,6 +15,7 @@
 #include <system_error>
 #include <utility>
 
+#include <layerprof/core/folders.hpp>
 #include <layerprof/report/write_file.hpp>
 
 namespace layerprof::detail {
@@ -100,17 +101,13 @@ class Draft {
       : path_(make_in(parent)), lock_(lock_file(path_ / lock_name)) {}
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
-  ~Draft() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
-  }
+  ~Draft() { remove_tree(path_); }
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] const Descriptor& lock() const { return lock_; }
 
   void move_to(const std::filesystem::path& place) const {
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(path_))
-      flush_to_disk(entry.path());
+    for (const std::filesystem::path& path : paths_under(path_)) flush_to_disk(path);
     rename(path_, place);
     flush_to_disk(place.parent_path());
   }
@@ -122,7 +119,7 @@ class Draft {
     for (const auto& entry : fs::directory_iterator(parent)) {
       std::error_code gone;
       if (entry.last_write_time(gone) < long_ago && !gone && !is_locked(entry.path() / lock_name))
-        fs::remove_all(entry, gone);
+        remove_tree(entry);
     }
     fs::path path = parent / random_name();
     fs::create_directory(path);

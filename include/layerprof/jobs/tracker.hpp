@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/core/folders.hpp>
 #include <layerprof/jobs/model_files.hpp>
 #include <layerprof/jobs/records.hpp>
 #include <layerprof/jobs/slurm.hpp>
@@ -94,8 +95,7 @@ class Tracker {
           const std::optional<Job> now = records_.job(job.id);
           if (now && !now->finished()) take_outcome(job, folder);
         });
-        std::error_code ignored;
-        remove_all(folder.output(), ignored);
+        remove_tree(folder.output());
         return;
       } catch (const std::exception& error) {
         // As on a full disk. The job stays open, and the next call tries again.

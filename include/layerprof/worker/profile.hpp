@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/core/folders.hpp>
 #include <layerprof/entry/calibrate.hpp>
 #include <layerprof/entry/profiler.hpp>
 #include <layerprof/measure/process_memory.hpp>
@@ -65,8 +66,8 @@ class Deployment {
 
 /// So that the first load reads from the disk, whatever ran before.
 inline void drop_from_cache(const std::filesystem::path& folder) {
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
-    posix_fadvise(Descriptor(entry.path(), O_RDONLY).number(), 0, 0, POSIX_FADV_DONTNEED);
+  for (const std::filesystem::path& path : paths_under(folder))
+    posix_fadvise(Descriptor(path, O_RDONLY).number(), 0, 0, POSIX_FADV_DONTNEED);
 }
 
 /// Told without parsing, which would start what the first load is to start.
