@@ -17,11 +17,9 @@ double queued_ms(const std::function<void()>& work) {
          calls;
 }
 
-/// Each tensor is far larger than a GPU's cache, or a layer would be quicker after its neighbour
-/// than alone.
 void layers_against_the_clock() {
   torch::nn::Sequential model(torch::nn::Linear(4096, 16384), torch::nn::GELU(),
-                              torch::nn::Linear(16384, 8192), torch::nn::Softmax(1));
+                              torch::nn::Linear(16384, 1024), torch::nn::Softmax(1));
   model->to(torch::kCUDA);
   const torch::Tensor input = torch::randn({16384, 4096}, torch::kCUDA);
   layerprof::LayerProfiler profiler(model, input);

@@ -78,14 +78,13 @@ class LayerTiming {
     double max_pause_ms;
   };
 
-  /// An event costs time on the host and on the device, and either may hide behind other work. The
-  /// observed passes' excess over the bare ones shows how much arose. It is at most twice the
-  /// calibration, which sees the larger of the two; any more is noise, or an optimizer's gain.
+  /// Events cost what their calibration says only while the device waits for the host, and less
+  /// while it is busy. The observed passes' excess over the bare ones shows how much of that arose.
   void take_off_events(const std::vector<Timing>& timings) {
     const auto cost_of = [&](const Timing& observed, bool nested, std::size_t timed) {
       const double each = OpTimer(bench_.device(), {.nested = nested}).calibrate_ms();
       return std::clamp(observed.p50_ms - timings.front().p50_ms, 0.0,
-                        2 * each * static_cast<double>(timed));
+                        each * static_cast<double>(timed));
     };
     result_.observer_ms = cost_of(timings[1], false, max_pauses_.size());
     for (PassTimes& pass : result_.passes) take_off(result_.observer_ms, pass);

@@ -24,7 +24,7 @@ class LeafTimer {
 
   void enter(trace::Index module) {
     leaves_.push_back(module);
-    timeline_.stamp_after_pause();
+    timeline_.stamp();
   }
 
   void exit() { timeline_.stamp(); }

@@ -107,8 +107,7 @@ class OpTimer {
         weight = model->first_weight_in(inputs[i]);
       }
     }
-    // An operator may queue work of its own between those that it calls.
-    timer->options_.nested ? timer->timeline_.stamp() : timer->timeline_.stamp_after_pause();
+    timer->timeline_.stamp();
     return nullptr;
   }
 

@@ -33,7 +33,6 @@ class Timeline {
   void restart() {
     moments_.clear();
     events_used_ = 0;
-    event_of_.clear();
     if (!device_.is_cpu()) {
       stream_ = c10::impl::VirtualGuardImpl(device_.type()).getStream(device_);
       stream_->synchronize();
@@ -49,27 +48,15 @@ class Timeline {
     if (events_used_ == events_.size()) {
       events_.emplace_back(device_.type(), timing_flag());
     }
-    event_of_.push_back(events_used_);
     events_[events_used_++].record(*stream_);
-    last_event_ = std::chrono::steady_clock::now();
-  }
-
-  /// As `stamp`, where no work was queued since the last. An event costs some microseconds, so one
-  /// that is as good as new serves again.
-  void stamp_after_pause() {
-    if (stream_ && std::chrono::steady_clock::now() - last_event_ < std::chrono::microseconds(50)) {
-      event_of_.push_back(event_of_.back());
-    } else {
-      stamp();
-    }
   }
 
   /// The milliseconds from `restart` to each later moment.
   [[nodiscard]] std::vector<double> read() const {
     std::vector<double> times;
     if (stream_) events_[events_used_ - 1].synchronize();
-    for (std::size_t i = 1; i < event_of_.size(); ++i)
-      times.push_back(event_of_[i] == 0 ? 0 : events_[0].elapsedTime(events_[event_of_[i]]));
+    for (std::size_t i = 1; i < events_used_; ++i)
+      times.push_back(events_[0].elapsedTime(events_[i]));
     for (std::size_t i = 1; i < moments_.size(); ++i) {
       times.push_back(std::chrono::duration<double, std::milli>(moments_[i] - moments_[0]).count());
     }
@@ -82,8 +69,6 @@ class Timeline {
   std::vector<std::chrono::steady_clock::time_point> moments_;
   std::deque<c10::Event> events_;
   std::size_t events_used_ = 0;
-  std::vector<std::size_t> event_of_;  ///< Of each moment.
-  std::chrono::steady_clock::time_point last_event_;
 };
 
 }  // namespace layerprof::detail
