@@ -13,6 +13,8 @@ dependencies:
   - libonnx
   - libsqlite>=3.24
   - openssl
+  - flatbuffers>=23
+  - reproc-cpp>=14.2
   - catch2>=3
   # Building
   - cxx-compiler>=2

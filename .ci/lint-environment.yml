@@ -8,6 +8,7 @@ dependencies:
   # Has the built-in headers, such as immintrin.h, that clang-tidy needs.
   - clang-22
   - shellcheck>=0.10
+  - biome=2
   - ruff
   - mypy
   - python>=3.10

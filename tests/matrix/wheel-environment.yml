@@ -7,6 +7,7 @@ dependencies:
   - pip
   - fmt
   - nlohmann_json
+  - flatbuffers
   - catch2>=3
   - cxx-compiler
   - cmake
