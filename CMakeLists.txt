@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 
-file(STRINGS include/layerprof/core/version.hpp version_line REGEX " version = ")
+file(STRINGS include/layerprof/support/version.hpp version_line REGEX " version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(layerprof VERSION ${version} LANGUAGES CXX
         DESCRIPTION "A layer-by-layer profiler for LibTorch models")

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include <layerprof/core/folders.hpp>
+#include <layerprof/support/folders.hpp>
 
 namespace test {
 

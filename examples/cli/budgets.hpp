@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/core/parse_bytes.hpp>
-#include <layerprof/core/parse_count.hpp>
 #include <layerprof/gates/budget.hpp>
+#include <layerprof/support/parse_bytes.hpp>
+#include <layerprof/support/parse_count.hpp>
 
 #include "requests.hpp"
 

@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/core/parse_bytes.hpp>
-#include <layerprof/entry/calibrate.hpp>
-#include <layerprof/entry/complexity.hpp>
-#include <layerprof/entry/profiler.hpp>
-#include <layerprof/entry/sweep.hpp>
 #include <layerprof/report/estimate_text.hpp>
 #include <layerprof/report/json.hpp>
 #include <layerprof/report/memory_text.hpp>
 #include <layerprof/report/timing_text.hpp>
+#include <layerprof/support/parse_bytes.hpp>
+#include <layerprof/workflows/calibrate/calibrate.hpp>
+#include <layerprof/workflows/complexity.hpp>
+#include <layerprof/workflows/profile.hpp>
+#include <layerprof/workflows/sweep/sweep.hpp>
 
 #include "interruptible.hpp"
 #include "lists.hpp"

@@ -15,7 +15,7 @@
 #include <thread>
 
 #include <layerprof/api/progress_bar.hpp>
-#include <layerprof/core/scratch_folder.hpp>
+#include <layerprof/support/scratch_folder.hpp>
 
 namespace cli {
 

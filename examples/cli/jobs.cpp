@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/core/parse_bytes.hpp>
 #include <layerprof/jobs.hpp>
+#include <layerprof/support/parse_bytes.hpp>
 
 #include "job_requests.hpp"
 #include "lists.hpp"

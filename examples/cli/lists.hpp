@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/input_spec.hpp>
+#include <layerprof/support/input_spec.hpp>
 
 #include "requests.hpp"
 

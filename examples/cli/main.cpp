@@ -9,9 +9,9 @@
 #include <exception>
 #include <string>
 
-#include <layerprof/core/text.hpp>
-#include <layerprof/core/version.hpp>
 #include <layerprof/report/terminal_text.hpp>
+#include <layerprof/support/text.hpp>
+#include <layerprof/support/version.hpp>
 
 #include "flags/jobs.hpp"
 #include "flags/profile.hpp"

@@ -14,10 +14,10 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/caveat_words.hpp>
-#include <layerprof/core/units.hpp>
 #include <layerprof/report/terminal_text.hpp>
 #include <layerprof/report/write_file.hpp>
+#include <layerprof/result/caveat_words.hpp>
+#include <layerprof/support/units.hpp>
 
 #include "requests.hpp"
 

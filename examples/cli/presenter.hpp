@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <layerprof/analysis/grouping.hpp>
+#include <layerprof/estimate/roofline/headroom.hpp>
 #include <layerprof/report/chrome_trace.hpp>
 #include <layerprof/report/csv.hpp>
 #include <layerprof/report/estimate_text.hpp>
@@ -16,7 +17,6 @@
 #include <layerprof/report/memory_text.hpp>
 #include <layerprof/report/operator_text.hpp>
 #include <layerprof/report/xlsx.hpp>
-#include <layerprof/roofline/headroom.hpp>
 
 #include "budgets.hpp"
 #include "interruptible.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <layerprof/core/comparison.hpp>
-#include <layerprof/core/profile.hpp>
-#include <layerprof/core/sweep.hpp>
+#include <layerprof/result/comparison.hpp>
+#include <layerprof/result/profile.hpp>
+#include <layerprof/result/sweep.hpp>
 
 #include "requests.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <string_view>
 
-#include <layerprof/jobs/runner.hpp>
+#include <layerprof/jobs/executors/runner.hpp>
 
 int main(int argc, char** argv) {
   if (argc != 3) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <layerprof/onnx.hpp>
-#include <layerprof/worker/work.hpp>
+#include <layerprof/workflows/job/work.hpp>
 
 #include "interruptible.hpp"
 #include "job_requests.hpp"

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/estimate/roofline/estimate.hpp>
 #include <layerprof/gates/budget.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/roofline/estimate.hpp>
 
 #include "requests.hpp"
 

@@ -11,10 +11,10 @@
 #include <layerprof/api/reports.hpp>
 #include <layerprof/api/target.hpp>
 #include <layerprof/api/text.hpp>
-#include <layerprof/core/input_spec.hpp>
-#include <layerprof/core/parse_bytes.hpp>
-#include <layerprof/core/parse_count.hpp>
-#include <layerprof/core/version.hpp>
+#include <layerprof/support/input_spec.hpp>
+#include <layerprof/support/parse_bytes.hpp>
+#include <layerprof/support/parse_count.hpp>
+#include <layerprof/support/version.hpp>
 
 #if !defined(LAYERPROF_COMPILED) || defined(LAYERPROF_EMIT)
 #include <layerprof/analysis/bounds.hpp>
@@ -26,6 +26,9 @@
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/analysis/sweep_advice.hpp>
 #include <layerprof/analysis/tree.hpp>
+#include <layerprof/estimate/catalogue.hpp>
+#include <layerprof/estimate/roofline/estimate.hpp>
+#include <layerprof/estimate/roofline/headroom.hpp>
 #include <layerprof/gates/budget.hpp>
 #include <layerprof/gates/diff.hpp>
 #include <layerprof/measure/compare_speed.hpp>
@@ -43,7 +46,4 @@
 #include <layerprof/report/text.hpp>
 #include <layerprof/report/timing_text.hpp>
 #include <layerprof/report/write_file.hpp>
-#include <layerprof/roofline/catalogue.hpp>
-#include <layerprof/roofline/estimate.hpp>
-#include <layerprof/roofline/headroom.hpp>
 #endif

@@ -18,14 +18,14 @@
 #include <layerprof/core.hpp>
 
 #if !defined(LAYERPROF_COMPILED) || defined(LAYERPROF_EMIT)
-#include <layerprof/capture/layer_scope.hpp>
-#include <layerprof/entry/benchmark.hpp>
-#include <layerprof/entry/calibrate.hpp>
-#include <layerprof/entry/compare.hpp>
-#include <layerprof/entry/complexity.hpp>
-#include <layerprof/entry/hooks.hpp>
-#include <layerprof/entry/profiler.hpp>
-#include <layerprof/entry/service.hpp>
-#include <layerprof/entry/sweep.hpp>
-#include <layerprof/runtime/load_torchscript.hpp>
+#include <layerprof/observe/layer_scope.hpp>
+#include <layerprof/runtime/torchscript/load.hpp>
+#include <layerprof/workflows/benchmark.hpp>
+#include <layerprof/workflows/calibrate/calibrate.hpp>
+#include <layerprof/workflows/compare/compare.hpp>
+#include <layerprof/workflows/complexity.hpp>
+#include <layerprof/workflows/hooks.hpp>
+#include <layerprof/workflows/profile.hpp>
+#include <layerprof/workflows/service.hpp>
+#include <layerprof/workflows/sweep/sweep.hpp>
 #endif

@@ -8,18 +8,18 @@
 
 #include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/analysis/grouping.hpp>
-#include <layerprof/core/input_spec.hpp>
-#include <layerprof/core/npy.hpp>
-#include <layerprof/core/parse_bytes.hpp>
-#include <layerprof/core/parse_count.hpp>
-#include <layerprof/jobs/onnx_companions.hpp>
-#include <layerprof/litert/tracer.hpp>
+#include <layerprof/jobs/store/onnx_companions.hpp>
 #include <layerprof/report/chrome_trace.hpp>
 #include <layerprof/report/csv.hpp>
 #include <layerprof/report/dot.hpp>
 #include <layerprof/report/estimate_text.hpp>
 #include <layerprof/report/html.hpp>
 #include <layerprof/report/json.hpp>
+#include <layerprof/runtime/litert/tracer.hpp>
+#include <layerprof/support/input_spec.hpp>
+#include <layerprof/support/npy.hpp>
+#include <layerprof/support/parse_bytes.hpp>
+#include <layerprof/support/parse_count.hpp>
 
 namespace fuzz {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <layerprof/core/environment.hpp>
+#include <layerprof/support/environment.hpp>
 
 #include "parsers.hpp"
 

@@ -4,10 +4,10 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <layerprof/estimate/calibrated/probe_loop.hpp>
+#include <layerprof/estimate/roofline/estimate.hpp>
 #include <layerprof/report/estimate_text.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/roofline/estimate.hpp>
-#include <layerprof/roofline/probe_loop.hpp>
 
 #include "plain/made_profile.hpp"
 

@@ -5,9 +5,9 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <layerprof/analysis/grouping.hpp>
+#include <layerprof/estimate/roofline/headroom.hpp>
 #include <layerprof/report/estimate_text.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/roofline/headroom.hpp>
 
 #include "plain/made_profile.hpp"
 

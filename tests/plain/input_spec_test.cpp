@@ -2,9 +2,9 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <layerprof/core/input_spec.hpp>
-#include <layerprof/core/metric.hpp>
-#include <layerprof/core/parse_bytes.hpp>
+#include <layerprof/result/metric.hpp>
+#include <layerprof/support/input_spec.hpp>
+#include <layerprof/support/parse_bytes.hpp>
 
 namespace layerprof {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/core/read_file.hpp>
-#include <layerprof/litert/event_map.hpp>
-#include <layerprof/litert/library.hpp>
+#include <layerprof/runtime/litert/event_map.hpp>
+#include <layerprof/runtime/litert/library.hpp>
+#include <layerprof/support/read_file.hpp>
 
 namespace litert_test {
 

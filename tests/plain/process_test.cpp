@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include <layerprof/core/process.hpp>
+#include <layerprof/support/platform/process.hpp>
 
 namespace process_test {
 

@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <string>
 
-#include <layerprof/core/input_spec.hpp>
-#include <layerprof/core/npy.hpp>
-#include <layerprof/core/parse_bytes.hpp>
-#include <layerprof/core/parse_count.hpp>
-#include <layerprof/core/undo.hpp>
+#include <layerprof/support/input_spec.hpp>
+#include <layerprof/support/npy.hpp>
+#include <layerprof/support/parse_bytes.hpp>
+#include <layerprof/support/parse_count.hpp>
+#include <layerprof/support/undo.hpp>
 
 #include "scratch_folder.hpp"
 

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include <layerprof/analysis/recommend.hpp>
-#include <layerprof/core/npy.hpp>
 #include <layerprof/report/comparison_text.hpp>
+#include <layerprof/support/npy.hpp>
 
 namespace variants_test {
 

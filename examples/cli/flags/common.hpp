@@ -10,7 +10,7 @@
 #include <memory>
 #include <string>
 
-#include <layerprof/core/text.hpp>
+#include <layerprof/support/text.hpp>
 
 #include "cli/flags/values.hpp"
 #include "cli/requests.hpp"

@@ -13,7 +13,7 @@
 #include <string_view>
 #include <utility>
 
-#include <layerprof/core/typed_number.hpp>
+#include <layerprof/support/typed_number.hpp>
 
 namespace cli {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include <layerprof/api/analysis.hpp>
-#include <layerprof/core/profile.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof {
 namespace detail {

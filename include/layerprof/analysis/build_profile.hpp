@@ -14,13 +14,13 @@
 #include <layerprof/analysis/operators.hpp>
 #include <layerprof/analysis/rows.hpp>
 #include <layerprof/analysis/shares.hpp>
-#include <layerprof/core/profile.hpp>
 #include <layerprof/cost/count.hpp>
 #include <layerprof/cost/logical_weights.hpp>
 #include <layerprof/measure/node_timer.hpp>
 #include <layerprof/measure/op_times.hpp>
 #include <layerprof/measure/stalls.hpp>
 #include <layerprof/measure/statistics.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof::detail {
 

@@ -12,8 +12,8 @@
 
 #include <layerprof/analysis/certainties.hpp>
 #include <layerprof/analysis/rows.hpp>
-#include <layerprof/core/profile.hpp>
 #include <layerprof/cost/count.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof::detail {
 

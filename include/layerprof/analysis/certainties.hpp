@@ -12,8 +12,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include <layerprof/core/caveat_words.hpp>
-#include <layerprof/core/profile.hpp>
+#include <layerprof/result/caveat_words.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof::detail {
 

@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/core/limits.hpp>
-#include <layerprof/core/profile.hpp>
+#include <layerprof/result/profile.hpp>
+#include <layerprof/support/limits.hpp>
 
 namespace layerprof::detail {
 

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include <layerprof/analysis/rows.hpp>
-#include <layerprof/core/dataflow.hpp>
-#include <layerprof/core/trace.hpp>
 #include <layerprof/cost/count.hpp>
+#include <layerprof/result/dataflow.hpp>
+#include <layerprof/result/trace.hpp>
 
 namespace layerprof::detail {
 

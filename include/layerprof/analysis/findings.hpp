@@ -18,8 +18,8 @@
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/analysis/shares.hpp>
 #include <layerprof/api/analysis.hpp>
-#include <layerprof/core/estimate.hpp>
-#include <layerprof/core/units.hpp>
+#include <layerprof/result/estimate.hpp>
+#include <layerprof/support/units.hpp>
 
 namespace layerprof {
 namespace detail {

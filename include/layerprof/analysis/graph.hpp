@@ -12,7 +12,7 @@
 
 #include <layerprof/analysis/select.hpp>
 #include <layerprof/api/analysis.hpp>
-#include <layerprof/core/profile.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -8,8 +8,8 @@
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/analysis/rows.hpp>
 #include <layerprof/api/analysis.hpp>
-#include <layerprof/core/profile.hpp>
-#include <layerprof/core/trace.hpp>
+#include <layerprof/result/profile.hpp>
+#include <layerprof/result/trace.hpp>
 
 namespace layerprof {
 

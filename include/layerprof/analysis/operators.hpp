@@ -12,9 +12,9 @@
 
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/api/analysis.hpp>
-#include <layerprof/core/choice.hpp>
-#include <layerprof/core/profile.hpp>
 #include <layerprof/cost/count.hpp>
+#include <layerprof/result/profile.hpp>
+#include <layerprof/support/choice.hpp>
 
 namespace layerprof {
 namespace detail {

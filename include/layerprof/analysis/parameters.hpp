@@ -7,8 +7,8 @@
 #include <vector>
 
 #include <layerprof/api/analysis.hpp>
-#include <layerprof/core/text.hpp>
-#include <layerprof/core/trace.hpp>
+#include <layerprof/result/trace.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <layerprof/api/analysis.hpp>
-#include <layerprof/core/profile.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof {
 namespace detail {

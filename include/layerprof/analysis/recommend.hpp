@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <utility>
 
-#include <layerprof/core/comparison.hpp>
+#include <layerprof/result/comparison.hpp>
 
 namespace layerprof::detail {
 

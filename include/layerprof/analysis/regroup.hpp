@@ -12,7 +12,7 @@
 
 #include <layerprof/analysis/bounds.hpp>
 #include <layerprof/analysis/shares.hpp>
-#include <layerprof/core/profile.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof::detail {
 

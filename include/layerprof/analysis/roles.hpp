@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <string>
 
-#include <layerprof/core/dataflow.hpp>
-#include <layerprof/core/text.hpp>
-#include <layerprof/core/trace.hpp>
+#include <layerprof/result/dataflow.hpp>
+#include <layerprof/result/trace.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail {
 

@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/profile.hpp>
-#include <layerprof/core/trace.hpp>
 #include <layerprof/cost/count.hpp>
+#include <layerprof/result/profile.hpp>
+#include <layerprof/result/trace.hpp>
 
 namespace layerprof::detail {
 

@@ -12,8 +12,8 @@
 
 #include <layerprof/analysis/roles.hpp>
 #include <layerprof/api/analysis.hpp>
-#include <layerprof/core/pattern.hpp>
-#include <layerprof/core/profile.hpp>
+#include <layerprof/result/profile.hpp>
+#include <layerprof/support/pattern.hpp>
 
 namespace layerprof::detail {
 

@@ -21,11 +21,11 @@
 
 #include <layerprof/analysis/rows.hpp>
 #include <layerprof/analysis/shares.hpp>
-#include <layerprof/core/hash.hpp>
-#include <layerprof/core/service_profile.hpp>
 #include <layerprof/measure/histogram.hpp>
 #include <layerprof/measure/op_times.hpp>
 #include <layerprof/measure/spikes.hpp>
+#include <layerprof/result/service_profile.hpp>
+#include <layerprof/support/hash.hpp>
 
 namespace layerprof::detail {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <layerprof/core/profile.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof::detail {
 

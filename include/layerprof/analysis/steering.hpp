@@ -13,8 +13,8 @@
 #include <string_view>
 #include <vector>
 
-#include <layerprof/core/text.hpp>
-#include <layerprof/core/trace.hpp>
+#include <layerprof/result/trace.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail {
 

@@ -7,8 +7,8 @@
 #include <tuple>
 
 #include <layerprof/api/analysis.hpp>
-#include <layerprof/core/error.hpp>
-#include <layerprof/core/sweep.hpp>
+#include <layerprof/result/sweep.hpp>
+#include <layerprof/support/error.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -6,7 +6,7 @@
 
 #include <layerprof/analysis/shares.hpp>
 #include <layerprof/api/analysis.hpp>
-#include <layerprof/core/profile.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/operator_row.hpp>
-#include <layerprof/core/profile.hpp>
-#include <layerprof/core/sweep.hpp>
+#include <layerprof/result/operator_row.hpp>
+#include <layerprof/result/profile.hpp>
+#include <layerprof/result/sweep.hpp>
 
 namespace layerprof {
 

@@ -5,8 +5,8 @@
 
 #include <layerprof/api/binding/workload.hpp>
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/benchmark_result.hpp>
-#include <layerprof/core/progress.hpp>
+#include <layerprof/result/benchmark_result.hpp>
+#include <layerprof/support/progress.hpp>
 
 namespace layerprof {
 

@@ -10,7 +10,7 @@
 #include <layerprof/api/analysis.hpp>
 #include <layerprof/api/estimates.hpp>
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/units.hpp>
+#include <layerprof/support/units.hpp>
 
 namespace layerprof {
 

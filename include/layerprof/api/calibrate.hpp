@@ -7,7 +7,7 @@
 
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/target.hpp>
-#include <layerprof/core/progress.hpp>
+#include <layerprof/support/progress.hpp>
 
 namespace layerprof {
 

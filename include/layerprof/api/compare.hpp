@@ -12,8 +12,8 @@
 #include <layerprof/api/binding/workload.hpp>
 #include <layerprof/api/inputs.hpp>
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/comparison.hpp>
-#include <layerprof/core/progress.hpp>
+#include <layerprof/result/comparison.hpp>
+#include <layerprof/support/progress.hpp>
 
 namespace layerprof {
 

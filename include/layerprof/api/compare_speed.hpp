@@ -4,8 +4,8 @@
 #include <optional>
 
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/benchmark_result.hpp>
-#include <layerprof/core/progress.hpp>
+#include <layerprof/result/benchmark_result.hpp>
+#include <layerprof/support/progress.hpp>
 
 namespace layerprof {
 

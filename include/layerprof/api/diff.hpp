@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/profile.hpp>
-#include <layerprof/core/units.hpp>
+#include <layerprof/result/profile.hpp>
+#include <layerprof/support/units.hpp>
 
 namespace layerprof {
 

@@ -7,8 +7,8 @@
 
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/target.hpp>
-#include <layerprof/core/estimate.hpp>
-#include <layerprof/core/profile.hpp>
+#include <layerprof/result/estimate.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof {
 

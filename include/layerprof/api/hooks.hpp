@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/api/binding/stack_mark.hpp>
 #include <layerprof/api/binding/tensors.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/model.hpp>
+#include <layerprof/support/platform/stack_mark.hpp>
 
 namespace layerprof {
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/input_spec.hpp>
+#include <layerprof/support/input_spec.hpp>
 
 namespace layerprof {
 

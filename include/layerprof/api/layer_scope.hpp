@@ -6,8 +6,8 @@
 #include <exception>
 #include <vector>
 
-#include <layerprof/api/binding/stack_mark.hpp>
 #include <layerprof/api/linkage.hpp>
+#include <layerprof/support/platform/stack_mark.hpp>
 
 namespace layerprof {
 

@@ -14,7 +14,7 @@
 
 #include <layerprof/api/binding/script_arguments.hpp>
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/error.hpp>
+#include <layerprof/support/error.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -12,8 +12,8 @@
 #include <layerprof/api/binding/workload.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/text.hpp>
-#include <layerprof/core/progress.hpp>
 #include <layerprof/cost/table.hpp>
+#include <layerprof/support/progress.hpp>
 
 namespace layerprof {
 

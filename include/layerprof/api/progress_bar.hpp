@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <string>
 
-#include <layerprof/core/progress.hpp>
+#include <layerprof/support/progress.hpp>
 
 #if __has_include(<unistd.h>)
 #include <unistd.h>

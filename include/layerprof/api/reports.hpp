@@ -11,10 +11,10 @@
 
 #include <layerprof/api/diff.hpp>
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/comparison.hpp>
-#include <layerprof/core/estimate.hpp>
-#include <layerprof/core/profile.hpp>
-#include <layerprof/core/sweep.hpp>
+#include <layerprof/result/comparison.hpp>
+#include <layerprof/result/estimate.hpp>
+#include <layerprof/result/profile.hpp>
+#include <layerprof/result/sweep.hpp>
 
 namespace layerprof {
 

@@ -7,10 +7,10 @@
 #include <type_traits>
 #include <utility>
 
-#include <layerprof/api/binding/stack_mark.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/model.hpp>
-#include <layerprof/core/service_profile.hpp>
+#include <layerprof/result/service_profile.hpp>
+#include <layerprof/support/platform/stack_mark.hpp>
 
 namespace layerprof {
 

@@ -10,8 +10,8 @@
 
 #include <layerprof/api/binding/workload.hpp>
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/progress.hpp>
-#include <layerprof/core/sweep.hpp>
+#include <layerprof/result/sweep.hpp>
+#include <layerprof/support/progress.hpp>
 
 namespace layerprof {
 

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/precision.hpp>
-#include <layerprof/core/timing.hpp>
+#include <layerprof/result/precision.hpp>
+#include <layerprof/result/timing.hpp>
 
 namespace layerprof {
 

@@ -12,9 +12,9 @@
 #include <layerprof/api/diff.hpp>
 #include <layerprof/api/estimates.hpp>
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/core/benchmark_result.hpp>
-#include <layerprof/core/comparison.hpp>
-#include <layerprof/core/service_profile.hpp>
+#include <layerprof/result/benchmark_result.hpp>
+#include <layerprof/result/comparison.hpp>
+#include <layerprof/result/service_profile.hpp>
 
 namespace layerprof {
 

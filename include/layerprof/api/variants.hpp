@@ -16,7 +16,7 @@
 #include <layerprof/api/inputs.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/loaded_model.hpp>
-#include <layerprof/core/comparison.hpp>
+#include <layerprof/result/comparison.hpp>
 
 namespace layerprof {
 

@@ -8,8 +8,8 @@
 #include <initializer_list>
 #include <limits>
 
-#include <layerprof/core/error.hpp>
-#include <layerprof/core/shape.hpp>
+#include <layerprof/support/error.hpp>
+#include <layerprof/support/shape.hpp>
 
 namespace layerprof::detail {
 

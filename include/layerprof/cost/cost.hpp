@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
-#include <layerprof/core/error.hpp>
-#include <layerprof/core/shape.hpp>
-#include <layerprof/core/trace.hpp>
 #include <layerprof/cost/checked.hpp>
+#include <layerprof/result/trace.hpp>
+#include <layerprof/support/error.hpp>
+#include <layerprof/support/shape.hpp>
 
 namespace layerprof {
 

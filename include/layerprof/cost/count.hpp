@@ -8,13 +8,13 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/error.hpp>
-#include <layerprof/core/trace.hpp>
 #include <layerprof/cost/checked.hpp>
 #include <layerprof/cost/cost.hpp>
 #include <layerprof/cost/registry.hpp>
 #include <layerprof/cost/table.hpp>
 #include <layerprof/cost/view.hpp>
+#include <layerprof/result/trace.hpp>
+#include <layerprof/support/error.hpp>
 
 namespace layerprof::detail {
 

@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/text.hpp>
-#include <layerprof/core/trace.hpp>
 #include <layerprof/cost/registry.hpp>
+#include <layerprof/result/trace.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail {
 

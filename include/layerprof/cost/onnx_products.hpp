@@ -10,10 +10,10 @@
 #include <optional>
 #include <vector>
 
-#include <layerprof/core/text.hpp>
 #include <layerprof/cost/convolution.hpp>
 #include <layerprof/cost/einsum.hpp>
 #include <layerprof/cost/recurrent.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail {
 

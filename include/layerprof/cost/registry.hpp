@@ -10,7 +10,6 @@
 #include <string_view>
 #include <unordered_map>
 
-#include <layerprof/core/text.hpp>
 #include <layerprof/cost/attention.hpp>
 #include <layerprof/cost/builtin.hpp>
 #include <layerprof/cost/convolution.hpp>
@@ -28,6 +27,7 @@
 #include <layerprof/cost/solver.hpp>
 #include <layerprof/cost/sparse.hpp>
 #include <layerprof/cost/tflite.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail {
 

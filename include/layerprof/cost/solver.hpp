@@ -10,8 +10,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include <layerprof/core/text.hpp>
 #include <layerprof/cost/builtin.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail {
 

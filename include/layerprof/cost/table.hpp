@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/error.hpp>
 #include <layerprof/cost/cost.hpp>
+#include <layerprof/support/error.hpp>
 
 namespace layerprof {
 

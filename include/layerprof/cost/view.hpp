@@ -1,7 +1,7 @@
 #pragma once
 
-#include <layerprof/core/trace.hpp>
 #include <layerprof/cost/registry.hpp>
+#include <layerprof/result/trace.hpp>
 
 namespace layerprof::detail {
 

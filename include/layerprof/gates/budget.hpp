@@ -17,8 +17,8 @@
 #include <layerprof/analysis/grouping.hpp>
 #include <layerprof/analysis/select.hpp>
 #include <layerprof/api/budget.hpp>
-#include <layerprof/core/units.hpp>
-#include <layerprof/roofline/estimate.hpp>
+#include <layerprof/estimate/roofline/estimate.hpp>
+#include <layerprof/support/units.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -15,10 +15,10 @@
 #include <vector>
 
 #include <layerprof/api/diff.hpp>
-#include <layerprof/core/profile.hpp>
-#include <layerprof/core/units.hpp>
 #include <layerprof/gates/diff_caveats.hpp>
 #include <layerprof/gates/time_verdict.hpp>
+#include <layerprof/result/profile.hpp>
+#include <layerprof/support/units.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/core/job.hpp>
-#include <layerprof/core/onnx_optimization.hpp>
-#include <layerprof/core/range.hpp>
-#include <layerprof/core/read_file.hpp>
-#include <layerprof/jobs/devices.hpp>
+#include <layerprof/jobs/executors/devices.hpp>
+#include <layerprof/result/job.hpp>
+#include <layerprof/result/onnx_optimization.hpp>
+#include <layerprof/support/range.hpp>
+#include <layerprof/support/read_file.hpp>
 
 namespace layerprof::detail {
 

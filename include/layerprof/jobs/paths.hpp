@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/core/environment.hpp>
-#include <layerprof/core/error.hpp>
-#include <layerprof/core/text.hpp>
+#include <layerprof/support/environment.hpp>
+#include <layerprof/support/error.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail {
 

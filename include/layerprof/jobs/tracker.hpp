@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/folders.hpp>
-#include <layerprof/jobs/ledger.hpp>
-#include <layerprof/jobs/model_files.hpp>
-#include <layerprof/jobs/slurm.hpp>
+#include <layerprof/jobs/executors/slurm.hpp>
+#include <layerprof/jobs/store/ledger.hpp>
+#include <layerprof/jobs/store/model_files.hpp>
+#include <layerprof/support/folders.hpp>
 
 namespace layerprof::detail {
 

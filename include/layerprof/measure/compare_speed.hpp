@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <layerprof/api/compare_speed.hpp>
-#include <layerprof/core/benchmark_result.hpp>
 #include <layerprof/measure/sampler.hpp>
+#include <layerprof/result/benchmark_result.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -14,8 +14,8 @@
 #include <system_error>
 #include <utility>
 
-#include <layerprof/core/timing.hpp>
 #include <layerprof/measure/sampler.hpp>
+#include <layerprof/result/timing.hpp>
 
 namespace layerprof::detail {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include <layerprof/core/text.hpp>
+#include <layerprof/support/text.hpp>
 
 #if __has_include(<dlfcn.h>)
 #include <dlfcn.h>

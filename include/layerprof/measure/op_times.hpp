@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include <layerprof/core/trace.hpp>
+#include <layerprof/result/trace.hpp>
 
 namespace layerprof::detail {
 

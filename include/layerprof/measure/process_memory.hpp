@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <cstdio>
 
-#include <layerprof/core/error.hpp>
 #include <layerprof/measure/machine.hpp>
+#include <layerprof/support/error.hpp>
 
 namespace layerprof::detail {
 

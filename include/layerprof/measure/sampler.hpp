@@ -14,10 +14,10 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/error.hpp>
-#include <layerprof/core/hash.hpp>
-#include <layerprof/core/progress.hpp>
 #include <layerprof/measure/statistics.hpp>
+#include <layerprof/support/error.hpp>
+#include <layerprof/support/hash.hpp>
+#include <layerprof/support/progress.hpp>
 
 namespace layerprof::detail {
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/timing.hpp>
+#include <layerprof/result/timing.hpp>
 
 namespace layerprof::detail {
 

@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/sweep.hpp>
 #include <layerprof/measure/sampler.hpp>
 #include <layerprof/measure/warnings.hpp>
+#include <layerprof/result/sweep.hpp>
 
 namespace layerprof::detail {
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include <layerprof/api/text.hpp>
-#include <layerprof/core/comparison.hpp>
 #include <layerprof/report/text.hpp>
+#include <layerprof/result/comparison.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -14,9 +14,9 @@
 
 #include <layerprof/analysis/findings.hpp>
 #include <layerprof/api/text.hpp>
-#include <layerprof/core/estimate.hpp>
+#include <layerprof/estimate/target.hpp>
 #include <layerprof/report/text.hpp>
-#include <layerprof/roofline/target.hpp>
+#include <layerprof/result/estimate.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <string>
 
-#include <layerprof/core/process.hpp>
 #include <layerprof/report/dot.hpp>
 #include <layerprof/report/write_file.hpp>
+#include <layerprof/support/platform/process.hpp>
 
 namespace layerprof {
 

@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/core/job.hpp>
 #include <layerprof/report/estimate_text.hpp>
+#include <layerprof/result/job.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -9,12 +9,12 @@
 
 #include <layerprof/analysis/bounds.hpp>
 #include <layerprof/analysis/check_profile.hpp>
-#include <layerprof/core/read_file.hpp>
+#include <layerprof/estimate/catalogue.hpp>
 #include <layerprof/report/json/comparison.hpp>
 #include <layerprof/report/json/diff.hpp>
 #include <layerprof/report/json/profile.hpp>
 #include <layerprof/report/json/target.hpp>
-#include <layerprof/roofline/catalogue.hpp>
+#include <layerprof/support/read_file.hpp>
 
 namespace layerprof {
 

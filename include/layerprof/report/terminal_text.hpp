@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include <layerprof/core/range.hpp>
-#include <layerprof/core/text.hpp>
+#include <layerprof/support/range.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail {
 

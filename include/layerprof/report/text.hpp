@@ -16,8 +16,8 @@
 #include <layerprof/analysis/select.hpp>
 #include <layerprof/analysis/tree.hpp>
 #include <layerprof/api/text.hpp>
-#include <layerprof/core/units.hpp>
 #include <layerprof/report/text_table.hpp>
+#include <layerprof/support/units.hpp>
 
 namespace layerprof {
 namespace detail {

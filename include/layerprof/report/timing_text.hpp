@@ -10,10 +10,10 @@
 #include <vector>
 
 #include <layerprof/api/text.hpp>
-#include <layerprof/core/benchmark_result.hpp>
-#include <layerprof/core/service_profile.hpp>
-#include <layerprof/core/sweep.hpp>
 #include <layerprof/report/text.hpp>
+#include <layerprof/result/benchmark_result.hpp>
+#include <layerprof/result/service_profile.hpp>
+#include <layerprof/result/sweep.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include <layerprof/api/reports.hpp>
-#include <layerprof/core/error.hpp>
+#include <layerprof/support/error.hpp>
 
 namespace layerprof {
 namespace detail {

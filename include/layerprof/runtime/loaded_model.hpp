@@ -10,9 +10,9 @@
 #include <vector>
 
 #include <layerprof/api/loaded_model.hpp>
-#include <layerprof/capture/inputs.hpp>
-#include <layerprof/core/units.hpp>
+#include <layerprof/observe/inputs.hpp>
 #include <layerprof/runtime/model.hpp>
+#include <layerprof/support/units.hpp>
 
 namespace layerprof {
 namespace detail {

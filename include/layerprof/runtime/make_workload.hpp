@@ -5,10 +5,10 @@
 #include <cstdint>
 
 #include <layerprof/api/binding/workload.hpp>
-#include <layerprof/capture/inputs.hpp>
-#include <layerprof/capture/state_guard.hpp>
-#include <layerprof/capture/workload.hpp>
+#include <layerprof/observe/inputs.hpp>
 #include <layerprof/runtime/model.hpp>
+#include <layerprof/runtime/state_guard.hpp>
+#include <layerprof/runtime/workload.hpp>
 
 namespace layerprof::detail {
 

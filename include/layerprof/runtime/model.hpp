@@ -7,8 +7,8 @@
 #include <utility>
 
 #include <layerprof/api/model.hpp>
-#include <layerprof/runtime/native.hpp>
-#include <layerprof/runtime/torchscript.hpp>
+#include <layerprof/runtime/native/runtime.hpp>
+#include <layerprof/runtime/torchscript/runtime.hpp>
 
 namespace layerprof {
 

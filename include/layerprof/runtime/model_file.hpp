@@ -10,8 +10,8 @@
 #include <string>
 #include <string_view>
 
-#include <layerprof/capture/failure.hpp>
-#include <layerprof/core/read_file.hpp>
+#include <layerprof/observe/failure.hpp>
+#include <layerprof/support/read_file.hpp>
 
 namespace layerprof::detail {
 

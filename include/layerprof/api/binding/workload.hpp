@@ -14,8 +14,8 @@
 #include <layerprof/api/binding/tensors.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/model.hpp>
-#include <layerprof/core/input_spec.hpp>
-#include <layerprof/core/undo.hpp>
+#include <layerprof/support/input_spec.hpp>
+#include <layerprof/support/undo.hpp>
 
 namespace layerprof::detail {
 

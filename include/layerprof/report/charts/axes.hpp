@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/units.hpp>
 #include <layerprof/report/charts/canvas.hpp>
+#include <layerprof/support/units.hpp>
 
 namespace layerprof::detail {
 

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/bound.hpp>
 #include <layerprof/report/escape.hpp>
+#include <layerprof/result/bound.hpp>
 
 namespace layerprof::detail {
 

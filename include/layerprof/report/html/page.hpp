@@ -11,11 +11,11 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/core/version.hpp>
 #include <layerprof/report/charts/theme.hpp>
 #include <layerprof/report/columns.hpp>
 #include <layerprof/report/html/script.hpp>
 #include <layerprof/report/html/style.hpp>
+#include <layerprof/support/version.hpp>
 
 namespace layerprof::detail {
 

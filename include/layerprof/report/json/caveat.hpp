@@ -2,8 +2,8 @@
 
 // The keys of a caveat.
 
-#include <layerprof/core/caveat.hpp>
 #include <layerprof/report/json/fields.hpp>
+#include <layerprof/result/caveat.hpp>
 
 namespace layerprof::detail {
 

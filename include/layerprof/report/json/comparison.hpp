@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include <layerprof/core/comparison.hpp>
 #include <layerprof/report/json/timing.hpp>
+#include <layerprof/result/comparison.hpp>
 
 namespace layerprof::detail {
 

@@ -9,9 +9,9 @@
 #include <string>
 #include <string_view>
 
-#include <layerprof/core/limits.hpp>
-#include <layerprof/core/text.hpp>
-#include <layerprof/core/version.hpp>
+#include <layerprof/support/limits.hpp>
+#include <layerprof/support/text.hpp>
+#include <layerprof/support/version.hpp>
 
 namespace layerprof {
 

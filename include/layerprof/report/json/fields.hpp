@@ -14,9 +14,9 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/choice.hpp>
-#include <layerprof/core/metric.hpp>
 #include <layerprof/report/json/document.hpp>
+#include <layerprof/result/metric.hpp>
+#include <layerprof/support/choice.hpp>
 
 namespace layerprof::detail {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/core/job.hpp>
 #include <layerprof/report/json.hpp>
+#include <layerprof/result/job.hpp>
 
 namespace layerprof {
 namespace detail {

@@ -6,8 +6,8 @@
 
 #include <layerprof/analysis/certainties.hpp>
 #include <layerprof/analysis/parameters.hpp>
-#include <layerprof/core/profile.hpp>
 #include <layerprof/report/json/timing.hpp>
+#include <layerprof/result/profile.hpp>
 
 namespace layerprof::detail {
 

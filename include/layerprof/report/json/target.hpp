@@ -7,9 +7,9 @@
 #include <vector>
 
 #include <layerprof/analysis/findings.hpp>
-#include <layerprof/core/estimate.hpp>
+#include <layerprof/estimate/target.hpp>
 #include <layerprof/report/json/profile.hpp>
-#include <layerprof/roofline/target.hpp>
+#include <layerprof/result/estimate.hpp>
 
 namespace layerprof::detail {
 

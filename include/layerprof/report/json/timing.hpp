@@ -2,11 +2,11 @@
 
 // The keys of timings, benchmarks, sweeps and a service's profile.
 
-#include <layerprof/core/benchmark_result.hpp>
-#include <layerprof/core/service_profile.hpp>
-#include <layerprof/core/sweep.hpp>
 #include <layerprof/report/json/caveat.hpp>
 #include <layerprof/report/json/fields.hpp>
+#include <layerprof/result/benchmark_result.hpp>
+#include <layerprof/result/service_profile.hpp>
+#include <layerprof/result/sweep.hpp>
 
 namespace layerprof::detail {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <string>
 
-#include <layerprof/core/text.hpp>
-#include <layerprof/runtime/exported/graph.hpp>
+#include <layerprof/graph/graph.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::exported {
 

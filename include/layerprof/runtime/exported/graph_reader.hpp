@@ -9,12 +9,12 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/limits.hpp>
-#include <layerprof/runtime/exported/lifetimes.hpp>
+#include <layerprof/graph/lifetimes.hpp>
 #include <layerprof/runtime/exported/module_tree.hpp>
 #include <layerprof/runtime/exported/operator_reader.hpp>
 #include <layerprof/runtime/exported/weight_list.hpp>
 #include <layerprof/runtime/exported/weight_reader.hpp>
+#include <layerprof/support/limits.hpp>
 
 namespace layerprof::detail::exported {
 

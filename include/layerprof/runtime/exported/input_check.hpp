@@ -10,10 +10,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include <layerprof/capture/tensors.hpp>
-#include <layerprof/core/error.hpp>
-#include <layerprof/core/units.hpp>
-#include <layerprof/runtime/exported/graph.hpp>
+#include <layerprof/graph/graph.hpp>
+#include <layerprof/observe/tensors.hpp>
+#include <layerprof/support/error.hpp>
+#include <layerprof/support/units.hpp>
 
 namespace layerprof::detail::exported {
 

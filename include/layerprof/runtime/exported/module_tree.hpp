@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/limits.hpp>
-#include <layerprof/core/text.hpp>
-#include <layerprof/runtime/exported/graph.hpp>
+#include <layerprof/graph/graph.hpp>
+#include <layerprof/support/limits.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::exported {
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include <layerprof/capture/failure.hpp>
-#include <layerprof/runtime/exported/graph.hpp>
+#include <layerprof/graph/graph.hpp>
+#include <layerprof/observe/failure.hpp>
 
 namespace layerprof::detail::exported {
 

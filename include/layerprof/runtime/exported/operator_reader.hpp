@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/graph/size_math.hpp>
 #include <layerprof/runtime/exported/scope.hpp>
-#include <layerprof/runtime/exported/size_math.hpp>
 #include <layerprof/runtime/substitutes/registry.hpp>
 
 namespace layerprof::detail::exported {

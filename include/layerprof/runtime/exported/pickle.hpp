@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/error.hpp>
+#include <layerprof/support/error.hpp>
 
 namespace layerprof::detail::exported {
 

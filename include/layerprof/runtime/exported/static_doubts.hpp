@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/trace.hpp>
+#include <layerprof/result/trace.hpp>
 
 namespace layerprof::detail::exported {
 

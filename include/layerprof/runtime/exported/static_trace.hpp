@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/capture/arguments.hpp>
-#include <layerprof/capture/attribution/attributor.hpp>
 #include <layerprof/cost/count.hpp>
+#include <layerprof/observe/arguments.hpp>
+#include <layerprof/observe/attribution/attributor.hpp>
 #include <layerprof/runtime/exported/aliasing.hpp>
 #include <layerprof/runtime/exported/static_doubts.hpp>
 

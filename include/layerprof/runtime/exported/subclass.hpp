@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include <layerprof/capture/tensors.hpp>
+#include <layerprof/observe/tensors.hpp>
 #include <layerprof/runtime/exported/pickle.hpp>
 #include <layerprof/runtime/exported/values.hpp>
 

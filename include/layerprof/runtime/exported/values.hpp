@@ -10,8 +10,8 @@
 #include <string>
 #include <utility>
 
-#include <layerprof/core/error.hpp>
-#include <layerprof/runtime/exported/graph.hpp>
+#include <layerprof/graph/graph.hpp>
+#include <layerprof/support/error.hpp>
 
 namespace layerprof::detail::exported {
 

@@ -16,8 +16,8 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/capture/tensors.hpp>
-#include <layerprof/runtime/exported/graph.hpp>
+#include <layerprof/graph/graph.hpp>
+#include <layerprof/observe/tensors.hpp>
 
 namespace layerprof::detail::exported {
 

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/core/shape.hpp>
 #include <layerprof/runtime/substitutes/substitute.hpp>
+#include <layerprof/support/shape.hpp>
 
 namespace layerprof::detail::substitutes {
 

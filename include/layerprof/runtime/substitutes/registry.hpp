@@ -14,11 +14,11 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/capture/substituted.hpp>
-#include <layerprof/core/undo.hpp>
+#include <layerprof/observe/substituted.hpp>
 #include <layerprof/runtime/substitutes/experts.hpp>
 #include <layerprof/runtime/substitutes/quantization.hpp>
 #include <layerprof/runtime/substitutes/vision.hpp>
+#include <layerprof/support/undo.hpp>
 
 namespace layerprof::detail::substitutes {
 

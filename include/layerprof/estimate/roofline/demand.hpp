@@ -1,0 +1,180 @@
+#pragma once
+
+// What a pass asks of any hardware, worked out once for all targets.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <layerprof/analysis/fusion.hpp>
+#include <layerprof/estimate/calibrated/prediction.hpp>
+#include <layerprof/estimate/roofline/traffic.hpp>
+#include <layerprof/estimate/target.hpp>
+#include <layerprof/result/profile.hpp>
+
+namespace layerprof::detail {
+
+/// The traffic of a part over the model's weights, or over its inputs.
+struct Fetched {
+  double bytes = 0;
+  double reread_bytes = 0;  ///< Those of `bytes` that an earlier round of a loop has read.
+  double loop_bytes = 0;    ///< What one round of that loop reads, in all its parts.
+
+  void add(const RoundRead& read, double rounds) {
+    bytes += rounds * read.bytes;
+    reread_bytes += std::max(rounds - read.parts, 0.0) * read.bytes;
+  }
+};
+
+/// A layer, or a fused set of layers: what the roofline formula is applied to.
+struct Part {
+  std::size_t row = 0;
+  std::array<double, 4> flops{};  ///< By Precision.
+  double tf32_flops = 0;          ///< Those of the fp32 ones that a GPU runs in TF32.
+  double bytes = 0;
+  double round_bytes = 0;  ///< As `bytes`, with only one round of each loop.
+  Fetched weights{};
+  Fetched inputs{};
+};
+
+class Demand {
+ public:
+  std::vector<Part> parts;
+  std::vector<std::size_t> part_of;  ///< For each operation.
+  Precision precision = Precision::fp32;
+  double all_weight_bytes = 0;
+  double all_input_bytes = 0;
+
+  Demand(const Profile& profile, std::optional<Precision> wanted, bool fused)
+      : flow_(&profile.dataflow) {
+    if (fused) {
+      Fusion::apply(fused_.emplace(profile.dataflow));
+      flow_ = &*fused_;
+    }
+    precision = wanted.value_or(main_precision());
+    std::unordered_map<std::size_t, std::size_t> places;
+    part_of.reserve(flow_->operations.size());
+    for (const Operation& op : flow_->operations) {
+      const auto [place, is_new] = places.try_emplace(op.part, parts.size());
+      if (is_new) parts.push_back({.row = op.layer});
+      part_of.push_back(place->second);
+      const Precision own = wanted ? *wanted : precision_of(op).value_or(precision);
+      Part& part = parts[place->second];
+      part.flops.at(static_cast<std::size_t>(own)) +=
+          static_cast<double>(op.flops) * unmasked_share(op);
+      if (own == Precision::fp32 && takes_tf32(op, wanted.has_value()))
+        part.tf32_flops += static_cast<double>(op.flops);
+    }
+    const Traffic traffic(*flow_, wanted);
+    add_traffic(traffic);
+    all_weight_bytes = traffic.all_weight_bytes(profile);
+    all_input_bytes = traffic.all_input_bytes();
+    // Rows that were written by hand have no dataflow, and are taken to be fp32.
+    for (std::size_t row = 0; flow_->operations.empty() && row < profile.layers.size(); ++row) {
+      const Layer& layer = profile.layers[row];
+      Part& part = parts.emplace_back(Part{.row = row});
+      part.flops.at(static_cast<std::size_t>(precision)) = static_cast<double>(layer.flops);
+      const double scale = element_bytes(precision) / 4;
+      part.round_bytes = part.bytes = static_cast<double>(layer.bytes) * scale;
+      part.weights.bytes = std::min(static_cast<double>(layer.weight_bytes) * scale, part.bytes);
+      all_weight_bytes = static_cast<double>(profile.totals.weight_bytes) * scale;
+    }
+  }
+
+  Demand(const Demand&) = delete;
+  Demand& operator=(const Demand&) = delete;
+
+  [[nodiscard]] const Dataflow& flow() const { return *flow_; }
+
+  [[nodiscard]] const Schedule& schedule(int threads) const {
+    return schedules_.try_emplace(threads, *flow_, threads).first->second;
+  }
+
+ private:
+  /// Causal attention is counted in full, but a fused kernel skips the keys after each query.
+  [[nodiscard]] double unmasked_share(const Operation& op) const {
+    if (op.integer("is_causal") == 0 || op.inputs.size() < 2) return 1;
+    const auto length = [&](std::size_t input) {
+      const Shape& shape = flow_->tensors[op.inputs[input]].shape;
+      return shape.size() < 2 ? 1 : std::max(static_cast<double>(shape[shape.size() - 2]), 1.0);
+    };
+    const double square = std::min(length(0), length(1));
+    return (square * (square + 1) / 2 + (length(0) - square) * length(1)) / (length(0) * length(1));
+  }
+
+  /// By default LibTorch lets cuDNN use TF32, and not cuBLAS.
+  [[nodiscard]] bool takes_tf32(const Operation& op, bool converted) const {
+    if (op.macs == 0 || op.inputs.empty()) return false;
+    if (!converted && flow_->tensors[op.inputs.front()].dtype == "float64") return false;
+    return role_of(*flow_, op) == Role::convolution ||
+           is_one_of(lowercase(trace::base_name(op.name)), "lstm gru rnn rnn_tanh rnn_relu");
+  }
+
+  /// Operations that repeat, with none between them that does not, are taken to be one loop.
+  void add_traffic(const Traffic& traffic) {
+    const std::vector<Operation>& ops = flow_->operations;
+    std::size_t loop_start = 0;
+    double loop_weights = 0;
+    double loop_inputs = 0;
+    for (std::size_t at = 0; at < ops.size(); ++at) {
+      const Moved moved = traffic.of(ops[at]);
+      const double rounds = Traffic::rounds_of(ops[at]);
+      Part& part = parts[part_of[at]];
+      part.round_bytes += moved.bytes;
+      part.bytes += rounds * moved.bytes;
+      part.weights.add(moved.weights, rounds);
+      part.inputs.add(moved.inputs, rounds);
+      loop_weights += moved.weights.bytes;
+      loop_inputs += moved.inputs.bytes;
+      if (rounds > 1 && at + 1 < ops.size() && ops[at + 1].repeats > 1) continue;
+      for (; loop_start <= at; ++loop_start) {
+        if (rounds == 1) continue;
+        Part& member = parts[part_of[loop_start]];
+        member.weights.loop_bytes = std::max(member.weights.loop_bytes, loop_weights);
+        member.inputs.loop_bytes = std::max(member.inputs.loop_bytes, loop_inputs);
+      }
+      loop_weights = loop_inputs = 0;
+    }
+  }
+
+  /// These widen their packed weights, and compute in the precision of their activations.
+  static bool packs_only_weights(const Operation& op) {
+    const std::string name = lowercase(trace::base_name(op.name));
+    return contains(name, "pack_mm") || op.integer("weight_only") != 0 ||
+           is_one_of(name, "matmulnbits matmulbnb4 matmulfpq4 qmoe");
+  }
+
+  /// A contraction runs in the precision of its narrowest operand, as a dynamic int8 one does.
+  [[nodiscard]] std::optional<Precision> precision_of(const Operation& op) const {
+    std::optional<Precision> found;
+    const bool narrows = op.macs > 0 && !packs_only_weights(op);
+    for (const std::size_t input : op.inputs) {
+      const FlowTensor& tensor = flow_->tensors[input];
+      auto each = detail::precision_of(tensor.dtype);
+      if (narrows && is_one_of(tensor.dtype, "int4 uint4 int2 uint2")) each = Precision::int8;
+      if (each && (!found || (narrows && tensor.shape.size() > 1 && *each > *found))) found = each;
+    }
+    return found;
+  }
+
+  [[nodiscard]] Precision main_precision() const {
+    std::array<double, 4> flops{};
+    for (const Operation& op : flow_->operations) {
+      if (const auto own = precision_of(op))
+        flops.at(static_cast<std::size_t>(*own)) += static_cast<double>(op.flops);
+    }
+    return static_cast<Precision>(std::max_element(flops.begin(), flops.end()) - flops.begin());
+  }
+
+  const Dataflow* flow_;
+  std::optional<Dataflow> fused_;
+  mutable std::map<int, Schedule> schedules_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+// Checks and changes the figures of a target.
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include <layerprof/api/target.hpp>
+#include <layerprof/estimate/calibrated/calibration.hpp>
+#include <layerprof/result/precision.hpp>
+#include <layerprof/support/range.hpp>
+
+namespace layerprof {
+namespace detail {
+
+/// Throws InputError.
+inline void check_target(const Target& target) {
+  const auto check = [&](const char* figure, std::optional<double> value) {
+    if (value && !in_range(*value, 1e-12, 1e12)) {
+      throw InputError(fmt::format("'{}' of the target '{}' must be {}, not {}.", figure,
+                                   target.name, *value > 0 ? "between 1e-12 and 1e12" : "above 0",
+                                   *value));
+    }
+    return value.has_value();
+  };
+  const std::array known{check("tops", target.tops),
+                         check("peaks.fp32", target.peaks.fp32),
+                         check("peaks.tf32", target.peaks.tf32),
+                         check("peaks.fp16", target.peaks.fp16),
+                         check("peaks.bf16", target.peaks.bf16),
+                         check("peaks.int8", target.peaks.int8),
+                         check("bandwidth_gbs", target.bandwidth_gbs)};
+  check("sram_mb", target.sram_mb);
+  check("sram_speedup", target.sram_speedup);
+  if (known == decltype(known){}) {
+    throw InputError(
+        fmt::format("the target '{}' has neither 'tops' nor 'bandwidth_gbs'.", target.name));
+  }
+}
+
+}  // namespace detail
+
+inline Target with_figures(Target target, const TargetFigures& figures) {
+  if (!figures.tops && !figures.bandwidth_gbs && !figures.sram_mb && !figures.sram_speedup)
+    return target;
+  if (target.calibration) target.name += " (uncalibrated)";
+  target.calibration.reset();
+  if (figures.tops) {
+    target.tops = figures.tops;
+    target.peaks = {};
+    target.sources.compute.clear();
+  }
+  if (figures.bandwidth_gbs) {
+    target.bandwidth_gbs = figures.bandwidth_gbs;
+    target.sources.bandwidth.clear();
+  }
+  if (figures.sram_mb) {
+    target.sram_mb = figures.sram_mb;
+    target.sources.sram.clear();
+  }
+  target.sram_speedup = figures.sram_speedup.value_or(target.sram_speedup);
+  detail::check_target(target);
+  return target;
+}
+
+}  // namespace layerprof

@@ -1,0 +1,154 @@
+#pragma once
+
+// The module calls that are running, and the record of them in the Trace.
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include <layerprof/observe/attribution/call_outputs.hpp>
+#include <layerprof/observe/layer_tree.hpp>
+
+namespace layerprof::detail {
+
+struct OpenCall {
+  Index call = 0;
+  Index module = 0;
+  Index since = 0;              ///< The `calls` index from which descendants count as run.
+  bool exact = false;           ///< Its end will be announced.
+  bool inputs_given = false;    ///< Else they are gathered from what its operators read.
+  bool confirmed = false;       ///< It has read a weight that lies within it.
+  std::uint64_t frame_key = 0;  ///< Zero if it has no frame of its own.
+  std::uint64_t first_site = 0;
+  std::uint64_t last_site = 0;
+
+  /// Neither a boundary nor a frame shows where it ends: the compiler inlined it.
+  [[nodiscard]] bool inlined() const { return !exact && frame_key == 0; }
+};
+
+class CallStack {
+ public:
+  using Listener = std::function<void(const OpenCall&)>;
+
+  CallStack(const LayerTree& tree, trace::Trace& trace, Listener on_close)
+      : tree_(tree),
+        trace_(trace),
+        on_close_(std::move(on_close)),
+        last_call_(tree.modules.size(), none) {}
+
+  [[nodiscard]] const LayerTree& tree() const { return tree_; }
+  [[nodiscard]] trace::Trace& trace() const { return trace_; }
+  [[nodiscard]] std::size_t depth() const { return open_.size(); }
+  [[nodiscard]] OpenCall& at(std::size_t level) { return open_[level]; }
+  [[nodiscard]] const OpenCall& at(std::size_t level) const { return open_[level]; }
+  [[nodiscard]] OpenCall& top() { return open_.back(); }
+  [[nodiscard]] const OpenCall& top() const { return open_.back(); }
+  [[nodiscard]] trace::Call& record(const OpenCall& open) const { return trace_.calls[open.call]; }
+
+  /// The module that started last, or whose weights were read last.
+  [[nodiscard]] Index latest() const { return latest_; }
+
+  [[nodiscard]] std::size_t exact_level() const {
+    std::size_t level = open_.size() - 1;
+    while (!open_[level].exact) --level;
+    return level;
+  }
+
+  /// The level of the innermost call that is known to be running.
+  [[nodiscard]] std::size_t firm_level() const {
+    std::size_t level = open_.size() - 1;
+    while (open_[level].inlined()) --level;
+    return level;
+  }
+
+  [[nodiscard]] bool is_open(Index module) const {
+    return std::any_of(open_.begin(), open_.end(),
+                       [&](const OpenCall& open) { return open.module == module; });
+  }
+
+  [[nodiscard]] bool has_run(Index module, const OpenCall& within) const {
+    return last_call_[module] != none && last_call_[module] >= within.since;
+  }
+
+  /// Whether a call of this module's type has ended right after an operator at this site.
+  [[nodiscard]] bool ended_at(Index module, std::uint64_t site) const {
+    return site != 0 && endings_.contains(ending(module, site));
+  }
+
+  OpenCall& open(Index module, Index first_op) {
+    const Index call = trace_.calls.size();
+    trace_.calls.push_back({.module = module,
+                            .parent = open_.empty() ? none : top().call,
+                            .first_op = first_op,
+                            .end_op = first_op});
+    last_call_[module] = call;
+    latest_ = module;
+    return open_.emplace_back(OpenCall{.call = call, .module = module, .since = call});
+  }
+
+  /// Ends the innermost call before the operator `end_op`. Without `outputs`, they are read off
+  /// the dataflow.
+  void close(Index end_op, std::vector<Index> outputs = {}) {
+    const OpenCall open = top();
+    open_.pop_back();
+    trace::Call& call = record(open);
+    call.end_op = end_op;
+    call.outputs = outputs.empty() ? outputs_from_dataflow(trace_, call) : std::move(outputs);
+    if (open.inlined()) endings_.insert(ending(open.module, open.last_site));
+    if (on_close_) on_close_(open);
+  }
+
+  void close_to(std::size_t depth, Index end_op) {
+    while (open_.size() > depth) close(end_op);
+  }
+
+  /// Notes that the running calls read a tensor, which is an input of those that it is foreign to.
+  void read(Index tensor) {
+    const trace::Tensor& facts = trace_.tensors[tensor];
+    for (OpenCall& open : open_) {
+      if (facts.weight != none && holds(open.module, facts.weight)) {
+        open.confirmed = true;
+      } else if (!open.inputs_given && is_foreign(open, tensor)) {
+        record(open).inputs.push_back(tensor);
+      }
+    }
+  }
+
+  /// Notes that a module's weights were read, by itself or, as attention does, by its parent.
+  void touch(Index module) {
+    last_call_[module] = trace_.calls.size() - 1;
+    if (tree_.is_leaf(module)) latest_ = module;
+  }
+
+  /// Whether a tensor was made before a call, and is not yet among the call's inputs.
+  [[nodiscard]] bool is_foreign(const OpenCall& open, Index tensor) const {
+    const trace::Call& call = record(open);
+    const Index producer = trace_.tensors[tensor].producer;
+    return (producer == none || producer < call.first_op) &&
+           std::find(call.inputs.begin(), call.inputs.end(), tensor) == call.inputs.end();
+  }
+
+  [[nodiscard]] bool holds(Index module, Index weight) const {
+    const auto& owners = tree_.owners[weight];
+    return std::any_of(owners.begin(), owners.end(),
+                       [&](Index owner) { return tree_.contains(module, owner); });
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t ending(Index module, std::uint64_t site) const {
+    return site ^ std::hash<std::string>{}(tree_.modules[module].type);
+  }
+
+  const LayerTree& tree_;
+  trace::Trace& trace_;
+  Listener on_close_;
+  std::vector<OpenCall> open_;
+  std::vector<Index> last_call_;
+  std::unordered_set<std::uint64_t> endings_;
+  Index latest_ = 0;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,188 @@
+#pragma once
+
+// The stack shows the type of a layer without weights, but not which instance of the type runs.
+// Its settings, the order of registration and its neighbours decide that here.
+
+#include <algorithm>
+#include <cctype>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <layerprof/observe/attribution/call_stack.hpp>
+
+namespace layerprof::detail {
+
+struct Choice {
+  Index module = none;
+  bool inferred = false;
+};
+
+/// Whether an operator's arguments agree with a layer's settings.
+inline bool settings_agree(const LayerFacts& layer, const trace::Op& op) {
+  for (const LayerSetting& setting : layer.settings) {
+    if (setting.argument == "inplace" && (setting.values[0] != 0) != op.name.ends_with('_')) {
+      return false;
+    }
+    for (const trace::Argument& argument : op.arguments) {
+      if (argument.name != setting.argument) continue;
+      std::vector<double> values(argument.integers.begin(), argument.integers.end());
+      values.insert(values.end(), argument.reals.begin(), argument.reals.end());
+      if (!values.empty() && values != setting.values) return false;
+    }
+  }
+  // A norm that is given no weights is not the instance that has some.
+  const bool is_norm = op.name.ends_with("_norm") && op.arguments.size() > 1;
+  return !is_norm || !layer.owns_weights || trace::inputs_of(op).size() > 1;
+}
+
+/// Whether a standard layer's type is named after an operator: MaxPool2d and aten::max_pool2d.
+inline bool named_after(const std::string& type, const trace::Op& op) {
+  const auto letters = [](const std::string& text) {
+    std::string result;
+    for (const char c : text) {
+      if (c != '_') result += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    }
+    return result;
+  };
+  const std::string layer = letters(type);
+  const std::string name = letters(trace::base_name(op.name));
+  return layer == name ||
+         (layer.size() == name.size() + 2 && layer.starts_with(name) && layer.ends_with('d'));
+}
+
+class InstanceChooser {
+ public:
+  using Filter = std::function<bool(Index)>;
+
+  explicit InstanceChooser(const CallStack& calls) : calls_(calls), tree_(calls.tree()) {}
+
+  /// Picks among the modules that pass `fits`. `next` is the next module with weights to run, if
+  /// any, and `site` the place in the program.
+  Choice choose(const Filter& fits, Index next, std::uint64_t site) {
+    const std::size_t firm = calls_.firm_level();
+    for (std::size_t level = calls_.depth(); level-- > firm;) {
+      Choice choice = choose_within(calls_.at(level), fits, next, site);
+      if (choice.module == none) continue;
+      // With inlined calls open, one further out may have run a layer of its own.
+      const bool certain = tree_.facts[choice.module].in_sequence;
+      for (std::size_t outer = firm; outer < level && !certain && !choice.inferred; ++outer) {
+        const auto& members = members_of(calls_.at(outer).module);
+        choice.inferred = std::any_of(members.begin(), members.end(), fits);
+      }
+      chosen_at_[site] = choice.module;
+      return choice;
+    }
+    return {};
+  }
+
+  /// Picks from the whole model, for a layer that is used away from where it was registered.
+  [[nodiscard]] Choice choose_anywhere(const Filter& fits) const {
+    Choice choice;
+    const Index count = tree_.modules.size();
+    for (Index offset = 1; offset <= count; ++offset) {
+      const Index module = (calls_.latest() + offset) % count;
+      if (calls_.is_open(module) || !fits(module)) continue;
+      if (choice.module != none) return {.module = choice.module, .inferred = true};
+      choice.module = module;
+    }
+    return choice;
+  }
+
+ private:
+  Choice choose_within(const OpenCall& call, const Filter& fits, Index next, std::uint64_t site) {
+    const std::vector<Index>& members = members_of(call.module);
+    const Filter fresh = [&](Index m) { return !calls_.has_run(m, call) && fits(m); };
+    const auto known = chosen_at_.find(site);
+    const Index seen_here = site == 0 || known == chosen_at_.end() ? none : known->second;
+
+    const Index neighbour = registered_next(call.module, fits, next);
+    if (neighbour != none && tree_.facts[neighbour].in_sequence) return {.module = neighbour};
+    Index module = neighbour != none && fresh(neighbour) ? neighbour : none;
+    // One place in the code calls one member, unless it goes through a list.
+    if (module == none && seen_here != none && tree_.modules[seen_here].parent == call.module &&
+        fits(seen_here)) {
+      module = seen_here;
+    }
+    if (module == none) {
+      module = first(members, [&](Index m) { return fresh(m) && !waits_its_turn(m, call); });
+    }
+    if (module == none) module = first(members, fresh);
+    if (module == none) module = neighbour;
+    if (module == none) module = first(members, fits);
+    const bool rival = first(members, [&](Index m) { return m != module && fits(m); }) != none;
+    return {.module = module, .inferred = rival};
+  }
+
+  [[nodiscard]] bool is_weighted_leaf(Index module) const {
+    return tree_.facts[module].owns_weights && tree_.is_leaf(module);
+  }
+
+  /// The first fitting module that was registered after the latest to run, and before any other
+  /// layer with weights.
+  [[nodiscard]] Index registered_next(Index scope, const Filter& fits, Index next) const {
+    const Index latest = calls_.latest();
+    const Index from =
+        latest != scope && tree_.contains(scope, latest) ? tree_.facts[latest].end : scope + 1;
+    for (Index module = from; module < tree_.facts[scope].end; ++module) {
+      if (fits(module) && reachable(scope, module, next)) return module;
+      if (is_weighted_leaf(module)) break;
+    }
+    return none;
+  }
+
+  /// Whether a layer was registered between two with weights, the first of which is yet to run.
+  [[nodiscard]] bool waits_its_turn(Index module, const OpenCall& call) const {
+    Index before = module;
+    while (before > call.module && !is_weighted_leaf(before)) --before;
+    Index after = module;
+    while (after < tree_.facts[call.module].end && !is_weighted_leaf(after)) ++after;
+    return before > call.module && after < tree_.facts[call.module].end &&
+           !calls_.has_run(before, call);
+  }
+
+  /// Whether `scope` can have called `module` with no frame between them: what lies between must
+  /// be a list, or an inlined module that is about to run anyway.
+  [[nodiscard]] bool reachable(Index scope, Index module, Index next) const {
+    for (Index at = tree_.modules[module].parent; at != scope; at = tree_.modules[at].parent) {
+      const LayerFacts& facts = tree_.facts[at];
+      if (facts.kind == LayerKind::collection) continue;
+      const bool framed = tree_.modules[at].standard && facts.kind != LayerKind::sequential;
+      if (framed || (facts.holds_weights && !tree_.contains(at, next))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// A module's children, and the members of its lists.
+  const std::vector<Index>& members_of(Index module) {
+    const auto [entry, is_new] = members_.try_emplace(module);
+    if (is_new) gather(module, entry->second);
+    return entry->second;
+  }
+
+  void gather(Index module, std::vector<Index>& members) const {
+    for (const Index child : tree_.modules[module].children) {
+      if (tree_.facts[child].kind == LayerKind::collection) {
+        gather(child, members);
+      } else {
+        members.push_back(child);
+      }
+    }
+  }
+
+  static Index first(const std::vector<Index>& modules, const Filter& test) {
+    const auto found = std::find_if(modules.begin(), modules.end(), test);
+    return found == modules.end() ? none : *found;
+  }
+
+  const CallStack& calls_;
+  const LayerTree& tree_;
+  std::unordered_map<Index, std::vector<Index>> members_;
+  std::unordered_map<std::uint64_t, Index> chosen_at_;
+};
+
+}  // namespace layerprof::detail

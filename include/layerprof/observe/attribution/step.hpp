@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <layerprof/observe/layer_tree.hpp>
+
+namespace layerprof::detail {
+
+/// A member function of a module class, found on the stack.
+struct Frame {
+  Index class_id = none;
+  std::uint64_t key = 0;  ///< Of the calls that led to it: equal for one place in the program.
+  bool is_forward = false;
+  bool is_holder = false;  ///< An AnyModule's, as every child of a Sequential has.
+};
+
+/// What the stack showed, from the innermost exact boundary inwards.
+struct StackEvidence {
+  bool available = false;
+  bool optimized = false;       ///< The code that called the operator may have inlined layers.
+  std::uint64_t site = 0;       ///< Of the whole chain of calls.
+  std::vector<Frame> frames{};  ///< Outermost first.
+};
+
+/// One event of a pass: an operator starts, or a layer with exact boundaries starts or ends.
+struct Step {
+  enum class Kind : std::uint8_t { op, enter, exit };
+
+  Kind kind = Kind::op;
+  Index op = 0;         ///< This operator, or the next to start.
+  Index module = none;  ///< The layer that starts or ends.
+  /// The layer's inputs or outputs. Where there are none, they are read off the dataflow.
+  std::vector<Index> tensors{};
+  bool settled = false;  ///< It belongs to the innermost exact layer; no evidence was gathered.
+  StackEvidence stack{};
+  std::vector<Index> owners{};  ///< The modules whose own weights the operator reads.
+};
+
+}  // namespace layerprof::detail

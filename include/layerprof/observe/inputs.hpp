@@ -1,0 +1,77 @@
+#pragma once
+
+#include <ATen/ATen.h>
+#include <ATen/CPUGeneratorImpl.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include <layerprof/api/inputs.hpp>
+#include <layerprof/observe/made_up.hpp>
+#include <layerprof/observe/tensors.hpp>
+#include <layerprof/support/input_spec.hpp>
+#include <layerprof/support/npy.hpp>
+#include <layerprof/support/read_file.hpp>
+
+namespace layerprof {
+
+inline InputSpec input(Shape shape, c10::ScalarType dtype, std::optional<ValueRange> range) {
+  return {.shape = std::move(shape), .dtype = detail::dtype_name(dtype), .range = range};
+}
+
+namespace detail {
+
+/// Throws InputError.
+inline c10::ScalarType dtype_called(std::string_view typed) {
+  const std::string_view name = find_dtype(typed).name;
+  for (const auto type : {at::kHalf, at::kBFloat16, at::kDouble, at::kLong, at::kInt, at::kShort,
+                          at::kChar, at::kByte, at::kBool}) {
+    if (dtype_name(type) == name) return type;
+  }
+  return at::kFloat;
+}
+
+}  // namespace detail
+
+inline at::Tensor load_npy(const std::filesystem::path& path) {
+  detail::NpyArray array = detail::parse_file(path, detail::parse_npy, detail::most_input_bytes);
+  const c10::ScalarType dtype = detail::dtype_called(array.dtype);
+  Shape order(array.shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (array.column_major) {
+    std::reverse(array.shape.begin(), array.shape.end());
+    std::reverse(order.begin(), order.end());
+  }
+  const at::Tensor stored =
+      at::from_blob(array.data.data(), array.shape, dtype == at::kBool ? at::kByte : dtype);
+  return stored.permute(order).to(dtype, false, true, at::MemoryFormat::Contiguous);
+}
+
+inline at::Tensor make_tensor(const InputSpec& spec, std::uint64_t seed) {
+  if (!spec.file.empty()) {
+    const at::Tensor tensor = load_npy(spec.file);
+    return spec.dtype.empty() ? tensor : tensor.to(detail::dtype_called(spec.dtype));
+  }
+  detail::validate(spec);
+  const detail::DtypeFacts& facts = detail::find_dtype(spec.dtype);
+  const at::Generator generator = at::detail::createCPUGenerator(seed);
+  at::Tensor tensor = at::empty(spec.shape, detail::dtype_called(spec.dtype));
+  if (facts.integral) {
+    const ValueRange range = spec.range.value_or(ValueRange{facts.name == "bool" ? 1.0 : 0.0, 1});
+    tensor.random_(static_cast<std::int64_t>(range.low), static_cast<std::int64_t>(range.high) + 1,
+                   generator);
+  } else if (spec.range) {
+    tensor.uniform_(spec.range->low, spec.range->high, generator);
+  } else {
+    tensor.normal_(0, 1, generator);
+  }
+  // A range of one value is the user's own choice of it.
+  return spec.range && spec.range->low == spec.range->high ? tensor
+                                                           : detail::marked_made_up(tensor);
+}
+
+}  // namespace layerprof

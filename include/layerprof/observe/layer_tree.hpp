@@ -1,0 +1,111 @@
+#pragma once
+
+// What is known of a model's modules before it runs, as plain data.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/result/trace.hpp>
+#include <layerprof/support/limits.hpp>
+
+namespace layerprof::detail {
+
+using trace::Index;
+using trace::none;
+
+enum class LayerKind : std::uint8_t {
+  ordinary,
+  sequential,  ///< Runs its children and nothing else.
+  collection,  ///< A ModuleList or ModuleDict: never called itself.
+};
+
+/// An option of a layer that shows as the operator argument of the same name, which tells
+/// instances of one type apart.
+struct LayerSetting {
+  std::string argument;
+  std::vector<double> values;
+};
+
+struct LayerFacts {
+  LayerKind kind = LayerKind::ordinary;
+  Index end = 0;                 ///< Its descendants are the modules after it, up to here.
+  std::vector<Index> classes{};  ///< Its C++ class and that one's bases.
+  bool always_framed = false;    ///< Its forward is compiled into LibTorch, so is never inlined.
+  bool in_sequence = false;      ///< A C++ Sequential, or a class derived from one, runs it.
+  bool owns_weights = false;
+  bool holds_weights = false;  ///< It or a descendant owns some.
+  std::vector<LayerSetting> settings{};
+  std::size_t depth = 0;
+};
+
+/// Modules are numbered depth first, in the order of their registration.
+struct LayerTree {
+  std::vector<trace::Module> modules;
+  std::vector<LayerFacts> facts;
+  std::vector<trace::Weight> weights;
+  std::vector<std::vector<Index>> owners;  ///< Of each weight.
+  std::unordered_map<std::string, Index> class_ids;
+  std::vector<trace::Doubt> doubts;  ///< Of the weights.
+  /// The weights are listed as the operators use them: packed ones unpacked, scales as buffers.
+  bool weights_as_used = false;
+
+  /// Adds a module. Add its descendants next, then call `finish` on it.
+  Index add(Index parent, const std::string& name, std::string type, bool standard) {
+    const Index index = modules.size();
+    std::string path = name;
+    if (parent != none) {
+      if (parent != 0) path = modules[parent].path + "." + name;
+      modules[parent].children.push_back(index);
+    }
+    modules.push_back(
+        {.path = std::move(path), .type = std::move(type), .parent = parent, .standard = standard});
+    facts.push_back({.depth = parent == none ? 0 : facts[parent].depth + 1});
+    check_module_depth(facts.back().depth);
+    if (standard) facts.back().kind = kind_of(modules.back().type);
+    return index;
+  }
+
+  void finish(Index module) { facts[module].end = modules.size(); }
+
+  void add_class(Index module, const std::string& name) {
+    facts[module].classes.push_back(class_ids.try_emplace(name, class_ids.size()).first->second);
+  }
+
+  void add_owner(Index weight, Index module) {
+    owners.resize(weights.size());
+    owners[weight].push_back(module);
+    facts[module].owns_weights = true;
+    for (Index at = module; at != none; at = modules[at].parent) facts[at].holds_weights = true;
+  }
+
+  [[nodiscard]] bool is_leaf(Index module) const { return trace::is_leaf(modules, module); }
+
+  /// Whether `inner` is `outer` or one of its descendants.
+  [[nodiscard]] bool contains(Index outer, Index inner) const {
+    return inner >= outer && inner < facts[outer].end;
+  }
+
+  [[nodiscard]] bool is_a(Index module, Index class_id) const {
+    const auto& classes = facts[module].classes;
+    return std::find(classes.begin(), classes.end(), class_id) != classes.end();
+  }
+
+ private:
+  static LayerKind kind_of(const std::string& type) {
+    if (type == "Sequential") return LayerKind::sequential;
+    if (type == "ModuleList" || type == "ModuleDict") return LayerKind::collection;
+    return LayerKind::ordinary;
+  }
+};
+
+/// Whether modules of this type only keep weights for their parent, and so are no layers.
+inline bool only_stores_weights(const std::string& type) {
+  return type == "ParameterList" || type == "ParameterDict" || type == "PackedParameter" ||
+         type.ends_with("PackedParams");
+}
+
+}  // namespace layerprof::detail

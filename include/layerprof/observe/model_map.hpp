@@ -1,0 +1,118 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/observe/attribution/step.hpp>
+#include <layerprof/observe/layer_tree.hpp>
+#include <layerprof/observe/sparse.hpp>
+#include <layerprof/observe/tensors.hpp>
+
+namespace layerprof::detail {
+
+inline bool has_plain_storage(const at::Tensor& tensor) {
+  return tensor.has_storage() && tensor.layout() == at::kStrided;
+}
+
+/// A model's layer tree, and the way to it from the model's live objects.
+class ModelMap {
+ public:
+  LayerTree tree;
+  std::unordered_map<const void*, Index> modules;  ///< By the address of the module's object.
+  std::vector<at::Tensor> weights;                 ///< Of `tree.weights`; undefined if packed.
+  /// Other tensors on the memory of a weight: see find_weight.
+  std::vector<std::pair<Index, at::Tensor>> aliases;
+  /// The weights inside each object that holds them packed for a quantized or oneDNN kernel.
+  std::unordered_map<const void*, std::vector<Index>> packed;
+
+  /// Reads the frames of a runtime that has a stack of its own. It is given the operator's name.
+  std::function<StackEvidence(const LayerTree&, const std::string&)> read_frames;
+
+  void add_weight(Index module, const std::string& name, const at::Tensor& tensor, bool parameter) {
+    if (!tensor.defined()) return;
+    Index index = find_weight(tensor);
+    if (index == none) index = describe_weight(module, name, tensor, parameter);
+    attach(index, tensor);
+    tree.add_owner(index, module);
+  }
+
+  /// Gives a weight of the tree its tensor, or another name of it.
+  void attach(Index weight, const at::Tensor& tensor) {
+    weights.resize(tree.weights.size());
+    if (!weights[weight].defined()) weights[weight] = tensor;
+    if (is_dense(tensor)) by_data_.emplace(tensor.const_data_ptr(), weight);
+    const bool is_new = by_identity_.emplace(tensor.unsafeGetTensorImpl(), weight).second;
+    if (is_new && !weights[weight].is_same(tensor)) aliases.emplace_back(weight, tensor);
+  }
+
+  /// `unpacked` are copies, so are not kept.
+  void add_packed(Index module, const std::string& name, const void* object,
+                  const Tensors& unpacked) {
+    const auto [entry, is_new] = packed.try_emplace(object);
+    if (is_new) {
+      for (const at::Tensor& tensor : unpacked) {
+        std::string role = tensor.dim() > 1 ? ".weight" : ".bias";
+        if (unpacked.size() > 2) role += std::to_string(entry->second.size() % 2);  // A cell's two.
+        entry->second.push_back(describe_weight(module, name + role, tensor, true));
+        tree.weights.back().trainable = false;
+        weights.emplace_back();
+      }
+    }
+    for (const Index index : entry->second) tree.add_owner(index, module);
+  }
+
+  /// The weight that a tensor is. Loading a file turns tied weights into separate tensors on the
+  /// same memory, so identity alone would count them twice.
+  [[nodiscard]] Index find_weight(const at::Tensor& tensor) const {
+    if (const auto found = by_identity_.find(tensor.unsafeGetTensorImpl());
+        found != by_identity_.end()) {
+      return found->second;
+    }
+    if (!is_dense(tensor)) return none;
+    const auto found = by_data_.find(tensor.const_data_ptr());
+    const bool same = found != by_data_.end() && weights[found->second].numel() == tensor.numel();
+    return same ? found->second : none;
+  }
+
+  /// The first weight in an argument of an operator.
+  [[nodiscard]] Index first_weight_in(const c10::IValue& value) const {
+    if (value.isTensor()) return value.toTensor().defined() ? find_weight(value.toTensor()) : none;
+    if (value.isObject()) {
+      const auto found = packed.find(&value.toObjectRef());
+      return found == packed.end() || found->second.empty() ? none : found->second.front();
+    }
+    if (!value.isList()) return none;
+    for (const c10::IValue& item : value.toListRef()) {
+      if (const Index weight = first_weight_in(item); weight != none) return weight;
+    }
+    return none;
+  }
+
+ private:
+  static bool is_dense(const at::Tensor& tensor) {
+    return has_plain_storage(tensor) && !tensor.is_nested() && !tensor.is_meta() &&
+           tensor.numel() > 0 && tensor.storage().data() != nullptr;
+  }
+
+  Index describe_weight(Index module, const std::string& name, const at::Tensor& tensor,
+                        bool parameter) {
+    tree.weights.push_back({.name = name,
+                            .module = module,
+                            .shape = tensor.sizes().vec(),
+                            .dtype = dtype_name(tensor.scalar_type()),
+                            .bytes = stored_bytes(tensor),
+                            .parameter = parameter,
+                            .trainable = parameter && tensor.requires_grad()});
+    return tree.weights.size() - 1;
+  }
+
+  std::unordered_map<const void*, Index> by_identity_;
+  std::unordered_map<const void*, Index> by_data_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,114 @@
+#pragma once
+
+// The link to LibTorch's RecordFunction, for those who need operators with their values.
+
+#include <ATen/record_function.h>
+
+#include <exception>
+#include <memory>
+
+#include <layerprof/observe/private_access.hpp>
+
+namespace layerprof::detail {
+
+class OpListener {
+ public:
+  virtual ~OpListener() = default;
+  virtual void op_started(const c10::FunctionSchema& schema,
+                          c10::ArrayRef<const c10::IValue> inputs) = 0;
+  /// Also called while an operator's exception is under way.
+  virtual void op_ended(const c10::FunctionSchema& schema,
+                        const std::vector<c10::IValue>& outputs) = 0;
+};
+
+/// Tells a listener of the operators that this thread runs, for as long as it lives. Observers
+/// nest.
+class Observer {
+ public:
+  explicit Observer(OpListener& listener) : listener_(listener), outer_(innermost()) {
+    if (outer_ == nullptr) {
+      handle_ = at::addThreadLocalCallback(at::RecordFunctionCallback(on_start, on_end)
+                                               .needsInputs(true)
+                                               .needsOutputs(true)
+                                               .scopes({at::RecordScope::FUNCTION}));
+    }
+    innermost() = this;
+  }
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+
+  ~Observer() {
+    innermost() = outer_;
+    if (outer_ == nullptr) at::removeCallback(handle_);
+  }
+
+  /// Runs the listener's own code: its operators go unobserved, and its first exception is kept,
+  /// since LibTorch would print and swallow it.
+  template <class Action>
+  void aside(const Action& action) {
+    if (busy_ || failure_) return;
+    busy_ = true;
+    try {
+      action();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    busy_ = false;
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  /// Whether the calling thread is the one observed.
+  [[nodiscard]] bool is_on_this_thread() const {
+    const Observer* observer = innermost();
+    while (observer != nullptr && observer != this) observer = observer->outer_;
+    return observer != nullptr;
+  }
+
+  template <class Visit>
+  static void for_each_listener(const Visit& visit) {
+    for (Observer* observer = innermost(); observer != nullptr; observer = observer->outer_) {
+      visit(observer->listener_);
+    }
+  }
+
+ private:
+  static Observer*& innermost() {
+    thread_local Observer* observer = nullptr;
+    return observer;
+  }
+
+  /// One listener's own operators are not the model's for an outer listener either.
+  template <class Tell>
+  static void tell_all(const at::RecordFunction& call, const Tell& tell) {
+    const c10::FunctionSchema* schema = schema_of(call);
+    if (schema == nullptr) return;
+    for (Observer* at = innermost(); at != nullptr && !at->busy_; at = at->outer_) {
+      at->aside([&] { tell(at->listener_, *schema); });
+    }
+  }
+
+  static std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction& call) {
+    tell_all(call, [&](OpListener& listener, const c10::FunctionSchema& schema) {
+      listener.op_started(schema, inputs_of(call));
+    });
+    return nullptr;
+  }
+
+  static void on_end(const at::RecordFunction& call, at::ObserverContext* /*context*/) {
+    tell_all(call, [&](OpListener& listener, const c10::FunctionSchema& schema) {
+      listener.op_ended(schema, call.outputs());
+    });
+  }
+
+  OpListener& listener_;
+  Observer* outer_;
+  at::CallbackHandle handle_ = 0;
+  at::RecordFunctionGuard enabled_{true};
+  bool busy_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace layerprof::detail

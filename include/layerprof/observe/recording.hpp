@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <exception>
+#include <utility>
+#include <vector>
+
+#include <layerprof/observe/attribution/attributor.hpp>
+#include <layerprof/observe/blame.hpp>
+#include <layerprof/observe/failure.hpp>
+#include <layerprof/observe/recorder.hpp>
+
+namespace layerprof::detail {
+
+/// Records what this thread runs while it lives, and finds the layers afterwards.
+class Recording {
+ public:
+  Recording(const ModelMap& model, RecorderOptions options, const Tensors& inputs,
+            std::uintptr_t stack_mark)
+      : recorder_(model, keeping_steps(std::move(options)), stack_mark),
+        attributor_(model.tree, recorder_.trace(), recorder_.indices_of(inputs)) {
+    recorder_.trace().modules = model.tree.modules;
+    recorder_.trace().weights = model.tree.weights;
+    recorder_.trace().doubts = model.tree.doubts;
+  }
+
+  [[nodiscard]] Recorder& recorder() { return recorder_; }
+
+  /// Ends a pass that returned these tensors.
+  trace::Trace finish(const Tensors& outputs) {
+    recorder_.finish();
+    recorder_.observer().rethrow_failure();
+    attributor_.take_all(steps_);
+    attributor_.finish(recorder_.indices_of(outputs));
+    return std::move(recorder_.trace());
+  }
+
+  /// Ends a pass that threw.
+  ForwardError failure(const std::exception& error) {
+    recorder_.observer().rethrow_failure();
+    steps_.resize(std::min(steps_.size(), recorder_.failure().steps));
+    attributor_.take_all(steps_);
+    return blame(attributor_.calls(), recorder_.failure().op, cause_of(error), error.what());
+  }
+
+ private:
+  RecorderOptions keeping_steps(RecorderOptions options) {
+    options.on_step = [this](Step step) { steps_.push_back(std::move(step)); };
+    return options;
+  }
+
+  std::vector<Step> steps_;
+  Recorder recorder_;
+  Attributor attributor_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,154 @@
+#pragma once
+
+// Finds the member functions of module classes on the running thread's stack.
+
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include <layerprof/observe/attribution/step.hpp>
+#include <layerprof/support/hash.hpp>
+#include <layerprof/support/platform/stack_mark.hpp>
+#include <layerprof/support/platform/symbols.hpp>
+
+#if defined(LAYERPROF_HAS_SYMBOLS) && __has_include(<unwind.h>)
+#include <unwind.h>
+#define LAYERPROF_HAS_STACK 1
+#endif
+
+namespace layerprof::detail {
+
+struct MemberName {
+  std::string owner;  ///< The class or namespace.
+  std::string member;
+};
+
+/// Splits a demangled function name. A lambda counts as the function that it is written in.
+inline MemberName split_function_name(std::string_view name) {
+  constexpr std::string_view anonymous = "(anonymous namespace)";
+  std::size_t start = 0;
+  std::size_t separator = std::string_view::npos;
+  std::size_t end = 0;
+  for (int depth = 0; end < name.size(); ++end) {
+    const std::string_view rest = name.substr(end);
+    if (rest.starts_with(anonymous)) {
+      end += anonymous.size() - 1;
+    } else if (rest[0] == '<' || rest[0] == '>') {
+      depth += rest[0] == '<' ? 1 : -1;
+    } else if (depth == 0 && rest[0] == '(') {
+      break;
+    } else if (depth == 0 && rest[0] == ' ') {  // A template's return type comes first.
+      start = end + 1;
+    } else if (depth == 0 && rest.starts_with("::")) {
+      separator = end;
+      if (rest.starts_with("::operator")) end = name.size() - 1;
+    }
+  }
+  if (separator == std::string_view::npos || separator < start) return {};
+  const std::string_view member = name.substr(separator + 2, end - separator - 2);
+  return {.owner = std::string(name.substr(start, separator - start)),
+          .member = std::string(member.substr(0, member.find_first_of("<[")))};
+}
+
+/// For AnyModuleHolder<T, ...>, T. Its forward is virtual, so shows a T that was inlined into it.
+inline std::string held_class(const std::string& owner) {
+  constexpr std::string_view holder = "torch::nn::AnyModuleHolder<";
+  if (!owner.starts_with(holder)) return {};
+  std::size_t end = holder.size();
+  for (int depth = 0; end < owner.size(); ++end) {
+    if (depth == 0 && (owner[end] == ',' || owner[end] == '>')) break;
+    depth += static_cast<int>(owner[end] == '<') - static_cast<int>(owner[end] == '>');
+  }
+  return owner.substr(holder.size(), end - holder.size());
+}
+
+class StackReader {
+ public:
+  explicit StackReader(const LayerTree& tree) : tree_(tree) {}
+
+  /// Reads the frames that were entered after the one that took `mark`.
+  StackEvidence read([[maybe_unused]] std::uintptr_t mark) {
+    addresses_.clear();
+#ifdef LAYERPROF_HAS_STACK
+    mark_ = mark;
+    _Unwind_Backtrace(collect, this);
+#endif
+    StackEvidence evidence{.available = !addresses_.empty()};
+    bool in_wrapper = false;
+    bool in_dispatcher = false;
+    std::uint64_t key = 1;
+    for (auto address = addresses_.rbegin(); address != addresses_.rend(); ++address) {
+      const Function& function = function_at(*address);
+      if (function.class_id != none) {
+        evidence.frames.push_back({.class_id = function.class_id,
+                                   .key = mix_hash(key, function.class_id),
+                                   .is_forward = function.is_forward,
+                                   .is_holder = function.is_holder});
+      }
+      // Any optimizer inlines at::relu and its like, so such a frame tells of a debug build.
+      if (function.is_operator && !in_dispatcher) evidence.optimized = !in_wrapper;
+      in_dispatcher |= function.is_operator;
+      in_wrapper = function.is_wrapper;
+      key = mix_hash(key, *address);
+    }
+    evidence.site = evidence.available ? key : 0;
+    return evidence;
+  }
+
+ private:
+  struct Function {
+    Index class_id = none;
+    bool is_forward = false;
+    bool is_holder = false;
+    bool is_operator = false;  ///< The dispatcher's entry point of an operator.
+    bool is_wrapper = false;   ///< One of ATen's inline functions.
+  };
+
+#ifdef LAYERPROF_HAS_STACK
+  static _Unwind_Reason_Code collect(_Unwind_Context* context, void* data) {
+    auto& self = *static_cast<StackReader*>(data);
+    if (_Unwind_GetCFA(context) > self.mark_) return _URC_END_OF_STACK;
+    // A return address may lie just past the function that made the call.
+    self.addresses_.push_back(_Unwind_GetIP(context) - 1);
+    return _URC_NO_REASON;
+  }
+#endif
+
+  /// Reading a symbol table is slow, so the process keeps what it has looked up.
+  static MemberName name_at(std::uintptr_t address) {
+    static std::mutex mutex;
+    static Symbols symbols;
+    static std::unordered_map<std::uintptr_t, MemberName> names;
+    const std::scoped_lock lock(mutex);
+    const auto [entry, is_new] = names.try_emplace(address);
+    if (is_new) entry->second = split_function_name(symbols.function_at(address));
+    return entry->second;
+  }
+
+  const Function& function_at(std::uintptr_t address) {
+    const auto [entry, is_new] = functions_.try_emplace(address);
+    Function& function = entry->second;
+    if (!is_new) return function;
+    const MemberName name = name_at(address);
+    const std::string held = held_class(name.owner);
+    if (const auto found = tree_.class_ids.find(held.empty() ? name.owner : held);
+        found != tree_.class_ids.end()) {
+      function.class_id = found->second;
+    }
+    function.is_forward = held.empty() && name.member == "forward";
+    function.is_holder = !held.empty();
+    function.is_operator = name.owner.starts_with("at::_ops::");
+    function.is_wrapper = name.owner == "at" || name.owner == "at::Tensor";
+    return function;
+  }
+
+  const LayerTree& tree_;
+  std::uintptr_t mark_ = 0;
+  std::vector<std::uintptr_t> addresses_;
+  std::unordered_map<std::uintptr_t, Function> functions_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,243 @@
+#pragma once
+
+// Gives the tensors of a pass their places in the Trace, and watches them die. It keeps only weak
+// references, which free nothing late and keep addresses from being used again.
+
+#include <ATen/NestedTensorImpl.h>
+#include <ATen/core/Tensor.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/measure/heap_trimmer.hpp>
+#include <layerprof/observe/model_map.hpp>
+#include <layerprof/observe/watchlist.hpp>
+
+namespace layerprof::detail {
+
+/// The lengths of the sequences in a nested tensor.
+inline std::vector<std::int64_t> nested_lengths(const at::Tensor& tensor) {
+  const at::Tensor& sizes = at::native::get_nested_tensor_impl(tensor)->get_nested_sizes();
+  std::vector<std::int64_t> lengths;
+  for (std::int64_t row = 0; sizes.dim() == 2 && row < sizes.size(0); ++row) {
+    lengths.push_back(sizes.const_data_ptr<std::int64_t>()[row * sizes.stride(0)]);
+  }
+  return lengths;
+}
+
+/// An expanded dimension counts once.
+inline std::int64_t distinct_elements(c10::IntArrayRef sizes, c10::IntArrayRef strides) {
+  std::int64_t count = 1;
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    if (strides[dim] != 0 || sizes[dim] == 0) count *= sizes[dim];
+  }
+  return count;
+}
+
+inline trace::Tensor describe_tensor(const at::Tensor& tensor) {
+  trace::Tensor facts{.dtype = dtype_name(tensor.scalar_type()),
+                      .element_bytes = tensor.element_size()};
+  std::int64_t distinct = tensor.numel();
+  if (tensor.is_nested()) {
+    std::int64_t tokens = 0;
+    for (const std::int64_t length : nested_lengths(tensor)) tokens += length;
+    facts.shape = {tokens, tokens == 0 ? 0 : distinct / tokens};
+  } else {
+    facts.shape = tensor.sizes().vec();
+    if (has_plain_storage(tensor) && !tensor.is_contiguous()) {
+      facts.strides = tensor.strides().vec();
+      distinct = distinct_elements(tensor.sizes(), tensor.strides());
+    }
+  }
+  facts.bytes = distinct == tensor.numel() ? stored_bytes(tensor) : distinct * facts.element_bytes;
+  if (const Tensors parts = sparse_parts(tensor); !parts.empty()) facts.stored = parts[0].numel();
+  return facts;
+}
+
+class TensorRegistry {
+ public:
+  TensorRegistry(const ModelMap& model, trace::Trace& trace)
+      : model_(model), trace_(trace), weight_tensors_(model.weights.size(), none) {}
+
+  /// The tensor's present value, which is new to the trace if no operator made it.
+  Index find(const at::Tensor& tensor) {
+    if (const auto known = latest_.find(tensor.unsafeGetTensorImpl()); known != latest_.end()) {
+      return known->second;
+    }
+    const Index index = track(tensor, none);
+    trace_.tensors[index].weight = model_.find_weight(tensor);
+    if (trace_.tensors[index].weight == none) live_.add(index);
+    latest_.emplace(tensor.unsafeGetTensorImpl(), index);
+    return index;
+  }
+
+  /// A new value, made by a top-level operator that has just ended.
+  Index add_output(const at::Tensor& tensor, Index op) {
+    const Index index = track(tensor, op);
+    live_.add(index);
+    trace::Tensor& output = trace_.tensors[index];
+    for (const Index input : trace::inputs_of(trace_.ops[op])) {
+      trace::Tensor& source = trace_.tensors[input];
+      if (source.storage == output.storage && source.weight != none) output.weight = source.weight;
+      // Autograd may keep what the operator read, so that its life says nothing of the model.
+      if (tensor.requires_grad() && c10::GradMode::is_enabled()) {
+        source.released_before = std::min(source.released_before, trace_.ops.size());
+      }
+    }
+    const auto [entry, is_new] = latest_.try_emplace(tensor.unsafeGetTensorImpl(), index);
+    // `contiguous` and its like may hand a weight back, which must stay known as the weight.
+    if (!is_new && !is_weight(entry->second)) {
+      trace_.tensors[entry->second].released_before = trace_.ops.size();
+      entry->second = index;
+    }
+    return index;
+  }
+
+  /// A tensor that is described and not followed.
+  Index add_untracked(trace::Tensor facts) {
+    trace_.tensors.push_back(std::move(facts));
+    references_.emplace_back(Strong());
+    return trace_.tensors.size() - 1;
+  }
+
+  /// A weight that has no tensor of its own, because it is packed.
+  Index packed_weight(Index weight) {
+    Index& index = weight_tensors_[weight];
+    if (index == none) {
+      const trace::Weight& facts = model_.tree.weights[weight];
+      const std::int64_t count = std::max<std::int64_t>(numel(facts.shape), 1);
+      index = add_untracked({.shape = facts.shape,
+                             .dtype = facts.dtype,
+                             .element_bytes = facts.bytes / count,
+                             .bytes = facts.bytes,
+                             .weight = weight});
+    }
+    return index;
+  }
+
+  /// Whether this is a weight itself, not a view of one.
+  [[nodiscard]] bool is_weight(Index tensor) const {
+    return trace_.tensors[tensor].weight != none && trace_.tensors[tensor].producer == none;
+  }
+
+  /// Notes what has died since the last sweep. Among very many live tensors it looks at those that
+  /// `last_op` read and at the blocks that the allocator took back; others are found a little late,
+  /// or when it is told to look at `all`.
+  void sweep(Index last_op, const std::vector<const void*>& released_blocks, bool all) {
+    live_.sweep([this](Index tensor) { return note_if_released(tensor); }, all);
+    live_storages_.sweep([this](Index storage) { return note_if_freed(storage); }, all);
+    for (const void* block : released_blocks) {
+      if (const auto found = by_block_.find(block); found != by_block_.end())
+        note_if_freed(found->second);
+    }
+    if (last_op == none) return;
+    for (const Index input : trace::inputs_of(trace_.ops[last_op])) {
+      if (trace_.tensors[input].storage == none || is_weight(input)) continue;
+      note_if_released(input);
+      note_if_freed(trace_.tensors[input].storage);
+    }
+  }
+
+  /// The tensor itself, or an undefined one if it is gone.
+  [[nodiscard]] at::Tensor get(Index tensor) const {
+    return at::Tensor(references_[tensor].lock());
+  }
+
+  /// Keeps these tensors, and no others, from being freed. They still count as released once the
+  /// model has let go of them.
+  void hold_only(const std::vector<Index>& tensors) {
+    std::unordered_map<const void*, at::Tensor> held;
+    for (const Index index : tensors) {
+      const at::Tensor tensor = get(index);
+      if (tensor.defined()) held.emplace(tensor.unsafeGetTensorImpl(), tensor);
+    }
+    held_ = std::move(held);
+  }
+
+  void hold(const at::Tensor& tensor) { held_.emplace(tensor.unsafeGetTensorImpl(), tensor); }
+
+ private:
+  using Strong = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
+  using Weak = c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
+  using WeakStorage = c10::weak_intrusive_ptr<c10::StorageImpl>;
+
+  /// A tensor without plain storage, such as oneDNN's, stands for its own memory.
+  struct StorageReference {
+    WeakStorage memory;
+    Weak opaque;
+  };
+
+  bool note_if_released(Index tensor) {
+    Index& released = trace_.tensors[tensor].released_before;
+    const Weak& reference = references_[tensor];
+    const bool held = !held_.empty() && held_.contains(reference._unsafe_get_target());
+    if (released == none && reference.use_count() <= (held ? 1U : 0U)) released = trace_.ops.size();
+    return released != none;
+  }
+
+  bool note_if_freed(Index index) {
+    trace::Storage& storage = trace_.storages[index];
+    const StorageReference& reference = storage_references_[index];
+    if (storage.freed_before == none && storage.producer != none && reference.memory.expired() &&
+        reference.opaque.expired()) {
+      storage.freed_before = trace_.ops.size();
+      trimmer_.note_freed(storage.bytes, trace_.ops.size());
+    }
+    return storage.freed_before != none;
+  }
+
+  Index track(const at::Tensor& tensor, Index producer) {
+    trace::Tensor facts = describe_tensor(tensor);
+    facts.producer = producer;
+    facts.storage = storage_of(tensor, facts);
+    const Index index = add_untracked(std::move(facts));
+    references_[index] = Weak(tensor.getIntrusivePtr());
+    return index;
+  }
+
+  Index storage_of(const at::Tensor& tensor, const trace::Tensor& facts) {
+    const bool plain = has_plain_storage(tensor);
+    const void* address = tensor.unsafeGetTensorImpl();
+    if (plain) address = tensor.storage().unsafeGetStorageImpl();
+    // A sparse tensor lies in the memory of its values and indices, which may be known already.
+    if (facts.stored) {
+      const Tensors parts = sparse_parts(tensor);
+      for (std::size_t part = 1; part < parts.size(); ++part)
+        storage_of(parts[part], {.producer = facts.producer});
+      return storage_of(parts[0], {.producer = facts.producer});
+    }
+    const auto [entry, is_new] = storages_.try_emplace(address, trace_.storages.size());
+    if (is_new) {
+      trace_.storages.push_back({.producer = facts.producer});
+      const WeakStorage memory = plain ? tensor.storage().getWeakStorageImpl()
+                                       : WeakStorage(c10::intrusive_ptr<c10::StorageImpl>());
+      storage_references_.push_back({memory, Weak(plain ? Strong() : tensor.getIntrusivePtr())});
+      if (facts.producer != none) live_storages_.add(entry->second);
+    }
+    if (plain && facts.producer != none)
+      by_block_[tensor.storage().data_ptr().get()] = entry->second;
+    // An `out=` operator grows a storage that exists already.
+    std::int64_t& bytes = trace_.storages[entry->second].bytes;
+    bytes =
+        std::max(bytes, plain ? static_cast<std::int64_t>(tensor.storage().nbytes()) : facts.bytes);
+    return entry->second;
+  }
+
+  const ModelMap& model_;
+  trace::Trace& trace_;
+  std::vector<Index> weight_tensors_;
+  std::vector<Weak> references_;                      ///< One for each tensor of the trace.
+  std::vector<StorageReference> storage_references_;  ///< One for each storage.
+  std::unordered_map<const void*, Index> latest_;
+  std::unordered_map<const void*, Index> storages_;
+  std::unordered_map<const void*, at::Tensor> held_;
+  std::unordered_map<const void*, Index> by_block_;  ///< The storage at each address of data.
+  Watchlist live_;
+  Watchlist live_storages_;
+  HeapTrimmer trimmer_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <layerprof/support/choice.hpp>
+#include <layerprof/support/text.hpp>
+
+namespace layerprof {
+
+enum class Metric : std::uint8_t {
+  speed,    ///< Time; ranks layers by `speed_ms`.
+  memory,   ///< Activations; ranks by `output_bytes`.
+  size,     ///< Weights; ranks by `params`.
+  compute,  ///< Arithmetic; ranks by `macs`, then `flops`.
+};
+
+inline std::vector<Metric> all_metrics() {
+  return {Metric::speed, Metric::memory, Metric::size, Metric::compute};
+}
+
+constexpr detail::Choices<Metric> choices_of(Metric /*any*/) {
+  return {"metric", "speed memory size compute"};
+}
+
+/// Reads a list such as "speed,memory". Throws InputError.
+inline std::vector<Metric> parse_metrics(std::string_view text) {
+  std::vector<Metric> metrics;
+  for (const std::string& word : detail::split(text, ",")) {
+    metrics.push_back(from_string<Metric>(word));
+  }
+  return metrics;
+}
+
+}  // namespace layerprof

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <layerprof/result/timing.hpp>
+
+namespace layerprof {
+
+/// Quantiles are within 1.1%.
+struct Quantiles {
+  double p50_ms = 0;
+  double p90_ms = 0;
+  double p99_ms = 0;
+};
+
+/// The quantiles are of its time in a request, over the requests in which it ran.
+struct ServiceLayer : Quantiles {
+  std::string name;
+  std::string type;
+  bool inferred = false;
+  double calls = 0;     ///< The mean over all timed requests.
+  double speed_ms = 0;  ///< Likewise, so that the rows add up; without `spike_ms`.
+  double speed_percent = 0;
+  /// The part of its mean that came in spikes, as from stalls: times far above its usual one, in
+  /// requests whose other layers were not. It is in the remainder, and in the quantiles.
+  double spike_ms = 0;
+};
+
+/// The quantiles are of the timed requests' whole scopes, less the cost of observing.
+struct ServiceProfile : Quantiles {
+  std::string model;
+  Context context;
+  std::int64_t requests = 0;
+  std::int64_t timed_requests = 0;
+  /// The timed requests with operators whose layers were not known yet, so are in the remainder.
+  std::int64_t partly_attributed_requests = 0;
+  double mean_ms = 0;
+  double remainder_ms = 0;           ///< The part of `mean_ms` that is in no layer.
+  std::vector<ServiceLayer> layers;  ///< In the order in which they were first seen.
+};
+
+}  // namespace layerprof

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <layerprof/support/choice.hpp>
+#include <layerprof/support/units.hpp>
+
+namespace layerprof {
+
+/// Why sampling ended.
+enum class StopReason : std::uint8_t {
+  steps,      ///< The number of steps that was asked for.
+  converged,  ///< The interval of the median became tight.
+  time_cap,   ///< `max_seconds` passed, or the most samples that are kept were taken.
+  cancelled,  ///< The progress callback said so.
+};
+
+constexpr detail::Choices<StopReason> choices_of(StopReason /*any*/) {
+  return {"stop", "steps converged time_cap cancelled"};
+}
+
+/// The times of repeated calls.
+struct Timing {
+  double mean_ms = 0;
+  double stddev_ms = 0;
+  double min_ms = 0;
+  double p50_ms = 0;
+  double p90_ms = 0;
+  double p99_ms = 0;
+  double p50_low_ms = 0;  ///< The 95% confidence interval of the median.
+  double p50_high_ms = 0;
+  std::int64_t warmup = 0;  ///< Calls that ran before the samples.
+  StopReason stop = StopReason::steps;
+  std::vector<double> samples_ms{};  ///< In the order taken.
+};
+
+/// What else went on in the machine during some samples. Each list has an entry for each sample, or
+/// is empty where nothing is known.
+struct MachineLoad {
+  std::vector<double> stalled_ms{};    ///< What waiting for a core added to the sample, at least.
+  std::vector<double> waited_ms{};     ///< The same at most: the waits of all threads together.
+  std::vector<double> reference_ms{};  ///< Of a fixed piece of work, run just after the sample.
+};
+
+/// Where and how a result was measured.
+struct Context {
+  std::string device{};
+  std::string cpu{};
+  int threads = 0;
+  std::string libtorch{};
+  std::string build{};   ///< "optimized" or "unoptimized", of the code that includes layerprof.
+  std::string gpu{};     ///< The name of a CUDA device.
+  std::string engine{};  ///< What ran the model, if not LibTorch: "ONNX Runtime 1.24.1", "LiteRT".
+};
+
+namespace detail {
+
+inline std::string describe(const Context& context, bool with_threads = true) {
+  return fmt::format("{} ({}){}, {}, {} build", context.device,
+                     context.gpu.empty() ? context.cpu : context.gpu + "; " + context.cpu,
+                     with_threads ? ", " + format_plural(context.threads, "thread") : "",
+                     context.engine.empty() ? "LibTorch " + context.libtorch : context.engine,
+                     context.build);
+}
+
+}  // namespace detail
+}  // namespace layerprof

@@ -1,0 +1,186 @@
+#pragma once
+
+// The record of one forward pass, as plain data. Every runtime yields a Trace, and all counting
+// and analysis read nothing else. Records refer to each other by their index in the Trace.
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <layerprof/result/caveat.hpp>
+#include <layerprof/support/shape.hpp>
+
+namespace layerprof::detail::trace {
+
+using Index = std::size_t;
+inline constexpr Index none = std::numeric_limits<Index>::max();
+
+/// A node of the module tree. The root is module 0, and a parent comes before its children.
+struct Module {
+  std::string path{};  ///< Dotted, and empty for the root.
+  std::string type{};  ///< Without namespace or `Impl`: "Conv2d".
+  Index parent = none;
+  std::vector<Index> children{};
+  bool standard = false;  ///< One of PyTorch's own layers.
+};
+
+/// A parameter or buffer. One that modules share is listed once, under its first owner.
+struct Weight {
+  std::string name{};  ///< Within its module: "weight".
+  Index module = 0;
+  Shape shape{};
+  std::string dtype{};
+  std::int64_t bytes = 0;
+  bool parameter = true;  ///< False for a buffer.
+  bool trainable = false;
+};
+
+/// A block of memory that tensors view.
+struct Storage {
+  std::int64_t bytes = 0;
+  Index producer = none;      ///< The operator that allocated it; none for inputs and weights.
+  Index freed_before = none;  ///< The first operator to start after its release.
+};
+
+/// One value of a tensor: an in-place operator reads one Tensor and yields another on the same
+/// storage. Tensors of nested operators have only a shape, a dtype and sizes.
+struct Tensor {
+  Shape shape{};
+  Shape strides{};  ///< Empty if it is contiguous.
+  std::string dtype = "float32";
+  std::int64_t element_bytes = 4;
+  std::int64_t bytes = 0;  ///< Of its distinct elements: an expanded dimension counts once.
+  Index storage = none;
+  Index producer = none;         ///< None for inputs and weights.
+  Index weight = none;           ///< The weight that it is, or is a view of.
+  Index released_before = none;  ///< The first operator to start after the model let go of it.
+  /// The elements that a sparse tensor holds. Its `bytes` are those of its values and indices.
+  std::optional<std::int64_t> stored{};
+};
+
+/// Its size as a layer's output: an expanded tensor in full, and a sparse one as it is stored.
+inline std::int64_t full_bytes(const Tensor& tensor) {
+  return tensor.stored ? tensor.bytes : numel(tensor.shape) * tensor.element_bytes;
+}
+
+/// An argument of an operator. A single value is a list of one, and None leaves all lists empty.
+/// A packed quantized weight appears as its tensors, weight before bias, in their logical shapes.
+struct Argument {
+  std::string name{};  ///< As in the operator's schema.
+  std::vector<Index> tensors{};
+  std::vector<std::int64_t> integers{};  ///< Booleans and enumerations too.
+  std::vector<double> reals{};
+  std::string text{};
+  bool written = false;  ///< The operator changes it in place.
+};
+
+/// One call of an operator. Those that it called follow it directly, up to `end`.
+struct Op {
+  std::string name{};                 ///< "aten::add_"
+  std::string overload{};             ///< "Tensor"
+  std::vector<Argument> arguments{};  ///< All of the schema's, in order, defaults filled in.
+  std::vector<Index> outputs{};       ///< Tensors, with lists flattened.
+  Index parent = none;                ///< None for an operator that the model itself called.
+  Index end = 0;
+  Index call = 0;         ///< The innermost module call that ran it.
+  bool inferred = false;  ///< The evidence allowed another module too.
+  /// From the allocator, nested operators included: all that it allocated, and the most that the
+  /// pass held at once while it ran.
+  std::int64_t allocated_bytes = 0;
+  std::int64_t allocator_peak_bytes = 0;
+  /// The tensors whose values, and not only their shapes, decide the shape of its outputs or what
+  /// runs next: a branch's condition, a loop's length, the input of `NonZero`.
+  std::vector<Index> steers{};
+  /// How many like calls it stands for: a graph lists a loop's body once.
+  std::int64_t repeats = 1;
+  /// It may do arithmetic of its own, besides that of the operators that it called.
+  bool own_kernel = false;
+};
+
+/// One call of a module. Call 0 is the pass itself, and calls are in the order of their start.
+struct Call {
+  Index module = 0;
+  Index parent = none;
+  Index first_op = 0;  ///< It ran the operators [first_op, end_op), which may be none.
+  Index end_op = 0;
+  std::vector<Index> inputs{};
+  std::vector<Index> outputs{};
+  bool inferred = false;
+  std::int64_t repeats = 1;  ///< As Op::repeats.
+};
+
+/// A caveat, before there are rows for it to name. It gets those of these operators and weights.
+struct Doubt {
+  Caveat caveat{};
+  std::vector<Index> ops{};
+  std::vector<Index> weights{};
+};
+
+struct Trace {
+  std::vector<Module> modules{};
+  std::vector<Weight> weights{};
+  std::vector<Storage> storages{};
+  std::vector<Tensor> tensors{};
+  std::vector<Op> ops{};
+  std::vector<Call> calls{};
+  bool allocator_measured = false;
+  std::vector<Doubt> doubts{};
+};
+
+/// Whether a module is one row. A childless model of the user's own is not: its operators are all
+/// the structure that it has.
+inline bool is_leaf(const std::vector<Module>& modules, Index module) {
+  return modules[module].children.empty() && (module != 0 || modules[module].standard);
+}
+
+/// The operators that the model itself called, in order.
+inline std::vector<Index> top_level_ops(const Trace& trace) {
+  std::vector<Index> ops;
+  for (Index op = 0; op < trace.ops.size(); op = trace.ops[op].end) ops.push_back(op);
+  return ops;
+}
+
+/// The tensors among an operator's arguments, in order.
+inline std::vector<Index> inputs_of(const Op& op) {
+  std::vector<Index> inputs;
+  for (const Argument& argument : op.arguments) {
+    inputs.insert(inputs.end(), argument.tensors.begin(), argument.tensors.end());
+  }
+  return inputs;
+}
+
+/// "add" for "aten::add_" and "aten::__iadd__": no namespace, and no mark of being in place.
+inline std::string base_name(const std::string& op_name) {
+  const std::size_t colon = op_name.rfind(':');
+  std::string name = colon == std::string::npos ? op_name : op_name.substr(colon + 1);
+  if (name.size() > 4 && name.starts_with("__") && name.ends_with("__")) {
+    name = name.substr(2, name.size() - 4);
+    if (name.starts_with('i') && name != "invert") name.erase(0, 1);
+  } else if (name.size() > 1 && name.ends_with('_')) {
+    name.pop_back();
+  }
+  return name;
+}
+
+/// The name of the row that a module is, if it is a leaf.
+inline std::string layer_name(const Module& module) {
+  return module.path.empty() ? module.type : module.path;
+}
+
+/// The name of the row for an operator that a module ran: "layer1.0.conv1" or "layer1.0/add".
+inline std::string row_name(const std::vector<Module>& modules, Index module, const Op& op) {
+  return is_leaf(modules, module) ? layer_name(modules[module])
+                                  : modules[module].path + "/" + base_name(op.name);
+}
+
+inline std::vector<Shape> shapes_of(const Trace& trace, const std::vector<Index>& tensors) {
+  std::vector<Shape> shapes;
+  shapes.reserve(tensors.size());
+  for (const Index tensor : tensors) shapes.push_back(trace.tensors[tensor].shape);
+  return shapes;
+}
+
+}  // namespace layerprof::detail::trace

@@ -1,0 +1,60 @@
+#pragma once
+
+// AOTInductor packages: compiled code, in which no layer can be seen.
+
+#include <torch/csrc/inductor/aoti_package/model_package_loader.h>
+
+#include <exception>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <layerprof/runtime/aot/inputs.hpp>
+#include <layerprof/runtime/model_file.hpp>
+#include <layerprof/runtime/runtime.hpp>
+
+namespace layerprof::detail {
+
+class AotRuntime final : public Runtime {
+ public:
+  explicit AotRuntime(std::filesystem::path path) : path_(std::move(path)) {
+    try {
+      loader_ = std::make_unique<torch::inductor::AOTIModelPackageLoader>(path_.string());
+      inputs_.emplace(path_, loader_->get_call_spec().at(0));
+    } catch (const std::exception& error) {
+      fail_to_load(path_,
+                   "it is an AOTInductor package that does not load here; it must be built "
+                   "for this machine and this LibTorch: " +
+                       cause_of(error));
+    }
+  }
+
+  [[nodiscard]] c10::IValue call(const std::vector<Keyword>& arguments) const {
+    const Tensors outputs = loader_->run(inputs_->in_order(arguments));
+    if (outputs.size() == 1) return outputs.front();
+    return c10::ivalue::Tuple::create(std::vector<c10::IValue>(outputs.begin(), outputs.end()));
+  }
+
+  [[nodiscard]] ModelMap describe() const override {
+    ModelMap map;
+    map.tree.finish(map.tree.add(none, "", "AOTInductor", true));
+    return map;
+  }
+
+  void prepare(bool /*eval*/, Undo& /*undo*/) override {}
+  void instrument(Recorder* /*recorder*/, Undo& /*undo*/) override {}
+  [[nodiscard]] bool is_opaque() const override { return true; }
+
+  [[nodiscard]] std::int64_t serialized_bytes() const override {
+    return static_cast<std::int64_t>(file_size(path_));
+  }
+
+ private:
+  std::filesystem::path path_;
+  std::unique_ptr<torch::inductor::AOTIModelPackageLoader> loader_;
+  std::optional<AotInputs> inputs_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,164 @@
+#pragma once
+
+// Models that torch.export saved. Opt-in: link layerprof::json.
+
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/cost/logical_weights.hpp>
+#include <layerprof/graph/interpreter.hpp>
+#include <layerprof/observe/inputs.hpp>
+#include <layerprof/runtime/exported/archive.hpp>
+#include <layerprof/runtime/exported/input_check.hpp>
+#include <layerprof/runtime/exported/obstacles.hpp>
+#include <layerprof/runtime/exported/static_trace.hpp>
+#include <layerprof/runtime/runtime.hpp>
+
+namespace layerprof::detail {
+
+/// Reads the weights when they are first needed.
+class ExportedRuntime final : public Runtime {
+ public:
+  explicit ExportedRuntime(const std::filesystem::path& path)
+      : archive_(path), graph_(archive_.read_graph()) {}
+
+  [[nodiscard]] std::vector<std::string> input_names() const {
+    return exported::input_names(graph_);
+  }
+
+  /// The inputs that it was exported with, or else random ones of their shapes.
+  [[nodiscard]] std::vector<Keyword> example_inputs() const {
+    const Tensors saved = archive_.read_example_inputs();
+    const bool usable = has_saved_shapes(saved);
+    std::vector<Keyword> inputs;
+    std::size_t next = 0;
+    for (const Index index : graph_.inputs) {
+      const exported::Slot& slot = graph_.slots[index];
+      c10::IValue value = slot.example;
+      if (slot.tensor) {
+        value = usable ? saved[next] : random_input(*slot.tensor, next);
+        ++next;
+      }
+      inputs.push_back({slot.name, std::move(value)});
+    }
+    return inputs;
+  }
+
+  [[nodiscard]] std::string input_name(const std::string& typed) const override {
+    return exported::graph_name(graph_, typed);
+  }
+
+  void check_names(const std::vector<Keyword>& arguments) const override {
+    exported::in_order(graph_, arguments);
+  }
+
+  [[nodiscard]] c10::IValue call(const std::vector<Keyword>& arguments) const {
+    const std::vector<c10::IValue> inputs = exported::in_order(graph_, arguments);
+    exported::check_inputs(graph_, inputs);
+    const Tensors& stored = weights();
+    exported::Interpreter interpreter(
+        graph_, device_of(stored).value_or(device_of(tensors_in(inputs)).value_or(at::kCPU)),
+        recorders_of(&graph_));
+    for (std::size_t i = 0; i < stored.size(); ++i)
+      interpreter.set(graph_.stored[i].slot, stored[i]);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const Index slot = graph_.inputs[i];
+      const bool is_number = !graph_.slots[slot].tensor && inputs[i].isTensor();
+      interpreter.set(slot, is_number ? c10::IValue(inputs[i].toTensor().item()) : inputs[i]);
+    }
+    return interpreter.run();
+  }
+
+  [[nodiscard]] ModelMap describe() const override {
+    ModelMap map;
+    map.tree = graph_.tree;
+    map.modules.emplace(&graph_, 0);
+    const Tensors& stored = weights();
+    map.weights.resize(map.tree.weights.size());
+    for (std::size_t i = 0; i < stored.size(); ++i) {
+      if (stored[i].defined()) map.attach(graph_.stored[i].weight, stored[i]);
+    }
+    return map;
+  }
+
+  // The graph has no flags, and the interpreter always tells of its module calls.
+  void prepare(bool /*eval*/, Undo& /*undo*/) override {}
+  void instrument(Recorder* /*recorder*/, Undo& /*undo*/) override {}
+
+  [[nodiscard]] LayerTree layers() const override {
+    LogicalWeights logical = WeightReader::read(exported::StaticTracer::trace_of(graph_));
+    LayerTree tree = graph_.tree;
+    tree.weights = std::move(logical.weights);
+    tree.doubts.insert(tree.doubts.end(), logical.doubts.begin(), logical.doubts.end());
+    tree.weights_as_used = true;
+    return tree;
+  }
+
+  [[nodiscard]] c10::Device device() const override { return at::kCPU; }
+
+  [[nodiscard]] std::int64_t serialized_bytes() const override {
+    return static_cast<std::int64_t>(file_size(archive_.path()));
+  }
+
+  [[nodiscard]] std::optional<trace::Trace> trace_without_running(
+      const Tensors& inputs) const override {
+    const bool run_is_better = graph_.needs_run && why_it_cannot_run().empty();
+    if (run_is_better || inputs.size() != graph_.inputs.size() || !has_saved_shapes(inputs))
+      return std::nullopt;
+    return exported::StaticTracer::trace_of(graph_);
+  }
+
+  [[nodiscard]] std::string why_it_cannot_run() const override {
+    return exported::why_it_cannot_run(graph_);
+  }
+
+ private:
+  /// A large one repeats its last dimension, and takes memory only when a pass copies it.
+  static at::Tensor random_input(const exported::TensorMeta& meta, std::size_t seed) {
+    const bool large = static_cast<std::size_t>(numel(meta.shape)) * c10::elementSize(meta.dtype) >
+                       exported::max_example_bytes;
+    return make_tensor(input(large ? Shape{meta.shape.back()} : meta.shape, meta.dtype), seed)
+        .expand(meta.shape);
+  }
+
+  [[nodiscard]] bool has_saved_shapes(const Tensors& tensors) const {
+    auto next = tensors.begin();
+    for (const Index slot : graph_.inputs) {
+      const auto& meta = graph_.slots[slot].tensor;
+      if (!meta) continue;
+      if (next == tensors.end() || next->sizes() != meta->shape ||
+          next->scalar_type() != meta->dtype) {
+        return false;
+      }
+      ++next;
+    }
+    return next == tensors.end();
+  }
+
+  const Tensors& weights() const {
+    const std::scoped_lock lock(mutex_);
+    if (!weights_) {
+      if (const std::string cause = why_it_cannot_run(); !cause.empty()) {
+        throw InputError(fmt::format(
+            "cannot run '{}': {} Without a run, size and compute can be profiled at its saved "
+            "shapes: --metrics size,compute, with no --input.",
+            archive_.path().string(), cause));
+      }
+      const at::DisableRecordFunctionGuard unobserved;
+      const c10::InferenceMode ordinary_tensors(false);
+      weights_ = archive_.read_weights(graph_);
+    }
+    return *weights_;
+  }
+
+  mutable exported::Archive archive_;
+  exported::Graph graph_;
+  mutable std::mutex mutex_;
+  mutable std::optional<Tensors> weights_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,117 @@
+#pragma once
+
+// Calls hooks while a pass runs.
+
+#include <algorithm>
+#include <cstdint>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include <layerprof/api/hooks.hpp>
+#include <layerprof/observe/attribution/attributor.hpp>
+#include <layerprof/runtime/runtime.hpp>
+
+namespace layerprof::detail {
+
+class HookedPass {
+ public:
+  HookedPass(Runtime& runtime, const ModelMap& model, HookList hooks, const Tensors& inputs,
+             std::uintptr_t stack_mark)
+      : tree_(model.tree),
+        hooks_(std::move(hooks)),
+        recorder_(model,
+                  {.on_step = [this](const Step& step) { take(step); }, .hold_outputs = true},
+                  stack_mark),
+        attributor_(tree_, recorder_.trace(), recorder_.indices_of(inputs),
+                    [this](const OpenCall& call) { on_close(call); }) {
+    runtime.instrument(&recorder_, undo_);
+    recorder_.observer().aside([&] { announce(); });
+    recorder_.observer().rethrow_failure();
+  }
+
+  /// Calls the last hooks, and throws what any hook threw.
+  void finish(const Tensors& outputs) {
+    recorder_.finish();
+    recorder_.observer().aside([&] { attributor_.finish(recorder_.indices_of(outputs)); });
+    recorder_.observer().rethrow_failure();
+  }
+
+ private:
+  void take(const Step& step) {
+    if (recorder_.failure().steps != none) unwinding_ = true;
+    attributor_.take(step);
+    unwinding_ = false;
+    announce();
+  }
+
+  [[nodiscard]] bool is_hooked(Index module) const {
+    return std::any_of(hooks_.begin(), hooks_.end(), [&](const auto& weak) {
+      const auto attached = weak.lock();
+      return attached && attached->modules[module];
+    });
+  }
+
+  /// A guess at which instance is running stands only once it has read its own weights.
+  [[nodiscard]] bool is_identified(const OpenCall& open) const {
+    return open.exact || open.confirmed || !tree_.facts[open.module].holds_weights;
+  }
+
+  /// Calls the pre-forward hooks of the running layers whose inputs are now known.
+  void announce() {
+    const CallStack& calls = attributor_.calls();
+    std::vector<Index> needed;
+    for (std::size_t level = 0; level < calls.depth(); ++level) {
+      const OpenCall& open = calls.at(level);
+      if (!is_hooked(open.module)) continue;
+      const std::vector<Index>& inputs = calls.record(open).inputs;
+      needed.insert(needed.end(), inputs.begin(), inputs.end());
+      if (is_identified(open) && !inputs.empty() && announced_.insert(open.call).second) {
+        call_hooks(open, false);
+      }
+    }
+    recorder_.registry().hold_only(needed);
+  }
+
+  void on_close(const OpenCall& open) {
+    const bool announced = announced_.erase(open.call) > 0;
+    if (unwinding_ || !is_hooked(open.module) || !is_identified(open)) return;
+    if (!announced) call_hooks(open, false);
+    call_hooks(open, true);
+  }
+
+  void call_hooks(const OpenCall& open, bool after) {
+    const trace::Call& record = recorder_.trace().calls[open.call];
+    const LayerCall call{.name = tree_.modules[open.module].path,
+                         .type = tree_.modules[open.module].type,
+                         .inputs = tensors(record.inputs),
+                         .outputs = after ? tensors(record.outputs) : Tensors{},
+                         .inferred = record.inferred || (open.inlined() && is_custom(open))};
+    for (const auto& weak : hooks_) {
+      const auto attached = weak.lock();
+      if (!attached || attached->after != after || !attached->modules[open.module]) continue;
+      ++attached->calls;
+      attached->hook(call);
+    }
+  }
+
+  [[nodiscard]] bool is_custom(const OpenCall& open) const {
+    return !tree_.modules[open.module].standard;
+  }
+
+  Tensors tensors(const std::vector<Index>& indices) {
+    Tensors found;
+    for (const Index index : indices) gather(recorder_.registry().get(index), found);
+    return found;
+  }
+
+  const LayerTree& tree_;
+  HookList hooks_;
+  Recorder recorder_;
+  Attributor attributor_;
+  std::unordered_set<Index> announced_;
+  bool unwinding_ = false;
+  Undo undo_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,206 @@
+#pragma once
+
+// Measures a model's latency and its operators' times, in passes that take turns.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <layerprof/analysis/build_profile.hpp>
+#include <layerprof/measure/sampler.hpp>
+#include <layerprof/measure/warnings.hpp>
+#include <layerprof/observe/load_watch.hpp>
+#include <layerprof/observe/op_timer.hpp>
+#include <layerprof/runtime/bench.hpp>
+#include <layerprof/support/units.hpp>
+
+namespace layerprof::detail {
+
+class LayerTiming {
+ public:
+  /// `trace` is recorded anew if the model's first pass was unlike its later ones. With
+  /// `operators`, a third kind of pass times the nested operators too.
+  LayerTiming(Bench& bench, trace::Trace& trace, bool operators)
+      : bench_(bench), trace_(trace), operators_(operators), leaf_timer_(bench.device()) {
+    read_trace();
+  }
+
+  Measurement measure(SamplingPlan plan) {
+    plan.min_warmup = bench_.runtime().min_warmup();
+    // The steps are for the layers. The latency is one figure, and needs fewer.
+    const int steps = plan.steps.value_or(0);
+    const Turns turns{.steps_of_first = std::min(steps, std::max(5, (steps + 2) / 3))};
+    Sampler sampler(std::move(plan));
+    const Subject bare = [&] { return bench_.time_bare(); };
+    const Warmup warmup = sampler.warm_up(bare);
+    LoadWatch watch = load_watch_for(bench_.device());
+    std::vector<Subject> subjects{[&] { return watch.sample(bare); }, layer_pass()};
+    if (operators_) subjects.push_back(operator_pass(true));
+    const std::vector<Timing> timings = sampler.sample(subjects, turns);
+
+    result_.latency = timings[0];
+    result_.load = watch.load();
+    result_.latency.warmup = std::ssize(warmup.times_ms);
+    result_.observed_ms = timings[1].p50_ms;
+    if (!bench_.device().is_cpu()) take_off_events(timings);
+    result_.warnings = warnings_of(result_.latency, warmup);
+    warn_of_interruption(result_.latency, result_.warnings);
+    if (recorded_again_) {
+      result_.warnings.emplace_back(
+          "the model's first pass was unlike its later ones, so all figures are those of a later "
+          "one.");
+    }
+    if (unmatched_ > 0) {
+      Caveat caveat{.kind = CaveatKind::varying_passes,
+                    .figures = work_figures(),
+                    .message = fmt::format(
+                        "the model ran other operators than those listed in {}, which the layers' "
+                        "times leave out.",
+                        format_plural(unmatched_, "observed pass", "observed passes"))};
+      caveat.figures.emplace_back("speed_ms");
+      trace_.doubts.push_back({std::move(caveat)});
+    }
+    return std::move(result_);
+  }
+
+  /// A pass that gives the layers' times, in the cheapest way that the model allows.
+  Subject layer_pass() {
+    const double observer_ms = bench_.device().is_cpu() ? LeafTimer::calibrate_ms() : 0;
+    return [this, observer_ms, by_operators = operator_pass(false)] {
+      const std::optional<double> ms = leaves_.empty() ? std::nullopt : time_leaves(observer_ms);
+      return ms ? *ms : by_operators();
+    };
+  }
+
+ private:
+  /// A call of a leaf. Its time goes to its busiest operator, at this place among the top-level
+  /// ones.
+  struct LeafCall {
+    Index module;
+    std::size_t place;
+    double max_pause_ms;
+  };
+
+  /// Events cost what their calibration says only while the device waits for the host, and less
+  /// while it is busy. The observed passes' excess over the bare ones shows how much of that arose.
+  void take_off_events(const std::vector<Timing>& timings) {
+    const auto cost_of = [&](const Timing& observed, bool nested, std::size_t timed) {
+      const double each = OpTimer(bench_.device(), {.nested = nested}).calibrate_ms();
+      return std::clamp(observed.p50_ms - timings.front().p50_ms, 0.0,
+                        each * static_cast<double>(timed));
+    };
+    result_.observer_ms = cost_of(timings[1], false, max_pauses_.size());
+    for (PassTimes& pass : result_.passes) take_off(result_.observer_ms, pass);
+    if (!operators_) return;
+    const double nested_ms = cost_of(timings[2], true, trace_.ops.size());
+    for (PassTimes& pass : result_.self_times) take_off(nested_ms, pass);
+  }
+
+  void read_trace() {
+    max_pauses_ = max_pauses_ms(trace_);
+    leaves_.clear();
+    const std::vector<Index> ops = trace::top_level_ops(trace_);
+    const LayerTree& tree = bench_.model().tree;
+    const Counts counts = count_ops(trace_);
+    const auto work = [&](Index op) {
+      return std::pair(counts.ops[op].flops, counts.ops[op].bytes);
+    };
+    std::size_t place = 0;
+    for (const trace::Call& call : trace_.calls) {
+      if (!tree.is_leaf(call.module) || !tree.facts[call.module].in_sequence) continue;
+      const std::size_t first = place;
+      while (place < ops.size() && ops[place] >= call.first_op && ops[place] < call.end_op) ++place;
+      std::size_t busiest = first;
+      for (std::size_t at = first; at < place; ++at) {
+        if (work(ops[at]) > work(ops[busiest])) busiest = at;
+      }
+      leaves_.push_back({call.module, busiest, place > first ? max_pauses_[place - 1] : 0});
+    }
+    if (place < ops.size() || ops.empty()) leaves_.clear();
+  }
+
+  /// Returns nothing, now and from now on, if the leaves do not run as in the trace.
+  std::optional<double> time_leaves(double observer_ms) {
+    const BoundPass pass = bench_.bind();
+    Undo undo;
+    bench_.runtime().time_leaves(bench_.model(), leaf_timer_, undo);
+    leaf_timer_.start();
+    Bench::run(pass);
+    const std::vector<double> stamps = leaf_timer_.stop();
+    const std::vector<Index>& ran = leaf_timer_.leaves();
+    if (stamps.size() != 2 * ran.size() + 1 ||
+        !std::equal(ran.begin(), ran.end(), leaves_.begin(), leaves_.end(),
+                    [](Index module, const LeafCall& leaf) { return module == leaf.module; })) {
+      leaves_.clear();
+      return std::nullopt;
+    }
+    std::vector<double> max_pauses;
+    max_pauses.reserve(leaves_.size());
+    for (const LeafCall& leaf : leaves_) max_pauses.push_back(leaf.max_pause_ms);
+    const PassTimes by_leaf = op_times(max_pauses, stamps, observer_ms);
+    PassTimes& by_op = result_.passes.emplace_back(max_pauses_.size());
+    for (std::size_t i = 0; i < leaves_.size(); ++i) {
+      // A leaf that runs no operator has only the cost of its call, which its neighbour gets.
+      by_op[std::min(leaves_[i].place, by_op.size() - 1)] += by_leaf[i];
+    }
+    result_.observer_ms = observer_ms * static_cast<double>(leaves_.size());
+    return stamps.back();
+  }
+
+  Subject operator_pass(bool nested) {
+    const auto timer = std::make_shared<OpTimer>(bench_.device(), OpTimerOptions{.nested = nested});
+    const double observer_ms = bench_.device().is_cpu() ? timer->calibrate_ms() : 0;
+    return [this, timer, nested, observer_ms, first = true]() mutable {
+      const std::vector<double> stamps = run_under(*timer);
+      if (std::exchange(first, false) && !matches_trace(*timer, nested)) {
+        result_ = {};
+        recorded_again_ = true;
+        trace_ = bench_.record(trace_.allocator_measured, operators_);
+        read_trace();
+      }
+      if (!matches_trace(*timer, nested)) {
+        ++unmatched_;
+      } else if (nested) {
+        result_.self_times.push_back(self_times(trace_, stamps, observer_ms));
+      } else {
+        result_.passes.push_back(op_times(max_pauses_, stamps, observer_ms));
+        result_.observer_ms = observer_ms * static_cast<double>(max_pauses_.size());
+      }
+      return stamps.back();
+    };
+  }
+
+  std::vector<double> run_under(OpTimer& timer) {
+    const BoundPass pass = bench_.bind();
+    Undo undo;
+    bench_.runtime().instrument(nullptr, undo);
+    timer.start();
+    Bench::run(pass);
+    return timer.stop();
+  }
+
+  [[nodiscard]] bool matches_trace(const OpTimer& timer, bool nested) const {
+    Index op = 0;
+    for (const TimedOp& timed : timer.ops()) {
+      if (op == trace_.ops.size() || trace_.ops[op].name != timed.name) return false;
+      op = nested ? op + 1 : trace_.ops[op].end;
+    }
+    return op == trace_.ops.size();
+  }
+
+  Bench& bench_;
+  trace::Trace& trace_;
+  bool operators_;
+  std::vector<double> max_pauses_;
+  std::vector<LeafCall> leaves_;  ///< Empty unless they hold every operator.
+  LeafTimer leaf_timer_;
+  bool recorded_again_ = false;
+  std::int64_t unmatched_ = 0;
+  Measurement result_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,100 @@
+#pragma once
+
+// A .tflite model on disk, with any files of weights beside it. Throws InputError.
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <layerprof/runtime/litert/patch.hpp>
+#include <layerprof/support/read_file.hpp>
+
+namespace layerprof::detail::litert {
+
+class ModelFile {
+ public:
+  ModelFile(const std::filesystem::path& path, const std::string& signature)
+      : folder_(std::filesystem::absolute(path).parent_path()) {
+    std::error_code error;
+    const std::uintmax_t size = file_size(path, error);
+    if (!error && size > most_graph_bytes) map(path, size);
+    // Only the tables have a limit. This refuses a larger file that is all tables.
+    if (bytes_.empty() || end_of_tables(bytes_) > most_graph_bytes)
+      bytes_ = content_ = read_bytes(path, most_graph_bytes);
+    model_ = read_model(bytes_, signature);
+  }
+  ModelFile(const ModelFile&) = delete;
+  ModelFile& operator=(const ModelFile&) = delete;
+
+  [[nodiscard]] const FileModel& model() const { return model_; }
+
+  [[nodiscard]] std::int64_t size() const {
+    std::uint64_t total = bytes_.size();
+    for (const DataFile& file : model_.files) total += file.needed_bytes;
+    return static_cast<std::int64_t>(total);
+  }
+
+  /// What to give LiteRT, which would look for files of weights in the working directory. Counting
+  /// needs none of them, so this is where a missing one shows.
+  [[nodiscard]] std::string_view runnable() const {
+    if (model_.files.empty()) return bytes_;
+    const std::scoped_lock lock(mutex_);
+    if (patched_.empty()) {
+      std::vector<std::string> paths;
+      paths.reserve(model_.files.size());
+      for (const DataFile& file : model_.files)
+        paths.push_back(file.needed_bytes == 0 ? "" : locate(file));
+      patched_ = with_data_files(bytes_, paths);
+    }
+    return patched_;
+  }
+
+ private:
+  void map(const std::filesystem::path& path, std::size_t size) {
+    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (file < 0) return;
+    void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    if (memory == MAP_FAILED) return;
+    mapping_ = std::shared_ptr<void>(memory, [size](void* own) { munmap(own, size); });
+    bytes_ = {static_cast<const char*>(memory), size};
+  }
+
+  [[nodiscard]] std::string locate(const DataFile& file) const {
+    const std::filesystem::path inside = std::filesystem::path(file.name).lexically_normal();
+    if (inside.empty() || inside.is_absolute() || *inside.begin() == "..") {
+      throw InputError(fmt::format(
+          "the model's weights '{}' lie outside its folder. Convert it with a name within it.",
+          file.name));
+    }
+    std::error_code error;
+    const std::uintmax_t size = file_size(folder_ / inside, error);
+    if (error || size < file.needed_bytes) {
+      throw InputError(
+          fmt::format("the model's weights '{}' are {}. Put that file beside it, or count it with "
+                      "--metrics size,compute.",
+                      file.name, error ? "missing" : "truncated"));
+    }
+    return (folder_ / inside).string();
+  }
+
+  std::filesystem::path folder_;
+  std::string content_;
+  std::shared_ptr<void> mapping_;
+  std::string_view bytes_;
+  FileModel model_;
+  mutable std::mutex mutex_;
+  mutable std::string patched_;
+};
+
+}  // namespace layerprof::detail::litert

@@ -1,0 +1,122 @@
+#pragma once
+
+// Changed copies of a .tflite file, for LiteRT to run. Throws InputError.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <layerprof/runtime/litert/file.hpp>
+
+namespace layerprof::detail::litert {
+
+/// Where the tables end, and the buffers that go by an offset begin.
+inline std::size_t end_of_tables(std::string_view bytes) {
+  std::size_t end = bytes.size();
+  for (const Table& buffer : Table::root_of(bytes).tables(4)) {
+    if (const auto offset = buffer.number<std::uint64_t>(1); offset > 1)
+      end = std::min<std::size_t>(end, offset);
+  }
+  return end;
+}
+
+/// Offsets in tables only point forward and not far, so what is new goes right after the tables,
+/// and any buffers there move back.
+class Patch {
+ public:
+  explicit Patch(std::string_view bytes)
+      : original_(bytes), end_(end_of_tables(bytes)), tables_(bytes.substr(0, end_)) {}
+
+  void point(std::size_t field_place, std::size_t target) {
+    store(field_place, static_cast<std::uint32_t>(target - field_place));
+  }
+
+  /// Gives a field that is present a new string, or a new vector of `count` elements.
+  void replace(std::size_t field_place, std::size_t count, std::string_view content) {
+    tables_.resize((tables_.size() + 3) / 4 * 4 + 4);
+    point(field_place, tables_.size() - 4);
+    store(tables_.size() - 4, static_cast<std::uint32_t>(count));
+    tables_.append(content).push_back('\0');
+  }
+
+  std::string finish() {
+    const std::size_t shift = (tables_.size() - end_ + 63) / 64 * 64;  // It keeps their alignment.
+    tables_.resize(end_ + shift);
+    for (const Table& buffer : Table::root_of(original_).tables(4)) {
+      if (const auto offset = buffer.number<std::uint64_t>(1); offset > 1)
+        store(buffer.place_of(1), offset + shift);
+    }
+    return std::move(tables_.append(original_.substr(end_)));
+  }
+
+ private:
+  template <class Number>
+  void store(std::size_t place, Number value) {
+    if (place == 0 || place + sizeof value > tables_.size()) fail_damaged();
+    std::memcpy(&tables_[place], &value, sizeof value);
+  }
+
+  std::string_view original_;
+  std::size_t end_;
+  std::string tables_;
+};
+
+/// The tensors that operators make, less the model's outputs.
+inline std::vector<Index> inner_tensors(const Graph& graph) {
+  std::vector<Index> inner;
+  for (const FileOp& op : graph.ops) {
+    std::copy_if(op.outputs.begin(), op.outputs.end(), std::back_inserter(inner), [&](Index made) {
+      return std::none_of(graph.outputs.begin(), graph.outputs.end(),
+                          [&](const Terminal& output) { return output.tensor == made; });
+    });
+  }
+  return inner;
+}
+
+/// The graph as `with_only` presents it, less the outputs whose size a kernel may choose as it
+/// runs.
+inline Graph without_loose_outputs(Graph graph) {
+  graph.signature = 0;
+  for (const FileOp& op : graph.ops) {
+    if (op.callees.empty() && !is_one_of(op.type, "WHERE UNIQUE")) continue;
+    std::erase_if(graph.outputs, [&](const Terminal& output) {
+      return graph.tensors[output.tensor].is_open() &&
+             std::ranges::count(op.outputs, output.tensor) > 0;
+    });
+  }
+  return graph;
+}
+
+/// The file with no signatures, and in the first place this subgraph with these inputs and outputs.
+inline std::string with_only(std::string_view bytes, const Graph& graph) {
+  const Table model = Table::root_of(bytes);
+  const Table subgraph = model.tables(2).at(graph.subgraph);
+  Patch patch(bytes);
+  patch.point(model.offset_of(model.bytes(2, 4)), subgraph.start());
+  for (const std::size_t side : {0, 1}) {
+    std::vector<std::uint32_t> listed;
+    for (const Terminal& terminal : side == 0 ? graph.inputs : graph.outputs)
+      listed.push_back(static_cast<std::uint32_t>(terminal.tensor));
+    patch.replace(subgraph.place_of(1 + side), listed.size(),
+                  {reinterpret_cast<const char*>(listed.data()), 4 * listed.size()});
+  }
+  if (model.place_of(7) != 0) patch.replace(model.place_of(7), 0, {});
+  return patch.finish();
+}
+
+/// The file with these names for its files of weights.
+inline std::string with_data_files(std::string_view bytes, const std::vector<std::string>& names) {
+  const std::vector<Table> groups = Table::root_of(bytes).tables(8);
+  Patch patch(bytes);
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    if (!names[at].empty()) patch.replace(groups.at(at).place_of(0), names[at].size(), names[at]);
+  }
+  return patch.finish();
+}
+
+}  // namespace layerprof::detail::litert

@@ -1,0 +1,147 @@
+#pragma once
+
+// When the shapes in a file hold, and which values decide shapes and control flow.
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <layerprof/runtime/litert/graph.hpp>
+
+namespace layerprof::detail::litert {
+
+/// Whether the shapes in the file hold for inputs of these. A free size is written as 1, which is
+/// right where it is the batch.
+inline bool states_shapes(const Graph& graph, const std::vector<Shape>& inputs) {
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    if (graph.tensors[graph.inputs[at].tensor].shape != inputs[at]) return false;
+  }
+  return std::all_of(graph.ops.begin(), graph.ops.end(), [&](const FileOp& op) {
+    return std::all_of(op.outputs.begin(), op.outputs.end(), [&](Index output) {
+      const FileTensor& made = graph.tensors[output];
+      const auto free = std::count(made.stated.begin(), made.stated.end(), -1);
+      if (!made.is_open()) return true;
+      if (free != 1 || !op.callees.empty() || made.stated.front() != -1 || op.inputs.empty() ||
+          op.inputs[0] == none)
+        return false;
+      if (op.type == "RESHAPE")
+        return numel(made.shape) == numel(graph.tensors[op.inputs[0]].shape);
+      return !is_one_of(op.type,
+                        "FULLY_CONNECTED CONCATENATION TILE FILL RANGE BROADCAST_TO WHERE "
+                        "SPACE_TO_BATCH_ND PAD PADV2 SLICE STRIDED_SLICE UNIQUE "
+                        "NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 SEGMENT_SUM") ||
+             (graph.tensors[op.inputs[0]].shape.size() == made.shape.size() &&
+              is_one_of(op.type, "FULLY_CONNECTED PAD PADV2"));
+    });
+  });
+}
+
+/// Finds the inputs whose values steer an operator. In `while (i < n) { i += 1; x = f(x); }` they
+/// are i and n, and not x.
+class Steering {
+ public:
+  explicit Steering(const FileModel& model) : model_(model) {}
+
+  /// A mark for each input of the operator at `place` in a subgraph.
+  const std::vector<bool>& of_op(Index subgraph, Index place) {
+    const std::pair key(subgraph, place);
+    if (!known_.contains(key)) known_.emplace(key, find(model_.subgraphs[subgraph], place));
+    return known_.at(key);
+  }
+
+  /// A mark for each input of a subgraph that steers within it, or reaches a marked output.
+  std::vector<bool> of_graph(Index subgraph, const std::vector<bool>& outputs = {}) {
+    const Graph& graph = model_.subgraphs[subgraph];
+    std::vector<bool> needed(graph.tensors.size());
+    for (std::size_t at = 0; at < std::min(outputs.size(), graph.outputs.size()); ++at) {
+      if (outputs[at]) needed[graph.outputs[at].tensor] = true;
+    }
+    for (Index place = graph.ops.size(); place-- > 0;) {
+      const FileOp& op = graph.ops[place];
+      const bool passes_on =
+          !is_one_of(op.type, "SHAPE RANK ZEROS_LIKE") &&
+          std::ranges::any_of(op.outputs, [&](Index made) { return needed[made]; });
+      const std::vector<bool>& steers = of_op(subgraph, place);
+      for (std::size_t at = 0; at < op.inputs.size(); ++at) {
+        if (op.inputs[at] != none && (passes_on || steers[at])) needed[op.inputs[at]] = true;
+      }
+    }
+    std::vector<bool> marks;
+    marks.reserve(graph.inputs.size());
+    for (const Terminal& input : graph.inputs) marks.push_back(needed[input.tensor]);
+    return marks;
+  }
+
+  /// A mark for each operator of a subgraph whose sizes may follow the values of its inputs.
+  std::vector<bool> sized_by_values(Index subgraph) {
+    const Graph& graph = model_.subgraphs[subgraph];
+    std::vector<bool> valued(graph.tensors.size());
+    std::vector<bool> sized(graph.tensors.size());
+    for (const Terminal& input : graph.inputs) valued[input.tensor] = true;
+    std::vector<bool> marks(graph.ops.size());
+    for (Index place = 0; place < graph.ops.size(); ++place) {
+      const FileOp& op = graph.ops[place];
+      bool reads_values = false;
+      for (std::size_t at = 0; at < op.inputs.size(); ++at) {
+        const Index input = op.inputs[at];
+        if (input == none) continue;
+        reads_values |= valued[input] && !is_one_of(op.type, "SHAPE RANK");
+        if (sized[input] || (valued[input] && of_op(subgraph, place)[at])) marks[place] = true;
+      }
+      for (const Index made : op.outputs) {
+        valued[made] = reads_values || marks[place];
+        sized[made] = marks[place] && graph.tensors[made].is_open();
+      }
+    }
+    return marks;
+  }
+
+ private:
+  static bool shapes_output(const FileOp& op, std::size_t input) {
+    if (is_one_of(op.type, "WHERE UNIQUE RANGE NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5"))
+      return true;
+    if (is_one_of(op.type, "FILL TRANSPOSE_CONV RANDOM_UNIFORM RANDOM_STANDARD_NORMAL"))
+      return input == 0;
+    if (is_one_of(op.type, "SLICE SCATTER_ND") || op.type.starts_with("UNSORTED_SEGMENT"))
+      return input == 2;
+    if (op.type == "STRIDED_SLICE") return input > 0;
+    return input == 1 &&
+           is_one_of(op.type,
+                     "RESHAPE TILE BROADCAST_TO PAD PADV2 MIRROR_PAD TOPK_V2 ONE_HOT SPLIT_V "
+                     "SEGMENT_SUM SPARSE_TO_DENSE RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR");
+  }
+
+  /// Returns whether any mark is new.
+  static bool merge(std::vector<bool>& marks, const std::vector<bool>& more) {
+    bool grew = false;
+    for (std::size_t at = 0, skipped = marks.size() - more.size(); at < more.size(); ++at) {
+      grew |= more[at] && !marks[skipped + at];
+      if (more[at]) marks[skipped + at] = true;
+    }
+    return grew;
+  }
+
+  std::vector<bool> find(const Graph& graph, Index place) {
+    const FileOp& op = graph.ops[place];
+    std::vector<bool> marks(op.inputs.size());
+    if (is_loop(op.type)) {
+      marks = of_graph(op.callees[0], {true});
+      for (bool grew = true; grew;) grew = merge(marks, of_graph(op.callees[1], marks));
+    } else if (is_branch(op.type) || is_composite(op.type)) {
+      if (is_branch(op.type)) marks[0] = true;
+      for (const Index callee : op.callees) merge(marks, of_graph(callee));
+    } else if (std::ranges::any_of(op.outputs,
+                                   [&](Index made) { return graph.tensors[made].is_open(); })) {
+      for (std::size_t at = 0; at < marks.size(); ++at) marks[at] = shapes_output(op, at);
+    }
+    return marks;
+  }
+
+  const FileModel& model_;
+  std::map<std::pair<Index, Index>, std::vector<bool>> known_;
+};
+
+}  // namespace layerprof::detail::litert

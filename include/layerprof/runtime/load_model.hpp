@@ -1,0 +1,100 @@
+#pragma once
+
+// Opens a PyTorch or LiteRT file.
+
+#include <dlfcn.h>
+#include <torch/csrc/jit/serialization/import_read.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include <layerprof/runtime/aot/runtime.hpp>
+#include <layerprof/runtime/exported/runtime.hpp>
+#include <layerprof/runtime/litert/runtime.hpp>
+#include <layerprof/runtime/loaded_model.hpp>
+#include <layerprof/runtime/torchscript/load.hpp>
+
+namespace layerprof {
+
+struct LoadOptions {
+  std::string method = "forward";  ///< Of TorchScript, or a LiteRT model's signature.
+};
+
+namespace detail {
+
+/// torch.jit.trace saves the shapes and dtypes of its inputs beside the model, without values.
+inline Arguments traced_inputs(const std::filesystem::path& path, const std::string& method) {
+  Arguments arguments;
+  try {
+    caffe2::serialize::PyTorchStreamReader archive(path.string());
+    if (!archive.hasRecord("traced_inputs.pkl")) return {};
+    const auto inputs = torch::jit::readArchiveAndTensors("traced_inputs", "", "", std::nullopt,
+                                                          std::nullopt, at::kCPU, archive)
+                            .toGenericDict();
+    if (!inputs.contains(method)) return {};
+    std::uint64_t seed = 0;
+    const TensorMap fill = [&](const at::Tensor& hollow) {
+      return make_tensor(input(hollow.sizes().vec(), hollow.scalar_type()), seed++);
+    };
+    const c10::IValue values = inputs.at(method);
+    for (const c10::IValue& value : values.toListRef())
+      arguments.push_back({"", map_ivalue(value, fill)});
+  } catch (const c10::Error& error) {
+    fail_to_load(path,
+                 "its example inputs are damaged, so describe the inputs: " + cause_of(error));
+  }
+  return arguments;
+}
+
+inline LoadedModel load_script_model(const std::filesystem::path& path, const std::string& method) {
+  auto runtime = std::make_shared<ScriptRuntime>(load_torchscript(path));
+  LoadedModel model{{runtime, {ScriptForward{runtime, method}}}, path.filename().string()};
+  const auto& parameters = runtime->method(method).getSchema().arguments();
+  for (std::size_t i = 1; i < parameters.size(); ++i) {
+    if (!parameters[i].default_value()) model.input_names.push_back(parameters[i].name());
+  }
+  model.example = [path, method] { return traced_inputs(path, method); };
+  return model;
+}
+
+template <class FileRuntime>
+LoadedModel model_on(const std::shared_ptr<FileRuntime>& runtime,
+                     const std::filesystem::path& path) {
+  return {{runtime, {[runtime](const Arguments& arguments) { return runtime->call(arguments); }}},
+          path.filename().string()};
+}
+
+inline LoadedModel load_exported_model(const std::filesystem::path& path) {
+  const auto runtime = std::make_shared<ExportedRuntime>(path);
+  LoadedModel model = model_on(runtime, path);
+  model.input_names = runtime->input_names();
+  model.example = [runtime] { return runtime->example_inputs(); };
+  return model;
+}
+
+}  // namespace detail
+
+/// Loads a shared library that registers a model's own operators. Throws InputError.
+inline void load_operator_library(const std::filesystem::path& path) {
+  detail::substitutes::Registry::instance().while_withdrawn([&] {
+    if (dlopen(absolute(path).c_str(), RTLD_NOW) == nullptr)
+      throw InputError(fmt::format("cannot load the library: {}", dlerror()));
+  });
+}
+
+/// Loads a model onto the CPU, telling its format from its content. Throws InputError. A model file
+/// can run code: load only those that you trust.
+inline LoadedModel load_model(const std::filesystem::path& path, const LoadOptions& options = {}) {
+  using detail::ModelFormat;
+  const ModelFormat format = detail::detect_format(path);
+  if (format == ModelFormat::torchscript) return detail::load_script_model(path, options.method);
+  if (format == ModelFormat::tflite) return detail::litert::load(path, options.method);
+  if (options.method != "forward") {
+    detail::fail_to_load(path, "only TorchScript and LiteRT have other methods than forward.");
+  }
+  if (format == ModelFormat::exported_program) return detail::load_exported_model(path);
+  return detail::model_on(std::make_shared<detail::AotRuntime>(path), path);
+}
+
+}  // namespace layerprof

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <torch/nn/modules/container/any.h>
+
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <layerprof/observe/leaf_timer.hpp>
+#include <layerprof/observe/private_access.hpp>
+#include <layerprof/observe/recorder.hpp>
+#include <layerprof/support/undo.hpp>
+
+namespace layerprof::detail {
+
+using AnyArguments = std::vector<torch::nn::AnyValue>;
+
+/// Runs a child of a Sequential, and tells a recorder of its call.
+struct RecordedCall {
+  Recorder& recorder;
+  Boundary boundary;
+
+  C10_NOINLINE torch::nn::AnyValue operator()(torch::nn::AnyModulePlaceholder& child,
+                                              AnyArguments&& arguments) const {
+    Boundary here = boundary;
+    here.stack_mark = LAYERPROF_STACK_MARK();
+    recorder.enter(here, tensors_in(arguments));
+    std::optional<torch::nn::AnyValue> result;
+    try {
+      result = child.forward(std::move(arguments));
+    } catch (...) {
+      if (recorder.observer().is_on_this_thread()) recorder.unwind();
+      throw;
+    }
+    recorder.exit(tensors_in(result));
+    return std::move(*result);
+  }
+};
+
+/// Runs a child of a Sequential between two clock readings.
+struct TimedCall {
+  LeafTimer& timer;
+  Index module;
+
+  torch::nn::AnyValue operator()(torch::nn::AnyModulePlaceholder& child,
+                                 AnyArguments&& arguments) const {
+    if (!timer.is_on_this_thread()) return child.forward(std::move(arguments));
+    timer.enter(module);
+    torch::nn::AnyValue result = child.forward(std::move(arguments));
+    timer.exit();
+    return result;
+  }
+};
+
+/// Stands in for the content of one of a Sequential's AnyModules, and has `Call` run it.
+template <class Call>
+class SequentialProbe final : public torch::nn::AnyModulePlaceholder {
+ public:
+  static void install(torch::nn::AnyModule& slot, const Call& call, Undo& undo) {
+    Content& content = content_of(slot);
+    auto probe = std::make_unique<SequentialProbe>(*content, call);
+    undo.add([&content, &probe = *probe] { content = Content(std::move(probe.inner_)); });
+    probe->inner_ = std::move(content);
+    content = std::move(probe);
+  }
+
+  SequentialProbe(torch::nn::AnyModulePlaceholder& inner, const Call& call)
+      : torch::nn::AnyModulePlaceholder(inner.type_info),
+        module_(inner.ptr(), dynamic_cast<void*>(inner.ptr().get())),
+        call_(call) {}
+
+  torch::nn::AnyValue forward(AnyArguments&& arguments) override {
+    return call_(*inner_, std::move(arguments));
+  }
+
+  std::shared_ptr<torch::nn::Module> ptr() override { return inner_->ptr(); }
+
+  [[nodiscard]] std::unique_ptr<torch::nn::AnyModulePlaceholder> copy() const override {
+    return inner_->copy();
+  }
+
+  [[nodiscard]] std::unique_ptr<torch::nn::AnyModulePlaceholder> clone_module(
+      std::optional<torch::Device> device) const override {
+    return inner_->clone_module(device);
+  }
+
+ private:
+  using Content = std::unique_ptr<torch::nn::AnyModulePlaceholder>;
+
+  /// Must come first. Sequential::at<T> casts the content to AnyModuleHolder<T> unchecked, and
+  /// reads the pointer to the module from this place.
+  std::shared_ptr<void> module_;
+  Content inner_;
+  Call call_;
+};
+
+}  // namespace layerprof::detail

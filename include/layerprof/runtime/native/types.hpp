@@ -1,0 +1,92 @@
+#pragma once
+
+// What a torch::nn module's C++ type says of it.
+
+#include <torch/nn/modules/activation.h>
+#include <torch/nn/modules/dropout.h>
+#include <torch/nn/modules/linear.h>
+#include <torch/nn/modules/pooling.h>
+
+#include <string>
+#include <typeinfo>
+#include <vector>
+
+#include <layerprof/observe/layer_tree.hpp>
+#include <layerprof/observe/stack_reader.hpp>
+
+namespace layerprof::detail {
+
+/// "Conv2d" for "torch::nn::Conv2dImpl".
+inline std::string short_type_name(const std::string& class_name) {
+  const std::string plain = class_name.substr(0, class_name.find('<'));
+  const std::size_t colon = plain.rfind(':');
+  std::string name = colon == std::string::npos ? plain : plain.substr(colon + 1);
+  if (name.size() > 4 && name.ends_with("Impl")) name.resize(name.size() - 4);
+  return name;
+}
+
+/// Appends a class and its bases, any of which may hold its `forward`. Only libstdc++ shows bases.
+inline void list_classes(const std::type_info& type, std::vector<std::string>& names) {
+  const std::string name = demangle(type.name());
+  if (type == typeid(torch::nn::Module) || name.starts_with("torch::nn::Cloneable<")) return;
+  names.push_back(name);
+#if defined(__GLIBCXX__) && defined(LAYERPROF_HAS_SYMBOLS)
+  if (const auto* single = dynamic_cast<const abi::__si_class_type_info*>(&type)) {
+    list_classes(*single->__base_type, names);
+  } else if (const auto* multiple = dynamic_cast<const abi::__vmi_class_type_info*>(&type)) {
+    const abi::__base_class_type_info* bases = multiple->__base_info;
+    for (unsigned i = 0; i < multiple->__base_count; ++i)
+      list_classes(*bases[i].__base_type, names);
+  }
+#endif
+}
+
+/// Whether a standard layer's `forward` is compiled into LibTorch. These have theirs in headers.
+inline bool is_compiled_into_libtorch(const std::string& type) {
+  return !type.starts_with("BatchNorm") && !type.starts_with("InstanceNorm") &&
+         type != "Sequential";
+}
+
+template <class Layer>
+const auto* options_of(const torch::nn::Module& module) {
+  const auto* layer = dynamic_cast<const Layer*>(&module);
+  return layer == nullptr ? nullptr : &layer->options;
+}
+
+inline LayerSetting setting(const char* argument, c10::IntArrayRef values) {
+  return {argument, {values.begin(), values.end()}};
+}
+
+template <class Pool>
+void add_window(const torch::nn::Module& module, std::vector<LayerSetting>& settings) {
+  if (const auto* options = options_of<Pool>(module)) {
+    settings.push_back(setting("kernel_size", options->kernel_size()));
+    settings.push_back(setting("stride", options->stride()));
+  }
+}
+
+/// The options of common layers without weights.
+inline std::vector<LayerSetting> settings_of(const torch::nn::Module& module) {
+  namespace nn = torch::nn;
+  std::vector<LayerSetting> settings;
+  add_window<nn::MaxPool1dImpl>(module, settings);
+  add_window<nn::MaxPool2dImpl>(module, settings);
+  add_window<nn::AvgPool2dImpl>(module, settings);
+  if (const auto* relu = options_of<nn::ReLUImpl>(module)) {
+    settings.push_back({"inplace", {relu->inplace() ? 1.0 : 0.0}});
+  } else if (const auto* leaky = options_of<nn::LeakyReLUImpl>(module)) {
+    settings.push_back({"negative_slope", {leaky->negative_slope()}});
+  } else if (const auto* dropout = options_of<nn::DropoutImpl>(module)) {
+    settings.push_back({"p", {dropout->p()}});
+  } else if (const auto* softmax = options_of<nn::SoftmaxImpl>(module)) {
+    settings.push_back(setting("dim", softmax->dim()));
+  } else if (const auto* flatten = options_of<nn::FlattenImpl>(module)) {
+    settings.push_back(setting("start_dim", flatten->start_dim()));
+  } else if (const auto* pool = options_of<nn::AdaptiveAvgPool2dImpl>(module)) {
+    const auto& size = *pool->output_size();
+    if (size[0] && size[1]) settings.push_back(setting("output_size", {*size[0], *size[1]}));
+  }
+  return settings;
+}
+
+}  // namespace layerprof::detail

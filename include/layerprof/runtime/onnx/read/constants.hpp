@@ -1,0 +1,205 @@
+#pragma once
+
+// The values of a model that no input changes, and the stored tensors that each comes from.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include <layerprof/cost/registry.hpp>
+#include <layerprof/runtime/onnx/read/buffers.hpp>
+#include <layerprof/runtime/onnx/read/course.hpp>
+#include <layerprof/runtime/onnx/read/file.hpp>
+#include <layerprof/runtime/onnx/read/operands.hpp>
+
+namespace layerprof::detail::onnx_file {
+
+inline bool is_random(const NodeProto& node) {
+  return node.op_type().starts_with("Random") || is_op(node, "Bernoulli Multinomial");
+}
+
+struct Fixed {
+  /// The tensors that it is made of, the largest first.
+  std::vector<std::string> sources{};
+  bool stored = false;                ///< They are in the file, and not filled in by a node.
+  bool narrow = false;                ///< It is dequantized.
+  std::vector<std::string> scales{};  ///< With zero points, and other buffers.
+};
+
+class Constants {
+ public:
+  Constants(const GraphProto& root, const Facts& facts)
+      : facts_(facts), stored_(stored_by_name(root)) {
+    add_graph(root);
+    const std::vector<const NodeProto*> nodes = all_nodes(root);
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) find_tables(**node);
+  }
+
+  /// Null for a value that an input may change.
+  [[nodiscard]] const Fixed* find(const std::string& name) const {
+    const auto found = fixed_.find(name);
+    return found == fixed_.end() ? nullptr : &found->second;
+  }
+
+  /// Such a node is no operator of a trace: what it makes is a weight, or a view of one. A
+  /// contraction of constants, such as of learned queries, is work all the same, and so is the
+  /// quantization that leads into it.
+  [[nodiscard]] bool folds(const NodeProto& node) const {
+    const bool known =
+        is_op(node, "Constant") || find_builtin("onnx::" + node.op_type()) != nullptr;
+    return std::all_of(
+               node.input().begin(), node.input().end(),
+               [&](const std::string& name) { return name.empty() || fixed_.contains(name); }) &&
+           known && is_standard(node) && !is_random(node) && bodies_of(node).empty() &&
+           !is_contraction(node) && !is_op(node, "DynamicQuantizeLinear SequenceEmpty");
+  }
+
+  /// Whether its name or its use says so, as of a rotary table or the zeros that a loop starts
+  /// from.
+  [[nodiscard]] bool is_buffer(const std::string& name) const {
+    return buffers_.contains(name) || is_named_as_buffer(name);
+  }
+
+  /// For an input that is fixed.
+  [[nodiscard]] bool is_parameter(const NodeProto& node, int place) const {
+    const TensorProto* tensor = stored_behind(*find(node.input(place)));
+    const bool is_mask = is_op(node, "Where") && tensor != nullptr &&
+                         !find(node.input(place))->narrow && is_fill_or_mask(*tensor);
+    return takes_parameter(node, place) && !is_mask;
+  }
+
+ private:
+  void add_graph(const GraphProto& graph) {
+    for (const TensorProto& tensor : graph.initializer())
+      fixed_[tensor.name()] = {{tensor.name()}, true};
+    for (const auto& sparse : graph.sparse_initializer())
+      fixed_[sparse.values().name()] = {{sparse.values().name()}, true};
+    for (const NodeProto& node : graph.node()) {
+      if (const auto cycle = cycle_of(node)) hand_in(*cycle);
+      for (const GraphProto* body : bodies_of(node)) add_graph(*body);
+      if (!folds(node)) continue;
+      for (const std::string& output : node.output()) {
+        if (!output.empty()) fixed_[output] = origin_of(node, output);
+      }
+      // Positions times frequencies.
+      const Fixed* angles = is_op(node, "Sin Cos") ? find(input_of(node, 0)) : nullptr;
+      if (angles != nullptr && angles->sources.size() > 1)
+        buffers_.insert(angles->sources.begin(), angles->sources.end());
+    }
+  }
+
+  /// A weight stays one if a loop passes it on unchanged, or if a Scan takes a slice a round.
+  void hand_in(const Cycle& cycle) {
+    for (int at = 0; at < cycle.inputs(); ++at) {
+      const Fixed* given = find(cycle.given(at));
+      if (given == nullptr) continue;
+      const bool stays = at < cycle.carried
+                             ? behind_identities(*cycle.body, cycle.result(at)) == cycle.taken(at)
+                             : given->stored && shape_called(cycle.given(at)).size() > 2;
+      if (stays) fixed_[cycle.taken(at)] = *given;
+      const TensorProto* start = stored_behind(*given);
+      if (!stays && at < cycle.carried && start != nullptr && is_zeros(*start))
+        buffers_.insert(cycle.given(at));
+    }
+  }
+
+  /// The largest of its sources, or null.
+  [[nodiscard]] const TensorProto* stored_behind(const Fixed& fixed) const {
+    const auto found = stored_.find(fixed.sources.front());
+    return found == stored_.end() ? nullptr : found->second;
+  }
+
+  [[nodiscard]] bool is_quantized(const Fixed& fixed) const {
+    const int type = facts_about(facts_, fixed.sources.front()).type;
+    return fixed.narrow || (type != TensorProto::BOOL && element_type(type).bits <= 8) ||
+           is_one_of(element_type(type).name, "int16 uint16 int32 uint32");
+  }
+
+  [[nodiscard]] Shape shape_called(const std::string& name) const {
+    return facts_about(facts_, name).shape.value_or(Shape{});
+  }
+
+  struct Ingredient {
+    const Fixed* fixed;
+    std::int64_t size;
+    bool learned;  ///< It may be a parameter, unlike an epsilon or a norm's statistics.
+  };
+
+  /// What a folded node is made of, the main one first.
+  [[nodiscard]] std::vector<Ingredient> ingredients_of(const NodeProto& node) const {
+    std::vector<Ingredient> parts;
+    for (int place = 0; place < node.input_size(); ++place) {
+      if (const Fixed* part = node.input(place).empty() ? nullptr : find(node.input(place))) {
+        const std::int64_t size = numel(shape_called(part->sources.front()));
+        parts.push_back({part, size, part->stored && size > 1 && is_parameter(node, place)});
+      }
+      if (is_op(node,
+                "DequantizeLinear QuantizeLinear Reshape Slice Unsqueeze Expand Gather CastLike"))
+        break;
+    }
+    const auto rank = [](const Ingredient& part) {
+      return std::tuple(part.learned, part.fixed->stored && part.size > 1, part.size);
+    };
+    std::stable_sort(parts.begin(), parts.end(),
+                     [&](const Ingredient& a, const Ingredient& b) { return rank(a) > rank(b); });
+    return parts;
+  }
+
+  [[nodiscard]] Fixed origin_of(const NodeProto& node, const std::string& output) const {
+    Fixed fixed{{output}, is_op(node, "Constant")};
+    if (is_op(node, "ConstantOfShape Shape Size Range")) return fixed;
+    const std::vector<Ingredient> parts = ingredients_of(node);
+    if (parts.empty()) return fixed;
+    const Fixed& chief = *parts.front().fixed;
+    if (is_op(node, "Concat") && !chief.stored) return fixed;
+    fixed = chief;
+    for (const Ingredient& part : parts) {
+      if (part.fixed == &chief || !part.fixed->stored) continue;
+      // What meets a quantized weight is its scale, unless it is such a weight itself.
+      const bool weight = part.learned && (part.fixed->narrow || !is_quantized(chief));
+      merge(weight || is_op(node, "Concat") ? fixed.sources : fixed.scales, part.fixed->sources);
+      merge(fixed.scales, part.fixed->scales);
+    }
+    if (is_op(node, "DequantizeLinear")) add_scales(node, fixed);
+    return fixed;
+  }
+
+  void add_scales(const NodeProto& node, Fixed& fixed) const {
+    fixed.narrow = true;
+    for (const int place : {1, 2}) {
+      const Fixed* scale = find(input_of(node, place));
+      if (scale != nullptr && scale->stored) merge(fixed.scales, scale->sources);
+    }
+  }
+
+  static void merge(std::vector<std::string>& names, const std::vector<std::string>& more) {
+    for (const std::string& name : more) {
+      if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+    }
+  }
+
+  /// A table may be chosen by a branch, and have its rows looked up, on its way to the operator.
+  void find_tables(const NodeProto& node) {
+    for (int place = 0; place < node.input_size(); ++place) {
+      if (is_rotary_table(node, place)) buffers_.insert(node.input(place));
+    }
+    const auto branches = branches_of(node);
+    for (int at = 0; at < node.output_size(); ++at) {
+      if (node.output(at).empty() || !buffers_.contains(node.output(at))) continue;
+      if (branches)
+        buffers_.insert(
+            {branches->then->output(at).name(), branches->otherwise->output(at).name()});
+      if (is_op(node, rearrangements)) buffers_.insert(input_of(node, 0));
+    }
+  }
+
+  const Facts& facts_;
+  StoredByName stored_;
+  std::unordered_map<std::string, Fixed> fixed_;
+  NameSet buffers_;
+};
+
+}  // namespace layerprof::detail::onnx_file

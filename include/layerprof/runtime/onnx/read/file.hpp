@@ -1,0 +1,151 @@
+#pragma once
+
+// Reads an .onnx file, and the checks that it must pass before anything follows its names.
+
+#include <fmt/format.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <onnx/inliner/inliner.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <filesystem>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include <layerprof/runtime/onnx/read/divisors.hpp>
+#include <layerprof/runtime/onnx/read/functions.hpp>
+#include <layerprof/runtime/onnx/read/stored_data.hpp>
+#include <layerprof/support/read_file.hpp>
+
+namespace layerprof::detail::onnx_file {
+
+using NameSet = std::unordered_set<std::string>;
+
+inline NameSet names_given_to(const GraphProto& graph) {
+  NameSet names{""};
+  for (const auto& input : graph.input()) names.insert(input.name());
+  for (const auto& tensor : graph.initializer()) names.insert(tensor.name());
+  for (const auto& tensor : graph.sparse_initializer()) names.insert(tensor.values().name());
+  return names;
+}
+
+inline NameSet sort_nodes(GraphProto& graph, std::size_t depth = 0);
+
+/// Its inputs, and what its bodies read from outside. It sorts those.
+inline std::vector<std::string> reads_of(NodeProto& node, std::size_t depth) {
+  std::vector<std::string> names(node.input().begin(), node.input().end());
+  for (GraphProto* body : bodies_of(node)) {
+    const NameSet outer = sort_nodes(*body, depth + 1);
+    names.insert(names.end(), outer.begin(), outer.end());
+  }
+  return names;
+}
+
+/// Puts each node after those that it reads. The format asks for that, and some tools neglect it.
+/// Returns what a body reads from outside.
+inline NameSet sort_nodes(GraphProto& graph, std::size_t depth) {
+  check_graph_nesting(depth);
+  auto& nodes = *graph.mutable_node();
+  NameSet known = names_given_to(graph);
+  NameSet made = known;
+  std::vector<std::vector<std::string>> reads;
+  for (NodeProto& node : nodes) {
+    reads.push_back(reads_of(node, depth));
+    for (const std::string& output : node.output()) {
+      if (!output.empty() && !made.insert(output).second)
+        throw InputError(fmt::format("the tensor '{}' is made twice.", output));
+    }
+  }
+  NameSet outer;
+  const auto is_there = [&](const std::string& name) {
+    if (depth == 0 || made.contains(name)) return known.contains(name);
+    outer.insert(name);
+    return true;
+  };
+  const auto missing = [&](int at) {
+    return std::find_if_not(reads[at].begin(), reads[at].end(), is_there);
+  };
+  for (int at = 0; at < nodes.size(); ++at) {
+    int ready = at;
+    while (ready < nodes.size() && missing(ready) != reads[ready].end()) ++ready;
+    if (ready == nodes.size())
+      throw InputError(fmt::format("the node '{}' reads '{}', which nothing makes.",
+                                   label_of(nodes[at]), *missing(at)));
+    std::rotate(nodes.pointer_begin() + at, nodes.pointer_begin() + ready,
+                nodes.pointer_begin() + ready + 1);
+    std::rotate(reads.begin() + at, reads.begin() + ready, reads.begin() + ready + 1);
+    known.insert(nodes[at].output().begin(), nodes[at].output().end());
+  }
+  for (const auto& output : graph.output()) {
+    if (!is_there(output.name()))
+      throw InputError(fmt::format("nothing makes the output '{}'.", output.name()));
+  }
+  return outer;
+}
+
+/// The provider that compiled parts of the model, or "".
+inline std::string compiled_for(const ModelProto& model) {
+  for (const NodeProto& node : model.graph().node()) {
+    for (const AttributeProto& attribute : node.attribute()) {
+      if (node.op_type() == "EPContext" && attribute.name() == "source") return attribute.s();
+    }
+  }
+  return "";
+}
+
+/// Leaves no call of a function, and no name that two tensors have.
+inline void inline_functions(ModelProto& model) {
+  UniqueNames names;
+  names.apply(*model.mutable_graph(), {});
+  if (!model.functions().empty()) FunctionInliner::apply(model, names);
+  if (model.functions().empty()) return;
+  try {
+    ONNX_NAMESPACE::inliner::InlineLocalFunctions(model, true);
+  } catch (const std::exception& error) {
+    throw InputError(std::string("its functions cannot be inlined: ") + error.what());
+  }
+  UniqueNames().apply(*model.mutable_graph(), {});
+}
+
+/// The default axis of a DFT changed with opset 20, and formulas do not know the opset.
+inline void state_old_defaults(ModelProto& model) {
+  const auto& imports = model.opset_import();
+  if (std::none_of(imports.begin(), imports.end(),
+                   [](const auto& each) { return each.domain().empty() && each.version() < 20; }))
+    return;
+  for (NodeProto* node : all_nodes(*model.mutable_graph())) {
+    if (is_op(*node, "DFT") && attribute_of(*node, "axis") == nullptr)
+      *node->add_attribute() = ONNX_NAMESPACE::MakeAttribute("axis", std::int64_t{1});
+  }
+}
+
+/// `real_folder` is where the file is, if the one in `folder` is a link. Throws InputError.
+inline ModelProto parse_model(const std::string& bytes, const std::filesystem::path& folder,
+                              const std::filesystem::path& real_folder = {}) {
+  if (bytes.starts_with("version https://git-lfs"))
+    throw InputError("it is a Git LFS pointer, not the model. Run `git lfs pull`.");
+  ModelProto model;
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                                static_cast<int>(bytes.size()));
+  // Past our own limit on nesting, so that it is ours that is named.
+  stream.SetRecursionLimit(1000);
+  if (!model.ParseFromCodedStream(&stream) || !stream.ConsumedEntireMessage() ||
+      !model.has_graph() || model.opset_import().empty() || model.graph().output().empty()) {
+    throw InputError(
+        "it is not an ONNX model, or is truncated or damaged. Copy or export it again.");
+  }
+  inline_functions(model);
+  GraphProto& graph = *model.mutable_graph();
+  check_operator_count(all_nodes(graph).size());
+  store_constants_as_tensors(graph);
+  for (const TensorProto* tensor : stored_tensors(graph)) check_data(*tensor, folder, real_folder);
+  sort_nodes(graph);
+  check_divisors(graph);
+  state_old_defaults(model);
+  return model;
+}
+
+}  // namespace layerprof::detail::onnx_file

@@ -1,0 +1,226 @@
+#pragma once
+
+// Writes nodes into a trace, one at a time. Tracer says which, and how often each runs.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/analysis/file_trace.hpp>
+#include <layerprof/runtime/onnx/read/modules.hpp>
+#include <layerprof/runtime/onnx/read/stacks.hpp>
+#include <layerprof/runtime/onnx/read/weights.hpp>
+
+namespace layerprof::detail::onnx_file {
+
+/// One listing of a graph's nodes. Those of a branch are in the listing that holds the If.
+struct Listing {
+  std::size_t number = 0;
+  std::int64_t repeats = 1;
+};
+
+class TraceWriter {
+ public:
+  /// The facts may change from one listing to the next.
+  TraceWriter(const GraphProto& root, const Facts& facts, trace::Trace& trace)
+      : root_(root),
+        facts_(facts),
+        trace_(trace),
+        finder_(trace.modules, "ONNX"),
+        scopes_(scopes_of(root)),
+        weights_(root, facts, trace),
+        stacks_(root, facts, weights_.constants) {
+    trace_.calls.emplace_back();
+    for (const NodeProto* node : all_nodes(root))
+      quantizes_activations_ |= is_op(*node, "DequantizeLinear") && !constants().folds(*node);
+  }
+
+  [[nodiscard]] const Constants& constants() const { return weights_.constants; }
+
+  /// In a new storage, or in the one given.
+  Index add_tensor(const std::string& name, Index producer, Index storage = none) {
+    trace::Tensor tensor = tensor_of(facts_about(facts_, name));
+    if (storage == none) trace_.storages.push_back({.bytes = tensor.bytes, .producer = producer});
+    tensor.storage = storage == none ? trace_.storages.size() - 1 : storage;
+    tensor.producer = producer;
+    trace_.tensors.push_back(std::move(tensor));
+    return tensors_[name] = trace_.tensors.size() - 1;
+  }
+
+  /// The tensor that a name stands for at this point of the pass.
+  Index tensor(const std::string& name) {
+    if (const auto known = tensors_.find(name); known != tensors_.end()) return known->second;
+    const Index index = add_tensor(name, none);
+    const Fixed* fixed = constants().find(name);
+    if (fixed != nullptr && fixed->narrow) {
+      // An engine fuses the dequantization, and reads the integers.
+      const int type = facts_about(facts_, fixed->sources.front()).type;
+      const Index storage = trace_.tensors[index].storage;
+      (trace_.tensors[index] = tensor_of({type, trace_.tensors[index].shape})).storage = storage;
+    }
+    return index;
+  }
+
+  /// What a graph gives as its result may be a weight.
+  Index result(const std::string& name, Index module, bool parameter) {
+    const Index index = tensor(name);
+    const Fixed* fixed = constants().find(name);
+    if (fixed != nullptr && fixed->stored)
+      trace_.tensors[index].weight = weights_.add(name, module, parameter);
+    return index;
+  }
+
+  /// From now on `name` stands for that tensor, or for a part of it.
+  void bind(const std::string& name, Index source) {
+    const TensorFacts& facts = facts_about(facts_, name);
+    if (!facts.shape || *facts.shape == trace_.tensors[source].shape) {
+      tensors_[name] = source;
+      return;
+    }
+    const Index part =
+        add_tensor(name, trace_.tensors[source].producer, trace_.tensors[source].storage);
+    trace_.tensors[part].weight = trace_.tensors[source].weight;
+  }
+
+  Index module_of(const NodeProto& node) { return finder_.find(scopes_.at(&node).path); }
+
+  /// An operator with no arguments yet. It is the next of the trace.
+  trace::Op start(const NodeProto& node, const Listing& listing) {
+    return {.name = (is_standard(node) ? "onnx" : node.domain()) + "::" + node.op_type(),
+            .end = trace_.ops.size() + 1,
+            .call = enter(node, listing),
+            .repeats = listing.repeats};
+  }
+
+  Index read(const NodeProto& node, int place) {
+    const Index index = tensor(node.input(place));
+    if (!weights_.is_weight(node, place)) return index;
+    trace::Tensor& weight = trace_.tensors[index];
+    weight.weight = weights_.add(node, place, module_of(node));
+    if (const auto shape = unpacked_shape(node, place, facts_)) {
+      weight.shape = *shape;
+      weight.dtype = "uint" + std::to_string(packed_bits(node, place));
+    }
+    return index;
+  }
+
+  void add_op(const NodeProto& node, const Listing& listing) {
+    trace::Op op = start(node, listing);
+    for (int place = 0; place < node.input_size(); ++place) add_input(node, place, op);
+    add_attributes(node, op);
+    const Builtin* entry = find_builtin(op.name);
+    const bool view =
+        entry != nullptr && entry->kind == OpKind::view && !op.arguments[0].tensors.empty();
+    for (const std::string& output : node.output()) {
+      if (output.empty()) continue;
+      const bool shares = view && op.outputs.empty();
+      op.outputs.push_back(
+          add_tensor(output, trace_.ops.size(),
+                     shares ? trace_.tensors[op.arguments[0].tensors[0]].storage : none));
+    }
+    trace_.ops.push_back(std::move(op));
+  }
+
+  /// Adds the weights of what did not run, and the tensors' lifetimes.
+  void finish() {
+    std::vector<std::pair<Index, const NodeProto*>> idle;
+    for (const NodeProto* node : all_nodes(root_)) {
+      if (constants().folds(*node)) continue;
+      for (int place = 0; place < node->input_size(); ++place) {
+        if (!weights_.is_weight(*node, place)) continue;
+        idle.emplace_back(module_of(*node), node);
+        weights_.add(*node, place, idle.back().first);
+      }
+      for (const GraphProto* body : bodies_of(*node)) add_results(*body, *node);
+    }
+    weights_.finish();
+    for (const auto& [module, node] : idle) {
+      std::string& type = trace_.modules[module].type;
+      if (trace::is_leaf(trace_.modules, module) && type == "Module") type = node->op_type();
+    }
+    finish_file_trace(trace_);
+  }
+
+ private:
+  void add_results(const GraphProto& body, const NodeProto& node) {
+    for (const ValueInfoProto& output : body.output()) {
+      const Fixed* fixed = constants().find(output.name());
+      if (fixed != nullptr && fixed->stored) weights_.add(output.name(), module_of(node), true);
+    }
+  }
+
+  Index enter(const NodeProto& node, const Listing& listing) {
+    const Index module = module_of(node);
+    const bool same = std::exchange(last_listing_, listing.number) == listing.number;
+    if (module == 0) return 0;
+    // The nodes of one call need not stand together. Without a key, only neighbours are one call.
+    const bool continues = same && trace_.calls.back().module == module &&
+                           trace_.calls.back().end_op == trace_.ops.size();
+    Index call = continues ? trace_.calls.size() - 1 : trace_.calls.size();
+    if (const std::string& key = scopes_.at(&node).call; !key.empty())
+      call = calls_.try_emplace(std::to_string(listing.number) + "/" + key, trace_.calls.size())
+                 .first->second;
+    if (call == trace_.calls.size()) {
+      trace_.calls.push_back({.module = module,
+                              .parent = 0,
+                              .first_op = trace_.ops.size(),
+                              .repeats = listing.repeats});
+    }
+    trace_.calls[call].end_op = trace_.ops.size() + 1;
+    return call;
+  }
+
+  void add_input(const NodeProto& node, int place, trace::Op& op) {
+    trace::Argument argument{.name = std::to_string(place)};
+    if (is_op(node, "CastLike") && place == 1) argument.name = "target_type";
+    if (!node.input(place).empty()) {
+      argument.tensors = {read(node, place)};
+      if (steers(node, place)) op.steers.push_back(argument.tensors[0]);
+      if (formula_needs_values(node, place))
+        argument.integers = facts_about(facts_, node.input(place)).values.value_or(Integers{});
+    }
+    op.arguments.push_back(std::move(argument));
+  }
+
+  void add_attributes(const NodeProto& node, trace::Op& op) const {
+    // Keeps attributes from passing for inputs.
+    op.arguments.resize(std::max<std::size_t>(op.arguments.size(), 9));
+    for (const AttributeProto& attribute : node.attribute()) {
+      trace::Argument argument{.name = attribute.name(),
+                               .integers = {attribute.ints().begin(), attribute.ints().end()},
+                               .text = attribute.s().substr(0, 256)};
+      if (attribute.has_i()) argument.integers = {attribute.i()};
+      if (attribute.has_f()) argument.reals = {attribute.f()};
+      op.arguments.push_back(std::move(argument));
+    }
+    // Estimates take a product with an int8 operand for an int8 product, unless it says this.
+    const Fixed* second = constants().find(input_of(node, 1));
+    if (second != nullptr && second->narrow && !quantizes_activations_)
+      op.arguments.push_back({.name = "weight_only", .integers = {1}});
+    std::int64_t others = 0;
+    for (int place = 0; place < node.input_size(); ++place) {
+      for (const Index input : op.arguments[place].tensors)
+        others = checked_sum({others, checked_product({trace_.tensors[input].bytes,
+                                                       stacks_.slices_of(node.input(place)) - 1})});
+    }
+    if (others > 0) op.arguments.push_back({.name = "other_slices_bytes", .integers = {others}});
+  }
+
+  const GraphProto& root_;
+  const Facts& facts_;
+  trace::Trace& trace_;
+  ModuleFinder finder_;
+  Scopes scopes_;
+  WeightList weights_;
+  Stacks stacks_;
+  bool quantizes_activations_ = false;
+  std::size_t last_listing_ = 0;
+  std::unordered_map<std::string, Index> tensors_;
+  std::unordered_map<std::string, Index> calls_;
+};
+
+}  // namespace layerprof::detail::onnx_file

@@ -1,0 +1,248 @@
+#pragma once
+
+// The trace of an ONNX graph as its file has it, before any optimization.
+//
+// The nodes of a branch that is taken follow their If, like any others. A loop of 500 like rounds
+// lists its body twice: for the first round, and with 499 repeats for the rest, which read what the
+// round before them made. So memory is that of the unrolled loop. Rounds with other shapes or other
+// branches get a listing each.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/runtime/onnx/read/loop_steering.hpp>
+#include <layerprof/runtime/onnx/read/shapes.hpp>
+#include <layerprof/runtime/onnx/read/trace_writer.hpp>
+
+namespace layerprof::detail::onnx_file {
+
+/// Rounds are listed apart until a trace has this many operators from them.
+inline constexpr std::size_t most_listed_operators = 30'000;
+
+struct SourceTrace {
+  trace::Trace trace{};
+  std::vector<std::size_t> nodes{};  ///< For each operator, its node's place in all_nodes.
+  /// By the same places, the most rounds that each loop went.
+  std::map<std::size_t, std::int64_t> rounds{};
+  bool too_long = false;  ///< A run would pass the limit on operators.
+};
+
+class Tracer {
+ public:
+  static SourceTrace trace_of(const GraphProto& graph, const Course& course,
+                              const std::vector<RawTensor>& inputs) {
+    return std::move(Tracer(graph, course, inputs).result_);
+  }
+
+ private:
+  Tracer(const GraphProto& graph, const Course& course, const std::vector<RawTensor>& inputs)
+      : course_(course), facts_(course.facts), writer_(graph, facts_, trace_) {
+    result_.too_long = course.too_long;
+    for (const NodeProto* node : all_nodes(graph)) places_.emplace(node, places_.size());
+    for (const RawTensor& input : inputs)
+      trace_.calls[0].inputs.push_back(writer_.add_tensor(input.name, none));
+    take_facts(course.rounds.back());
+    add_nodes(course.rounds.back(), {});
+    for (const ValueInfoProto& output : graph.output())
+      trace_.calls[0].outputs.push_back(writer_.result(output.name(), 0, false));
+    writer_.finish();
+    for (const auto& [tensor, until] : held_) {
+      Index& freed = trace_.storages[trace_.tensors[tensor].storage].freed_before;
+      freed = std::max(freed, until);
+    }
+  }
+
+  void take_facts(const Round& round) {
+    for (const auto& [name, facts] : round.facts) facts_[name] = facts;
+  }
+
+  void add_nodes(const Round& round, const Listing& listing) {
+    for (const NodeProto& node : round.graph->node()) {
+      if (writer_.constants().folds(node)) continue;
+      const Index first = trace_.ops.size();
+      result_.nodes.push_back(places_.at(&node));
+      if (const auto branches = branches_of(node)) {
+        add_if(node, *branches, round, listing);
+      } else if (const auto cycle = cycle_of(node)) {
+        add_cycle(*cycle, round, listing);
+      } else {
+        writer_.add_op(node, listing);
+        doubt_op(node, first);
+      }
+      const auto [begin, end] = course_.doubts.equal_range(&node);
+      for (auto entry = begin; entry != end; ++entry) doubt(entry->second, none);
+    }
+  }
+
+  void add_if(const NodeProto& node, const Branches& branches, const Round& round,
+              const Listing& listing) {
+    trace::Op op = writer_.start(node, listing);
+    op.steers = {writer_.read(node, 0)};
+    op.arguments = {{.name = "0", .tensors = op.steers}};
+    trace_.ops.push_back(std::move(op));
+    for (const auto& [place, count] : round.inner) {
+      const Round& taken = course_.rounds[place];
+      if (taken.graph != branches.then && taken.graph != branches.otherwise) continue;
+      take_facts(taken);
+      add_nodes(taken, listing);
+      for (int at = 0; at < node.output_size(); ++at) {
+        writer_.bind(node.output(at),
+                     writer_.result(taken.graph->output(at).name(), writer_.module_of(node), true));
+      }
+    }
+  }
+
+  /// The loop's own operator gives the number of the round, and the room for what is stacked.
+  void add_head(const Cycle& cycle, const Listing& listing) {
+    const Index index = trace_.ops.size();
+    trace::Op op = writer_.start(*cycle.node, listing);
+    const LoopSteering& steering = steering_.try_emplace(cycle.node, cycle).first->second;
+    for (const std::string& name : steering.outer) op.steers.push_back(writer_.tensor(name));
+    for (int place = 0; place < cycle.first(); ++place) {
+      trace::Argument& argument =
+          op.arguments.emplace_back(trace::Argument{.name = std::to_string(place)});
+      if (!cycle.node->input(place).empty()) argument.tensors = {writer_.read(*cycle.node, place)};
+      op.outputs.push_back(writer_.add_tensor(cycle.body->input(place).name(), index));
+    }
+    trace_.ops.push_back(std::move(op));
+    if (!steering.random) return;
+    doubt({.kind = CaveatKind::random_draws,
+           .figures = work_figures(),
+           .message = fmt::format("the course of the loop '{}' depends on random numbers. The "
+                                  "counts are those of one draw.",
+                                  label_of(*cycle.node))},
+          none);
+  }
+
+  void add_cycle(const Cycle& cycle, const Round& round, const Listing& listing) {
+    const Index head = trace_.ops.size();
+    add_head(cycle, listing);
+    std::vector<Index> values;
+    values.reserve(cycle.inputs());
+    for (int at = 0; at < cycle.inputs(); ++at) {
+      // A weight that is only handed in belongs to the layer that reads it.
+      const bool handed = writer_.constants().find(cycle.taken(at)) != nullptr;
+      values.push_back(handed ? writer_.tensor(cycle.given(at))
+                              : writer_.read(*cycle.node, cycle.first() + at));
+    }
+    std::int64_t rounds = 0;
+    for (const auto& [place, count] : round.inner) {
+      const Round& inner = course_.rounds[place];
+      if (inner.graph != cycle.body) continue;
+      const bool first = rounds == 0 && count > 1 && trace_.ops.size() < most_listed_operators;
+      if (first) add_round(cycle, inner, listing.repeats, head, values);
+      add_round(cycle, inner, checked_product({listing.repeats, count - one_if(first)}), head,
+                values);
+      rounds += count;
+    }
+    std::int64_t& most = result_.rounds[places_.at(cycle.node)];
+    most = std::max(most, rounds);
+    for (int at = 0; at < std::min(cycle.carried, cycle.node->output_size()); ++at)
+      writer_.bind(cycle.node->output(at), values[at]);
+    add_stack(cycle, listing, head, rounds > 0);
+  }
+
+  /// `values` are those that go into the round, and then those that go into the next.
+  void add_round(const Cycle& cycle, const Round& round, std::int64_t repeats, Index head,
+                 std::vector<Index>& values) {
+    take_facts(round);
+    for (int at = 0; at < cycle.inputs(); ++at) writer_.bind(cycle.taken(at), values[at]);
+    const Index first = trace_.ops.size();
+    add_nodes(round, {++listings_, repeats});
+    for (int at = 0; at < cycle.carried; ++at)
+      values[at] = writer_.result(cycle.result(at), writer_.module_of(*cycle.node), true);
+    // What every round reads from outside lives until the last has ended.
+    for (Index op = first; op < trace_.ops.size() && repeats > 1; ++op) {
+      for (const Index input : trace::inputs_of(trace_.ops[op])) {
+        if (trace_.tensors[input].producer < head) held_[input] = trace_.ops.size();
+      }
+    }
+  }
+
+  void add_stack(const Cycle& cycle, const Listing& listing, Index head, bool ran) {
+    if (cycle.node->output_size() <= cycle.carried) return;
+    const Index index = trace_.ops.size();
+    trace::Op op = writer_.start(*cycle.node, listing);
+    op.name = "onnx::StackRounds";
+    op.arguments = {{.name = "0"}};
+    for (int at = cycle.carried; at < cycle.node->output_size(); ++at) {
+      if (cycle.node->output(at).empty()) continue;
+      if (ran) op.arguments[0].tensors.push_back(writer_.tensor(cycle.result(at)));
+      op.outputs.push_back(writer_.add_tensor(cycle.node->output(at), index));
+      trace_.storages.back().producer = head;
+    }
+    trace_.ops.push_back(std::move(op));
+    result_.nodes.push_back(places_.at(cycle.node));
+    doubt_op(*cycle.node, index);
+  }
+
+  /// With `none` it concerns any row.
+  void doubt(const Caveat& caveat, Index op) {
+    const auto [entry, is_new] = doubts_.try_emplace(caveat.message, trace_.doubts.size());
+    if (is_new) trace_.doubts.push_back({caveat});
+    if (op != none) trace_.doubts[entry->second].ops.push_back(op);
+  }
+
+  void doubt_op(const NodeProto& node, Index op) {
+    if (!bodies_of(node).empty() && !is_control(node)) {
+      doubt({CaveatKind::loop,
+             Certainty::at_least,
+             work_figures(),
+             {},
+             fmt::format("the graphs within {} are not followed: their weights count, and their "
+                         "work does not.",
+                         node.op_type())},
+            op);
+    }
+    if (holds_own_weights(node)) {
+      doubt({CaveatKind::unknown_weights,
+             Certainty::at_least,
+             weight_figures(),
+             {},
+             fmt::format("{} has weights within it, which are left out.", node.op_type())},
+            op);
+    }
+    for (const auto* names : {&node.input(), &node.output()}) {
+      for (const std::string& name : *names) {
+        const TensorFacts& facts = facts_about(facts_, name);
+        if (facts.kind != ValueKind::tensor || facts.type == TensorProto::STRING) {
+          doubt({CaveatKind::unknown_shape,
+                 Certainty::at_least,
+                 {"bytes", "output_bytes", "allocated_bytes", "peak_activation_bytes"},
+                 {},
+                 "sequences, optional values, maps and strings count as no bytes."},
+                op);
+        } else if (!name.empty() && !facts.shape) {
+          doubt({CaveatKind::unknown_shape,
+                 Certainty::at_least,
+                 work_figures(),
+                 {},
+                 "the shapes of some tensors could not be found without a run, so they count as "
+                 "empty."},
+                op);
+        }
+      }
+    }
+  }
+
+  const Course& course_;
+  Facts facts_;
+  SourceTrace result_;
+  trace::Trace& trace_ = result_.trace;
+  TraceWriter writer_;
+  std::unordered_map<const NodeProto*, std::size_t> places_;
+  std::unordered_map<const NodeProto*, LoopSteering> steering_;
+  std::unordered_map<std::string, std::size_t> doubts_;
+  std::unordered_map<Index, Index> held_;  ///< Tensors, each with the operator that may free it.
+  std::size_t listings_ = 0;
+};
+
+}  // namespace layerprof::detail::onnx_file

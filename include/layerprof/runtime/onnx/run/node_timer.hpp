@@ -1,0 +1,220 @@
+#pragma once
+
+// The times of an ONNX model's nodes, from ONNX Runtime's profiler.
+//
+// The event of an If or a loop holds those of its nodes and all that the profiler spent on them, so
+// it is left out: the time of the control itself is in the remainder.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <fstream>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/measure/node_timer.hpp>
+#include <layerprof/runtime/onnx/run/events.hpp>
+#include <layerprof/runtime/onnx/run/placement.hpp>
+#include <layerprof/support/scratch_folder.hpp>
+
+namespace layerprof::detail::onnx_file {
+
+class OnnxNodeTimer final : public NodeTimer {
+ public:
+  /// `owner` keeps the inputs' memory alive.
+  OnnxNodeTimer(ModelProto model, SourceTrace traced, SessionSettings settings,
+                std::vector<RawTensor> inputs, std::shared_ptr<void> owner)
+      : traced_(std::move(traced)), inputs_(std::move(inputs)), owner_(std::move(owner)) {
+    GraphProto& graph = *model.mutable_graph();
+    // A compiled graph finds its inputs by their names.
+    if (compiled_for(model).empty()) {
+      make_names_plain(graph);
+      for (RawTensor& input : inputs_) input.name = plain_name(input.name);
+    }
+    mark_nodes(graph, traced_);
+    settings.profile_prefix = folder_ / "profile";
+    // A graph with compiled parts cannot be saved.
+    if (!settings.plugin) {
+      settings.optimized_path = folder_ / "optimized.onnx";
+      map_.emplace(graph, traced_);
+    }
+    ShortLoops loops(graph, traced_);
+    most_passes_ =
+        std::max<std::size_t>(static_cast<std::size_t>(30'000 / (loops.events() + 2)), 6);
+    note_holders(graph);
+    if (loops.needed()) {
+      rounds_timed_ = loops.limit();
+      loops.apply();
+    }
+    try {
+      open(model, settings);
+    } catch (const InputError&) {
+      if (rounds_timed_ == 0) throw;
+      session_.reset();
+    }
+  }
+
+  double run() override {
+    if (!session_) return 0;
+    if (passes_++ == most_passes_) log_ = session_->end_profiling();
+    const auto start = std::chrono::steady_clock::now();
+    session_->run(inputs_);
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+        .count();
+  }
+
+  NodeTimes finish() override {
+    const std::size_t count = traced_.trace.ops.size();
+    NodeTimes times{.providers = std::vector<std::string>(count)};
+    if (!session_) return without_times();
+    if (log_.empty()) log_ = session_->end_profiling();
+    std::ifstream log(log_);
+    const std::vector<std::vector<NodeEvent>> passes = read_events(log);
+    if (passes.size() <= warmup) throw Error("ONNX Runtime's profiler recorded no pass.");
+    share_out();
+    for (std::size_t pass = warmup; pass < passes.size(); ++pass)
+      times.passes.push_back(times_of(passes[pass], times.providers));
+    if (placement_) {
+      times = placement_->describe(std::move(times.passes));
+    } else {
+      add_hosts(times);
+    }
+    if (rounds_timed_ > 0) {
+      doubt(times, Certainty::uncertain,
+            fmt::format("long loops were timed over their first {}, and the layers' times are "
+                        "scaled up from that.",
+                        format_plural(rounds_timed_, "round")));
+    }
+    if (strayed_)
+      doubt(times, Certainty::at_least,
+            "a timed pass took a branch that the counted one did not, which the layers' times "
+            "leave out.");
+    return times;
+  }
+
+ private:
+  static constexpr std::size_t warmup = 2;
+
+  void open(const ModelProto& model, const SessionSettings& settings) {
+    session_.emplace(model, settings);
+    if (settings.plugin) {
+      placement_.emplace(traced_.trace, *session_, *settings.plugin);
+    } else {
+      ModelProto optimized;
+      if (!optimized.ParseFromString(read_bytes(settings.optimized_path, SIZE_MAX)))
+        throw Error("ONNX Runtime's optimized graph cannot be read.");
+      sort_nodes(*optimized.mutable_graph());
+      map_->match(optimized.graph());
+    }
+    for (std::size_t pass = 0; pass < warmup; ++pass) run();
+  }
+
+  void note_holders(const GraphProto& graph) {
+    for (const NodeProto* node : all_nodes(graph)) {
+      if (bodies_of(*node).empty()) continue;
+      holders_.insert(node->op_type());
+      // How many events its graphs give is not known.
+      if (!is_control(*node)) most_passes_ = warmup + 1;
+    }
+  }
+
+  /// A node's time goes to its operators by their work.
+  void share_out() {
+    const Counts counts = count_ops(traced_.trace);
+    for (Index op = 0; op < traced_.nodes.size(); ++op) {
+      Listed& node = listed_[traced_.nodes[op]];
+      const auto repeats = static_cast<double>(traced_.trace.ops[op].repeats);
+      node.ops.emplace_back(
+          op, repeats + static_cast<double>(counts.ops[op].flops + counts.ops[op].bytes));
+      node.work += node.ops.back().second;
+      node.calls += repeats;
+    }
+  }
+
+  PassTimes times_of(const std::vector<NodeEvent>& events, std::vector<std::string>& providers) {
+    std::unordered_map<std::string, double> calls;
+    for (const NodeEvent& event : events) ++calls[event.node];
+    PassTimes pass(providers.size());
+    Index last = 0;
+    for (const NodeEvent& event : events) {
+      const Index op = map_ ? map_->receiver(event.node, last)
+                            : placement_->receiver(event.node, event.provider);
+      strayed_ |=
+          op == none && rounds_timed_ == 0 && holders_.contains("If") && is_arithmetic(event.type);
+      if (op >= pass.size()) continue;
+      const Listed& node = listed_.at(traced_.nodes[last = op]);
+      const double scale = rounds_timed_ > 0 ? node.calls / calls[event.node] : 1;
+      for (const auto& [each, work] : node.ops) {
+        if (!holders_.contains(event.type)) pass[each] += event.ms * scale * work / node.work;
+        providers[each] = event.provider;
+      }
+    }
+    return pass;
+  }
+
+  static bool is_arithmetic(const std::string& type) {
+    const Builtin* entry = find_builtin("onnx::" + type);
+    return entry != nullptr && entry->kind == OpKind::computes && type != "DequantizeLinear";
+  }
+
+  void add_hosts(NodeTimes& times) const {
+    std::size_t fused = 0;
+    for (Index op = 0; op < times.providers.size(); ++op) {
+      const Index first = listed_.at(traced_.nodes[op]).ops.front().first;
+      const bool ran = !times.providers[op].empty();
+      times.hosts.push_back(ran ? op : map_->host_of(first));
+      fused += !ran && op == first ? 1 : 0;
+    }
+    for (Index op = 0; op < times.hosts.size(); ++op)
+      times.providers[op] = times.providers[times.hosts[op]];
+    if (fused == 0) return;
+    times.warnings.push_back(
+        fmt::format("ONNX Runtime fused or dropped {} of the file's {} operators; their time is in "
+                    "the rows that they went into.",
+                    fused, listed_.size()));
+  }
+
+  [[nodiscard]] NodeTimes without_times() const {
+    const std::size_t count = traced_.trace.ops.size();
+    NodeTimes times{.passes = {PassTimes(count)}, .providers = std::vector<std::string>(count)};
+    for (Index op = 0; op < count; ++op) times.hosts.push_back(op);
+    doubt(times, Certainty::at_least,
+          "the layers have no times: a loop is too long for ONNX Runtime's profiler, and the model "
+          "does not run with fewer rounds.");
+    return times;
+  }
+
+  static void doubt(NodeTimes& times, Certainty certainty, std::string message) {
+    times.doubts.push_back(
+        {{CaveatKind::missing_times, certainty, {"speed_ms"}, {}, std::move(message)}});
+  }
+
+  struct Listed {
+    std::vector<std::pair<Index, double>> ops{};  ///< Each with its work.
+    double work = 0;
+    double calls = 0;
+  };
+
+  ScratchFolder folder_;
+  SourceTrace traced_;
+  std::vector<RawTensor> inputs_;
+  std::shared_ptr<void> owner_;
+  std::optional<Session> session_;
+  std::optional<FusionMap> map_;
+  std::optional<Placement> placement_;              ///< In place of that, with a plug-in.
+  std::unordered_map<std::size_t, Listed> listed_;  ///< By SourceTrace::nodes.
+  NameSet holders_{"Loop"};  ///< The types of the nodes with graphs. A SequenceMap runs as a Loop.
+  std::int64_t rounds_timed_ = 0;  ///< 0 if no loop is cut short.
+  bool strayed_ = false;
+  std::size_t most_passes_ = 0;
+  std::size_t passes_ = 0;
+  std::filesystem::path log_;
+};
+
+}  // namespace layerprof::detail::onnx_file

@@ -1,0 +1,260 @@
+#pragma once
+
+// The course of a pass, from one run of a copy of the graph with probes in it.
+//
+// Each graph gets a row of probes that read its tensors. They note the shapes, and the last of them
+// ends the round: one that is like an earlier one only adds to that one's count. So a million
+// rounds take no more memory than one, and an endless loop is stopped from within.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/runtime/onnx/read/assumed_course.hpp>
+#include <layerprof/runtime/onnx/run/probe.hpp>
+
+namespace layerprof::detail::onnx_file {
+
+class ObservedCourse {
+ public:
+  /// `facts` are what is known without a run. Throws InputError, and Unrunnable.
+  static Course of(const ModelProto& model, const std::vector<RawTensor>& inputs,
+                   const Facts& facts, const SessionSettings& settings) {
+    ObservedCourse observed(model, facts);
+    observed.run(model, inputs, settings);
+    return std::move(observed.course_);
+  }
+
+  /// Whether only a run can tell all.
+  static bool is_needed(const ModelProto& model, const Facts& facts) {
+    const ObservedCourse observed(model, facts);
+    return observed.graphs_.size() > 1 || !observed.graphs_.front().names.empty();
+  }
+
+ private:
+  /// A probe keeps its tensors alive, so it takes only a few.
+  static constexpr std::size_t per_probe = 8;
+
+  struct Watched {
+    const GraphProto* graph = nullptr;
+    const NodeProto* holder = nullptr;
+    std::size_t parent = 0;
+    std::vector<std::string> names{};
+    std::vector<TensorFacts> seen{};              ///< For each name, in the round that is running.
+    std::map<std::size_t, std::int64_t> inner{};  ///< As in Round, for that round.
+    std::map<Integers, std::size_t> rounds{};     ///< Those that differ, by all that was seen.
+    std::size_t latest = 0;
+    bool loop = false;
+    bool has_length = false;  ///< The last name is that of its Loop's trip count.
+  };
+
+  ObservedCourse(const ModelProto& model, const Facts& facts) : course_{facts} {
+    for (const NodeProto* node : followed_nodes(model.graph())) {
+      // What inference says of a first round, or of one branch, need not hold.
+      everything_ |= is_control(*node);
+      for (int place = 0; place < node->input_size(); ++place) {
+        if (formula_needs_values(*node, place) || (is_op(*node, "Loop") && place == 0))
+          with_values_.insert(node->input(place));
+      }
+    }
+    watch(model.graph(), nullptr, 0);
+  }
+
+  [[nodiscard]] bool wants(const std::string& name) const {
+    const TensorFacts& facts = facts_about(course_.facts, name);
+    if (name.empty() || facts.kind != ValueKind::tensor) return false;
+    // A probe cannot take the types that came after bfloat16.
+    if (facts.type > TensorProto::BFLOAT16) return !facts.shape;
+    return everything_ || !facts.shape || (with_values_.contains(name) && !facts.values);
+  }
+
+  void watch(const GraphProto& graph, const NodeProto* holder, std::size_t parent) {
+    Watched watched{&graph, holder, parent};
+    const auto add = [&](const std::string& name) {
+      if (wants(name)) watched.names.push_back(name);
+    };
+    const auto cycle = holder == nullptr ? std::nullopt : cycle_of(*holder);
+    for (int at = 0; cycle && at < cycle->inputs(); ++at) add(cycle->taken(at));
+    for (const NodeProto& node : graph.node()) {
+      if (!is_op(node, "Constant")) std::for_each(node.output().begin(), node.output().end(), add);
+    }
+    watched.loop = cycle.has_value();
+    watched.has_length = cycle && !cycle->scan && !holder->input(0).empty();
+    if (watched.has_length) watched.names.push_back(holder->input(0));
+    watched.seen.resize(watched.names.size());
+    const std::size_t place = graphs_.size();
+    graphs_.push_back(std::move(watched));
+    for (const NodeProto& node : graph.node()) {
+      for (const GraphProto* body : bodies_of(node)) {
+        if (is_control(node)) watch(*body, &node, place);
+      }
+    }
+  }
+
+  /// They come after all other nodes, and so ONNX Runtime runs each as soon as it can.
+  void add_probes(GraphProto& graph, std::size_t place) {
+    const std::vector<std::string>& names = graphs_[place].names;
+    const auto fresh = [&] {
+      return fmt::format("{}::{}::{}", own_domain, place, graph.node_size());
+    };
+    // A round ends only after its inner loops, also if those give no tensor.
+    std::vector<std::string> ends;
+    for (const NodeProto& node : graphs_[place].graph->node()) {
+      if (!is_control(node) || node.output().empty()) continue;
+      const ValueKind kind = facts_about(course_.facts, node.output(0)).kind;
+      if (kind != ValueKind::sequence && kind != ValueKind::optional) continue;
+      add_node(graph, kind == ValueKind::sequence ? "SequenceLength" : "OptionalHasElement",
+               {node.output(0)}, ends.emplace_back(fresh()));
+    }
+    std::string before = fresh();
+    add_integers(graph, before, 0);
+    for (std::size_t first = 0; first == 0 || first < names.size(); first += per_probe) {
+      std::vector<std::string> inputs{before};
+      for (std::size_t at = first; at < std::min(first + per_probe, names.size()); ++at)
+        inputs.push_back(names[at]);
+      if (first + per_probe >= names.size()) inputs.insert(inputs.end(), ends.begin(), ends.end());
+      before = fresh();
+      add_node(graph, "Probe", inputs, before,
+               {ONNX_NAMESPACE::MakeAttribute("number", std::int64_t{std::ssize(probes_)})})
+          .set_domain(own_domain);
+      probes_.emplace_back(place, first);
+    }
+  }
+
+  void run(const ModelProto& model, const std::vector<RawTensor>& inputs,
+           const SessionSettings& settings) {
+    ModelProto probed = model;
+    import_own_domain(probed);
+    std::unordered_map<const GraphProto*, GraphProto*> copies;
+    const std::vector<GraphProto*> graphs = all_graphs(*probed.mutable_graph());
+    for (const GraphProto* graph : all_graphs(model.graph()))
+      copies.emplace(graph, graphs[copies.size()]);
+    for (std::size_t place = 0; place < graphs_.size(); ++place)
+      add_probes(*copies.at(graphs_[place].graph), place);
+    Probe probe(
+        [this](std::int64_t number, const Ort::KernelContext& context) { note(number, context); });
+    Session session(probed, {.optimization = OnnxOptimization::none,
+                             .threads = settings.threads,
+                             .folder = settings.folder,
+                             .plugin = compiled_for(model).empty() ? std::nullopt : settings.plugin,
+                             .operators = probe.domain});
+    try {
+      session.run(inputs);
+    } catch (const InputError&) {
+      if (is_endless()) refuse_endless_pass();
+      throw;
+    }
+    end_round(graphs_.front());
+  }
+
+  void note(std::int64_t number, const Ort::KernelContext& context) {
+    const auto [place, first] = probes_[number];
+    Watched& watched = graphs_[place];
+    for (std::size_t at = first; at < std::min(first + per_probe, watched.names.size()); ++at) {
+      const Ort::ConstValue value = context.GetInput(1 + at - first);
+      const auto described = value.GetTensorTypeAndShapeInfo();
+      TensorFacts& seen =
+          watched.seen[at] = {static_cast<int>(described.GetElementType()), described.GetShape()};
+      if (with_values_.contains(watched.names[at]) && numel(*seen.shape) <= most_known_values)
+        seen.values = integers_at(value.GetTensorRawData(), seen.type, numel(*seen.shape));
+    }
+    if (place == 0 || first + per_probe < watched.names.size()) return;
+    ++graphs_[watched.parent].inner[end_round(watched)];
+    count_work(place);
+    if (is_endless()) refuse_endless_pass();
+  }
+
+  /// A loop that states its length ends, so only its rounds count toward the limit.
+  void count_work(std::size_t place) {
+    rounds_run_ += one_if(graphs_[place].loop);
+    for (std::size_t at = place; at != 0; at = graphs_[at].parent) {
+      const Watched& outer = graphs_[at];
+      if (!outer.loop || is_op(*outer.holder, "Scan")) continue;
+      const Integers length =
+          outer.has_length ? outer.seen.back().values.value_or(Integers{0}) : Integers{INT64_MAX};
+      if (length.empty() || length[0] <= allowed_) continue;
+      operators_run_ += graphs_[place].graph->node_size();
+      return;
+    }
+  }
+
+  [[nodiscard]] bool is_endless() const { return std::max(rounds_run_, operators_run_) > allowed_; }
+
+  static Integers key_of(const Watched& watched) {
+    Integers key;
+    for (const TensorFacts& seen : watched.seen) {
+      for (const auto* part : {&seen.shape, &seen.values}) {
+        if (*part) key.insert(key.end(), (*part)->begin(), (*part)->end());
+        key.push_back(INT64_MIN);
+      }
+    }
+    for (const auto& [round, count] : watched.inner)
+      key.insert(key.end(), {static_cast<std::int64_t>(round), count});
+    return key;
+  }
+
+  /// Returns the round's place in the course.
+  std::size_t end_round(Watched& watched) {
+    Integers key = key_of(watched);
+    if (const auto found = watched.rounds.find(key); found != watched.rounds.end()) {
+      watched.latest = found->second;
+    } else if (watched.rounds.empty() || listed_ < most_listed_operators) {
+      watched.latest = watched.rounds[std::move(key)] = course_.rounds.size();
+      add_round(watched);
+    } else if (!course_.doubts.contains(watched.holder)) {
+      course_.doubts.emplace(
+          watched.holder,
+          Caveat{.kind = CaveatKind::loop,
+                 .figures = work_figures(),
+                 .message = fmt::format(
+                     "'{}' ran in more than {} ways, and the others count as the last of those.",
+                     label_of(*watched.holder), watched.rounds.size())});
+    }
+    watched.inner.clear();
+    return watched.latest;
+  }
+
+  void add_round(const Watched& watched) {
+    Round round{watched.graph, {}, {watched.inner.begin(), watched.inner.end()}};
+    for (std::size_t at = 0; at < watched.names.size(); ++at)
+      round.facts[watched.names[at]] = watched.seen[at];
+    std::size_t size = watched.graph->node_size() + 1;
+    for (const auto& [inner, count] : round.inner) size += sizes_[inner];
+    if (watched.rounds.size() > 1) listed_ += size;
+    sizes_.push_back(size);
+    course_.rounds.push_back(std::move(round));
+  }
+
+  Course course_;
+  bool everything_ = false;
+  NameSet with_values_;
+  std::vector<Watched> graphs_;                              ///< The main graph is first.
+  std::vector<std::pair<std::size_t, std::size_t>> probes_;  ///< Each one's graph and first name.
+  std::vector<std::size_t> sizes_;  ///< For each round, the operators that it lists.
+  std::size_t listed_ = 0;
+  std::int64_t allowed_ =
+      static_cast<std::int64_t>(std::min<std::size_t>(operators_allowed(), INT64_MAX));
+  std::int64_t rounds_run_ = 0;
+  std::int64_t operators_run_ = 0;
+};
+
+/// What ran, where ONNX Runtime can run the model and a run tells more than the file.
+inline Course course_of(const ModelProto& model, const std::vector<RawTensor>& inputs,
+                        const SessionSettings& settings) {
+  Course assumed = AssumedCourse::of(model, inputs, false);
+  if (assumed.too_long || !ObservedCourse::is_needed(model, assumed.facts)) return assumed;
+  try {
+    return ObservedCourse::of(model, inputs, assumed.facts, settings);
+  } catch (const Unrunnable&) {
+    return AssumedCourse::of(model, inputs, true);
+  }
+}
+
+}  // namespace layerprof::detail::onnx_file

@@ -1,0 +1,144 @@
+#pragma once
+
+// Execution providers that ONNX Runtime loads from a library of their own.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <layerprof/runtime/onnx/run/environment.hpp>
+#include <layerprof/support/environment.hpp>
+#include <layerprof/support/error.hpp>
+
+namespace layerprof {
+
+/// A plug-in provider. What it does not take runs on the CPU.
+struct OnnxProvider {
+  std::filesystem::path library{};
+  std::map<std::string, std::string> options{};  ///< The provider's own.
+};
+
+/// Qualcomm's, for the NPU, from the onnxruntime-qnn wheel. `soc_model` or `htp_arch` among the
+/// options names the chip to compile for. Throws InputError, which says how to get it.
+inline OnnxProvider qnn_provider(std::map<std::string, std::string> options = {}) {
+  const std::string named = detail::variable("LAYERPROF_QNN");
+  const std::filesystem::path folder = named.empty()
+                                           ? detail::fetched_runtimes() / "qnn" / "onnxruntime_qnn"
+                                           : std::filesystem::path(named);
+  OnnxProvider provider{folder / "libonnxruntime_providers_qnn.so", std::move(options)};
+  std::error_code ignored;
+  if (exists(provider.library, ignored)) return provider;
+  throw InputError(fmt::format(
+      "QNN is not in '{}'. Run `./dev fetch qnn`; or `pip install onnxruntime-qnn`, and name its "
+      "onnxruntime_qnn folder in LAYERPROF_QNN. It comes under Qualcomm's licence.",
+      folder.string()));
+}
+
+namespace detail::onnx_file {
+
+inline constexpr const char* qnn_name = "QNNExecutionProvider";
+
+struct Plugin {
+  std::string name{};
+  Ort::ConstEpDevice device{nullptr};
+  std::unordered_map<std::string, std::string> options{};
+  std::string unit{};     ///< What it compiles for.
+  bool emulated = false;  ///< This machine lacks that.
+};
+
+inline void require_hardware(const Plugin& plugin) {
+  if (!plugin.emulated) return;
+  throw Error(fmt::format(
+      "timing this needs the {} of {}, and this machine has only its emulator, whose times mean "
+      "nothing. Here the model loads, and can be compiled and counted.",
+      plugin.unit, plugin.name));
+}
+
+/// Registers a library once, and returns the devices that came with it.
+inline std::vector<Ort::ConstEpDevice> devices_of(const std::filesystem::path& library) {
+  static std::mutex mutex;
+  static std::map<std::filesystem::path, std::vector<Ort::ConstEpDevice>> known;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = known.find(library); found != known.end()) return found->second;
+  // QNN takes this name for its own, and compiled models refer to it.
+  const std::string name =
+      library.stem().string().ends_with("_qnn") ? qnn_name : library.stem().string();
+  const std::vector<Ort::ConstEpDevice> before = environment().GetEpDevices();
+  environment().RegisterExecutionProviderLibrary(name.c_str(), library.string());
+  std::vector<Ort::ConstEpDevice> added = environment().GetEpDevices();
+  std::erase_if(added, [&](const OrtEpDevice* device) {
+    return std::any_of(before.begin(), before.end(),
+                       [&](const OrtEpDevice* old) { return old == device; });
+  });
+  return known[library] = added;
+}
+
+/// QNN would compile for its default chip without a word. Throws InputError.
+inline void check_chip(const std::map<std::string, std::string>& options) {
+  constexpr const char* digits = "0123456789";
+  for (const auto& [key, value] : options) {
+    if (key == "htp_arch" &&
+        (value.size() != 2 || value.find_first_not_of(digits) != std::string::npos))
+      throw InputError(fmt::format("htp_arch must be two digits, as 75, not '{}'.", value));
+    if (key == "soc_model" && value.find_first_of(digits) == std::string::npos)
+      throw InputError(
+          fmt::format("soc_model must be a number, or a name such as SM8650, not '{}'.", value));
+  }
+}
+
+/// It takes an NPU before a GPU, and that before the CPU. Throws InputError.
+inline Plugin open_plugin(const OnnxProvider& provider) {
+  const auto fail = [&](const std::string& cause) {
+    throw InputError(
+        fmt::format("cannot use the provider '{}': {}", provider.library.string(), cause));
+  };
+  std::error_code error;
+  const std::filesystem::path library = canonical(provider.library, error);
+  if (error) fail("there is no such file.");
+  std::vector<Ort::ConstEpDevice> devices;
+  try {
+    devices = devices_of(library);
+  } catch (const Ort::Exception& refusal) {
+    fail(cause_of(refusal));
+  }
+  if (devices.empty()) fail("it finds no hardware of its own on this machine.");
+  const auto type_of = [](const Ort::ConstEpDevice& device) {
+    return static_cast<std::size_t>(device.Device().Type());
+  };
+  const Ort::ConstEpDevice best =
+      *std::max_element(devices.begin(), devices.end(),
+                        [&](const auto& a, const auto& b) { return type_of(a) < type_of(b); });
+  constexpr std::array units{"CPU", "GPU", "NPU"};
+  Plugin plugin{best.EpName(),
+                best,
+                {provider.options.begin(), provider.options.end()},
+                units.at(type_of(best))};
+  if (plugin.name != qnn_name) return plugin;
+  check_chip(provider.options);
+
+  // QNN goes by its back end, whichever device it is given.
+  if (!plugin.options.contains("backend_type"))
+    plugin.options.try_emplace("backend_path", (library.parent_path() / "libQnnHtp.so").string());
+  const auto typed = plugin.options.find("backend_type");
+  const std::string backend =
+      lowercase(typed != plugin.options.end()
+                    ? typed->second
+                    : std::filesystem::path(plugin.options["backend_path"]).stem().string());
+  plugin.unit = backend.ends_with("gpu") ? "GPU" : "NPU";
+  if (backend.ends_with("cpu")) plugin.unit = "CPU";
+#ifdef __x86_64__
+  plugin.emulated = plugin.unit != "CPU";
+#endif
+  return plugin;
+}
+
+}  // namespace detail::onnx_file
+}  // namespace layerprof

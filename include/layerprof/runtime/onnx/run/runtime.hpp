@@ -1,0 +1,196 @@
+#pragma once
+
+// An ONNX model as one that layerprof can run and profile.
+
+#include <ATen/Parallel.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/runtime/foreign.hpp>
+#include <layerprof/runtime/onnx/run/node_timer.hpp>
+#include <layerprof/runtime/onnx/run/observed_course.hpp>
+
+namespace layerprof::detail::onnx_file {
+
+inline std::vector<Port> ports_of(const GraphProto& graph) {
+  std::unordered_set<std::string> stored;
+  for (const TensorProto& tensor : graph.initializer()) stored.insert(tensor.name());
+  std::vector<Port> ports;
+  for (const ValueInfoProto& input : graph.input()) {
+    if (stored.contains(input.name())) continue;
+    const auto& type = input.type().tensor_type();
+    Port& port = ports.emplace_back(Port{.name = input.name(),
+                                         .dtype = std::string(element_type(type.elem_type()).name),
+                                         .ranked = type.has_shape()});
+    for (const auto& dim : type.shape().dim())
+      port.sizes.push_back(
+          {dim.dim_value(), dim.dim_param(), dim.has_dim_value() && dim.dim_value() == 0});
+  }
+  return ports;
+}
+
+/// They point into the tensors, which must be contiguous.
+inline std::vector<RawTensor> raw_tensors(const Tensors& tensors,
+                                          const std::vector<std::string>& names) {
+  std::vector<RawTensor> raw;
+  for (const at::Tensor& tensor : tensors) {
+    raw.push_back({names.at(raw.size()), code_of(dtype_name(tensor.scalar_type())),
+                   tensor.sizes().vec(), tensor.const_data_ptr()});
+  }
+  return raw;
+}
+
+/// The tensor keeps the value alive.
+inline at::Tensor tensor_from(Ort::Value value) {
+  if (!value.IsTensor()) return {};
+  const RawTensor raw = raw_tensor_of(value);
+  const std::string_view name = element_type(raw.type).name;
+  if (!libtorch_takes(name)) return {};
+  if (numel(raw.shape) == 0) return at::empty(raw.shape, dtype_called(name));
+  const auto owner = std::make_shared<Ort::Value>(std::move(value));
+  return at::from_blob(
+      owner->GetTensorMutableRawData(), raw.shape, [owner](void*) {},
+      at::dtype(dtype_called(name)));
+}
+
+class OnnxRuntime final : public ForeignRuntime {
+ public:
+  OnnxRuntime(ModelProto model, SessionSettings settings)
+      : ForeignRuntime("ONNX", ports_of(model.graph())),
+        model_(std::move(model)),
+        settings_(std::move(settings)) {
+    for (const NodeProto* node : all_nodes(std::as_const(model_).graph()))
+      has_loop_ |= is_op(*node, "Loop");
+  }
+
+  [[nodiscard]] const ModelProto& proto() const { return model_; }
+
+  [[nodiscard]] std::string engine() const override {
+    return "ONNX Runtime " + Ort::GetVersionString();
+  }
+
+  /// It runs on as many threads as LibTorch would.
+  [[nodiscard]] SessionSettings settings_now() const {
+    SessionSettings settings = settings_;
+    settings.threads = at::get_num_threads();
+    return settings;
+  }
+
+  /// The last one is kept: counts and times must be of the same operators, also where random
+  /// numbers decide those.
+  [[nodiscard]] std::shared_ptr<const SourceTrace> traced(Tensors inputs) const {
+    const std::vector<RawTensor> raw = raw_inputs(inputs);
+    Integers key;
+    for (const RawTensor& input : raw) {
+      const std::string_view bytes(static_cast<const char*>(input.data),
+                                   bytes_of(input.shape, input.type));
+      key.insert(key.end(), input.shape.begin(), input.shape.end());
+      key.push_back(static_cast<std::int64_t>(std::hash<std::string_view>()(bytes)));
+    }
+    const std::scoped_lock lock(mutex_);
+    if (!traced_ || key != traced_inputs_) {
+      traced_ = std::make_shared<SourceTrace>(
+          Tracer::trace_of(model_.graph(), course_of(model_, raw, settings_now()), raw));
+      traced_inputs_ = std::move(key);
+    }
+    return traced_;
+  }
+
+  [[nodiscard]] Tensors run(Tensors inputs) const override {
+    if (!seen_to_end_) require_end(inputs);
+    Tensors outputs;
+    for (Ort::Value& value : session().run(raw_inputs(inputs)))
+      outputs.push_back(tensor_from(std::move(value)));
+    return outputs;
+  }
+
+  [[nodiscard]] std::optional<trace::Trace> trace_without_running(
+      const Tensors& inputs) const override {
+    return traced(inputs)->trace;
+  }
+
+  [[nodiscard]] std::unique_ptr<NodeTimer> node_timer(const Tensors& inputs) const override {
+    const auto own = std::make_shared<Tensors>(inputs);
+    get_ready(inputs);
+    return std::make_unique<OnnxNodeTimer>(model_, *traced(inputs), settings_now(),
+                                           raw_inputs(*own), own);
+  }
+
+  [[nodiscard]] std::optional<NodeTimes> placement(const Tensors& inputs) const override {
+    if (!settings_.plugin) return std::nullopt;
+    const SourceTrace source = *traced(inputs);
+    ModelProto marked = model_;
+    mark_nodes(*marked.mutable_graph(), source);
+    return Placement(source.trace, Session(marked, settings_now()), *settings_.plugin).describe();
+  }
+
+  [[nodiscard]] LayerTree layers() const override {
+    Tensors inputs = tensors_in(example(true));
+    const std::vector<RawTensor> raw = raw_inputs(inputs);
+    return tree_of(
+        Tracer::trace_of(model_.graph(), AssumedCourse::of(model_, raw, true), raw).trace);
+  }
+
+  void get_ready(const Tensors& inputs) const override {
+    session();
+    require_end(inputs);
+    if (settings_.plugin) require_hardware(*settings_.plugin);
+    rest_libtorch_threads();
+  }
+
+  [[nodiscard]] std::int64_t serialized_bytes() const override {
+    auto bytes = static_cast<std::int64_t>(model_.ByteSizeLong());
+    for (const GraphProto* graph : all_graphs(model_.graph())) {
+      for (const TensorProto& tensor : graph->initializer()) {
+        if (tensor.data_location() == TensorProto::EXTERNAL)
+          bytes += bytes_of(shape_of(tensor), tensor.data_type());
+      }
+    }
+    return bytes;
+  }
+
+ private:
+  /// Nothing could stop an endless loop in a plain session, so a run with probes goes first.
+  void require_end(const Tensors& inputs) const {
+    if (has_loop_ && traced(inputs)->too_long) refuse_endless_pass();
+    seen_to_end_ = true;
+  }
+
+  [[nodiscard]] std::vector<RawTensor> raw_inputs(Tensors& inputs) const {
+    conform(inputs);
+    return raw_tensors(inputs, input_names());
+  }
+
+  Session& session() const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = sessions_.find(at::get_num_threads());
+    return found != sessions_.end()
+               ? found->second
+               : sessions_.try_emplace(at::get_num_threads(), model_, settings_now()).first->second;
+  }
+
+  ModelProto model_;
+  SessionSettings settings_;
+  mutable std::mutex mutex_;
+  mutable std::map<int, Session> sessions_;
+  bool has_loop_ = false;
+  mutable std::atomic<bool> seen_to_end_ = false;
+  mutable std::shared_ptr<const SourceTrace> traced_;
+  mutable Integers traced_inputs_;  ///< Their shapes, and hashes of their values.
+};
+
+inline LoadedModel loaded_model_of(ModelProto proto, const SessionSettings& settings,
+                                   std::string name) {
+  return foreign_model(std::make_shared<OnnxRuntime>(std::move(proto), settings), std::move(name));
+}
+
+}  // namespace layerprof::detail::onnx_file

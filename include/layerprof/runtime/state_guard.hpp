@@ -1,0 +1,121 @@
+#pragma once
+
+// Sets a model up for measuring, and afterwards puts everything back.
+
+#include <ATen/ATen.h>
+#include <ATen/Parallel.h>
+#include <c10/core/GradMode.h>
+#include <fmt/format.h>
+
+#include <mutex>
+#include <optional>
+#include <unordered_set>
+
+#include <layerprof/api/binding/workload.hpp>
+#include <layerprof/observe/devices.hpp>
+#include <layerprof/runtime/runtime.hpp>
+
+namespace layerprof::detail {
+
+/// Sets the thread count, and checks that LibTorch took it.
+inline void set_threads(int threads) {
+  if (threads < 1) throw UsageError(fmt::format("threads must be at least 1, not {}.", threads));
+  constexpr int most = 4096;
+  if (threads > most) {
+    throw UsageError(fmt::format("threads must be at most {}, not {}.", most, threads));
+  }
+  if (at::get_num_threads() != threads) at::set_num_threads(threads);
+  if (at::get_num_threads() != threads) {
+    throw UsageError(fmt::format("LibTorch keeps to {} threads when asked for {}.",
+                                 at::get_num_threads(), threads));
+  }
+}
+
+inline void keep_random_state(c10::Device device, Undo& undo) {
+  at::Generator generator = at::globalContext().defaultGenerator(device);
+  const std::scoped_lock lock(generator.mutex());
+  undo.add([generator, state = generator.get_state()]() mutable {
+    const std::scoped_lock again(generator.mutex());
+    generator.set_state(state);
+  });
+}
+
+struct RunSettings {
+  std::optional<c10::Device> device{};
+  std::optional<int> threads{};
+  bool eval = true;
+};
+
+class StateGuard {
+ public:
+  StateGuard(Runtime& runtime, const ModelMap& model, const RunSettings& settings) {
+    undo_.add([threads = at::get_num_threads()] { set_threads(threads); });
+    detail::keep_random_state(at::kCPU, undo_);
+    if (settings.threads) set_threads(*settings.threads);
+    if (settings.device && move_weights(model, require_device(*settings.device)))
+      runtime.settle_weights();
+    runtime.prepare(settings.eval, undo_);
+    // Batch norm changes its statistics without its schema saying so. Parameters are too large to
+    // copy on suspicion, and are kept only when an operator is about to write to them.
+    for (Index weight = 0; weight < model.weights.size(); ++weight) {
+      if (!model.tree.weights[weight].parameter) keep(model.weights[weight]);
+    }
+  }
+
+  /// Restores the random state of a device other than the CPU too.
+  void keep_random_state(c10::Device device) {
+    if (!device.is_cpu()) detail::keep_random_state(device, undo_);
+  }
+
+  /// Restores the tensor's shape and memory at the end. This goes by bytes, so that autograd's
+  /// version counters see nothing.
+  void keep(const at::Tensor& tensor) {
+    if (!tensor.defined() || !has_plain_storage(tensor) || tensor.is_nested() || tensor.is_meta()) {
+      return;
+    }
+    const at::Tensor alias = tensor.variable_data();
+    undo_.add([tensor, alias] {
+      if (!tensor.is_alias_of(alias) || tensor.sizes() != alias.sizes() ||
+          tensor.strides() != alias.strides()) {
+        tensor.set_data(alias);
+      }
+    });
+    if (!kept_.insert(tensor.storage().unsafeGetStorageImpl()).second) return;
+    const at::Tensor bytes =
+        at::empty({0}, at::dtype(at::kByte).device(tensor.device())).set_(tensor.storage());
+    undo_.add([bytes, saved = bytes.clone()] {
+      if (!bytes.equal(saved)) bytes.copy_(saved);
+    });
+  }
+
+ private:
+  /// Returns whether all of them were elsewhere.
+  bool move_weights(const ModelMap& model, c10::Device device) {
+    bool all = true;
+    for (const at::Tensor& weight : model.weights) {
+      if (!weight.defined()) continue;
+      all &= weight.device() != device;
+      if (weight.device() == device) continue;
+      replace_data(weight, weight.variable_data().to(device));
+    }
+    for (const auto& [index, alias] : model.aliases) {
+      const at::Tensor& weight = model.weights[index];
+      if (alias.device() == device) continue;
+      const bool alike = alias.sizes() == weight.sizes() && alias.strides() == weight.strides();
+      replace_data(alias, alike ? weight.variable_data() : alias.variable_data().to(device));
+    }
+    return all;
+  }
+
+  void replace_data(const at::Tensor& tensor, const at::Tensor& data) {
+    undo_.add([tensor, original = tensor.variable_data()] { tensor.set_data(original); });
+    tensor.set_data(data);
+  }
+
+  // Not InferenceMode: a tensor that the model cached under it could not be trained with later.
+  c10::NoGradGuard no_grad_;
+  std::unordered_set<const void*> kept_;
+  Undo undo_;
+};
+
+}  // namespace layerprof::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+// The modules that the TorchScript interpreter is in, for passes that run the model's own code.
+
+#include <torch/csrc/jit/runtime/interpreter.h>
+
+#include <functional>
+#include <string>
+
+#include <layerprof/observe/attribution/step.hpp>
+#include <layerprof/support/hash.hpp>
+
+namespace layerprof::detail {
+
+/// How the interpreter names a module. It leaves out the lists that a module is in, so this serves
+/// as a class, of which there may be several instances.
+inline std::string script_class(const std::string& name, const std::string& type) {
+  return name + "(" + type + ")";
+}
+
+inline StackEvidence read_script_frames(const LayerTree& tree, const std::string& op_name) {
+  const std::hash<std::string> hash;
+  StackEvidence evidence{.available = true};
+  std::uint64_t key = 1;
+  for (const std::string& entry : torch::jit::currentModuleHierarchy()) {
+    key = mix_hash(key, hash(entry));
+    const auto found = tree.class_ids.find(entry.substr(0, entry.rfind("::")));
+    if (found == tree.class_ids.end()) continue;
+    evidence.frames.push_back({.class_id = found->second, .key = key, .is_forward = true});
+  }
+  evidence.site = mix_hash(key, hash(op_name));
+  return evidence;
+}
+
+}  // namespace layerprof::detail

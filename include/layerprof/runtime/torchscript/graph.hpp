@@ -1,0 +1,175 @@
+#pragma once
+
+// A copy of a TorchScript method that announces each call of a module. The model's own graphs and
+// executors stay untouched: an executor keeps the first plan that it makes, so running it with the
+// optimizer off would slow the model for good.
+
+#include <ATen/record_function.h>
+#include <torch/csrc/jit/api/function_impl.h>
+#include <torch/csrc/jit/ir/ir.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/observe/operator_limit.hpp>
+#include <layerprof/observe/recorder.hpp>
+#include <layerprof/support/text.hpp>
+
+namespace layerprof::detail {
+
+/// Gets a module's object, then the inputs or the outputs of its call.
+using Marker = std::function<void(c10::ArrayRef<c10::IValue>)>;
+
+/// The record of the running operator, for one that LibTorch does not announce by itself.
+inline std::optional<at::RecordFunction>& announced_op() {
+  thread_local std::optional<at::RecordFunction> record;
+  return record;
+}
+
+/// Operators that are registered with TorchScript alone bypass the dispatcher, and with it every
+/// observer. Those of users are such, and the convolutions that optimize_for_inference makes.
+inline bool bypasses_dispatcher(const torch::jit::Node& node) {
+  const bool builtin = node.kind().is_aten() || node.kind().is_prim();
+  const std::string name = lowercase(node.kind().toUnqualString());
+  if (builtin && (name.find("mkldnn") == std::string::npos || name.starts_with("constant")))
+    return false;
+  const torch::jit::Operator* op = node.maybeOperator();
+  return op != nullptr && !op->isC10Op() && op->schema().arguments().size() == node.inputs().size();
+}
+
+class GraphFlattener {
+ public:
+  using Graph = torch::jit::Graph;
+  using Node = torch::jit::Node;
+  using Value = torch::jit::Value;
+  using Resolver = std::function<torch::jit::Function&(torch::jit::Function&)>;
+
+  /// Without markers it only inlines. `original` sees through a method that was swapped.
+  GraphFlattener(Marker on_enter, Marker on_exit, Resolver original)
+      : on_enter_(std::move(on_enter)),
+        on_exit_(std::move(on_exit)),
+        original_(std::move(original)) {}
+
+  /// The function's graph with all calls inlined, or null if it has none.
+  std::shared_ptr<Graph> flatten(torch::jit::Function& function) {
+    torch::jit::GraphFunction* source = torch::jit::tryToGraphFunction(original_(function));
+    if (source == nullptr) return nullptr;
+    if (const auto known = flat_.find(source); known != flat_.end()) return known->second;
+    source->ensure_defined();
+    std::shared_ptr<Graph> graph = source->graph()->copy();
+    rewrite(*graph->block());
+    return flat_[source] = graph;
+  }
+
+ private:
+  void rewrite(torch::jit::Block& block) {
+    for (auto next = block.nodes().begin(); next != block.nodes().end();) {
+      Node& node = **next;
+      ++next;
+      if (node.kind() == c10::prim::CallMethod) {
+        rewrite_method_call(node);
+      } else if (node.kind() == c10::prim::CallFunction) {
+        auto* function = node.input(0)->type()->expectRef<c10::FunctionType>().function();
+        replace(node, flatten(*function), node.inputs().slice(1));
+      } else if (node.kind() == c10::prim::fork) {
+        run_in_place(node);
+      } else if (node.kind() == c10::prim::tolist) {
+        if (on_enter_) marker(node, note_read, {node.input(0)})->insertBefore(&node);
+      } else if (bypasses_dispatcher(node)) {
+        announce(node);
+      } else {
+        for (torch::jit::Block* inner : node.blocks()) rewrite(*inner);
+        if (on_enter_ && node.kind() == c10::prim::Loop) count_rounds(node);
+      }
+    }
+  }
+
+  void rewrite_method_call(Node& call) {
+    const auto type = call.input(0)->type()->cast<c10::ClassType>();
+    if (on_enter_ && call.input(0)->type()->is_module()) {
+      std::vector<Value*> results{call.input(0)};
+      results.insert(results.end(), call.outputs().begin(), call.outputs().end());
+      marker(call, on_enter_, call.inputs())->insertBefore(&call);
+      marker(call, on_exit_, results)->insertAfter(&call);
+    }
+    // A call through an interface has no single body.
+    if (type) replace(call, flatten(type->getMethod(call.s(c10::attr::name))), call.inputs());
+  }
+
+  static void note_read(c10::ArrayRef<c10::IValue> values) {
+    Observer::for_each_listener([&](OpListener& listener) {
+      if (auto* recorder = dynamic_cast<Recorder*>(&listener))
+        recorder->note_read(tensors_in(values));
+    });
+  }
+
+  static void count_rounds(Node& loop) {
+    const auto count = [](c10::ArrayRef<c10::IValue> /*none*/) { OperatorLimit::count_round(); };
+    loop.blocks().front()->prependNode(marker(loop, count, {}));
+  }
+
+  static void announce(Node& node) {
+    const auto start = [&schema = node.schema()](c10::ArrayRef<c10::IValue> inputs) {
+      announced_op()
+          .emplace(at::RecordScope::FUNCTION)
+          .before(std::cref(schema),
+                  c10::ArrayRef<const c10::IValue>(inputs.data(), inputs.size()));
+    };
+    const auto end = [](c10::ArrayRef<c10::IValue> outputs) {
+      announced_op()->setOutputs(outputs);
+      announced_op().reset();
+    };
+    marker(node, start, node.inputs())->insertBefore(&node);
+    marker(node, end, node.outputs())->insertAfter(&node);
+  }
+
+  /// Other threads are not observed, so a forked body runs here and only its result is forked.
+  void run_in_place(Node& fork) {
+    const std::shared_ptr<Graph> body = fork.g(c10::attr::Subgraph)->copy();
+    rewrite(*body->block());
+    const torch::jit::WithInsertPoint here(&fork);
+    Value* result = torch::jit::insertGraph(*fork.owningGraph(), *body, fork.inputs()).front();
+    const auto identity = std::make_shared<Graph>();
+    identity->registerOutput(identity->addInput()->setType(result->type()));
+    fork.removeAllInputs();
+    fork.addInput(result);
+    fork.g_(c10::attr::Subgraph, identity);
+  }
+
+  static void replace(Node& call, const std::shared_ptr<Graph>& body,
+                      c10::ArrayRef<Value*> arguments) {
+    if (!body) return;
+    std::vector<Value*> results;
+    {
+      const torch::jit::WithInsertPoint here(&call);
+      results = torch::jit::insertGraph(*call.owningGraph(), *body, arguments);
+    }
+    for (std::size_t i = 0; i < results.size(); ++i) call.output(i)->replaceAllUsesWith(results[i]);
+    call.destroy();
+  }
+
+  /// The interpreter's own profiling node calls back with its inputs, then a frame id, on the
+  /// stack.
+  static Node* marker(Node& beside, const Marker& tell, c10::ArrayRef<Value*> values) {
+    const auto callback = [tell, count = values.size()](std::vector<c10::IValue>& stack) {
+      stack.pop_back();
+      tell(c10::ArrayRef<c10::IValue>(stack).slice(stack.size() - count));
+      stack.resize(stack.size() - count);
+    };
+    Node* node = new torch::jit::ProfileIValueOp(beside.owningGraph(), callback);  // The graph's.
+    for (Value* value : values) node->addInput(value);
+    return node;
+  }
+
+  Marker on_enter_;
+  Marker on_exit_;
+  Resolver original_;
+  std::unordered_map<const void*, std::shared_ptr<Graph>> flat_;
+};
+
+}  // namespace layerprof::detail

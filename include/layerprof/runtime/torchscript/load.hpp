@@ -1,0 +1,38 @@
+#pragma once
+
+#include <torch/csrc/jit/serialization/import.h>
+
+#include <exception>
+#include <filesystem>
+#include <string>
+
+#include <layerprof/api/loaded_model.hpp>
+#include <layerprof/runtime/model_file.hpp>
+#include <layerprof/runtime/substitutes/registry.hpp>
+#include <layerprof/runtime/torchscript/runtime.hpp>
+#include <layerprof/support/input_spec.hpp>
+
+namespace layerprof {
+
+inline torch::jit::Module load_torchscript(const std::filesystem::path& path) {
+  if (detail::detect_format(path) != detail::ModelFormat::torchscript) {
+    detail::fail_to_load(
+        path, "it was made by torch.export, and is not TorchScript. Use layerprof::load_model.");
+  }
+  try {
+    return torch::jit::load(path.string(), at::kCPU);
+  } catch (const std::exception& error) {
+    const std::string cause = detail::cause_of(error);
+    constexpr std::string_view unknown = "Unknown builtin op: ";
+    if (const std::size_t at = cause.find(unknown); at != std::string::npos) {
+      const std::size_t start = at + unknown.size();
+      const std::string name = cause.substr(start, cause.find('.', start) - start);
+      if (detail::substitutes::Registry::instance().supply(name)) return load_torchscript(path);
+      detail::fail_to_load(path, detail::missing_operators({name}) +
+                                     " What torch.export.save writes can be counted without them.");
+    }
+    detail::fail_to_load(path, "the file is damaged, or too new for this LibTorch: " + cause);
+  }
+}
+
+}  // namespace layerprof

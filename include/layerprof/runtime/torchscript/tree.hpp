@@ -1,0 +1,142 @@
+#pragma once
+
+// The modules and weights of a TorchScript model.
+
+#include <torch/csrc/jit/api/function_impl.h>
+#include <torch/csrc/jit/api/module.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include <layerprof/observe/model_map.hpp>
+#include <layerprof/runtime/torchscript/frames.hpp>
+
+namespace layerprof::detail {
+
+inline bool is_custom_class(const c10::IValue& value) {
+  return value.isCustomClass() && !value.isModule();
+}
+
+/// The weights in an object that holds them packed, from the state that it would be saved with.
+inline void gather_unpacked(const c10::IValue& object, Tensors& found) {
+  torch::jit::Function* get_state = object.toObjectRef().type()->findMethod("__getstate__");
+  if (get_state == nullptr) return;
+  const c10::IValue state = (*get_state)({object});
+  Tensors tensors;
+  // A recurrent cell holds packed matrices, and repeats their biases beside them.
+  if (state.isTuple()) {
+    for (const c10::IValue& part : state.toTupleRef().elements()) {
+      if (!part.isList()) continue;
+      for (const c10::IValue& item : part.toListRef()) {
+        if (is_custom_class(item)) gather_unpacked(item, tensors);
+      }
+    }
+  }
+  if (tensors.empty()) gather(state, tensors);
+  for (const bool matrices : {true, false}) {
+    for (const at::Tensor& tensor : tensors) {
+      const bool is_weight = tensor.is_quantized() || tensor.is_floating_point();
+      if (is_weight && (tensor.dim() > 1) == matrices) found.push_back(tensor);
+    }
+  }
+}
+
+class ScriptDescriber {
+ public:
+  static ModelMap describe(const torch::jit::Module& root) {
+    ScriptDescriber describer;
+    describer.map_.read_frames = read_script_frames;
+    describer.add(*root._ivalue(), none, "");
+    // Freezing removes the training flag, and turns weights into constants of the graph.
+    if (!root.hasattr("training")) {
+      for (torch::jit::Function* method : root.type()->methods()) {
+        if (const auto* function = torch::jit::tryToGraphFunction(*method)) {
+          describer.add_constants(*function->graph()->block());
+        }
+      }
+    }
+    return std::move(describer.map_);
+  }
+
+ private:
+  void add(const c10::ivalue::Object& object, Index parent, const std::string& name) {
+    const c10::QualifiedName class_name = *object.type()->name();
+    if (!map_.modules.try_emplace(&object, map_.tree.modules.size()).second) return;
+    const bool standard = class_name.prefix().starts_with("__torch__.torch.nn.") ||
+                          class_name.prefix().starts_with("__torch__.torch.ao.nn.");
+    const bool frozen = parent == none && !object.type()->hasAttribute("training");
+    const Index index = map_.tree.add(parent, name, class_name.name(), standard && !frozen);
+    map_.tree.add_class(index, script_class(name, class_name.name()));
+    map_.tree.facts[index].always_framed = true;
+    add_members(object, index, "");
+    map_.tree.finish(index);
+  }
+
+  void add_members(const c10::ivalue::Object& object, Index owner, const std::string& prefix) {
+    const c10::ClassTypePtr type = object.type();
+    const bool only_weights = !prefix.empty();
+    for (std::size_t slot = 0; slot < type->numAttributes(); ++slot) {
+      const c10::IValue& value = object.getSlot(slot);
+      const std::string name = prefix + type->getAttributeName(slot);
+      if (value.isModule()) {
+        only_weights || stores_weights(value) ? add_members(value.toObjectRef(), owner, name + ".")
+                                              : add(value.toObjectRef(), owner, name);
+      } else if (value.isTensor() && (type->is_parameter(slot) || type->is_buffer(slot))) {
+        map_.add_weight(owner, name, value.toTensor(), type->is_parameter(slot));
+      } else if (is_custom_class(value)) {
+        add_packed(value, owner, name);
+      }
+    }
+  }
+
+  /// A quantized LSTM keeps its weights in a list of modules that only store them.
+  static bool stores_weights(const c10::IValue& module) {
+    const c10::ivalue::Object& object = module.toObjectRef();
+    const std::string type = object.type()->name()->name();
+    return only_stores_weights(type) ||
+           (type == "ModuleList" &&
+            std::any_of(object.slots().begin(), object.slots().end(), [](const c10::IValue& slot) {
+              return slot.isModule() && stores_weights(slot);
+            }));
+  }
+
+  void add_packed(const c10::IValue& object, Index owner, const std::string& name) {
+    Tensors unpacked;
+    gather_unpacked(object, unpacked);
+    map_.add_packed(owner, name, &object.toObjectRef(), unpacked);
+  }
+
+  void add_constants(const torch::jit::Block& block) {
+    for (const torch::jit::Node* node : block.nodes()) {
+      for (const torch::jit::Block* inner : node->blocks()) add_constants(*inner);
+      if (!node->hasAttribute(c10::attr::value)) continue;
+      const std::string name = "constant" + std::to_string(map_.tree.weights.size());
+      const auto kind = node->kindOf(c10::attr::value);
+      Tensors tensors;
+      if (kind == torch::jit::AttributeKind::t) {
+        tensors.push_back(node->t(c10::attr::value));
+      } else if (kind == torch::jit::AttributeKind::ival) {
+        const c10::IValue& value = node->ival(c10::attr::value);
+        is_custom_class(value) ? add_packed(value, 0, name) : gather(value, tensors);
+      }
+      for (const at::Tensor& tensor : tensors) {
+        if (!tensor.defined() || tensor.dim() == 0) continue;
+        const bool learned = tensor.is_floating_point() || tensor.is_quantized();
+        map_.add_weight(0, name, tensor, learned && !is_running_statistic(*node->output()));
+      }
+    }
+  }
+
+  static bool is_running_statistic(const torch::jit::Value& constant) {
+    return std::any_of(constant.uses().begin(), constant.uses().end(), [](const auto& use) {
+      const c10::FunctionSchema* schema = use.user->maybeSchema();
+      return schema != nullptr && use.offset < schema->arguments().size() &&
+             schema->arguments()[use.offset].name().starts_with("running_");
+    });
+  }
+
+  ModelMap map_;
+};
+
+}  // namespace layerprof::detail

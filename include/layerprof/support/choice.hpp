@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <layerprof/support/error.hpp>
+#include <layerprof/support/text.hpp>
+
+namespace layerprof::detail {
+
+/// The names of an enumeration's values, as people type them and files store them. A function
+/// `choices_of(value)` beside the enumeration returns them.
+template <class Enum>
+struct Choices {
+  std::string_view what;
+  std::string_view names;  ///< In the order of the values, with spaces between them.
+
+  [[nodiscard]] std::string name(Enum value) const {
+    return split(names, " ").at(static_cast<std::size_t>(value));
+  }
+
+  /// Ignores case. Throws InputError.
+  [[nodiscard]] Enum parse(std::string_view text) const {
+    const std::vector<std::string> known = split(names, " ");
+    const auto found = std::find(known.begin(), known.end(), lowercase(trim(text)));
+    if (found == known.end()) throw InputError(unknown_word(what, text, known));
+    return static_cast<Enum>(found - known.begin());
+  }
+};
+
+/// From a "key=value" for each. Throws InputError.
+inline std::map<std::string, std::string> parse_settings(const std::vector<std::string>& typed) {
+  std::map<std::string, std::string> settings;
+  for (const std::string_view text : typed) {
+    const std::size_t sign = text.find('=');
+    if (sign == std::string_view::npos || trim(text.substr(0, sign)).empty() ||
+        trim(text.substr(sign + 1)).empty())
+      throw InputError("'" + std::string(text) + "' must be KEY=VALUE.");
+    settings[std::string(trim(text.substr(0, sign)))] = trim(text.substr(sign + 1));
+  }
+  return settings;
+}
+
+}  // namespace layerprof::detail
+
+namespace layerprof {
+
+/// The name of a Metric, a Bound or the like, as JSON has it.
+template <class Enum>
+  requires requires(Enum value) { choices_of(value); }
+std::string to_string(Enum value) {
+  return choices_of(value).name(value);
+}
+
+/// The reverse, in any case: `from_string<Mode>("cba")`. Throws InputError.
+template <class Enum>
+Enum from_string(std::string_view text) {
+  return choices_of(Enum{}).parse(text);
+}
+
+}  // namespace layerprof

@@ -1,0 +1,201 @@
+#pragma once
+
+// An input described by its shape: "[name=]1x3x224x224[:dtype[:low..high]]".
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include <layerprof/support/limits.hpp>
+#include <layerprof/support/shape.hpp>
+#include <layerprof/support/text.hpp>
+#include <layerprof/support/typed_number.hpp>
+
+namespace layerprof {
+
+/// Both ends are included.
+struct ValueRange {
+  double low = 0;
+  double high = 0;
+};
+
+/// Stands for a tensor of random values. Without a range, floats are standard normal, integers
+/// are 0 or 1, which any embedding accepts, and booleans are true.
+struct InputSpec {
+  Shape shape{};
+  std::string dtype = "float32";
+  std::optional<ValueRange> range{};
+  std::string name{};  ///< Of the argument, for a model that takes keywords.
+  /// A .npy file that gives the shape and the values. They are cast to `dtype` unless that is
+  /// empty.
+  std::string file{};
+};
+
+namespace detail {
+
+struct DtypeFacts {
+  std::string_view name;
+  std::string_view aliases;
+  std::int64_t bytes;
+  bool integral;
+  double lowest;
+  double highest;
+};
+
+// A double holds integers exactly up to 2^53, so int64 ranges end there.
+inline constexpr std::array<DtypeFacts, 10> input_dtypes{{
+    {"float32", " float fp32 f32 ", 4, false, -3.4e38, 3.4e38},
+    {"float16", " half fp16 f16 ", 2, false, -65504, 65504},
+    {"bfloat16", " bf16 ", 2, false, -3.38e38, 3.38e38},
+    {"float64", " double fp64 f64 ", 8, false, -1e300, 1e300},
+    {"int64", " long i64 ", 8, true, -9e15, 9e15},
+    {"int32", " int i32 ", 4, true, -2147483648.0, 2147483647},
+    {"int16", " short i16 ", 2, true, -32768, 32767},
+    {"int8", " i8 ", 1, true, -128, 127},
+    {"uint8", " byte u8 ", 1, true, 0, 255},
+    {"bool", " boolean ", 1, true, 0, 1},
+}};
+
+inline const DtypeFacts& find_dtype(std::string_view typed) {
+  std::string name = lowercase(typed);
+  if (name.starts_with("torch.")) name.erase(0, 6);
+  std::vector<std::string> names;
+  for (const DtypeFacts& dtype : input_dtypes) {
+    if (dtype.name == name || dtype.aliases.find(" " + name + " ") != std::string_view::npos) {
+      return dtype;
+    }
+    names.emplace_back(dtype.name);
+  }
+  throw InputError(unknown_word("dtype", typed, names));
+}
+
+inline ValueRange parse_range(const std::string& text) {
+  const std::vector<std::string> ends = split(text, "..");
+  if (ends.size() != 2) throw InputError(fmt::format("'{}' is not a range such as 0..999.", text));
+  constexpr const char* what = "an end of a range such as 0..999";
+  return {TypedNumber(ends.front(), what).real(), TypedNumber(ends.back(), what).real()};
+}
+
+/// A slip of the finger must allocate nothing.
+inline void check_size(const Shape& shape, std::int64_t element_bytes) {
+  if (shape.size() > most_dimensions)
+    throw InputError(fmt::format("a tensor has at most {} dimensions.", most_dimensions));
+  auto bytes = static_cast<double>(element_bytes);
+  for (const std::int64_t size : shape) {
+    if (size < 0) {
+      throw InputError(
+          fmt::format("a dimension is 0 in an empty tensor, and else at least 1, not {}.", size));
+    }
+    // The other dimensions of an empty tensor still make its strides, and the sizes that follow.
+    bytes *= static_cast<double>(std::max<std::int64_t>(size, 1));
+  }
+  if (bytes > static_cast<double>(most_input_bytes)) {
+    throw InputError(fmt::format("a tensor of shape {} is beyond the limit of {} GiB.",
+                                 format_shape(shape), most_input_bytes >> 30U));
+  }
+}
+
+inline void validate(const InputSpec& spec) {
+  const DtypeFacts& dtype = find_dtype(spec.dtype);
+  check_size(spec.shape, dtype.bytes);
+  if (!spec.range) return;
+  const auto [low, high] = *spec.range;
+  if (low > high) throw InputError(fmt::format("the range {}..{} is empty.", low, high));
+  const bool within = low >= dtype.lowest && high <= dtype.highest;
+  if (!within || (dtype.integral && (low != std::floor(low) || high != std::floor(high)))) {
+    throw InputError(fmt::format("{} cannot hold the range {}..{}.", dtype.name, low, high));
+  }
+}
+
+/// Where "FILE.npy" ends in "[name=]FILE.npy[:dtype]", or npos if the text has another form.
+inline std::size_t end_of_npy_path(std::string_view text) {
+  const std::string lower = lowercase(text);
+  const std::size_t at = lower.rfind(".npy");
+  if (at == std::string::npos || lower.find('=', at) != std::string::npos) return std::string::npos;
+  return at + 4;
+}
+
+/// Where the path starts in "[name=]FILE.npy". A name may hold '/' and a path '=', as in
+/// "lr=0.1/x.npy", so the file that is there decides.
+inline std::size_t start_of_npy_path(std::string_view text) {
+  std::vector<std::size_t> starts;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    std::error_code ignored;
+    if ((at == 0 || text[at - 1] == '=') && std::filesystem::exists(text.substr(at), ignored))
+      starts.push_back(at);
+  }
+  const std::size_t equals = text.find('=');
+  const std::size_t usual = equals < text.find('/') ? equals + 1 : 0;
+  if (starts.empty()) return usual;
+  const std::string_view path = text.substr(usual);
+  if (starts.size() == 1 || usual == 0 || path.starts_with('/') || path.starts_with("./"))
+    return std::ranges::count(starts, usual) > 0 ? usual : starts.back();
+  throw InputError(fmt::format("both '{}' and '{}' are files. Put ./ before the one that you mean.",
+                               text.substr(starts[0]), text.substr(starts[1])));
+}
+
+}  // namespace detail
+
+/// Reads "1x3x224x224", "1,3,224,224", "(1, 3, 224, 224)" or "scalar". Throws InputError.
+inline Shape parse_shape(std::string_view typed) {
+  std::string text = detail::lowercase(detail::trim(typed));
+  if (text == "scalar") return {};
+  if ((text.starts_with('(') && text.ends_with(')')) ||
+      (text.starts_with('[') && text.ends_with(']'))) {
+    text = detail::trim(std::string_view(text).substr(1, text.size() - 2));
+    if (text.ends_with(',')) text.pop_back();
+  }
+  for (const char* separator : {"\xc3\x97", "*"})
+    text = detail::join(detail::split(text, separator), "x");
+  if (text.find(',') != std::string::npos && text.find('x') != std::string::npos)
+    throw InputError("put either x or commas between dimensions, and nothing between thousands.");
+  const bool commas = text.find(',') != std::string::npos;
+  const std::vector<std::string> parts = detail::split(text, commas ? "," : "x");
+  if (std::ranges::count(parts, "") > 0) throw InputError("a dimension is missing.");
+  return detail::parse_wholes(parts, "a dimension", commas);
+}
+
+/// Reads "[name=]1x3x224x224[:dtype[:low..high]]" or "[name=]FILE.npy[:dtype]". Throws InputError.
+inline InputSpec parse_input(std::string_view text) {
+  try {
+    InputSpec spec;
+    const std::size_t end = detail::end_of_npy_path(text);
+    const bool file = end != std::string::npos;
+    const std::size_t start =
+        file ? detail::start_of_npy_path(text.substr(0, end)) : text.rfind('=') + 1;
+    if (start > 0) {
+      spec.name = detail::trim(text.substr(0, start - 1));
+      if (spec.name.empty()) throw InputError("the name before '=' is missing.");
+    }
+    const std::string_view rest = text.substr(file ? end : start);
+    if (file) {
+      spec.file = text.substr(start, end - start);
+      spec.dtype = rest.empty() ? "" : detail::find_dtype(rest.substr(1)).name;
+      return spec;
+    }
+    if (detail::lowercase(rest).ends_with(".npz"))
+      throw InputError("write each of its arrays to a file with numpy.save.");
+    const std::vector<std::string> parts = detail::split(rest, ":");
+    if (parts.size() > 3) throw InputError("it has too many ':'.");
+    spec.shape = parse_shape(parts[0]);
+    if (parts.size() > 1) spec.dtype = detail::find_dtype(parts[1]).name;
+    if (parts.size() > 2) spec.range = detail::parse_range(parts[2]);
+    detail::validate(spec);
+    return spec;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format(
+        "bad input '{}': {} The form is [name=]1x3x224x224[:dtype[:low..high]], or FILE.npy.", text,
+        error.what()));
+  }
+}
+
+}  // namespace layerprof

@@ -1,0 +1,170 @@
+#pragma once
+
+// Runs another program, with no shell in between. POSIX only.
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <layerprof/support/error.hpp>
+
+namespace layerprof::detail {
+
+struct ProgramResult {
+  bool found = true;
+  bool timed_out = false;
+  int status = -1;  ///< Its exit status, or -1 if it was not seen to exit by itself.
+  std::string out{};
+  std::string err{};
+};
+
+/// A file without a name. Unlike a pipe, it never blocks.
+class ScratchFile {
+ public:
+  explicit ScratchFile(const std::string& content = "") : file_(std::tmpfile()) {
+    if (!file_ || std::fwrite(content.data(), 1, content.size(), file_.get()) != content.size() ||
+        std::fseek(file_.get(), 0, SEEK_SET) != 0) {
+      throw InputError("cannot write a temporary file: " + std::generic_category().message(errno) +
+                       ".");
+    }
+  }
+
+  [[nodiscard]] int descriptor() const { return fileno(file_.get()); }
+
+  [[nodiscard]] std::string read() const {
+    std::string content;
+    std::array<char, 1U << 16U> block{};
+    for (ssize_t size = 1; size > 0;) {
+      size = pread(descriptor(), block.data(), block.size(), static_cast<off_t>(content.size()));
+      if (size > 0) content.append(block.data(), static_cast<std::size_t>(size));
+    }
+    return content;
+  }
+
+ private:
+  struct Close {
+    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+  };
+  std::unique_ptr<std::FILE, Close> file_;
+};
+
+/// For execv and its like. It points into `words`.
+inline std::vector<char*> argv_of(std::vector<std::string>& words) {
+  std::vector<char*> argv;
+  argv.reserve(words.size() + 1);
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  return argv;
+}
+
+struct ProgramSetting {
+  std::vector<std::string> unset_prefixes{};  ///< Of the variables that it does not inherit.
+  int descriptor_3 = -1;                      ///< One of ours, which it gets under that number.
+};
+
+inline std::vector<std::string> environment_without(const std::vector<std::string>& prefixes) {
+  std::vector<std::string> kept;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (std::none_of(prefixes.begin(), prefixes.end(),
+                     [&](const std::string& prefix) { return text.starts_with(prefix); }))
+      kept.push_back(text);
+  }
+  return kept;
+}
+
+struct ProgramEnd {
+  int start_error = 0;
+  int wait_error = ECHILD;  ///< Unless it is 0, how the program ended is not known.
+  bool timed_out = false;
+  int status = -1;
+};
+
+inline ProgramEnd spawn_and_wait(const posix_spawn_file_actions_t& actions,
+                                 const std::vector<char*>& argv,
+                                 const std::vector<char*>& variables, double max_seconds) {
+  ProgramEnd end;
+  pid_t child = 0;
+  end.start_error =
+      posix_spawnp(&child, argv.front(), &actions, nullptr, argv.data(), variables.data());
+  if (end.start_error != 0) return end;
+  const auto start = std::chrono::steady_clock::now();
+  int status = 0;
+  pid_t ended = 0;
+  while ((ended = waitpid(child, &status, WNOHANG)) == 0) {
+    if (std::chrono::steady_clock::now() - start >= std::chrono::duration<double>(max_seconds)) {
+      end.timed_out = true;
+      kill(child, SIGKILL);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  end.wait_error = ended < 0 ? errno : 0;
+  if (ended > 0 && WIFEXITED(status)) end.status = WEXITSTATUS(status);
+  return end;
+}
+
+/// A process that ignores SIGCHLD loses its children's exit statuses, and a handler may take them
+/// first. That setting is the user's, so then `run` is called in a copy of this process.
+template <class Run>
+ProgramEnd with_own_children(const Run& run) {
+  struct sigaction setting{};
+  sigaction(SIGCHLD, nullptr, &setting);
+  if (setting.sa_handler == SIG_DFL && (setting.sa_flags & SA_NOCLDWAIT) == 0) return run();
+  const ScratchFile answer;
+  ProgramEnd end;
+  const pid_t keeper = fork();
+  if (keeper < 0) return {.start_error = errno};
+  if (keeper == 0) {
+    setting = {};
+    setting.sa_handler = SIG_DFL;
+    sigaction(SIGCHLD, &setting, nullptr);
+    end = run();
+    _exit(pwrite(answer.descriptor(), &end, sizeof end, 0) < 0 ? 1 : 0);
+  }
+  // This returns once the keeper is gone, whether or not its status is to be had.
+  while (waitpid(keeper, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  const ssize_t size = pread(answer.descriptor(), &end, sizeof end, 0);
+  return std::cmp_equal(size, sizeof end) ? end : ProgramEnd{};
+}
+
+/// Looks for the first word on the PATH, and kills the program after `max_seconds`.
+inline ProgramResult run_program(std::vector<std::string> words, const std::string& input,
+                                 double max_seconds, const ProgramSetting& setting = {}) {
+  const std::array<ScratchFile, 3> files{ScratchFile(input), ScratchFile(), ScratchFile()};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int stream = 0; stream < 3; ++stream)
+    posix_spawn_file_actions_adddup2(&actions, files.at(stream).descriptor(), stream);
+  if (setting.descriptor_3 >= 0)
+    posix_spawn_file_actions_adddup2(&actions, setting.descriptor_3, 3);
+  std::vector<std::string> variables = environment_without(setting.unset_prefixes);
+  const std::vector<char*> argv = argv_of(words);
+  const std::vector<char*> environment = argv_of(variables);
+  const ProgramEnd end =
+      with_own_children([&] { return spawn_and_wait(actions, argv, environment, max_seconds); });
+  posix_spawn_file_actions_destroy(&actions);
+  const auto cause = [](int error) { return std::generic_category().message(error); };
+  if (end.start_error != 0)
+    return {.found = end.start_error != ENOENT, .err = cause(end.start_error)};
+  if (end.wait_error != 0) return {.err = "its exit status was lost: " + cause(end.wait_error)};
+  return {.timed_out = end.timed_out,
+          .status = end.status,
+          .out = files[1].read(),
+          .err = files[2].read()};
+}
+
+}  // namespace layerprof::detail

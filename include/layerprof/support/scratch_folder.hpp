@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+#include <random>
+#include <set>
+#include <string>
+#include <system_error>
+
+#include <layerprof/support/error.hpp>
+#include <layerprof/support/folders.hpp>
+
+namespace layerprof::detail {
+
+/// A new folder for this user alone, removed with all in it at the end of its scope.
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    const fs::path parent = fs::temp_directory_path(error);
+    while (!error &&
+           !fs::create_directory(
+               path_ = parent / ("layerprof-" + std::to_string(std::random_device()())), error)) {
+    }
+    if (!error) fs::permissions(path_, fs::perms::owner_all, error);
+    if (error)
+      throw InputError("cannot make a temporary folder: " + error.message() + ". Set TMPDIR.");
+    const std::scoped_lock lock(mutex);
+    live().insert(&path_);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    remove_tree(path_);
+    const std::scoped_lock lock(mutex);
+    live().erase(&path_);
+  }
+
+  /// For a program that is about to end without unwinding.
+  static void remove_all() {
+    const std::scoped_lock lock(mutex);
+    for (const std::filesystem::path* path : live()) remove_tree(*path);
+  }
+
+  [[nodiscard]] std::filesystem::path operator/(const std::string& name) const {
+    return path_ / name;
+  }
+
+ private:
+  /// It is never destroyed, since a static model may own a folder.
+  static std::set<const std::filesystem::path*>& live() {
+    static auto* const paths = new std::set<const std::filesystem::path*>;
+    return *paths;
+  }
+
+  static inline std::mutex mutex;
+  std::filesystem::path path_;
+};
+
+}  // namespace layerprof::detail

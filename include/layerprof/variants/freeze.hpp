@@ -1,0 +1,40 @@
+#pragma once
+
+// Any model as frozen TorchScript.
+
+#include <torch/csrc/jit/api/module.h>
+#include <torch/csrc/jit/frontend/tracer.h>
+
+#include <string>
+#include <utility>
+
+#include <layerprof/variants/program_data.hpp>
+
+namespace layerprof::detail {
+
+/// It holds for the shapes and the control flow that were recorded.
+inline torch::jit::Module traced_script(const ProgramData& program) {
+  const c10::NoGradGuard no_grad;
+  torch::jit::Module module("__torch__.Model");
+  module.register_attribute("training", c10::BoolType::get(), false);
+  const auto run = [&](const torch::jit::Stack& inputs) -> torch::jit::Stack {
+    const Tensors outputs = run_data(program, tensors_in(inputs));
+    if (outputs.size() == 1) return {outputs.front()};
+    return {c10::ivalue::Tuple::create(std::vector<c10::IValue>(outputs.begin(), outputs.end()))};
+  };
+  const auto traced = torch::jit::tracer::trace(
+      {program.example.begin(), program.example.end()}, run,
+      [](const at::Tensor& /*any*/) { return std::string(); }, false, false, &module);
+  module.type()->addMethod(module._ivalue()->compilation_unit()->create_function(
+      c10::QualifiedName(*module.type()->name(), "forward"), traced.first->graph));
+  return module;
+}
+
+/// Its weights become constants, and its batch norms are folded.
+inline torch::jit::Module frozen(torch::jit::Module module) {
+  if (!module.hasattr("training")) return module;  // It is frozen already.
+  module.eval();
+  return torch::jit::freeze(module);
+}
+
+}  // namespace layerprof::detail

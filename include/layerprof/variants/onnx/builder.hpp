@@ -1,0 +1,184 @@
+#pragma once
+
+// Adds nodes and constants to an ONNX graph.
+
+#include <ATen/ATen.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <layerprof/observe/tensors.hpp>
+#include <layerprof/runtime/onnx/read/file.hpp>
+
+namespace layerprof::detail::onnx_file {
+
+using Name = std::string;
+using Names = std::vector<Name>;
+using Setting =
+    std::pair<std::string, std::variant<std::int64_t, double, std::string, Shape, Names>>;
+using Settings = std::vector<Setting>;
+
+/// A size at the recorded batch size, and how it grows with each further sample.
+struct Size {
+  std::int64_t value = 0;
+  std::int64_t per_batch = 0;
+};
+
+/// Thrown by a lowering for a form of its operator that it does not cover.
+struct Unsupported {
+  std::string what;
+};
+
+inline std::int64_t code_of(c10::ScalarType dtype) {
+  const int code = code_of(dtype_name(dtype));
+  if (code == 0 || c10::isComplexType(dtype)) throw Unsupported{"on " + dtype_name(dtype)};
+  return code;
+}
+
+class Builder {
+ public:
+  GraphProto graph;
+  int opset = 17;
+  std::string scope;  ///< "/layer1.0.conv1/", before the names of nodes.
+  Name extra_batch;   ///< The batch size less the recorded one, as a vector of one.
+  /// A float32 weight that this dtype holds exactly is stored in it, and cast on loading.
+  c10::ScalarType weight_dtype = at::kFloat;
+
+  Name unique(const std::string& wanted) {
+    Name name = wanted;
+    // A numbered name may be somebody else's already.
+    while (!uses_.try_emplace(name, 0).second)
+      name = wanted + "_" + std::to_string(++uses_[wanted]);
+    return name;
+  }
+
+  Names node_with(std::size_t results, const std::string& type, const Names& inputs,
+                  const Settings& settings = {}) {
+    NodeProto& node = *graph.add_node();
+    node.set_op_type(type);
+    node.set_name(unique(scope + type));
+    for (const Name& input : inputs) node.add_input(input);
+    for (std::size_t at = 0; at < results; ++at)
+      node.add_output(unique(node.name() + "_output_" + std::to_string(at)));
+    for (const auto& [name, value] : settings) {
+      AttributeProto& attribute = *node.add_attribute();
+      attribute.set_name(name);
+      std::visit([&](const auto& each) { set(attribute, each); }, value);
+    }
+    return {node.output().begin(), node.output().end()};
+  }
+
+  Name node(const std::string& type, const Names& inputs, const Settings& settings = {}) {
+    return node_with(1, type, inputs, settings).front();
+  }
+
+  Name constant(const at::Tensor& value, const std::string& name = "") {
+    if (c10::elementSize(weight_dtype) < 4 && value.scalar_type() == at::kFloat &&
+        value.dim() > 1 && value.to(weight_dtype).to(at::kFloat).equal(value))
+      return cast(constant(value.to(weight_dtype), name), weight_dtype, at::kFloat);
+    const at::Tensor plain = value.cpu().contiguous();
+    TensorProto& tensor = *graph.add_initializer();
+    tensor.set_name(unique(name.empty() ? scope + "constant" : name));
+    tensor.set_data_type(static_cast<int>(code_of(plain.scalar_type())));
+    for (const std::int64_t size : plain.sizes()) tensor.add_dims(size);
+    tensor.set_raw_data(plain.const_data_ptr(), plain.nbytes());
+    return tensor.name();
+  }
+
+  /// What `make` gives of a weight, stored once however often the weight is used.
+  Name derived(const at::Tensor& source, const std::string& name,
+               const std::function<at::Tensor()>& make) {
+    const std::string role = name.substr(name.rfind('/') + 1);
+    Name& known =
+        derived_[{source.const_data_ptr(), source.sizes().vec(), source.strides().vec(), role}];
+    return known.empty() ? known = constant(make(), name) : known;
+  }
+
+  Name scalar(const c10::Scalar& value, c10::ScalarType dtype) {
+    return constant(at::scalar_tensor(value, dtype));
+  }
+  Name integers(const Shape& values) { return constant(at::tensor(values, at::kLong)); }
+
+  Name sizes(const std::vector<Size>& list) {
+    Shape values;
+    Shape growth;
+    for (const Size& size : list) {
+      values.push_back(size.value);
+      growth.push_back(size.per_batch);
+    }
+    if (growth == Shape(growth.size())) return integers(values);
+    return node("Add", {integers(values), node("Mul", {integers(growth), extra_batch})});
+  }
+
+  /// With one size that grows, ONNX can work it out, and runtimes know the others ahead.
+  Name reshape(const Name& input, std::vector<Size> shape) {
+    const auto grows = [](const Size& size) { return size.per_batch != 0; };
+    const bool empty =
+        std::any_of(shape.begin(), shape.end(), [](const Size& size) { return size.value == 0; });
+    if (!empty && std::count_if(shape.begin(), shape.end(), grows) == 1)
+      *std::find_if(shape.begin(), shape.end(), grows) = {-1};
+    return node("Reshape", {input, sizes(shape)}, empty ? Settings{{"allowzero", 1}} : Settings{});
+  }
+
+  Name cast(const Name& input, c10::ScalarType from, c10::ScalarType to) {
+    return from == to ? input : node("Cast", {input}, {{"to", code_of(to)}});
+  }
+  Name transpose(const Name& input, const Shape& order) {
+    return node("Transpose", {input}, {{"perm", order}});
+  }
+
+  Name slice(const Name& input, std::int64_t dim, Size start, Size end, std::int64_t step = 1) {
+    return node("Slice", {input, sizes({start}), sizes({end}), integers({dim}), integers({step})});
+  }
+
+  /// No `dims` stand for all. They became an input in opset 18, and for sums in 13.
+  Name reduce(const std::string& type, const Name& input, const Shape& dims, bool keep) {
+    Names inputs{input};
+    Settings settings{{"keepdims", keep ? 1 : 0}};
+    if (!dims.empty() && (opset >= 18 || type == "ReduceSum")) {
+      inputs.push_back(integers(dims));
+    } else if (!dims.empty()) {
+      settings.emplace_back("axes", dims);
+    }
+    return node(type, inputs, settings);
+  }
+
+ private:
+  static void set(AttributeProto& attribute, std::int64_t value) {
+    attribute.set_type(AttributeProto::INT);
+    attribute.set_i(value);
+  }
+
+  static void set(AttributeProto& attribute, double value) {
+    attribute.set_type(AttributeProto::FLOAT);
+    attribute.set_f(static_cast<float>(value));
+  }
+
+  static void set(AttributeProto& attribute, const std::string& value) {
+    attribute.set_type(AttributeProto::STRING);
+    attribute.set_s(value);
+  }
+
+  static void set(AttributeProto& attribute, const Shape& values) {
+    attribute.set_type(AttributeProto::INTS);
+    attribute.mutable_ints()->Assign(values.begin(), values.end());
+  }
+
+  static void set(AttributeProto& attribute, const Names& values) {
+    attribute.set_type(AttributeProto::STRINGS);
+    attribute.mutable_strings()->Assign(values.begin(), values.end());
+  }
+
+  std::unordered_map<std::string, int> uses_;
+  std::map<std::tuple<const void*, Shape, Shape, std::string>, Name> derived_;
+};
+
+}  // namespace layerprof::detail::onnx_file

@@ -1,0 +1,126 @@
+#pragma once
+
+// What the quantizers of an ONNX graph share: reading its weights, and adding to it.
+
+#include <onnx/defs/attr_proto_util.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include <layerprof/runtime/onnx/run/runtime.hpp>
+
+namespace layerprof::detail::onnx_file {
+
+/// Whether a node is to be changed.
+using NodeChoice = std::function<bool(const NodeProto&)>;
+
+/// In time that is linear in their number. The rest keep their order.
+template <class Items, class Test>
+void keep_only(Items& items, const Test& kept) {
+  const auto end = std::stable_partition(items.pointer_begin(), items.pointer_end(),
+                                         [&](const auto* item) { return kept(*item); });
+  const auto count = static_cast<int>(end - items.pointer_begin());
+  items.DeleteSubrange(count, items.size() - count);
+}
+
+class GraphEditor {
+ protected:
+  /// The graph holds all its weights.
+  GraphEditor(GraphProto& graph, NodeChoice chosen) : graph_(graph), chosen_(std::move(chosen)) {}
+
+  void read_weights(const GraphProto& graph) {
+    for (const TensorProto& tensor : graph.initializer()) {
+      if (tensor.data_type() == TensorProto::FLOAT) floats_[tensor.name()] = values_of(tensor);
+    }
+  }
+
+  /// The dimension of a layer's weight that has its output channels, or nothing for another node.
+  [[nodiscard]] std::optional<std::int64_t> channel_axis(const NodeProto& node) const {
+    if (!is_one_of(node.op_type(), "Conv Gemm MatMul") || !floats_.contains(node.input(1)) ||
+        floats_.contains(node.input(0)) || floats_.at(node.input(1)).numel() == 0 || !chosen_(node))
+      return std::nullopt;
+    if (node.op_type() == "Conv") return 0;
+    for (const AttributeProto& attribute : node.attribute()) {
+      if (is_one_of(attribute.name(), "alpha beta") && attribute.f() != 1) return std::nullopt;
+    }
+    if (floats_.at(node.input(1)).dim() != 2) return std::nullopt;
+    return integer_of(node, "transB") != 0 ? 0 : 1;
+  }
+
+  /// Whether it picks rows of a weight, as an embedding does.
+  [[nodiscard]] bool looks_up(const NodeProto& node) const {
+    constexpr std::int64_t least = 4096;  // A smaller table is not worth its error.
+    if (node.op_type() != "Gather" || integer_of(node, "axis") != 0) return false;
+    const auto table = floats_.find(node.input(0));
+    return table != floats_.end() && table->second.dim() == 2 && table->second.numel() >= least &&
+           table->second.size(1) >= 8 && chosen_(node);
+  }
+
+  /// One for each channel. Weights take 7 bits, since the 16-bit sums of an x86 processor without
+  /// VNNI would overflow.
+  static at::Tensor scales_of(const at::Tensor& weight, std::int64_t axis) {
+    return (weight.movedim(axis, 0).flatten(1).abs().amax(1) / 63).clamp_min(1e-12);
+  }
+
+  static at::Tensor integers_of(const at::Tensor& weight, std::int64_t axis,
+                                const at::Tensor& scales) {
+    return (weight.movedim(axis, -1) / scales).round().movedim(-1, axis).to(at::kChar);
+  }
+
+  std::string store(const at::Tensor& given) {
+    const at::Tensor values = given.contiguous();
+    TensorProto& tensor = *graph_.add_initializer();
+    tensor.set_name(new_name());
+    tensor.set_data_type(code_of(dtype_name(values.scalar_type())));
+    for (const std::int64_t size : values.sizes()) tensor.add_dims(size);
+    tensor.set_raw_data(static_cast<const char*>(values.const_data_ptr()), values.nbytes());
+    return tensor.name();
+  }
+
+  /// With one output. It is named within the layer that it serves, so that it joins that row.
+  NodeProto& add_node(GraphProto& graph, const char* type, const std::string& layer,
+                      const std::vector<std::string>& inputs) {
+    NodeProto& node = onnx_file::add_node(graph, type, inputs, new_name());
+    node.set_name(fmt::format("{}_{}{}", layer, type, names_));
+    return node;
+  }
+
+  std::string new_name() { return "int8::" + std::to_string(names_++); }
+
+  void drop_unread_weights() {
+    std::unordered_set<std::string> read;
+    for (const NodeProto* node : all_nodes(graph_))
+      read.insert(node->input().begin(), node->input().end());
+    for (GraphProto* graph : all_graphs(graph_)) {
+      for (const ValueInfoProto& value : graph->output()) read.insert(value.name());
+      keep_only(*graph->mutable_initializer(),
+                [&](const TensorProto& tensor) { return read.contains(tensor.name()); });
+    }
+  }
+
+  GraphProto& graph_;
+  std::map<std::string, at::Tensor> floats_;
+
+ private:
+  static at::Tensor values_of(const TensorProto& tensor) {
+    at::Tensor values = at::zeros(Shape(tensor.dims().begin(), tensor.dims().end()));
+    if (tensor.has_raw_data()) {
+      tensor.raw_data().copy(static_cast<char*>(values.data_ptr()), values.nbytes());
+    } else if (tensor.float_data_size() == values.numel()) {
+      std::copy(tensor.float_data().begin(), tensor.float_data().end(), values.data_ptr<float>());
+    }
+    return values;
+  }
+
+  NodeChoice chosen_;
+  std::size_t names_ = 0;
+};
+
+}  // namespace layerprof::detail::onnx_file

@@ -1,0 +1,255 @@
+#pragma once
+
+// A recorded pass with its weights, in the form that the interpreter of exported graphs runs.
+
+#include <ATen/ATen.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <layerprof/cost/view.hpp>
+#include <layerprof/graph/interpreter.hpp>
+#include <layerprof/runtime/resize_inputs.hpp>
+#include <layerprof/variants/difference.hpp>
+
+namespace layerprof::detail {
+
+using exported::Node;
+using exported::Operand;
+
+/// A value that is the same in every pass.
+struct Constant {
+  c10::IValue value{};
+  Index module = none;  ///< None if it is no weight of the model.
+  std::string name{};
+  bool parameter = false;
+  bool idle = false;  ///< The model has it, and never read it.
+  /// If `value` is packed for a kernel: the int8 weight, its scales and any bias, as they are
+  /// saved.
+  Tensors unpacked{};
+};
+
+/// What a pass of the same model in another dtype showed of its casts.
+struct KnownCasts {
+  std::set<Index> following{};  ///< The results whose float32 stands for the model's dtype.
+  /// In float32 `x.float()` is `x` itself, so later reads of `x` look like reads of the cast. From
+  /// a node's result, an operand's place and its slot, to the slot that it truly reads.
+  std::map<std::tuple<Index, std::size_t, Index>, Index> reads{};
+};
+
+/// Names in the order of their first coming, each once.
+class NameList {
+ public:
+  void add(const std::string& name) {
+    if (seen_.insert(name).second) names_.push_back(name);
+  }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+
+ private:
+  std::set<std::string> seen_;
+  std::vector<std::string> names_;
+};
+
+struct ProgramData {
+  exported::Graph graph{};  ///< Its tree has no weights.
+  std::map<Index, Constant> constants{};
+  Tensors example{};
+  BatchDims batch_dims{};  ///< Empty if only the example's shapes run.
+  std::string why_fixed{};
+  std::vector<std::string> notes{};
+  std::optional<KnownCasts> casts{};
+
+  Index add_slot() {
+    graph.slots.emplace_back();
+    return graph.slots.size() - 1;
+  }
+
+  Operand add_constant(Constant constant) {
+    const Index slot = add_slot();
+    constants[slot] = std::move(constant);
+    return {.slot = slot};
+  }
+
+  [[nodiscard]] std::int64_t batch_of(const Tensors& inputs) const {
+    return batch_dims.empty() ? 0 : batch_size_of(shapes_of(inputs), batch_dims).value_or(0);
+  }
+
+  [[nodiscard]] std::string layer_of(const Node& node) const {
+    const Index module = node.calls.empty() ? 0 : node.calls.back().module;
+    return trace::row_name(graph.tree.modules, module, {.name = node.op->schema().name()});
+  }
+};
+
+/// "conv2d", for "aten::conv2d" and its in-place form.
+inline std::string name_of(const Node& node) { return trace::base_name(node.op->schema().name()); }
+
+/// Null if the operator has none such.
+inline const Operand* find_argument(const Node& node, std::string_view name) {
+  const auto& parameters = node.op->schema().arguments();
+  for (std::size_t at = 0; at < parameters.size(); ++at) {
+    if (parameters[at].name() == name) return &node.arguments[at];
+  }
+  return nullptr;
+}
+
+inline bool is_given(const Operand* operand) {
+  if (operand == nullptr) return false;
+  const c10::IValue& value = operand->constant;
+  if (operand->slot != none || operand->is_list) return true;
+  return value.isTensor() ? value.toTensor().defined() : !value.isNone();
+}
+
+inline Shape integers_in(const Operand& operand) {
+  if (operand.constant.isInt()) return {operand.constant.toInt()};
+  Shape values = operand.constant.isIntList() ? operand.constant.toIntVector() : Shape{};
+  for (const Operand& item : operand.items) values.push_back(item.constant.toInt());
+  return values;
+}
+
+template <class Visit>
+void for_each_slot(const std::vector<Operand>& operands, const Visit& visit) {
+  for (const Operand& operand : operands) operand.for_each_slot(visit);
+}
+
+inline std::vector<Index> slots_in(const std::vector<Operand>& operands) {
+  std::vector<Index> slots;
+  for_each_slot(operands, [&](Index slot) { slots.push_back(slot); });
+  return slots;
+}
+
+/// Puts `change(slot)` in the place of each slot, in order.
+template <class Change>
+void change_slots(std::vector<Operand>& operands, const Change& change) {
+  for (Operand& operand : operands) {
+    if (operand.slot != none) operand.slot = change(operand.slot);
+    change_slots(operand.items, change);
+  }
+}
+
+/// None if it has no result that is a tensor.
+inline Index first_result(const Node& node) {
+  if (node.results.empty()) return none;
+  const Operand& first = node.results.front();
+  return first.items.empty() ? first.slot : first.items.front().slot;
+}
+
+/// Whether its results may lie in the memory of its first argument.
+inline bool may_alias(const Node& node) {
+  const auto& returns = node.op->schema().returns();
+  return (!returns.empty() && returns.front().alias_info() != nullptr) ||
+         may_be_view(find_builtin(node.op->schema().name()));
+}
+
+/// For each slot, the slot whose memory it may be on.
+inline std::vector<Index> bases_of(const exported::Graph& graph) {
+  std::vector<Index> bases(graph.slots.size());
+  for (Index slot = 0; slot < bases.size(); ++slot) bases[slot] = slot;
+  for (const Node& node : graph.nodes) {
+    if (node.arguments.empty() || node.arguments[0].slot == none || !may_alias(node)) continue;
+    for_each_slot(node.results, [&](Index slot) { bases[slot] = bases[node.arguments[0].slot]; });
+  }
+  return bases;
+}
+
+inline void for_each_written(const Node& node, const std::function<void(Index)>& visit) {
+  const auto& parameters = node.op->schema().arguments();
+  for (std::size_t at = 0; at < parameters.size(); ++at) {
+    if (is_written(parameters[at])) node.arguments[at].for_each_slot(visit);
+  }
+}
+
+/// Drops what the outputs do not depend on, and frees each value after its last use.
+inline void tidy(ProgramData& program) {
+  exported::Graph& graph = program.graph;
+  const std::vector<Index> bases = bases_of(graph);
+  std::vector<bool> needed(graph.slots.size());
+  std::vector<bool> base_needed(graph.slots.size());
+  for_each_slot(graph.outputs, [&](Index slot) { needed[slot] = base_needed[bases[slot]] = true; });
+  std::vector<Node> kept;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    bool live = false;
+    for_each_slot(node->results, [&](Index slot) { live |= needed[slot]; });
+    for_each_written(*node, [&](Index slot) { live |= base_needed[bases[slot]]; });
+    if (!live) continue;
+    node->frees.clear();
+    const auto use = [&](Index slot) {
+      if (!needed[slot]) node->frees.push_back(slot);
+      needed[slot] = base_needed[bases[slot]] = true;
+    };
+    for_each_slot(node->results, use);
+    for_each_slot(node->arguments, use);
+    kept.push_back(std::move(*node));
+  }
+  graph.nodes.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
+  std::erase_if(program.constants,
+                [&](const auto& entry) { return !needed[entry.first] && !entry.second.idle; });
+}
+
+/// The example at another batch size.
+inline Tensors example_at(const ProgramData& program, std::int64_t batch) {
+  Tensors inputs = program.example;
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    Shape shape = inputs[at].sizes().vec();
+    if (!program.batch_dims[at]) continue;
+    shape[*program.batch_dims[at]] = batch;
+    inputs[at] = resized(inputs[at], shape);
+  }
+  return inputs;
+}
+
+/// Throws InputError.
+inline void check_inputs(const ProgramData& program, const Tensors& inputs) {
+  bool fits = inputs.size() == program.example.size();
+  const std::int64_t batch = fits ? program.batch_of(inputs) : 0;
+  for (std::size_t at = 0; fits && at < inputs.size(); ++at) {
+    Shape shape = program.example[at].sizes().vec();
+    if (!program.batch_dims.empty() && program.batch_dims[at])
+      shape[*program.batch_dims[at]] = batch;
+    fits = inputs[at].sizes() == shape &&
+           inputs[at].scalar_type() == program.example[at].scalar_type();
+  }
+  if (fits) return;
+  const auto describe_all = [](const Tensors& tensors) {
+    std::vector<std::string> parts;
+    for (const at::Tensor& each : tensors)
+      parts.push_back(format_shape(each.sizes().vec()) + ":" + dtype_name(each.scalar_type()));
+    return join(parts);
+  };
+  throw InputError(fmt::format(
+      "it was recorded on {}, and takes {}, not {}.", describe_all(program.example),
+      program.batch_dims.empty() ? "only that" : "that at any batch size", describe_all(inputs)));
+}
+
+/// Ready to run on these inputs.
+inline exported::Interpreter interpreter_for(const ProgramData& program, const Tensors& inputs,
+                                             std::vector<Recorder*> recorders = {}) {
+  check_inputs(program, inputs);
+  exported::Interpreter interpreter(program.graph, device_of(inputs).value_or(at::kCPU),
+                                    std::move(recorders));
+  interpreter.set_extra_batch(program.batch_of(inputs) - program.batch_of(program.example));
+  for (const auto& [slot, constant] : program.constants) interpreter.set(slot, constant.value);
+  for (std::size_t at = 0; at < inputs.size(); ++at)
+    interpreter.set(program.graph.inputs[at], inputs[at]);
+  return interpreter;
+}
+
+inline Tensors cloned(Tensors tensors) {
+  for (at::Tensor& tensor : tensors) tensor = tensor.detach().clone();
+  return tensors;
+}
+
+inline Tensors run_data(const ProgramData& program, const Tensors& inputs) {
+  const c10::NoGradGuard no_grad;
+  return tensors_in(interpreter_for(program, cloned(inputs)).run());
+}
+
+}  // namespace layerprof::detail

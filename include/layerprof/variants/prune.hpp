@@ -1,0 +1,88 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <utility>
+
+#include <layerprof/api/variants.hpp>
+#include <layerprof/support/range.hpp>
+#include <layerprof/variants/selection.hpp>
+
+namespace layerprof::detail {
+
+/// Zeroes the smallest of these weights, which may share memory with others, in place.
+inline void zero_smallest(const Tensors& weights, double amount) {
+  Tensors sizes;
+  for (const at::Tensor& weight : weights) sizes.push_back(weight.abs().flatten());
+  const at::Tensor all = at::cat(sizes);
+  const std::int64_t count = std::llround(amount * static_cast<double>(all.numel()));
+  if (count == 0) return;
+  const at::Tensor limit = std::get<0>(all.kthvalue(count));
+  // Of those that equal the limit, only the first few go.
+  const at::Tensor ties = all.eq(limit);
+  const at::Tensor below = all.lt(limit);
+  const at::Tensor gone = below.logical_or(
+      ties.logical_and(ties.cumsum(0, at::kInt).le(count - below.sum().item<std::int64_t>())));
+  std::int64_t start = 0;
+  for (const at::Tensor& weight : weights) {
+    weight.masked_fill_(gone.narrow(0, start, weight.numel()).view(weight.sizes()), 0);
+    start += weight.numel();
+  }
+}
+
+inline ProgramData pruned(ProgramData program, const PruneOptions& options) {
+  if (!in_range(options.amount, 0, 1))
+    throw UsageError(
+        fmt::format("the share to prune must be from 0 to 1, not {}.", options.amount));
+  check_choice(weighted_layers(program), options.layers);
+  for (auto& [slot, constant] : program.constants) {
+    if (constant.unpacked.empty()) constant.value = constant.value.toTensor().clone();
+  }
+  Rewriter rewriter(std::move(program));
+  Tensors weights;
+  std::set<const void*> seen;
+  ProgramData result = rewriter.run([&](Node& node) {
+    const WeightView view = chosen_weight(rewriter, node, "convolution linear", options.layers);
+    if (!view.tensor.defined()) return false;
+    // What a cast gives is a copy, and the next pass would make it anew.
+    const at::Tensor& stored = view.source.value.toTensor();
+    const at::Tensor& weight = view.tensor.is_alias_of(stored) ? view.tensor : stored;
+    if (seen.insert(weight.const_data_ptr()).second) weights.push_back(weight);
+    return false;
+  });
+  if (weights.empty())
+    throw NothingToChange("the model has no convolution or linear layer to prune.");
+  if (options.global) zero_smallest(weights, options.amount);
+  for (std::size_t at = 0; !options.global && at < weights.size(); ++at)
+    zero_smallest({weights[at]}, options.amount);
+  result.notes.emplace_back(
+      "Dense kernels multiply by zeros too, so pruning makes no pass faster. It only makes the "
+      "file compress.");
+  return result;
+}
+
+/// The weights of its convolutions and linear layers as real numbers, whatever they are stored as.
+inline Tensors real_weights(const ProgramData& program) {
+  Tensors weights;
+  for (const auto& [slot, constant] : program.constants) {
+    const Tensors& parts = constant.unpacked;
+    if (!parts.empty()) weights.push_back(parts[0].flatten(1) * parts[1].unsqueeze(1));
+  }
+  Rewriter rewriter(program);
+  std::map<const void*, at::Tensor> floats;
+  for (const Node& node : rewriter.nodes()) {
+    const at::Tensor weight = is_one_of(name_of(node), "convolution linear")
+                                  ? rewriter.weight(node.arguments[1]).tensor
+                                  : at::Tensor();
+    if (weight.defined() && floats.emplace(weight.const_data_ptr(), weight).second)
+      weights.push_back(weight);
+  }
+  return weights;
+}
+
+}  // namespace layerprof::detail

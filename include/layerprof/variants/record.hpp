@@ -1,0 +1,296 @@
+#pragma once
+
+// From a model and its inputs to a program that is checked against it.
+
+#include <ATen/CPUGeneratorImpl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <exception>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/analysis/build_profile.hpp>
+#include <layerprof/runtime/bench.hpp>
+#include <layerprof/runtime/native/runtime.hpp>
+#include <layerprof/runtime/torchscript/runtime.hpp>
+#include <layerprof/variants/canonical.hpp>
+#include <layerprof/variants/recorded_casts.hpp>
+#include <layerprof/variants/transcriber.hpp>
+
+namespace layerprof::detail {
+
+/// What the model returns for these tensors in place of its own.
+inline Tensors outputs_of(const Workload& workload, const Tensors& inputs) {
+  const BoundPass pass = bind_copies(with_inputs(workload, inputs), std::nullopt);
+  PassResult result;
+  Undo undo;
+  workload.runtime->instrument(nullptr, undo);
+  try {
+    pass.run(&result);
+  } catch (const std::exception& error) {
+    std::throw_with_nested(ForwardError("the model failed: " + cause_of(error)));
+  }
+  return result.tensors;
+}
+
+/// Every top-level operator of one pass, with the calls of modules that it ran in.
+inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& outputs) {
+  ProgramData program{.example = cloned(inputs_of(workload))};
+  const ModelMap* model = nullptr;
+  std::vector<std::size_t> autocast;
+  std::exception_ptr failure;  // Ours, which must not pass for the model's.
+  const auto bind = [&](const TensorMap& map) -> Pass {
+    Tensors inputs;
+    const Pass pass =
+        workload.bind([&](const at::Tensor& input) { return inputs.emplace_back(map(input)); });
+    return [&, pass, inputs](PassResult* result) {
+      Transcriber transcriber(program, *model, inputs, copies);
+      Observer observer(transcriber);
+      pass(result);
+      const at::DisableRecordFunctionGuard unobserved;
+      try {
+        observer.rethrow_failure();
+      } catch (const std::exception&) {
+        failure = std::current_exception();
+        return;
+      }
+      transcriber.finish(result->tensors);
+      autocast = transcriber.autocast();
+      outputs = cloned(result->tensors);
+    };
+  };
+  Bench bench({workload.runtime, bind}, {});
+  model = &bench.model();
+  const trace::Trace trace = bench.record(false);
+  if (failure) std::rethrow_exception(failure);
+  const std::vector<Index> ops = trace::top_level_ops(trace);
+  if (ops.size() != program.graph.nodes.size()) throw Error("its operators could not be followed.");
+  for (std::size_t at = 0; at < ops.size(); ++at) {
+    auto& calls = program.graph.nodes[at].calls;
+    for (Index call = trace.ops[ops[at]].call; call != 0; call = trace.calls[call].parent) {
+      calls.insert(calls.begin(),
+                   {.key = std::to_string(call), .module = trace.calls[call].module});
+    }
+  }
+  program.graph.tree.modules = trace.modules;
+  for (const LayerFacts& facts : model->tree.facts)
+    program.graph.tree.facts.push_back({.kind = facts.kind, .end = facts.end});
+  restore_dropped_casts(program);
+  spell_out_autocast(program, autocast);
+  return program;
+}
+
+/// A model that is code can be asked which of its casts follow its dtype, by a pass in another.
+/// That is float64, where every operator runs, and code that reads floats by pointer stays in
+/// bounds.
+inline void learn_casts(ProgramData& program, const Workload& workload) {
+  const bool native = dynamic_cast<const NativeRuntime*>(workload.runtime.get()) != nullptr;
+  const std::vector<Node>& nodes = program.graph.nodes;
+  if ((!native && dynamic_cast<const ScriptRuntime*>(workload.runtime.get()) == nullptr) ||
+      main_dtype(program) != at::kFloat ||
+      std::none_of(nodes.begin(), nodes.end(),
+                   [](const Node& node) { return dtype_argument(node) == at::kFloat; }))
+    return;
+  Tensors inputs = program.example;
+  for (at::Tensor& input : inputs) {
+    if (input.scalar_type() == at::kFloat) input = input.to(at::kDouble);
+  }
+  try {
+    Undo undo;
+    widen_weights(workload.runtime->describe(), undo);
+    Tensors outputs;
+    program.casts = casts_shown_by(program.graph,
+                                   transcribe(with_inputs(workload, inputs), false, outputs).graph);
+  } catch (const std::exception&) {
+    return;  // It runs only in float32, so its casts are judged by their use.
+  }
+  // Tracing has made every dtype a constant.
+  if (!native && program.casts && program.casts->following.empty()) program.casts.reset();
+}
+
+/// Whether it is a form of `index`, `where` or `repeat_interleave` whose result's size depends on
+/// values.
+inline bool sizes_by_values(const ProgramData& program, const Node& node) {
+  const std::string name = name_of(node);
+  bool masks = false;
+  if (name == "index")
+    node.arguments[1].for_each_slot(
+        [&](Index slot) { masks |= program.graph.slots[slot].tensor->dtype == at::kBool; });
+  return masks || (name == "where" && node.arguments.size() == 1) ||
+         (name == "repeat_interleave" && node.op->schema().overload_name() != "self_int");
+}
+
+/// Notes the operators that turn the inputs' values into plain numbers, or into sizes.
+inline void note_steering(ProgramData& program) {
+  const std::vector<Index> bases = bases_of(program.graph);
+  std::vector<bool> varies(bases.size());
+  for (const Index input : program.graph.inputs) varies[input] = true;
+  NameList places;
+  for (const Node& node : program.graph.nodes) {
+    bool reads = false;
+    for_each_slot(node.arguments, [&](Index slot) { reads |= varies[bases[slot]]; });
+    if (!reads) continue;
+    for_each_slot(node.results, [&](Index slot) { varies[bases[slot]] = true; });
+    if (!sizes_by_values(program, node) &&
+        !is_one_of(name_of(node),
+                   "item _local_scalar_dense is_nonzero equal allclose nonzero argwhere "
+                   "masked_select unique _unique2 unique_dim nonzero_numpy "
+                   "unique_consecutive _nested_tensor_from_mask _pack_padded_sequence")) {
+      continue;
+    }
+    places.add(program.layer_of(node));
+  }
+  if (places.names().empty()) return;
+  program.notes.push_back(fmt::format(
+      "A value leaves the tensors in {}, and may steer the model. This copy holds only for inputs "
+      "that take the recorded path.",
+      join_some(places.names(), 3)));
+}
+
+/// A pass that writes to a weight or a constant works on a copy, so that each starts alike.
+inline void protect_constants(ProgramData& program) {
+  const std::vector<Index> bases = bases_of(program.graph);
+  std::vector<Index> written;
+  for (const Node& node : program.graph.nodes) {
+    for_each_written(node, [&](Index slot) {
+      if (program.constants.contains(bases[slot])) written.push_back(bases[slot]);
+    });
+  }
+  std::vector<Node> copies;
+  for (const Index slot : written) {
+    auto entry = program.constants.extract(slot);
+    if (entry.empty()) continue;
+    if (entry.mapped().module != none)
+      add_once(
+          program.notes,
+          "The model changes its own state. This copy starts each pass from the recorded state.");
+    const Operand source = program.add_constant(std::move(entry.mapped()));
+    copies.push_back(Node{.op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::clone", ""),
+                          .arguments = {source, {}},
+                          .results = {{.slot = slot}}});
+  }
+  program.graph.nodes.insert(program.graph.nodes.begin(), copies.begin(), copies.end());
+}
+
+/// Gives each integer that differs between two recordings its growth with the batch.
+inline bool fit_to_batch(std::vector<Operand>& ours, const std::vector<Operand>& theirs,
+                         std::int64_t more) {
+  if (ours.size() != theirs.size()) return false;
+  for (std::size_t at = 0; at < ours.size(); ++at) {
+    if (ours[at].constant.isInt() && theirs[at].constant.isInt()) {
+      ours[at].per_batch = (theirs[at].constant.toInt() - ours[at].constant.toInt()) / more;
+    }
+    if (!fit_to_batch(ours[at].items, theirs[at].items, more)) return false;
+  }
+  return true;
+}
+
+/// Recorded at a second batch size, and checked at a third. Throws Error with the reason.
+inline ProgramData with_any_batch(ProgramData program, const Workload& workload,
+                                  const BatchDims& given) {
+  const std::vector<Shape> shapes = shapes_of(program.example);
+  program.batch_dims = batch_dims_of(shapes, given);
+  const std::int64_t batch = program.batch_of(program.example);
+  if (batch == 0) fail_without_batch(shapes);
+  const std::int64_t second = batch == 2 ? 4 : 2;
+  Tensors outputs;
+  ProgramData other =
+      transcribe(with_inputs(workload, example_at(program, second)), false, outputs);
+  tidy(other);
+  std::vector<Node>& nodes = program.graph.nodes;
+  bool alike = nodes.size() == other.graph.nodes.size();
+  for (std::size_t at = 0; alike && at < nodes.size(); ++at) {
+    alike = nodes[at].op == other.graph.nodes[at].op &&
+            fit_to_batch(nodes[at].arguments, other.graph.nodes[at].arguments, second - batch);
+  }
+  if (!alike) throw Error("the model runs other operators at another batch size.");
+  const Tensors third = example_at(program, batch == 3 ? 4 : 3);
+  ProgramData trial = program;
+  protect_constants(trial);
+  const Bench bench(workload, {});
+  if (relative_difference(outputs_of(workload, third), run_data(trial, third)) >
+      rounding_of(program)) {
+    throw Error("the model's sizes or constants do not follow the batch size in proportion.");
+  }
+  return program;
+}
+
+/// Like the example, with other values: floats with its mean and deviation, and its own integers
+/// in another order. Masks of 0 and 1 stay.
+inline Tensors similar_inputs(const Tensors& example, std::uint64_t seed) {
+  const at::Generator generator = at::detail::createCPUGenerator(seed + 1000);
+  Tensors inputs;
+  for (const at::Tensor& tensor : example) {
+    const at::Tensor values = tensor.detach().cpu();
+    at::Tensor other = values;
+    if (values.numel() > 1 && !values.eq(0).logical_or(values.eq(1)).all().item<bool>()) {
+      other = values.is_floating_point()
+                  ? at::randn(values.sizes(), generator, values.options()) * values.std() +
+                        values.mean()
+                  : values.flatten()
+                        .index_select(0, at::randperm(values.numel(), generator, at::kLong))
+                        .view(values.sizes());
+    }
+    inputs.push_back(other.to(tensor.device()));
+  }
+  return inputs;
+}
+
+/// A value that is read by pointer leaves no operator, and shows only in the results.
+inline void check_on_other_values(ProgramData& program, const Workload& workload) {
+  if (!program.notes.empty()) return;
+  const Tensors other = similar_inputs(program.example, 0);
+  Tensors wanted;
+  try {
+    const Bench bench(workload, {});
+    wanted = outputs_of(workload, other);
+    if (relative_difference(wanted, run_data(program, other)) <= rounding_of(program)) return;
+  } catch (const std::exception&) {
+    if (wanted.empty()) return;  // Made-up values need not be ones that the model takes.
+  }
+  program.notes.emplace_back(
+      "On other values the model gives other results than this copy, so something outside the "
+      "operators "
+      "steers it. The copy holds only for inputs that take the recorded path.");
+}
+
+/// `for_variants` takes one more pass, for the sake of half precision.
+inline ProgramData record_data(const Workload& workload, const BatchDims& batch_dims,
+                               bool for_variants = false) {
+  if (workload.runtime->is_opaque() || workload.runtime->is_foreign()) {
+    throw Error("only a native module, TorchScript or an exported program can be recorded.");
+  }
+  Tensors outputs;
+  ProgramData program = transcribe(workload, true, outputs);
+  if (outputs.empty()) throw Error("the model returns no tensor that layerprof can find.");
+  if (for_variants) learn_casts(program, workload);
+  note_steering(program);
+  tidy(program);
+  try {
+    program = with_any_batch(program, workload, batch_dims);
+  } catch (const std::exception& error) {
+    program.why_fixed = cause_of(error);
+  }
+  protect_constants(program);
+  program = canonical(std::move(program));
+  Undo undo;
+  keep_random_state(at::kCPU, undo);
+  at::rand({16});  // The same random numbers again would hide that the model draws any.
+  const double difference = relative_difference(outputs, run_data(program, program.example));
+  if (difference > rounding_of(program)) {
+    throw Error(
+        fmt::format("its recorded operators give results that differ by {:.2g}: it draws random "
+                    "numbers, or works on "
+                    "tensors by pointer or on other threads, or autocast acts within one of them.",
+                    difference));
+  }
+  check_on_other_values(program, workload);
+  if (holds_nan(outputs))
+    program.notes.emplace_back("The model's outputs hold NaN, so this copy is not fully checked.");
+  return program;
+}
+
+}  // namespace layerprof::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <layerprof/api/variants.hpp>
+#include <layerprof/runtime/batches.hpp>
+#include <layerprof/runtime/make_workload.hpp>
+#include <layerprof/variants/half.hpp>
+#include <layerprof/variants/int8.hpp>
+#include <layerprof/variants/program.hpp>
+#include <layerprof/variants/prune.hpp>
+#include <layerprof/variants/record.hpp>
+#include <layerprof/variants/static_int8.hpp>
+
+namespace layerprof {
+namespace detail {
+
+inline Program record_workload(const Workload& workload, const RecordOptions& options) {
+  return Program(record_data(workload, options.batch_dims, true));
+}
+
+}  // namespace detail
+
+inline Program dynamic_int8(const Program& program, const LayerChoice& layers) {
+  return Program(detail::dynamically_quantized(data_of(program), layers));
+}
+
+inline Program static_int8(const Program& program, const std::vector<Batch>& calibration,
+                           const LayerChoice& layers) {
+  return Program(detail::StaticQuantizer::apply(data_of(program), calibration, layers));
+}
+
+inline Program to_bf16(const Program& program) {
+  return Program(detail::in_dtype(data_of(program), at::kBFloat16));
+}
+inline Program to_fp16(const Program& program) {
+  return Program(detail::in_dtype(data_of(program), at::kHalf));
+}
+inline Program channels_last(const Program& program) {
+  return Program(detail::in_channels_last(data_of(program)));
+}
+
+inline Program fold_batch_norm(const Program& program) {
+  detail::ProgramData result = detail::folded(data_of(program));
+  if (result.graph.nodes.size() == data_of(program).graph.nodes.size())
+    throw Error("the model has no batch norm straight after a convolution.");
+  return Program(std::move(result));
+}
+
+inline Program prune(const Program& program, const PruneOptions& options) {
+  return Program(detail::pruned(data_of(program), options));
+}
+
+inline double sparsity(const Program& program) {
+  std::int64_t zeros = 0;
+  std::int64_t all = 0;
+  for (const at::Tensor& weight : detail::real_weights(data_of(program))) {
+    zeros += weight.eq(0).sum().item<std::int64_t>();
+    all += weight.numel();
+  }
+  return detail::percent(zeros, all) / 100;
+}
+
+}  // namespace layerprof

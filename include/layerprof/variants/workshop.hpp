@@ -1,0 +1,137 @@
+#pragma once
+
+// Builds the variants of one comparison.
+
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/variants/file_variants.hpp>
+#include <layerprof/variants/recipe.hpp>
+#include <layerprof/variants/variants.hpp>
+
+namespace layerprof::detail {
+
+/// A variant that is ready to be measured.
+struct Entry {
+  Workload workload{};
+  std::vector<std::string> notes{};
+  std::optional<Program> program{};
+  std::optional<Program> pruned{};  ///< What it was made from, if that was pruned.
+};
+
+inline Program apply_step(const Program& program, const RecipeStep& step,
+                          const std::vector<Batch>& calibration, const LayerChoice& layers) {
+  switch (step.kind) {
+    case StepKind::fp32:
+      return Program(in_dtype(data_of(program), at::kFloat));
+    case StepKind::fold_bn:
+      return fold_batch_norm(program);
+    case StepKind::channels_last:
+      return channels_last(program);
+    case StepKind::bf16:
+      return to_bf16(program);
+    case StepKind::fp16:
+      return to_fp16(program);
+    case StepKind::dynamic_int8:
+      return dynamic_int8(program, layers);
+    case StepKind::static_int8:
+      return static_int8(program, calibration, layers);
+    case StepKind::prune:
+    case StepKind::prune_layers:
+      return prune(program, {step.amount, step.kind == StepKind::prune, layers});
+    case StepKind::optimized:
+      throw Error("this step is for an ONNX file. For a PyTorch model, use onnx.");
+    case StepKind::onnx:
+      break;
+  }
+  throw Error(
+      "ONNX is opt-in, and must be the last step: include <layerprof/onnx.hpp>, and pass "
+      "onnx_variant().");
+}
+
+class Workshop {
+ public:
+  Workshop(Workload original, std::vector<Batch> calibration, std::vector<std::string> skip,
+           const BatchDims& batch_dims)
+      : original_(std::move(original)),
+        calibration_(std::move(calibration)),
+        layers_{std::move(skip)} {
+    if (file_variants_finder() != nullptr) file_ = file_variants_finder()(*original_.runtime);
+    if (file_) {
+      if (!layers_.skip.empty()) check_choice(file_->layers(), layers_);
+      return;
+    }
+    try {
+      program_.emplace(record_data(original_, batch_dims, true));
+    } catch (const ForwardError&) {
+      throw;
+    } catch (const std::exception& error) {
+      failure_ = "the model cannot be recorded: " + cause_of(error);
+      return;
+    }
+    check_choice(weighted_layers(data_of(*program_)), layers_);
+  }
+
+  [[nodiscard]] const Workload& original() const { return original_; }
+  [[nodiscard]] const std::optional<Program>& recorded() const { return program_; }
+  /// Null unless the variants are made from the model's file.
+  [[nodiscard]] FileVariants* file() const { return file_.get(); }
+
+  [[nodiscard]] std::vector<Batch> calibration() const {
+    return calibration_.empty() ? std::vector<Batch>{inputs_of(original_)} : calibration_;
+  }
+
+  /// An empty recipe changes nothing. Throws Error.
+  [[nodiscard]] Program apply(const std::string& recipe) const {
+    if (!program_) throw Error(failure_);
+    Program program = *program_;
+    for (const RecipeStep& step : steps_of(recipe))
+      program = apply_step(program, step, calibration(), layers_);
+    return program;
+  }
+
+  [[nodiscard]] Entry entry_of(const LoadedModel& model, std::vector<std::string> notes) const {
+    Arguments arguments;
+    for (const at::Tensor& input : inputs_of(original_)) arguments.push_back({"", input});
+    return {make_workload(model, arguments), std::move(notes)};
+  }
+
+  [[nodiscard]] Entry build(const std::string& recipe) const {
+    const std::vector<RecipeStep> steps = steps_of(recipe);
+    Entry entry;
+    if (file_) {
+      std::vector<std::string> notes;
+      const LoadedModel model = file_->apply(steps, calibration(), layers_, notes);
+      entry = entry_of(model, notes);
+    } else {
+      const Program program = apply(recipe);
+      entry = entry_of(program, program.notes());
+      entry.program = program;
+    }
+    for (const RecipeStep& step : steps) {
+      if (step.prunes()) entry.pruned = entry.program;
+      if (step.kind == StepKind::static_int8 && calibration_.empty())
+        entry.notes.emplace_back(
+            "Calibrated on the example input alone. Give real calibration batches.");
+    }
+    return entry;
+  }
+
+ private:
+  static std::vector<RecipeStep> steps_of(const std::string& recipe) {
+    return recipe.empty() ? std::vector<RecipeStep>{} : parse_recipe(recipe);
+  }
+
+  Workload original_;
+  std::vector<Batch> calibration_;
+  LayerChoice layers_;
+  std::optional<Program> program_;
+  std::unique_ptr<FileVariants> file_;
+  std::string failure_;
+};
+
+}  // namespace layerprof::detail

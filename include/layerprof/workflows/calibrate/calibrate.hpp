@@ -1,0 +1,88 @@
+#pragma once
+
+// Runs the probes of a calibration on this machine.
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <layerprof/api/calibrate.hpp>
+#include <layerprof/estimate/calibrated/probe_loop.hpp>
+#include <layerprof/runtime/bench.hpp>
+#include <layerprof/support/units.hpp>
+#include <layerprof/workflows/calibrate/probes.hpp>
+#include <layerprof/workflows/calibrate/roofs.hpp>
+
+namespace layerprof {
+namespace detail {
+
+inline double steady_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+inline void use_threads(std::optional<int> threads, Undo& undo) {
+  undo.add([before = at::get_num_threads()] { set_threads(before); });
+  if (threads) set_threads(*threads);
+}
+
+inline ProbedMachine machine_with(Probes& probes) {
+  return {at::get_num_threads(),
+          [&](const Kernel& kernel, bool again) { return probes.run(kernel, again); },
+          steady_seconds, Probes::fresh_memory_ms_per_mib};
+}
+
+}  // namespace detail
+
+inline Target calibrate(const CalibrateOptions& options) {
+  if (!std::isfinite(options.max_seconds) || options.max_seconds <= 0) {
+    throw UsageError(fmt::format("max_seconds must be above 0, not {}.", options.max_seconds));
+  }
+  const c10::NoGradGuard no_grad;
+  detail::Undo undo;
+  detail::use_threads(options.threads, undo);
+  detail::RoofMeter roofs;
+  detail::Probes probes(roofs.beyond_caches());
+  detail::ProbedMachine machine = detail::machine_with(probes);
+  machine.measure_roofs = [&] { roofs.measure_round(); };
+  CalibrationReadings readings =
+      detail::ProbeLoop(machine).run(options.max_seconds, options.progress);
+  readings.context = detail::context_of(at::kCPU);
+  readings.caches = roofs.caches;
+
+  Target target{.name = options.name,
+                .description = fmt::format("{}, {}, LibTorch {}", readings.context.cpu,
+                                           detail::format_plural(machine.threads, "thread"),
+                                           readings.context.libtorch),
+                .peaks = roofs.peaks,
+                .bandwidth_gbs = roofs.bandwidth_gbs,
+                .sources = {"Measured: LibTorch's fastest products and convolutions",
+                            "Measured: copies larger than the caches"}};
+  if (!roofs.caches.empty()) {
+    target.sram_mb = static_cast<double>(roofs.caches.back().bytes) / 0x1p20;
+    target.sram_speedup = std::max(roofs.caches.back().bandwidth_gbs / roofs.bandwidth_gbs, 1.0);
+    target.sources.sram = "The last cache, as the system reports it; its speed is measured";
+  }
+  target.calibration.emplace(std::move(readings));
+  return target;
+}
+
+inline double measure_drift(const Target& target) {
+  if (!target.calibration)
+    throw InputError(fmt::format("the target '{}' is not calibrated.", target.name));
+  const CalibrationReadings& readings = target.calibration->readings();
+  const c10::NoGradGuard no_grad;
+  detail::Undo undo;
+  detail::use_threads(readings.context.threads, undo);
+  detail::Probes probes(0);
+  const detail::ProbedMachine machine = detail::machine_with(probes);
+  std::vector<double> times;
+  for (const double end = machine.seconds() + 1; machine.seconds() < end;)
+    times.push_back(detail::time_reference(machine));
+  return detail::median(times) / readings.reference_ms;
+}
+
+}  // namespace layerprof

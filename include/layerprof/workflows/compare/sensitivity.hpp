@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <layerprof/api/variants.hpp>
+#include <layerprof/variants/fidelity.hpp>
+#include <layerprof/variants/workshop.hpp>
+
+namespace layerprof {
+namespace detail {
+
+/// A step that works layer by layer. Throws Error for any other.
+inline RecipeStep parse_layer_step(const std::string& step) {
+  const std::vector<RecipeStep> steps = parse_recipe(step);
+  const StepKind kind = steps.front().kind;
+  if (steps.size() > 1 || (kind != StepKind::dynamic_int8 && kind != StepKind::static_int8 &&
+                           !steps.front().prunes())) {
+    throw UsageError("sensitivity is of dynamic-int8, static-int8 or prune, not of " + step + ".");
+  }
+  return steps.front();
+}
+
+using Outputs = std::function<Tensors(const Batch&)>;
+
+/// `changed` makes the model with a step applied to some layers.
+inline std::vector<LayerSensitivity> rank_layers(
+    const std::vector<std::string>& layers, const std::vector<Batch>& batches,
+    const Outputs& original, const std::function<Outputs(const LayerChoice&)>& changed) {
+  if (batches.empty()) throw UsageError("sensitivity needs at least one batch.");
+  std::vector<Tensors> reference;
+  reference.reserve(batches.size());
+  for (const Batch& batch : batches) {
+    if (holds_nan(reference.emplace_back(original(batch))))
+      throw Error("the model's own outputs hold NaN, so its layers cannot be ranked.");
+  }
+  std::vector<LayerSensitivity> ranking;
+  for (const std::string& layer : layers) {
+    LayerChoice alone{.only = {layer}};
+    for (const std::string& other : layers) {
+      if (other != layer && picks_row(layer, other)) alone.skip.push_back(other);
+    }
+    try {
+      const Outputs outputs = changed(alone);
+      FidelityMeter meter;
+      for (std::size_t at = 0; at < batches.size(); ++at)
+        meter.add(reference[at], outputs(batches[at]));
+      ranking.push_back({meter.result(), layer});
+    } catch (const NothingToChange&) {
+      continue;  // The step is not for this kind of layer.
+    }
+  }
+  // A layer that turns the outputs to NaN is hurt most.
+  const auto harm = [](const LayerSensitivity& layer) {
+    return std::isnan(layer.mean_abs_diff) ? HUGE_VAL : layer.mean_abs_diff;
+  };
+  std::stable_sort(ranking.begin(), ranking.end(),
+                   [&](const auto& a, const auto& b) { return harm(a) > harm(b); });
+  return ranking;
+}
+
+inline std::vector<LayerSensitivity> sensitivity_in(const Workshop& shop, const std::string& step,
+                                                    const std::vector<Batch>& batches) {
+  if (shop.file() == nullptr) return sensitivity(shop.apply(""), step, batches, shop.calibration());
+  const auto runner = [](const Workload& workload) -> Outputs {
+    return [workload](const Batch& batch) { return outputs_of(workload, batch); };
+  };
+  return rank_layers(
+      shop.file()->layers(), batches, runner(shop.original()), [&](const LayerChoice& alone) {
+        std::vector<std::string> notes;
+        const LoadedModel model =
+            shop.file()->apply({parse_layer_step(step)}, shop.calibration(), alone, notes);
+        return runner(shop.entry_of(model, {}).workload);
+      });
+}
+
+}  // namespace detail
+
+inline std::vector<LayerSensitivity> sensitivity(const Program& program, const std::string& step,
+                                                 const std::vector<Batch>& batches,
+                                                 const std::vector<Batch>& calibration) {
+  const detail::RecipeStep change = detail::parse_layer_step(step);
+  const auto runner = [](const Program& of) -> detail::Outputs {
+    return [of](const Batch& batch) { return detail::run_data(data_of(of), batch); };
+  };
+  return detail::rank_layers(
+      detail::weighted_layers(data_of(program)), batches, runner(program),
+      [&](const LayerChoice& alone) {
+        return runner(detail::apply_step(program, change,
+                                         calibration.empty() ? batches : calibration, alone));
+      });
+}
+
+}  // namespace layerprof

@@ -1,0 +1,54 @@
+#pragma once
+
+// The model and the inputs of a job, as its worker opens them.
+
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/jobs/store/job_folder.hpp>
+#include <layerprof/runtime/load_model.hpp>
+#include <layerprof/runtime/onnx/load.hpp>
+
+namespace layerprof::detail {
+
+/// Opens the model behind the NAME of "zoo:NAME".
+using Zoo = std::function<LoadedModel(const std::string&)>;
+
+struct JobModel {
+  JobFolder folder;
+  JobOrder order;
+  Zoo zoo;
+
+  [[nodiscard]] const JobOptions& options() const { return order.job.options; }
+
+  [[nodiscard]] OnnxOptions onnx_options() const {
+    const bool qnn =
+        order.job.compile_to == CompileFormat::qnn || order.format == StoredFormat::qnn;
+    return {
+        options().optimization,
+        onnx_file::parse_provider(qnn && options().provider.empty() ? "qnn" : options().provider,
+                                  options().provider_options)};
+  }
+
+  /// The source of a compile job or an estimate runs on the CPU.
+  [[nodiscard]] LoadedModel open() const {
+    const OnnxOptions onnx =
+        order.job.compile_to || order.job.estimated() ? OnnxOptions{} : onnx_options();
+    if (order.format == StoredFormat::onnx) return load_onnx(order.model_file, onnx);
+    if (order.format == StoredFormat::qnn) return load_qnn_context(order.model_file, onnx);
+    if (order.format == StoredFormat::zoo) return zoo(read_bytes(order.model_file, 1024).substr(4));
+    return load_model(order.model_file, {options().method});
+  }
+
+  [[nodiscard]] Arguments inputs(const LoadedModel& model) const {
+    std::vector<InputSpec> specs = options().inputs;
+    for (InputSpec& spec : specs) {
+      if (!spec.file.empty()) spec.file = folder.path / spec.file;
+    }
+    return model.inputs(specs);
+  }
+};
+
+}  // namespace layerprof::detail

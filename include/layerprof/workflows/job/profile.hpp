@@ -1,0 +1,159 @@
+#pragma once
+
+// The work of a profile job.
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/estimate/roofline/estimate.hpp>
+#include <layerprof/measure/process_memory.hpp>
+#include <layerprof/support/folders.hpp>
+#include <layerprof/workflows/calibrate/calibrate.hpp>
+#include <layerprof/workflows/job/job_model.hpp>
+#include <layerprof/workflows/profile.hpp>
+
+namespace layerprof::detail {
+
+/// A model as an application holds it: ready to run, with nothing of a profiler's.
+class Deployment {
+ public:
+  /// An ONNX file is opened by ONNX Runtime alone, with no graph of ours beside it.
+  Deployment(const JobModel& job, const OnnxOptions& onnx) {
+    const double start = steady_seconds();
+    if (job.order.format == StoredFormat::onnx) {
+      onnx_file::SessionSettings settings = onnx_file::settings_of(onnx);
+      settings.threads = at::get_num_threads();
+      session_.emplace(std::filesystem::path(job.order.model_file), settings);
+      if (settings.plugin) onnx_file::require_hardware(*settings.plugin);
+    } else {
+      model_ = job.open();
+      static_cast<void>(model_->runtime->describe());  // It may read its weights only now.
+    }
+    load_ms_ = 1000 * (steady_seconds() - start);
+    if (!model_ || !model_->runtime->is_foreign()) return;
+    const Tensors inputs = tensors_in(job.inputs(*model_));
+    const double resumed = steady_seconds();
+    model_->runtime->get_ready(inputs);
+    load_ms_ += 1000 * (steady_seconds() - resumed);
+  }
+
+  [[nodiscard]] double load_ms() const { return load_ms_; }
+  [[nodiscard]] const std::optional<LoadedModel>& model() const { return model_; }
+
+  void run(const Arguments& inputs, const std::vector<std::string>& names,
+           std::optional<c10::Device> device) {
+    constexpr int passes = 3;
+    if (model_) {
+      benchmark(*model_, inputs, {.device = device, .warmup = 0, .steps = passes});
+      return;
+    }
+    const Tensors tensors = tensors_in(inputs);
+    for (int pass = 0; pass < passes; ++pass) session_->run(onnx_file::raw_tensors(tensors, names));
+  }
+
+ private:
+  double load_ms_ = 0;
+  std::optional<LoadedModel> model_;
+  std::optional<onnx_file::Session> session_;
+};
+
+/// So that the first load reads from the disk, whatever ran before.
+inline void drop_from_cache(const std::filesystem::path& folder) {
+  for (const std::filesystem::path& path : paths_under(folder))
+    posix_fadvise(Descriptor(path, O_RDONLY).number(), 0, 0, POSIX_FADV_DONTNEED);
+}
+
+/// Told without parsing, which would start what the first load is to start.
+inline bool is_compiled_by_qnn(const JobModel& job) {
+  const std::string bytes = read_bytes(job.order.model_file, most_graph_bytes);
+  return contains(bytes, "EPContext") && contains(bytes, "QNN");
+}
+
+/// Sets `load`, `memory` and `needed_bytes`.
+inline void measure_deployment(const JobModel& job, std::optional<c10::Device> device,
+                               JobResult& result) {
+  OnnxOptions onnx = job.onnx_options();
+  if (job.order.format == StoredFormat::onnx && !onnx.provider && is_compiled_by_qnn(job))
+    onnx.provider = qnn_provider();
+  std::optional<Deployment> deployed;
+  const auto load_ms = [&] { return deployed.emplace(job, onnx).load_ms(); };
+  ProcessMemory& memory = result.memory.emplace();
+  drop_from_cache(std::filesystem::path(job.order.model_file).parent_path());
+  memory.baseline_bytes = restart_peak_memory();
+  const double first_ms = load_ms();
+  memory.load_peak_bytes = peak_memory();
+
+  // What stays resident of our own reading of an ONNX file is not the model's.
+  std::int64_t ours = -restart_peak_memory();
+  Arguments inputs;
+  std::vector<std::string> names;
+  {
+    const LoadedModel model = deployed->model() ? *deployed->model() : job.open();
+    inputs = job.inputs(model);
+    names = model.input_names;
+  }
+  ours += restart_peak_memory();
+  for (const at::Tensor& input : tensors_in(inputs))
+    ours -= static_cast<std::int64_t>(input.nbytes());
+  deployed->run(inputs, names, device);
+  memory.inference_peak_bytes =
+      peak_memory() - (deployed->model() ? 0 : std::max<std::int64_t>(ours, 0));
+  result.needed_bytes =
+      std::max(memory.load_peak_bytes, memory.inference_peak_bytes) - memory.baseline_bytes;
+  result.load = {first_ms, median({load_ms(), load_ms(), load_ms()})};
+}
+
+inline void measure_profile(const JobModel& job, JobResult& result) {
+  const JobOptions& given = job.options();
+  ProfileOptions options{.warmup = given.warmup, .steps = given.steps};
+  options.max_seconds = given.max_seconds.value_or(options.max_seconds);
+  if (!given.torch_device.empty())
+    options.device = require_device(parse_device(given.torch_device));
+  measure_deployment(job, options.device, result);
+  const LoadedModel model = job.open();
+  Profile& profile =
+      result.profile.emplace(LayerProfiler(model, job.inputs(model)).profile(options));
+  const bool on_cpu = !options.device || options.device->is_cpu();
+  for (Layer& layer : profile.layers) {
+    if (layer.compute_unit.empty() && layer.calls > 0) layer.compute_unit = on_cpu ? "CPU" : "GPU";
+  }
+  if (!on_cpu) result.notes.emplace_back("The process's memory leaves out that of the GPU.");
+}
+
+inline void estimate_profile(const JobModel& job, JobResult& result) {
+  const LoadedModel model = job.open();
+  const bool can_run = model.runtime->why_it_cannot_run().empty();
+  // Asked for all, a model that cannot run gives its counts, and says what is missing.
+  const std::vector<Metric> metrics =
+      can_run ? std::vector{Metric::memory, Metric::size, Metric::compute} : all_metrics();
+  Profile& profile =
+      result.profile.emplace(LayerProfiler(model, job.inputs(model)).profile({.metrics = metrics}));
+  if (!profile.uncounted_ops.empty() && profile.totals.macs == 0)
+    throw Error("there is nothing to estimate from: " + join(profile.uncounted_ops) +
+                " has no counts.");
+  profile.context = {};  // This machine only counted.
+  EstimateOptions options;
+  options.precision = job.options().precision;
+  result.estimate = estimate_latency(profile, load_target(job.folder.target()), options);
+  if (!can_run && !job.options().max_memory_bytes) return;
+  result.needed_bytes = fit_in(profile, 0).needed_bytes;
+  result.notes.emplace_back(
+      "The memory is an estimate too: the weights, the inputs and the peak of a pass, in the "
+      "model's own dtypes.");
+}
+
+inline void run_profile_job(const JobModel& job, JobResult& result) {
+  (job.order.job.estimated() ? estimate_profile : measure_profile)(job, result);
+  result.profile->model = job.order.job.model_name;
+  if (const auto budget = job.options().max_memory_bytes)
+    result.fits = *result.needed_bytes <= *budget;
+}
+
+}  // namespace layerprof::detail

@@ -1,0 +1,114 @@
+#pragma once
+
+// Exports a model to ONNX, and opens a file of any format.
+
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <layerprof/report/write_file.hpp>
+#include <layerprof/runtime/load_model.hpp>
+#include <layerprof/runtime/onnx/load.hpp>
+#include <layerprof/variants/onnx/variants.hpp>
+#include <layerprof/variants/onnx/verify.hpp>
+#include <layerprof/workflows/compare/compare.hpp>
+
+namespace layerprof {
+
+struct OnnxExport {
+  std::int64_t size_bytes = 0;
+  std::int64_t nodes = 0;
+  /// The largest difference from the original's outputs, over their largest value.
+  double relative_error = 0;
+  std::vector<std::string> notes{};
+};
+
+namespace detail {
+
+inline constexpr const char* provider_needs_onnx =
+    "a provider runs only ONNX models. Export this one first.";
+
+inline OnnxExport export_workload(const Workload& workload, const std::filesystem::path& path,
+                                  OnnxExportOptions options) {
+  check_writable(path);
+  if (options.input_names.empty() && workload.input_names.size() == inputs_of(workload).size())
+    options.input_names = workload.input_names;
+  const ProgramData program = record_data(workload, options.batch_dims);
+  const Bench bench(workload, {});
+  const onnx_file::VerifiedExport made = onnx_file::Exporter::run(
+      program, options, {}, [&](const Tensors& inputs) { return outputs_of(workload, inputs); });
+  const std::string bytes = made.proto().SerializeAsString();
+  OnnxExport result{std::ssize(bytes), made.proto().graph().node_size(), made.relative_error,
+                    program.notes};
+  result.notes.insert(result.notes.end(), made.notes.begin(), made.notes.end());
+  write_file(path, bytes);
+  return result;
+}
+
+inline onnx_file::VerifiedExport export_program(const Program& program,
+                                                const OnnxOptions& options) {
+  const ProgramData& data = data_of(program);
+  return onnx_file::Exporter::run(data, {.dynamic_batch = program.takes_any_batch()},
+                                  onnx_file::settings_of(options),
+                                  [&](const Tensors& inputs) { return run_data(data, inputs); });
+}
+
+/// An ONNX file stays what it is, and takes these options.
+inline Entry onnx_entry(Workshop& shop, const OnnxOptions& options, const std::string& steps) {
+  Entry source = shop.build(steps);
+  if (!source.program) {
+    const auto& file = dynamic_cast<const onnx_file::OnnxRuntime&>(*source.workload.runtime);
+    onnx_file::SessionSettings settings = onnx_file::settings_of(options);
+    settings.folder = file.settings_now().folder;
+    return shop.entry_of(onnx_file::loaded_model_of(file.proto(), settings, ""), source.notes);
+  }
+  const onnx_file::VerifiedExport made = export_program(*source.program, options);
+  source.notes.insert(source.notes.end(), made.notes.begin(), made.notes.end());
+  Entry entry = shop.entry_of(made.model, source.notes);
+  entry.pruned = source.pruned;
+  return entry;
+}
+
+}  // namespace detail
+
+/// `load_onnx` for a file that ends in .onnx, `load_qnn_context` for such a .bin, and else
+/// `load_model`. Throws InputError, also for options that are not for this format.
+inline LoadedModel load_any_model(const std::filesystem::path& path,
+                                  const LoadOptions& options = {}, const OnnxOptions& onnx = {}) {
+  const std::string ending = detail::lowercase(path.extension().string());
+  // A .bin file may also be one of PyTorch's.
+  const bool context = ending == ".bin" && detail::is_qnn_context(detail::naming_file(
+                                               path, [&] { return detail::read_head(path); }));
+  if (!context && ending != ".onnx") {
+    if (onnx.provider) throw InputError(detail::provider_needs_onnx);
+    return load_model(path, options);
+  }
+  if (options.method != "forward") throw InputError("an ONNX model has only forward.");
+  return context ? load_qnn_context(path, onnx) : load_onnx(path, onnx);
+}
+
+/// Records a pass, lowers it, checks it, and runs it against the model; only then is the file
+/// written. It takes the models and the inputs that LayerProfiler does, with several inputs in a
+/// tuple. Throws Error, which lists every operator that has no lowering.
+template <class Model, class Inputs>
+OnnxExport export_onnx(Model&& model, Inputs&& inputs, const std::filesystem::path& path,
+                       const OnnxExportOptions& options = {}) {
+  return detail::export_workload(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), path,
+      options);
+}
+
+/// The program in ONNX Runtime, without a file, and with a dynamic batch if it takes any.
+inline LoadedModel to_onnx(const Program& program, const OnnxOptions& options = {}) {
+  return detail::export_program(program, options).model;
+}
+
+/// For CompareOptions::variants: the model in ONNX Runtime, after any steps such as "prune".
+inline Variant onnx_variant(const OnnxOptions& options = {}, const std::string& steps = "") {
+  return {steps.empty() ? "onnx" : steps + "+onnx", {[options, steps](detail::Workshop& shop) {
+            return detail::onnx_entry(shop, options, steps);
+          }}};
+}
+
+}  // namespace layerprof
