@@ -24,7 +24,7 @@ class JobStore : public layerprof::JobStore {
  public:
   JobStore()
       : layerprof::JobStore({.on_rebuild = [](const std::string& news) {
-          fmt::print(stderr, "layerprof: {}\n", layerprof::detail::printable(news));
+          fmt::print(stderr, "layerprof: {}\n", layerprof::detail::report::printable(news));
         }}) {}
 };
 
@@ -78,7 +78,8 @@ int print_results(const std::vector<Job>& jobs, const JobRequest& request, bool 
            {request.output.html, [&] { return layerprof::format_html(jobs); }}});
   std::vector<layerprof::Caveat> caveats;
   for (const Job& job : jobs) {
-    if (!job.profile || (job.fits && !layerprof::detail::fit_rests_on_caveat(job))) continue;
+    if (!job.profile || (job.fits && !layerprof::detail::report::fit_rests_on_caveat(job)))
+      continue;
     layerprof::detail::merge_caveats(caveats, job.profile->caveats);
   }
   return strict_status(request.output, caveats);
@@ -242,7 +243,7 @@ int show_log(const JobRequest& request) {
   std::string text;
   for (std::size_t start = 0, end = 0; start < log.size(); start = end + 1) {
     end = std::min(log.find('\n', start), log.size());
-    text += layerprof::detail::printable(log.substr(start, end - start)) + "\n";
+    text += layerprof::detail::report::printable(log.substr(start, end - start)) + "\n";
   }
   print_result(text);
   return 0;

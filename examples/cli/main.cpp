@@ -26,7 +26,8 @@ constexpr int bad_input = 2;
 int fail(const std::string& message) {
   std::string text;
   for (const std::string& line : layerprof::detail::split(message, "\n")) {
-    text += (text.empty() ? "layerprof: " : "  ") + layerprof::detail::printable(line) + "\n";
+    text +=
+        (text.empty() ? "layerprof: " : "  ") + layerprof::detail::report::printable(line) + "\n";
   }
   static_cast<void>(std::fputs(text.c_str(), stderr));
   return bad_input;

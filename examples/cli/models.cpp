@@ -17,7 +17,7 @@ namespace {
 template <class Model>
 layerprof::LoadedModel make(const std::string& name, const char* input) {
   Model model;
-  return layerprof::detail::model_of_one_input(
+  return layerprof::detail::runtime::model_of_one_input(
       name, model.ptr(), [model](const torch::Tensor& x) mutable { return model->forward(x); },
       layerprof::parse_input(input));
 }

@@ -28,10 +28,10 @@ inline std::vector<std::string> as_notices(const std::vector<std::string>& warni
   std::vector<std::string> notices;
   notices.reserve(caveats.size() + warnings.size());
   for (const layerprof::Caveat& caveat : caveats)
-    notices.push_back(layerprof::detail::printable(layerprof::detail::caveat_sentence(caveat)) +
-                      "\n");
+    notices.push_back(
+        layerprof::detail::report::printable(layerprof::detail::caveat_sentence(caveat)) + "\n");
   for (const std::string& warning : layerprof::detail::without_caveats(warnings, caveats))
-    notices.push_back("Warning: " + layerprof::detail::printable(warning) + "\n");
+    notices.push_back("Warning: " + layerprof::detail::report::printable(warning) + "\n");
   return notices;
 }
 

@@ -53,14 +53,14 @@ class Presenter {
          rows.hide ? layerprof::detail::split(*rows.hide, ",") : std::vector<std::string>{}) {
       text_.hide.push_back(layerprof::from_string<layerprof::RowKind>(kind));
     }
-    layerprof::detail::check_grouping(rows_, layerprof::parse_metrics(request.metrics));
+    layerprof::detail::analysis::check_grouping(rows_, layerprof::parse_metrics(request.metrics));
     operators_ = {.by_shape = request.view.by_shape, .top = request.view.top.value_or(SIZE_MAX)};
     if (request.view.sort)
       operators_.sort_by = layerprof::from_string<layerprof::OperatorColumn>(*request.view.sort);
     if (request.fits) memory_limit_ = layerprof::parse_bytes(*request.fits);
     std::vector<std::string> sources = request.target.targets;
     sources.push_back(request.model.model);
-    if (request.output.graph) layerprof::detail::picture_format(*request.output.graph);
+    if (request.output.graph) layerprof::detail::report::picture_format(*request.output.graph);
     check_output(request.output, sources);
     budgets_ = what_ifs_.aim(parse_budgets(request.budget, request.output.strict));
   }
@@ -93,12 +93,12 @@ class Presenter {
       views.push_back(layerprof::format_headroom(headroom, top, text_));
       if (!own_machine)
         views.back() +=
-            layerprof::detail::wrap("Note: this holds only if " + estimates.front().target +
-                                        " is the machine that measured these times.",
-                                    text_.width);
+            layerprof::detail::report::wrap("Note: this holds only if " + estimates.front().target +
+                                                " is the machine that measured these times.",
+                                            text_.width);
     }
     if (!profile.caveats.empty())
-      views.push_back(layerprof::detail::caveat_text(profile.caveats, {text_.width}));
+      views.push_back(layerprof::detail::report::caveat_text(profile.caveats, {text_.width}));
     std::vector<std::string> notices = as_notices(profile.warnings, profile.caveats);
     bool passed = true;
     if (request_.fits) {
@@ -159,7 +159,7 @@ class Presenter {
     if (view.memory) views.push_back(layerprof::format_memory(profile, text_));
     if (view.ops) views.push_back(layerprof::format_operators(profile, operators_, text_));
     if (!views.empty()) return views;
-    return {only_estimates ? layerprof::detail::heading(profile, text_.width)
+    return {only_estimates ? layerprof::detail::report::heading(profile, text_.width)
                            : layerprof::format_summary(profile, view.top.value_or(10), text_)};
   }
 

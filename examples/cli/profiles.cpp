@@ -58,9 +58,10 @@ int report(const ProfileRequest& request) {
   using Saved = std::variant<Profile, layerprof::Sweep>;
   Saved saved =
       layerprof::detail::parse_file(request.model.model, [](std::string_view text) -> Saved {
-        const layerprof::detail::Json json = layerprof::detail::parse_object(text);
-        if (layerprof::detail::kind_of(json) == "sweep") return layerprof::detail::sweep_from(json);
-        return layerprof::detail::profile_from(json);
+        const layerprof::detail::report::Json json = layerprof::detail::report::parse_object(text);
+        if (layerprof::detail::report::kind_of(json) == "sweep")
+          return layerprof::detail::report::sweep_from(json);
+        return layerprof::detail::report::profile_from(json);
       });
   if (auto* profile = std::get_if<Profile>(&saved))
     return presenter.show(std::move(*profile), false);

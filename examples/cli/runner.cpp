@@ -12,5 +12,5 @@ int main(int argc, char** argv) {
         std::fputs("layerprof-runner is started by `layerprof job submit`.\n", stderr));
     return 2;
   }
-  layerprof::detail::see_through({argv[2]}, std::string_view(argv[1]) == "local");
+  layerprof::detail::jobs::see_through({argv[2]}, std::string_view(argv[1]) == "local");
 }

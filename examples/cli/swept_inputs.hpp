@@ -16,7 +16,7 @@
 namespace cli {
 
 using layerprof::Shape;
-using layerprof::detail::Port;
+using layerprof::detail::runtime::Port;
 
 /// The shape of `port`, where the first input has `given`. A size follows one of the same name, as
 /// a mask's "sequence" does that of the ids; or else its place, if the two inputs have one form.
@@ -47,8 +47,9 @@ inline Shape following_shape(const Port& port, const Port& first, const Shape& g
 }
 
 /// Gives each point a shape for every input, and makes inputs for the first that has their ranks.
-inline layerprof::Arguments inputs_of_points(const layerprof::detail::ForeignRuntime& runtime,
-                                             std::vector<std::vector<Shape>>& points) {
+inline layerprof::Arguments inputs_of_points(
+    const layerprof::detail::runtime::ForeignRuntime& runtime,
+    std::vector<std::vector<Shape>>& points) {
   const std::vector<Port>& ports = runtime.ports();
   const auto has_rank = [](const Port& port, const Shape& shape) {
     return !port.ranked || port.sizes.size() == shape.size();
@@ -67,7 +68,7 @@ inline layerprof::Arguments inputs_of_points(const layerprof::detail::ForeignRun
 inline layerprof::Arguments swept_inputs(const layerprof::LoadedModel& model,
                                          std::vector<std::vector<Shape>>& points) {
   if (const auto* foreign =
-          dynamic_cast<const layerprof::detail::ForeignRuntime*>(model.runtime.get()))
+          dynamic_cast<const layerprof::detail::runtime::ForeignRuntime*>(model.runtime.get()))
     return inputs_of_points(*foreign, points);
   // A scripted model has no example, and says nothing of its inputs' dtypes.
   std::vector<layerprof::InputSpec> specs;

@@ -37,7 +37,7 @@ layerprof::Variant parse_variant(const std::string& word, const ModelRequest& re
     for (layerprof::Keyword& argument : unnamed) argument.name.clear();
     return layerprof::supplied_variant(other.name, other, unnamed);
   }
-  layerprof::detail::parse_recipe(name);
+  layerprof::detail::variants::parse_recipe(name);
   if (name == "onnx" || name.ends_with("+onnx"))
     return layerprof::onnx_variant(
         onnx_options(request), name.substr(0, name.size() - std::min<std::size_t>(name.size(), 5)));
@@ -52,13 +52,13 @@ layerprof::LoadedModel open_model(const ModelRequest& request) {
   if (!layerprof::detail::lowercase(request.model).starts_with("zoo:"))
     return layerprof::load_any_model(request.model, {request.method}, onnx_options(request));
   if (!request.provider.empty())
-    throw layerprof::InputError(layerprof::detail::provider_needs_onnx);
+    throw layerprof::InputError(layerprof::detail::workflows::provider_needs_onnx);
   if (request.method != "forward") throw layerprof::InputError("a zoo model has only forward.");
   return zoo_model(request.model.substr(4));
 }
 
 int work_on_job(const JobRequest& request) {
-  layerprof::detail::work_on({request.ids.front()}, zoo_model);
+  layerprof::detail::workflows::work_on({request.ids.front()}, zoo_model);
   return 0;
 }
 
@@ -89,7 +89,7 @@ int compare(const CompareRequest& request) {
   options.max_seconds = request.run.max_seconds.value_or(options.max_seconds);
   if (request.variants == CompareRequest().variants) {
     // The usual ones for an ONNX file are others.
-    const auto file = layerprof::detail::onnx_file::OnnxVariants::find(*model.runtime);
+    const auto file = layerprof::detail::onnx_export::OnnxVariants::find(*model.runtime);
     if (file) words = file->usual();
   }
   for (const std::string& word : words)
@@ -124,7 +124,7 @@ int export_model(const ExportRequest& request) {
   print_result(
       fmt::format("Wrote {}: {} in {}, opset {}.\nONNX Runtime's outputs are within {:.1e} of the "
                   "original's{}.\n",
-                  layerprof::detail::printable(request.out),
+                  layerprof::detail::report::printable(request.out),
                   layerprof::detail::format_plural(result.nodes, "node"),
                   layerprof::format_bytes(result.size_bytes), request.opset, result.relative_error,
                   request.dynamic_batch ? ", at two batch sizes" : ""));

@@ -13,7 +13,7 @@ namespace bench {
 namespace {
 
 /// Each turn starts with an untimed pass, and ends when the engine's threads have gone to sleep.
-layerprof::detail::Subject settled(layerprof::detail::Subject subject) {
+layerprof::detail::measure::Subject settled(layerprof::detail::measure::Subject subject) {
   return [pass = std::move(subject)] {
     pass();
     const double ms = pass();
@@ -34,13 +34,13 @@ void onnx_loop(const Settings& settings) {
   const Ort::Value input = Ort::Value::CreateTensor(memory, image.data_ptr<float>(), image.numel(),
                                                     image.sizes().data(), 4);
   const std::array names{"input", "output"};
-  const auto bare = layerprof::detail::timed(
+  const auto bare = layerprof::detail::measure::timed(
       [&] { session.Run(Ort::RunOptions{nullptr}, names.data(), &input, 1, &names[1], 1); });
-  layerprof::detail::Bench ours(
+  layerprof::detail::runtime::Bench ours(
       layerprof::detail::make_workload(layerprof::load_onnx(folder / "m.onnx"), image), {});
-  const auto result =
-      layerprof::detail::compare_subjects(settled(bare), settled([&] { return ours.time_bare(); }),
-                                          {.steps = static_cast<int>(settings.seconds * 5)});
+  const auto result = layerprof::detail::measure::compare_subjects(
+      settled(bare), settled([&] { return ours.time_bare(); }),
+      {.steps = static_cast<int>(settings.seconds * 5)});
   report("our ONNX latency / a bare loop, ResNet-18", result, 1.03);
 }
 

@@ -7,7 +7,7 @@ namespace bench {
 namespace {
 
 void estimating(const Settings& settings) {
-  using layerprof::detail::timed;
+  using layerprof::detail::measure::timed;
   zoo::ResNet18 resnet;
   resnet->eval();
   const torch::Tensor image = torch::randn({1, 3, 224, 224});

@@ -10,7 +10,7 @@ namespace {
 double queued_ms(const std::function<void()>& work) {
   constexpr int calls = 10;
   torch::cuda::synchronize();
-  return layerprof::detail::timed([&] {
+  return layerprof::detail::measure::timed([&] {
            for (int call = 0; call < calls; ++call) work();
            torch::cuda::synchronize();
          })() /
@@ -35,8 +35,8 @@ void layers_against_the_clock() {
     }
   }
   for (std::size_t row = 0; row < ratios.size(); ++row) {
-    report("in the profile / alone, " + model[row]->name(), layerprof::detail::median(ratios[row]),
-           0.9, 1.1);
+    report("in the profile / alone, " + model[row]->name(),
+           layerprof::detail::measure::median(ratios[row]), 0.9, 1.1);
   }
 }
 

@@ -56,14 +56,14 @@ inline void report(const std::string& what, const layerprof::SpeedComparison& co
 }
 
 /// Compares for the whole of `seconds`, so that the interval is as narrow as they allow.
-inline layerprof::SpeedComparison compare(const layerprof::detail::Subject& baseline,
-                                          const layerprof::detail::Subject& candidate,
+inline layerprof::SpeedComparison compare(const layerprof::detail::measure::Subject& baseline,
+                                          const layerprof::detail::measure::Subject& candidate,
                                           double seconds) {
   baseline();
   candidate();
   const double steps = std::clamp(1000 * seconds / (baseline() + candidate()), 16.0, 20'000.0);
-  return layerprof::detail::compare_subjects(baseline, candidate,
-                                             {.warmup = 1, .steps = static_cast<int>(steps)});
+  return layerprof::detail::measure::compare_subjects(
+      baseline, candidate, {.warmup = 1, .steps = static_cast<int>(steps)});
 }
 
 /// Pairs of Linear(32, 32) and ReLU: so little work an operator that observing shows the most.
@@ -77,7 +77,7 @@ inline torch::nn::Sequential small_model(int pairs = 50) {
 }
 
 inline double process_mib(const char* key) {
-  return std::stod(layerprof::detail::system_value("/proc/self/status", key)) / 1024;
+  return std::stod(layerprof::detail::measure::system_value("/proc/self/status", key)) / 1024;
 }
 
 /// How far the process's resident memory rises during some work.

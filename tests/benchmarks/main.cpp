@@ -13,7 +13,7 @@
 static int profile_on_request() {
   const zoo::ResNet18 model;
   const torch::Tensor image = torch::randn({1, 3, 224, 224});
-  const auto profile = layerprof::detail::timed(
+  const auto profile = layerprof::detail::measure::timed(
       [&] { layerprof::LayerProfiler(model, image).profile({.warmup = 5, .steps = 20}); });
   for (std::string line; std::getline(std::cin, line);)
     std::cout << profile() / 1000 << '\n' << std::flush;
@@ -41,7 +41,8 @@ int main(int argc, char** argv) {
   }
 
   const torch::NoGradGuard no_grad;
-  fmt::print("{}\n", layerprof::detail::describe(layerprof::detail::context_of(torch::kCPU)));
+  fmt::print("{}\n",
+             layerprof::detail::describe(layerprof::detail::runtime::context_of(torch::kCPU)));
   for (const auto& [name, run] : bench::benchmarks()) {
     if (chosen.empty() || std::find(chosen.begin(), chosen.end(), name) != chosen.end())
       run(settings);

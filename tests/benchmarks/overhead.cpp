@@ -8,20 +8,20 @@
 namespace bench {
 namespace {
 
-using layerprof::detail::timed;
+using layerprof::detail::measure::timed;
 
 /// The very passes that LayerProfiler times, against bare ones.
 template <class Model>
 layerprof::SpeedComparison observed_over_bare(const Model& model, const torch::Tensor& x,
                                               double seconds) {
-  layerprof::detail::Bench bench(layerprof::detail::make_workload(model, x), {});
+  layerprof::detail::runtime::Bench bench(layerprof::detail::make_workload(model, x), {});
   layerprof::detail::trace::Trace trace = bench.record(false);
-  layerprof::detail::LayerTiming timing(bench, trace, false);
+  layerprof::detail::runtime::LayerTiming timing(bench, trace, false);
   return compare([&] { return bench.time_bare(); }, timing.layer_pass(), seconds);
 }
 
 /// A pass under LibTorch's own profiler, leaving out the cost of starting and stopping that.
-double under_torch_profiler(const layerprof::detail::Subject& pass) {
+double under_torch_profiler(const layerprof::detail::measure::Subject& pass) {
   namespace profiler = torch::autograd::profiler;
   const profiler::ProfilerConfig config(profiler::ProfilerState::KINETO);
   const std::set<profiler::ActivityType> activities{profiler::ActivityType::CPU};
@@ -58,7 +58,7 @@ void small_overhead(const std::string& name, Model model, double seconds) {
   report("observed / bare, " + name, ours, 1.25);
   const auto bare = timed([&] { model->forward(x); });
   const auto warm_bare = [&] { return bare(), bare(); };
-  const auto theirs = layerprof::detail::compare_subjects(
+  const auto theirs = layerprof::detail::measure::compare_subjects(
       warm_bare, [&] { return under_torch_profiler(bare); }, {.warmup = 2, .steps = 40});
   report("  added, over what LibTorch's profiler adds", (ours.ratio - 1) / (theirs.ratio - 1), -1,
          0.5, fmt::format("(it takes {:.2f}x)", theirs.ratio));

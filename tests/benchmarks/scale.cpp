@@ -16,7 +16,7 @@ void layers(const Settings& settings) {
   };
   const auto thousand = profile_of(1000);
   const auto ten_thousand = profile_of(10'000);
-  using layerprof::detail::timed;
+  using layerprof::detail::measure::timed;
   report("time, 10,000 layers / 1,000",
          compare(timed(thousand), timed(ten_thousand), settings.seconds / 2), 12);
   const double less = peak_growth_mib(thousand);

@@ -148,7 +148,7 @@ TEST_CASE("A count past 64 bits is an error", "[cost]") {
 TEST_CASE("No built-in name is empty or listed twice", "[cost]") {
   std::set<std::string_view> seen{""};
   std::vector<std::string_view> repeated;
-  detail::for_each_builtin([&](std::string_view name, const detail::Builtin&) {
+  detail::cost::for_each_builtin([&](std::string_view name, const detail::cost::Builtin&) {
     if (!seen.insert(name).second) repeated.push_back(name);
   });
   CAPTURE(repeated);

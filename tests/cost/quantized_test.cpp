@@ -28,14 +28,14 @@ TEST_CASE("What is dequantized is a parameter, unless the pass writes to it", "[
   register_weight(builder.trace, 1, "float32", true);
   CHECK(count_ops(builder.trace).ops[0].flops == 2 * 32);
   builder.trace.weights.push_back({.shape = {8, 4}, .dtype = "float32", .bytes = 128});
-  const auto weights = detail::WeightReader::read(builder.trace).weights;
+  const auto weights = detail::cost::WeightReader::read(builder.trace).weights;
   CHECK(weights[0].parameter);
   CHECK_FALSE(weights[1].parameter);
   CHECK_FALSE(weights[2].parameter);  // The unused original.
 
   builder.add("aten::zero_", {written(tensor("self", {8, 4}, 1))}, {{8, 4}});
   builder.trace.tensors[builder.trace.ops[1].arguments[0].tensors[0]].weight = 0;
-  CHECK_FALSE(detail::WeightReader::read(builder.trace).weights[0].parameter);
+  CHECK_FALSE(detail::cost::WeightReader::read(builder.trace).weights[0].parameter);
 }
 
 TEST_CASE("A packed weight is unpacked once", "[cost]") {
@@ -45,9 +45,9 @@ TEST_CASE("A packed weight is unpacked once", "[cost]") {
   register_weight(builder.trace, 1, "int32", true);
   builder.trace.ops.push_back(builder.trace.ops[0]);
   builder.trace.ops[1].end = 2;
-  CHECK(detail::WeightReader::read(builder.trace).weights[0].shape == Shape{16, 128});
+  CHECK(detail::cost::WeightReader::read(builder.trace).weights[0].shape == Shape{16, 128});
   builder.trace.weights[0].shape = {16, 100};  // As a runtime lists one that was padded.
-  CHECK(detail::WeightReader::read(builder.trace).weights[0].shape == Shape{16, 100});
+  CHECK(detail::cost::WeightReader::read(builder.trace).weights[0].shape == Shape{16, 100});
 }
 
 TEST_CASE("Two float4 numbers in an element both count", "[cost]") {
@@ -57,7 +57,7 @@ TEST_CASE("Two float4 numbers in an element both count", "[cost]") {
   builder.trace.tensors[0].dtype = "float4_e2m1fn_x2";
   register_weight(builder.trace, 1, "float4_e2m1fn_x2", true);
   CHECK(count_ops(builder.trace).ops[0].macs == 4 * 32 * 8);
-  CHECK(numel(detail::WeightReader::read(builder.trace).weights[0].shape) == 32 * 8);
+  CHECK(numel(detail::cost::WeightReader::read(builder.trace).weights[0].shape) == 32 * 8);
 }
 
 TEST_CASE("Each row of a grouped product meets one expert", "[cost]") {

@@ -14,10 +14,10 @@
 namespace layerprof::cost_test {
 
 namespace trace = detail::trace;
-using detail::count_ops;
-using detail::Counts;
-using detail::is_view;
-using detail::OpCount;
+using detail::cost::count_ops;
+using detail::cost::Counts;
+using detail::cost::is_view;
+using detail::cost::OpCount;
 
 /// An argument whose tensors are not in a trace yet.
 struct Given {

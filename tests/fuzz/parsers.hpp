@@ -46,7 +46,7 @@ inline void show(const layerprof::Profile& profile) {
 }
 
 inline layerprof::Profile profile_of_tflite(const std::string& bytes) {
-  return detail::build_profile(
+  return detail::analysis::build_profile(
       detail::litert::Tracer::trace_of(detail::litert::read_model(bytes)).trace,
       {layerprof::Metric::memory, layerprof::Metric::size, layerprof::Metric::compute}, {});
 }
@@ -70,7 +70,7 @@ inline const std::map<std::string, void (*)(const std::string&)> parsers{
     {"profile", [](const std::string& text) { show(layerprof::parse_profile(text)); }},
     {"npy", [](const std::string& bytes) { detail::parse_npy(bytes); }},
     {"tflite", [](const std::string& bytes) { show(profile_of_tflite(bytes)); }},
-    {"onnx", [](const std::string& bytes) { detail::OnnxCompanions::of(bytes); }},
+    {"onnx", [](const std::string& bytes) { detail::jobs::OnnxCompanions::of(bytes); }},
 };
 
 }  // namespace fuzz

@@ -24,8 +24,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;  // The archive turns any of these into an InputError.
   }
   try {
-    detail::build_profile(detail::exported::StaticTracer::trace_of(*graph),
-                          {layerprof::Metric::size, layerprof::Metric::compute}, {});
+    detail::analysis::build_profile(detail::exported::StaticTracer::trace_of(*graph),
+                                    {layerprof::Metric::size, layerprof::Metric::compute}, {});
   } catch (const layerprof::Error&) {
     return 0;
   }

@@ -7,12 +7,50 @@ from support import ROOT
 
 HEADERS = ROOT / "include" / "layerprof"
 # Each may include those before it. The headers that users include are ".".
-WITHOUT_LIBTORCH = ["core", "cost", "measure", "analysis", "roofline", "gates", "report", "jobs"]
-WITH_LIBTORCH = ["capture", "runtime", "optimize", "litert", "onnx", "entry", ".", "worker"]
-ORDER = [*WITHOUT_LIBTORCH[:2], "api", *WITHOUT_LIBTORCH[2:], *WITH_LIBTORCH]
+ORDER = [
+    "support",
+    "result",
+    "cost",
+    "api",
+    "measure",
+    "analysis",
+    "estimate",
+    "gates",
+    "report",
+    "observe",
+    "graph",
+    "runtime",
+    "variants",
+    "jobs",
+    "workflows",
+    ".",
+]
+WITH_LIBTORCH = {"api", "observe", "graph", "runtime", "variants", "workflows", "."}
+# A file's namespace under `detail` is its top folder's name, but for these.
+OWN_NAMESPACES = {
+    "runtime/aot/": "aot",
+    "runtime/exported/": "exported",
+    "runtime/litert/": "litert",
+    "runtime/native/": "native",
+    "runtime/onnx/": "onnx_file",
+    "runtime/substitutes/": "substitutes",
+    "runtime/torchscript/": "torchscript",
+    "variants/onnx/": "onnx_export",
+    "jobs/executors/slurm": "slurm",
+}
 NAMES = sorted(path.relative_to(HEADERS).as_posix() for path in HEADERS.rglob("*.hpp"))
 LIBTORCH = {"torch", "ATen", "c10", "caffe2"}
-OPT_IN = {"nlohmann", "zip.h", "onnx", "onnxruntime_cxx_api.h", "sqlite3.h", "openssl", "catch2"}
+OPT_IN = {
+    "flatbuffers",
+    "reproc++",
+    "nlohmann",
+    "zip.h",
+    "onnx",
+    "onnxruntime_cxx_api.h",
+    "sqlite3.h",
+    "openssl",
+    "catch2",
+}
 
 
 def folder_of(name):
@@ -46,8 +84,8 @@ def test_includes_run_toward_the_core():
 
 def test_libtorch_stays_out_where_it_is_not_needed():
     plain = (
-        *(folder + "/" for folder in WITHOUT_LIBTORCH),
-        "capture/attribution/",
+        *(folder + "/" for folder in set(ORDER) - WITH_LIBTORCH),
+        "observe/attribution/",
         "core.",
         "json.",
         "xlsx.",
@@ -55,7 +93,7 @@ def test_libtorch_stays_out_where_it_is_not_needed():
         "jobs.",
         "catch2.",
     )
-    assert libraries_of("entry/profiler.hpp") & LIBTORCH
+    assert libraries_of("workflows/profile.hpp") & LIBTORCH
     assert [
         name for name in NAMES if name.startswith(plain) and libraries_of(name) & LIBTORCH
     ] == []
@@ -69,4 +107,30 @@ def test_the_umbrella_needs_only_libtorch_and_fmt():
 def test_the_declarations_come_without_the_definitions():
     for umbrella in ("core.hpp", "layerprof.hpp"):
         always = (HEADERS / umbrella).read_text().partition("#if")[0]
-        assert set(re.findall(r"<layerprof/(\w+)[/.]", always)) == {"api", "core"}
+        assert set(re.findall(r"<layerprof/(\w+)[/.]", always)) <= {
+            "support",
+            "result",
+            "api",
+            "core",
+        }
+
+
+def test_each_folder_has_its_own_namespace():
+    strays = []
+    # api/ declares what other folders define.
+    for name in (name for name in NAMES if folder_of(name) not in ("api", ".")):
+        own = [space for start, space in OWN_NAMESPACES.items() if name.startswith(start)]
+        opened = re.findall(
+            r"^namespace (?:layerprof::)?detail(?:::(?:inline )?(\w+))?",
+            (HEADERS / name).read_text(),
+            re.MULTILINE,
+        )
+        strays += [(name, space) for space in opened if [space] != (own or [folder_of(name)])]
+    assert strays == []
+
+
+def test_the_top_level_headers_only_gather():
+    top = [name for name in NAMES if folder_of(name) == "."]
+    assert "onnx.hpp" in top
+    code = re.compile(r"^(?!//|#|$)", re.MULTILINE)
+    assert [name for name in top if code.search((HEADERS / name).read_text())] == []

@@ -16,7 +16,7 @@ def public_code():
     """The headers without their comments, their details and their classes' private parts."""
     text = "\n".join(path.read_text() for path in sorted(HEADERS.rglob("*.hpp")))
     for hidden in (
-        r"^namespace ([\w:]*detail[\w:]*) \{$.*?^\}  // namespace \1$",
+        r"^namespace ([\w:]*detail[\w: ]*?) \{$.*?^\}  // namespace \1$",
         r"^ (?:private|protected):$.*?(?=^\};)",
         r" *//[^\n]*",
     ):

@@ -16,7 +16,7 @@ namespace calibration_test {
 using namespace layerprof;
 using Catch::Approx;
 using Catch::Matchers::ContainsSubstring;
-using detail::Family;
+using detail::estimate::Family;
 using test::MadeProfile;
 
 /// 10 us a call, 20 GMac/s, and 1 ns for each element read; depthwise MACs take five times as long.
@@ -26,16 +26,17 @@ struct MadeMachine {
   double fresh_ms_per_mib = 0;
 
   Target calibrate(double max_seconds, const ProgressCallback& progress = {}) {
-    const auto run = [this](const detail::Kernel& kernel, bool) {
-      const detail::Work work = detail::work_of(kernel);
+    const auto run = [this](const detail::estimate::Kernel& kernel, bool) {
+      const detail::estimate::Work work = detail::estimate::work_of(kernel);
       const double macs = work.macs * (kernel.family == Family::conv_depthwise ? 5 : 1);
       const double ms = (0.01 + macs / 20e6 + work.read / 1e6) * slowness(seconds);
       seconds += ms / 1000;
-      return detail::Reading{ms};
+      return detail::measure::Reading{ms};
     };
-    CalibrationReadings readings = detail::ProbeLoop({2, run, [this] { return seconds; },
-                                                      [this] { return fresh_ms_per_mib; }, [] {}})
-                                       .run(max_seconds, progress);
+    CalibrationReadings readings =
+        detail::estimate::ProbeLoop(
+            {2, run, [this] { return seconds; }, [this] { return fresh_ms_per_mib; }, [] {}})
+            .run(max_seconds, progress);
     readings.context.threads = 2;
     return {
         .name = "made", .tops = 0.04, .bandwidth_gbs = 10, .calibration = Calibration(readings)};

@@ -18,12 +18,12 @@ static lp::Profile two_layers() {
 
 TEST_CASE("caveats are saved and read back") {
   lp::Profile profile = two_layers();
-  CHECK(lp::detail::Json::parse(lp::format_json(profile)).at("caveats").dump() == "[]");
+  CHECK(lp::detail::report::Json::parse(lp::format_json(profile)).at("caveats").dump() == "[]");
 
   profile.caveats = {
       {lp::CaveatKind::tied_weights, lp::Certainty::at_most, {"params"}, {"a"}, "?"}};
   const std::string text = lp::format_json(profile);
-  CHECK(lp::detail::Json::parse(text).at("caveats").dump() ==
+  CHECK(lp::detail::report::Json::parse(text).at("caveats").dump() ==
         R"([{"kind":"tied-weights","certainty":"at-most","figures":["params"],"layers":["a"],)"
         R"("message":"?"}])");
   CHECK(lp::format_json(lp::parse_profile(text)) == text);
@@ -32,7 +32,7 @@ TEST_CASE("caveats are saved and read back") {
 TEST_CASE("the uncounted operators of a profile without the key become caveats") {
   lp::Profile profile = two_layers();
   const auto reopened = [&] {
-    auto json = lp::detail::Json::parse(lp::format_json(profile));
+    auto json = lp::detail::report::Json::parse(lp::format_json(profile));
     json.erase("caveats");
     return lp::parse_profile(json.dump());
   };

@@ -43,7 +43,7 @@ static lp::Profile short_fc() {
 static lp::Target chip() { return {.tops = 1e-6, .bandwidth_gbs = 1000}; }
 
 static Names reports_of(lp::Profile profile) {
-  profile.operators = lp::detail::called_operators(profile);
+  profile.operators = lp::detail::analysis::called_operators(profile);
   const lp::Estimate estimate = lp::estimate_latency(profile, chip());
   return {lp::format_summary(profile),
           lp::format_table(profile),
@@ -124,7 +124,7 @@ TEST_CASE("the operator table marks the operator that a caveat is about") {
   lp::Profile profile = test::three_rows();
   profile.uncounted_ops = profile.layers[1].uncounted_ops = {"aten::relu"};
   profile = lp::group(profile, {.mode = lp::Mode::block});
-  profile.operators = lp::detail::called_operators(profile);
+  profile.operators = lp::detail::analysis::called_operators(profile);
   const std::string table = lp::format_operators(profile, {}, wide);
   CHECK_THAT(line_of(table, "aten::relu"), ContainsSubstring("≥10"));
   CHECK_THAT(line_of(table, "aten::linear"), !ContainsSubstring("≥"));

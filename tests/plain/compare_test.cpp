@@ -10,7 +10,7 @@
 #include <layerprof/measure/compare_speed.hpp>
 #include <layerprof/measure/sweep_loop.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// A machine that slows steadily, with noise and rare stalls.
 struct FakeMachine {
@@ -108,4 +108,4 @@ TEST_CASE("an interrupted sweep keeps what it has measured") {
   CHECK(sweep.points[0].failure + sweep.points[2].failure == "interrupted before it was measured.");
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

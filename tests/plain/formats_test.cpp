@@ -36,7 +36,7 @@ static std::string all_reports(const Profile& profile) {
                      format_dot(profile) + format_json(parse_profile(format_json(profile))) +
                      format_table(profile) + format_html(diff(profile, profile));
   if (profile.has(Metric::speed)) text += format_chrome_trace(profile);
-  return text + detail::sheet_xml({"Sheet", {{{{profile.totals.speed_ms, Unit::ms}}}}});
+  return text + detail::report::sheet_xml({"Sheet", {{{{profile.totals.speed_ms, Unit::ms}}}}});
 }
 
 TEST_CASE("reports are the same in any locale") {
@@ -73,11 +73,11 @@ TEST_CASE("every report takes any one metric, and a model that does nothing") {
 TEST_CASE("names stay text in Markdown, CSV and cells") {
   CHECK_THAT(format_markdown(named("a|b `c` <b>@x")),
              ContainsSubstring("| `` a\\|b `c` <b>@x `` |"));
-  CHECK(detail::markdown_cell("a\\|b") == "a\\x5c\\|b");
+  CHECK(detail::report::markdown_cell("a\\|b") == "a\\x5c\\|b");
   CHECK_THAT(format_csv(named(" @SUM(1,\"2\")")),
              ContainsSubstring("\r\n\"' @SUM(1,\"\"2\"\")\",mul,1000x1000"));
-  CHECK(detail::cell_text("_x0041_ _x41_") == "_x005F_x0041_ _x41_");
-  CHECK(detail::xml_text("\xed\xa0\x80\xff") == R"(\xed\xa0\x80\xff)");
+  CHECK(detail::report::cell_text("_x0041_ _x41_") == "_x005F_x0041_ _x41_");
+  CHECK(detail::report::xml_text("\xed\xa0\x80\xff") == R"(\xed\xa0\x80\xff)");
   CHECK(parse_profile(format_json(named("a\x01\n\"\\"))).layers[0].name == "a\x01\n\"\\");
 }
 

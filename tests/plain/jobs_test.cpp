@@ -23,7 +23,7 @@ const detail::slurm::Fleet fleet{
                                "t4|idle~|cloud|8|old|(null)\n")};
 
 static Words placement_of(const std::string& selector) {
-  return detail::choose_device(selector, fleet).placement;
+  return detail::jobs::choose_device(selector, fleet).placement;
 }
 
 TEST_CASE("a node's lines become one device") {
@@ -42,8 +42,8 @@ TEST_CASE("Slurm gets features as a constraint, and other attributes as exclusio
   CHECK(placement_of("gpu+cores:32") ==
         Words{"--partition=main", "--constraint=GPU", "--exclude=a1"});
   CHECK(placement_of("partition:debug") == Words{"--partition=debug", "--exclude=a2,b1,t4"});
-  CHECK(detail::choose_device("t4", fleet).kind == layerprof::DeviceKind::slurm);
-  CHECK(detail::choose_device("brand:coral", fleet).kind == layerprof::DeviceKind::estimate);
+  CHECK(detail::jobs::choose_device("t4", fleet).kind == layerprof::DeviceKind::slurm);
+  CHECK(detail::jobs::choose_device("brand:coral", fleet).kind == layerprof::DeviceKind::estimate);
   CHECK_THROWS_WITH(placement_of("b1"), ContainsSubstring("takes no jobs"));
 }
 
@@ -96,7 +96,7 @@ TEST_CASE("a store that is open outlives its database") {
 
 TEST_CASE("the first outcome of a job stands") {
   const test::ScratchFolder scratch;
-  const detail::JobFolder folder{scratch / ""};
+  const detail::jobs::JobFolder folder{scratch / ""};
   folder.end(JobState::success, "");
   folder.end(JobState::cancelled, "too late");
   CHECK(folder.outcome().state == JobState::success);

@@ -79,12 +79,12 @@ TEST_CASE("each operator of the installed LiteRT has its number, and a formula o
   CHECK(operators.size() > 200);
   for (const auto& [name, code] : operators) {
     CHECK(litert::operator_name(static_cast<std::int64_t>(code)) == name);
-    const bool counted =
-        layerprof::detail::find_builtin("tflite::" + name) != nullptr || litert::is_composite(name);
+    const bool counted = layerprof::detail::cost::find_builtin("tflite::" + name) != nullptr ||
+                         litert::is_composite(name);
     INFO(name);
     CHECK(counted != layerprof::detail::is_one_of(name, gaps));
   }
-  for (const auto& entry : layerprof::detail::tflite_builtins) {
+  for (const auto& entry : layerprof::detail::cost::tflite_builtins) {
     for (const std::string& name : layerprof::detail::split(entry.names, " "))
       CHECK(operators.contains(name));
   }

@@ -69,7 +69,7 @@ class MadeProfile {
       profile.memory.allocator = profile.memory.activations = {layer.live_bytes, layer.name};
     }
     for (layerprof::Layer& layer : profile.layers)
-      layerprof::detail::set_shares(layer, profile.totals);
+      layerprof::detail::analysis::set_shares(layer, profile.totals);
     layerprof::Timing& latency = profile.latency;
     latency.p50_ms = latency.mean_ms = latency.p50_low_ms = latency.p50_high_ms =
         profile.totals.speed_ms;

@@ -10,7 +10,7 @@
 #include <layerprof/measure/sampler.hpp>
 #include <layerprof/measure/warnings.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 using Catch::Approx;
 
@@ -94,8 +94,8 @@ TEST_CASE("a layer has the time of all its calls, less the observer's, and not a
   // 0.01 ms pass after the first operator, and 5 ms of other work after the second.
   const PassTimes times =
       op_times(max_pauses_ms(trace), {0, 1, 1.01, 3.01, 8.01, 12.01, 12.01}, 0.1);
-  const Profile profile =
-      build_profile(trace, {Metric::speed}, {}, {.latency = summarize({11.71}), .passes = {times}});
+  const Profile profile = analysis::build_profile(
+      trace, {Metric::speed}, {}, {.latency = summarize({11.71}), .passes = {times}});
   CHECK(profile.layer("relu").calls == 2);
   CHECK(profile.layer("relu").speed_ms == Approx((1.01 - 0.1) + (4 - 0.1)));
   CHECK(profile.layer("/add").speed_ms == Approx(2 + 0.05 - 0.1));
@@ -103,9 +103,9 @@ TEST_CASE("a layer has the time of all its calls, less the observer's, and not a
 }
 
 TEST_CASE("a layer's spread is that of its time in each pass") {
-  const Profile profile =
-      build_profile(relu_twice(), {Metric::speed}, {},
-                    {.passes = {{11, 0, 10}, {11, 0, 11}, {12, 0, 11}, {12, 0, 12}, {14, 0, 14}}});
+  const Profile profile = analysis::build_profile(
+      relu_twice(), {Metric::speed}, {},
+      {.passes = {{11, 0, 10}, {11, 0, 11}, {12, 0, 11}, {12, 0, 12}, {14, 0, 14}}});
   CHECK(profile.layer("relu").speed_p25_ms == 22);
   CHECK(profile.layer("relu").speed_ms == 23);
   CHECK(profile.layer("relu").speed_p75_ms == 24);
@@ -136,4 +136,4 @@ TEST_CASE("the typical pass ignores outliers") {
   CHECK(typical_pass({{1, 2}, {90, 2}, {1, 1.9}}) == PassTimes{1, 2});
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

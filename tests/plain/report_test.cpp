@@ -27,7 +27,7 @@ static Profile sample_profile(const std::string& odd_name) {
     profile.totals.add(layer);
     scale *= 10;
   }
-  for (Layer& layer : profile.layers) detail::set_shares(layer, profile.totals);
+  for (Layer& layer : profile.layers) detail::analysis::set_shares(layer, profile.totals);
   return profile;
 }
 

@@ -5,7 +5,7 @@
 
 #include <layerprof/analysis/service_tally.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 /// A model that runs the experts that it is told to, each of which reads its own weight.
 static trace::Trace experts(const std::vector<trace::Index>& chosen) {
@@ -78,4 +78,4 @@ TEST_CASE("one request in N is timed, out of step with any pattern, on any numbe
   CHECK(profile.layers[0].speed_ms == 2);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

@@ -50,16 +50,17 @@ static std::vector<double> stamps_of(const Work& work, std::size_t pass) {
 
 static Profile profile_of(const Work& work, std::size_t passes,
                           const trace::Trace& model = chain()) {
-  detail::Measurement measurement;
+  detail::analysis::Measurement measurement;
   std::vector<double> latencies;
   for (std::size_t pass = 0; pass < passes; ++pass) {
     const std::vector<double> stamps = stamps_of(work, pass);
-    measurement.passes.push_back(detail::op_times(detail::max_pauses_ms(model), stamps, 0));
+    measurement.passes.push_back(
+        detail::measure::op_times(detail::measure::max_pauses_ms(model), stamps, 0));
     latencies.push_back(stamps.back());
   }
-  measurement.latency = detail::summarize(latencies);
+  measurement.latency = detail::measure::summarize(latencies);
   measurement.self_times = measurement.passes;
-  return detail::build_profile(model, {Metric::speed}, {}, measurement, true);
+  return detail::analysis::build_profile(model, {Metric::speed}, {}, measurement, true);
 }
 
 /// 0.45 to 0.55 ms, and 1 ms more in layer 7.
@@ -117,9 +118,9 @@ TEST_CASE("a layer with many calls loses its stalls, though each pass has one in
 }
 
 static ServiceProfile served(const Work& work, std::size_t requests) {
-  detail::ServiceTally tally(1);
+  detail::analysis::ServiceTally tally(1);
   tally.learn(chain());
-  std::vector<detail::TimedOp> ops(layers, {"my::op"});
+  std::vector<detail::measure::TimedOp> ops(layers, {"my::op"});
   for (std::size_t layer = 0; layer < layers; ++layer) ops[layer].weight = layer;
   for (std::size_t request = 0; request < requests; ++request)
     tally.add(ops, stamps_of(work, request), 0);
@@ -148,15 +149,16 @@ TEST_CASE("a large request is no stall") {
 }
 
 TEST_CASE("a wait for a core counts as a stall only where it surely held the pass up") {
-  detail::CoreUse own;
-  detail::CoreUse others;
+  detail::measure::CoreUse own;
+  detail::measure::CoreUse others;
   double now_ms = 0;
-  detail::LoadWatch watch({.reference = [] { return 0.01; },
-                           .own = [&] { return own; },
-                           .others = [&] { return others; },
-                           .clock_ms = [&] { return now_ms; }});
-  const auto pass = [&](double ms, double untimed_ms, double wait_ms, detail::CoreUse more = {}) {
-    const detail::Subject subject = [&] {
+  detail::measure::LoadWatch watch({.reference = [] { return 0.01; },
+                                    .own = [&] { return own; },
+                                    .others = [&] { return others; },
+                                    .clock_ms = [&] { return now_ms; }});
+  const auto pass = [&](double ms, double untimed_ms, double wait_ms,
+                        detail::measure::CoreUse more = {}) {
+    const detail::measure::Subject subject = [&] {
       now_ms += ms + untimed_ms;
       own.wait_ms += wait_ms;
       others = {others.run_ms + more.run_ms, others.wait_ms + more.wait_ms};

@@ -33,8 +33,8 @@ static Profile run(double work_ms, const Machine& machine = {}) {
     load.reference_ms.push_back(0.01 * machine.slowness);
   }
   Profile profile =
-      test::MadeProfile().add("only", "mul", {.speed_ms = detail::median(samples)}).done();
-  profile.latency = detail::summarize(samples);
+      test::MadeProfile().add("only", "mul", {.speed_ms = detail::measure::median(samples)}).done();
+  profile.latency = detail::measure::summarize(samples);
   if (machine.recorded) profile.machine_load = load;
   return parse_profile(format_json(profile));
 }
@@ -91,7 +91,7 @@ TEST_CASE("a core whose speed moves within a run hides nothing") {
       samples[pass] *= 1.3;
       profile.machine_load.reference_ms[pass] *= 1.3;
     }
-    profile.latency = detail::summarize(samples);
+    profile.latency = detail::measure::summarize(samples);
     return profile;
   };
   CHECK(trend(wavering(run(10)), wavering(run(10))) == Trend::noise);
@@ -102,7 +102,7 @@ TEST_CASE("growth that only the fastest passes show is reported by them") {
   Profile disturbed = run(10);
   std::vector<double> samples = disturbed.latency.samples_ms;
   for (std::size_t pass = 10; pass < samples.size(); ++pass) samples[pass] *= 1.2;
-  disturbed.latency = detail::summarize(samples);
+  disturbed.latency = detail::measure::summarize(samples);
   const Diff result = diff(disturbed, run(12));
   CHECK_FALSE(result.passed);
   CHECK(result.totals.back().percent.value() == Catch::Approx(20).margin(0.5));
@@ -112,7 +112,7 @@ TEST_CASE("growth that only the fastest passes show is reported by them") {
 TEST_CASE("a few samples that lie close by chance do not fail a diff") {
   const auto sampled = [](const std::vector<double>& samples) {
     Profile profile = run(10);
-    profile.latency = detail::summarize(samples);
+    profile.latency = detail::measure::summarize(samples);
     const std::vector<double> none(samples.size());
     profile.machine_load = {none, none};
     return profile;

@@ -34,7 +34,7 @@ TEST_CASE("the recommendation is the fastest within the limits, and never a slow
                    row("slow", 0.5, slower, 8, 0)}};
   const auto best_within = [&](double max_error) {
     comparison.limits.max_error = max_error;
-    detail::recommend(comparison);
+    detail::analysis::recommend(comparison);
     return comparison.variants[comparison.recommended].name;
   };
   CHECK(best_within(0.2) == "rough");
@@ -54,7 +54,7 @@ TEST_CASE("a least cosine takes the place of the agreement, and NaN meets no lim
   small.cosine_similarity = 0.995;
   const auto choice_at = [&](std::optional<double> min_cosine) {
     comparison.limits.min_cosine = min_cosine;
-    detail::recommend(comparison);
+    detail::analysis::recommend(comparison);
     return comparison.recommended;
   };
   CHECK(choice_at({}) == 0);

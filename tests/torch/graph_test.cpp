@@ -14,7 +14,7 @@ static std::multiset<std::string> edges_of(const Profile& profile) {
     const layerprof::GraphNode& node = graph.nodes[at];
     return node.kind == layerprof::GraphNode::Kind::layer
                ? profile.layers[node.index].name
-               : layerprof::detail::port_name(profile, node);
+               : layerprof::detail::report::port_name(profile, node);
   };
   std::multiset<std::string> edges;
   for (const auto& edge : graph.edges)

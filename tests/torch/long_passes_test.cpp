@@ -88,7 +88,7 @@ TEST_CASE("the peak stays exact among thousands of live tensors") {
 }
 
 TEST_CASE("a watchlist asks a bounded number each time, and finds every death") {
-  layerprof::detail::Watchlist list;
+  layerprof::detail::observe::Watchlist list;
   std::vector<bool> dead(20'000);
   std::vector<bool> found(dead.size());
   std::size_t asked = 0;

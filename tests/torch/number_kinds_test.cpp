@@ -178,8 +178,9 @@ TEST_CASE("what a custom kernel calls is a lower bound, and what a composite cal
                          __LINE__);
   library.def("twice", [](const Tensor& x) { return x + x; });
   const Tensor x = torch::ones(5);
-  const Profile custom = profile_of_call(
-      [&] { return layerprof::detail::call_operator("number_kinds::twice", "", {x}).toTensor(); });
+  const Profile custom = profile_of_call([&] {
+    return layerprof::detail::observe::call_operator("number_kinds::twice", "", {x}).toTensor();
+  });
   CHECK(custom.totals.flops == 5);
   CHECK(custom.uncounted_ops == Names{"number_kinds::twice"});
   CHECK(certainty_of(custom.caveats, "flops") == Certainty::at_least);

@@ -51,9 +51,10 @@ TEST_CASE("each of LibTorch's kernels has a formula, or is a known gap") {
   std::size_t seen = 0;
   for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
     const auto op = dispatcher.findSchema(name);
-    if (!op || !is_for_inference(name.name) || !own::has_own_kernel(op->schema())) continue;
+    if (!op || !is_for_inference(name.name) || !own::observe::has_own_kernel(op->schema()))
+      continue;
     ++seen;
-    const bool counted = own::find_builtin(name.name) != nullptr;
+    const bool counted = own::cost::find_builtin(name.name) != nullptr;
     if (counted == own::is_one_of(name.name, gaps)) (counted ? filled : unlisted).insert(name.name);
   }
   CAPTURE(unlisted, filled);
@@ -67,10 +68,10 @@ TEST_CASE("each name in the table of formulas is an operator") {
   std::set<std::string> registered;
   for (const auto& op : torch::jit::getAllOperators()) {
     registered.insert(op->schema().name());
-    registered.insert(own::out_of_place_name(op->schema().name()));
+    registered.insert(own::cost::out_of_place_name(op->schema().name()));
   }
   Names unknown;
-  own::for_each_builtin([&](std::string_view listed, const own::Builtin& /*entry*/) {
+  own::cost::for_each_builtin([&](std::string_view listed, const own::cost::Builtin& /*entry*/) {
     const std::size_t colons = listed.find("::");
     // The other namespaces come with other libraries, or with some builds.
     if (colons != std::string_view::npos &&
@@ -87,11 +88,11 @@ TEST_CASE("each name in the table of formulas is an operator") {
 TEST_CASE("dtypes have LibTorch's names and sizes") {
   for (int code = 0; code < static_cast<int>(c10::ScalarType::Undefined); ++code) {
     const auto dtype = static_cast<c10::ScalarType>(code);
-    CHECK(own::dtype_name(dtype) == std::string(c10::getDtypeNames(dtype).first));
+    CHECK(own::observe::dtype_name(dtype) == std::string(c10::getDtypeNames(dtype).first));
   }
   for (const own::DtypeFacts& facts : own::input_dtypes) {
-    const c10::ScalarType dtype = own::dtype_called(facts.name);
-    CHECK(own::dtype_name(dtype) == facts.name);
+    const c10::ScalarType dtype = own::observe::dtype_called(facts.name);
+    CHECK(own::observe::dtype_name(dtype) == facts.name);
     CHECK(std::cmp_equal(c10::elementSize(dtype), facts.bytes));
     CHECK(c10::isIntegralType(dtype, true) == facts.integral);
   }

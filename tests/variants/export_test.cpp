@@ -72,7 +72,7 @@ TEST_CASE("long chains of writes and views export to graphs that grow in proport
 }
 
 TEST_CASE("a numbered name that is taken is passed over") {
-  layerprof::detail::onnx_file::Builder builder;
+  layerprof::detail::onnx_export::Builder builder;
   CHECK(Names{builder.unique("a_1"), builder.unique("a"), builder.unique("a")} ==
         Names{"a_1", "a", "a_2"});
 }

@@ -12,7 +12,7 @@ namespace test::fidelity {
 namespace detail = layerprof::detail;
 
 static layerprof::Fidelity between(const Tensor& reference, const Tensor& other) {
-  detail::FidelityMeter meter;
+  detail::variants::FidelityMeter meter;
   meter.add({reference}, {other});
   return meter.result();
 }
@@ -26,7 +26,7 @@ TEST_CASE("the cosine is the mean over an output's vectors, in the worst output"
         Catch::Approx(mean));
   CHECK(between(torch::tensor({{3.F}, {4.F}}), torch::tensor({{4.F}, {3.F}})).cosine_similarity ==
         Catch::Approx(24.0 / 25));
-  detail::FidelityMeter meter;
+  detail::variants::FidelityMeter meter;
   meter.add({a, a}, {2 * a, b});
   CHECK(meter.result().cosine_similarity == Catch::Approx(mean));
 }
@@ -48,7 +48,7 @@ TEST_CASE("an infinity is passed over only where both have it, beside finite val
   const Tensor masked = torch::tensor({{2.F, -INFINITY}});
   CHECK(between(masked, torch::tensor({{1.F, -INFINITY}})).relative_error == 0.5);
   CHECK(std::isinf(between(masked, torch::tensor({{2.F, 0.F}})).relative_error));
-  CHECK(std::isinf(detail::relative_difference({masked}, {masked.abs()})));
+  CHECK(std::isinf(detail::variants::relative_difference({masked}, {masked.abs()})));
   const Tensor overflown = torch::full({1, 2}, INFINITY);
   CHECK(std::isnan(between(overflown, overflown).relative_error));
   CHECK(between(overflown, overflown).agreement == 0);
@@ -86,10 +86,10 @@ TEST_CASE("a comparison says which model's outputs hold NaN") {
 }
 
 TEST_CASE("a layer whose change gives NaN ranks first") {
-  const std::vector<layerprof::LayerSensitivity> ranking = detail::rank_layers(
+  const std::vector<layerprof::LayerSensitivity> ranking = detail::workflows::rank_layers(
       {"mild", "fatal", "rough"}, {{torch::ones({1, 2})}},
       [](const layerprof::Batch& batch) { return batch; },
-      [](const layerprof::LayerChoice& choice) -> detail::Outputs {
+      [](const layerprof::LayerChoice& choice) -> detail::workflows::Outputs {
         const std::map<std::string, double> shifts{{"mild", 1}, {"fatal", NAN}, {"rough", 9}};
         return [shift = shifts.at(choice.only[0])](const layerprof::Batch& batch) {
           return std::vector{batch[0] + shift};

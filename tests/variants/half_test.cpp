@@ -43,7 +43,7 @@ static Tensor converted_result(const Net::Body& body, c10::ScalarType dtype) {
 /// Without `asked`, it is recorded as a traced or an exported model is: with no second pass.
 static Program variant(const Net::Body& body, c10::ScalarType dtype, bool asked) {
   const Program program(
-      detail::record_data(detail::make_workload(net_of(body), input()), {0}, asked));
+      detail::variants::record_data(detail::make_workload(net_of(body), input()), {0}, asked));
   return dtype == torch::kHalf ? layerprof::to_fp16(program) : layerprof::to_bf16(program);
 }
 

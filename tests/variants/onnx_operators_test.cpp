@@ -20,7 +20,7 @@ TEST_CASE("packed ONNX weights count their elements, and their scales are buffer
   CHECK(profile.totals.buffers == 32 + 16 * ((2 * bits + 7) / 8));
   CHECK(profile.totals.weight_bytes == 128 * bits + 128 + 16 * ((2 * bits + 7) / 8) + 64);
   CHECK(profile.totals.flops == 2 * 3 * 64 * 16 + 3 * 16);
-  CHECK(layerprof::detail::Demand(profile, std::nullopt, false).precision ==
+  CHECK(layerprof::detail::estimate::Demand(profile, std::nullopt, false).precision ==
         layerprof::Precision::fp32);
   CHECK(profile.caveats.empty());
 }
@@ -50,7 +50,7 @@ TEST_CASE("a dequantized weight is read at its stored size") {
   CHECK(profile.totals.params == 256);
   CHECK(profile.totals.weight_bytes == 32 * bits + 64);
   CHECK(profile.totals.bytes == 128 + 32 * bits + 32);
-  CHECK(layerprof::detail::Demand(profile, std::nullopt, false).precision ==
+  CHECK(layerprof::detail::estimate::Demand(profile, std::nullopt, false).precision ==
         layerprof::Precision::fp32);
 }
 
@@ -244,7 +244,7 @@ TEST_CASE("the table of dtypes is that of the installed ONNX, with ONNX Runtime'
 static Names onnx_without_formula(const std::set<std::string>& types, std::string_view known) {
   Names lacking;
   for (const std::string& type : types) {
-    if (layerprof::detail::find_builtin("onnx::" + type) == nullptr &&
+    if (layerprof::detail::cost::find_builtin("onnx::" + type) == nullptr &&
         !layerprof::detail::is_one_of(type, known))
       lacking.push_back(type);
   }

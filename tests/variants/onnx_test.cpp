@@ -7,7 +7,7 @@ namespace test {
 namespace ox = layerprof::detail::onnx_file;
 
 struct OnnxFile {
-  ox::Builder b;
+  layerprof::detail::onnx_export::Builder b;
   ScratchFolder folder;
 
   explicit OnnxFile(const Shape& input, int type = ox::TensorProto::FLOAT) {
@@ -32,7 +32,7 @@ static Profile counts_of(const std::string& path) {
 
 TEST_CASE("QDQ weights count as int8 parameters, and their scales as none") {
   OnnxFile file({1, 3, 8, 8});
-  ox::Builder& b = file.b;
+  layerprof::detail::onnx_export::Builder& b = file.b;
   const auto scale = b.scalar(0.1, torch::kFloat);
   const auto x = b.node("DequantizeLinear", {b.node("QuantizeLinear", {"x", scale}), scale});
   const auto w =
@@ -47,7 +47,7 @@ TEST_CASE("QDQ weights count as int8 parameters, and their scales as none") {
 
 TEST_CASE("integer operators count as their float forms do") {
   OnnxFile file({1, 2, 4, 4}, ox::TensorProto::UINT8);
-  ox::Builder& b = file.b;
+  layerprof::detail::onnx_export::Builder& b = file.b;
   const auto scale = b.scalar(0.1, torch::kFloat);
   const auto zero = b.scalar(0, torch::kByte);
   const auto y =
@@ -61,7 +61,7 @@ TEST_CASE("integer operators count as their float forms do") {
 
 TEST_CASE("weights that nodes make are parameters, and sizes that depend on values are found") {
   OnnxFile file({3, 8});
-  ox::Builder& b = file.b;
+  layerprof::detail::onnx_export::Builder& b = file.b;
   const auto filled = b.node("ConstantOfShape", {b.integers({8, 6})});
   const auto stored = b.node("Constant", {});
   b.constant(torch::ones({2, 6}));
@@ -79,7 +79,7 @@ TEST_CASE("weights that nodes make are parameters, and sizes that depend on valu
 
 TEST_CASE("a numbered name is a second call only if it has the same weight") {
   OnnxFile file({1, 2});
-  ox::Builder& b = file.b;
+  layerprof::detail::onnx_export::Builder& b = file.b;
   const auto shared = b.constant(torch::ones({2, 2}));
   std::string x = "x";
   for (const std::string scope : {"/a/", "/a_1/", "/a_2/"}) {

@@ -115,7 +115,7 @@ TEST_CASE("pruning zeroes the smallest weights, of the model or of each layer") 
       torch::linspace(1, 2, 10'000).view({100, 100}));
   const Program program = layerprof::record_program(model, torch::randn({1, 100}));
   const auto zeros = [](const Program& of, std::size_t layer) {
-    return layerprof::detail::real_weights(data_of(of))[layer].eq(0).sum().item<int>();
+    return layerprof::detail::variants::real_weights(data_of(of))[layer].eq(0).sum().item<int>();
   };
   const Program global = layerprof::prune(program, {.amount = 0.6});
   CHECK(zeros(global, 0) == 2000);
@@ -130,7 +130,7 @@ TEST_CASE("pruning zeroes the smallest weights, of the model or of each layer") 
 }
 
 TEST_CASE("an error is judged in each output, and not against a mask's filler") {
-  layerprof::detail::FidelityMeter meter;
+  layerprof::detail::variants::FidelityMeter meter;
   meter.add({torch::tensor({640.F}), torch::tensor({1.F, -1e9F})},
             {torch::tensor({641.F}), torch::tensor({0.5F, -1e9F})});
   CHECK(meter.result().max_abs_diff == 1);

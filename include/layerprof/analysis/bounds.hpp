@@ -8,7 +8,7 @@
 #include <layerprof/result/profile.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::analysis {
 
 /// Throws UsageError.
 inline void check_limits(const BoundLimits& limits) {
@@ -20,7 +20,7 @@ inline void check_limits(const BoundLimits& limits) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::analysis
 
 inline Bound bound_of(const Figures& figures, const BoundLimits& limits) {
   if (figures.bytes == 0) return figures.flops == 0 ? Bound::none : Bound::compute;
@@ -29,7 +29,7 @@ inline Bound bound_of(const Figures& figures, const BoundLimits& limits) {
 }
 
 inline void set_bounds(Profile& profile, const BoundLimits& limits) {
-  detail::check_limits(limits);
+  detail::analysis::check_limits(limits);
   profile.bound_limits = limits;
   for (Layer& layer : profile.layers) layer.bound = bound_of(layer, limits);
 }

@@ -22,12 +22,13 @@
 #include <layerprof/measure/statistics.hpp>
 #include <layerprof/result/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 struct Measurement {
   Timing latency{};
-  std::vector<PassTimes> passes{};
-  std::vector<PassTimes> self_times{};  ///< Of every operator, nested ones too, in other passes.
+  std::vector<measure::PassTimes> passes{};
+  std::vector<measure::PassTimes>
+      self_times{};  ///< Of every operator, nested ones too, in other passes.
   double observed_ms = 0;
   double observer_ms = 0;
   std::vector<std::string> warnings{};
@@ -43,7 +44,7 @@ inline void add_once(std::vector<std::string>& names, const std::string& name) {
 inline void add_speed(Profile& profile, const trace::Trace& trace, const Rows& rows,
                       const Measurement& measurement) {
   const std::vector<trace::Index> ops = trace::top_level_ops(trace);
-  const std::vector<PassTimes> passes = without_stalls(measurement.passes);
+  const std::vector<measure::PassTimes> passes = measure::without_stalls(measurement.passes);
   std::vector<std::vector<double>> by_row(profile.layers.size(),
                                           std::vector<double>(passes.size()));
   std::vector<double> op_sums(ops.size());
@@ -55,10 +56,10 @@ inline void add_speed(Profile& profile, const trace::Trace& trace, const Rows& r
     }
   }
   for (std::size_t row = 0; row < by_row.size(); ++row) {
-    const std::vector<double> ordered = sorted(std::move(by_row[row]));
-    profile.layers[row].speed_ms = quantile(ordered, 0.5);
-    profile.layers[row].speed_p25_ms = quantile(ordered, 0.25);
-    profile.layers[row].speed_p75_ms = quantile(ordered, 0.75);
+    const std::vector<double> ordered = measure::sorted(std::move(by_row[row]));
+    profile.layers[row].speed_ms = measure::quantile(ordered, 0.5);
+    profile.layers[row].speed_p25_ms = measure::quantile(ordered, 0.25);
+    profile.layers[row].speed_p75_ms = measure::quantile(ordered, 0.75);
   }
   for (std::size_t i = 0; i < ops.size(); ++i) row_sums[rows.of_op(ops[i])] += op_sums[i];
   for (std::size_t i = 0; i < ops.size(); ++i) {
@@ -80,7 +81,7 @@ inline void add_memory(Profile& profile, const trace::Trace& trace, const Rows& 
     if (storage.producer == trace::none) continue;
     const auto place = std::lower_bound(ops.begin(), ops.end(), storage.producer) - ops.begin();
     const std::int64_t bytes =
-        checked_product({storage.bytes, trace.ops[storage.producer].repeats});
+        cost::checked_product({storage.bytes, trace.ops[storage.producer].repeats});
     profile.dataflow.operations[place].allocated_bytes += bytes;
     profile.layers[rows.of_op(storage.producer)].allocated_bytes += bytes;
   }
@@ -100,7 +101,7 @@ inline void add_weight_bytes(Profile& profile, const trace::Trace& trace, const 
 }
 
 inline void add_size(Profile& profile, const trace::Trace& trace, const Rows& rows) {
-  const LogicalWeights logical = WeightReader::read(trace);
+  const cost::LogicalWeights logical = cost::WeightReader::read(trace);
   add_caveats(profile, rows, logical.doubts);
   for (trace::Index index = 0; index < trace.weights.size(); ++index) {
     const trace::Weight& weight = logical.weights[index];
@@ -112,7 +113,7 @@ inline void add_size(Profile& profile, const trace::Trace& trace, const Rows& ro
 }
 
 inline void add_compute(Profile& profile, const trace::Trace& trace, const Rows& rows,
-                        const Counts& counts) {
+                        const cost::Counts& counts) {
   for (const trace::Index op : trace::top_level_ops(trace)) {
     Layer& layer = profile.layers[rows.of_op(op)];
     layer.macs += counts.ops[op].macs;
@@ -128,7 +129,7 @@ inline void add_compute(Profile& profile, const trace::Trace& trace, const Rows&
 inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric>& metrics,
                              const CostTable& costs, const Measurement& measurement = {},
                              bool with_operators = false) {
-  const Counts counts = count_ops(trace, costs);
+  const cost::Counts counts = cost::count_ops(trace, costs);
   Rows rows(trace, counts);
   Profile profile;
   profile.model = trace.modules.front().type;
@@ -161,7 +162,7 @@ inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric
 
   if (with_operators) {
     profile.operators = operator_rows(trace, profile.has(Metric::compute) ? &counts : nullptr,
-                                      typical_pass(measurement.self_times));
+                                      measure::typical_pass(measurement.self_times));
   }
 
   add_caveats(profile, rows, trace.doubts);
@@ -174,7 +175,7 @@ inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric
 }
 
 /// Notes what ran each row, and which rows have their time in another.
-inline void add_providers(Profile& profile, const NodeTimes& nodes) {
+inline void add_providers(Profile& profile, const measure::NodeTimes& nodes) {
   const std::vector<Operation>& ops = profile.dataflow.operations;
   for (std::size_t op = 0; op < ops.size(); ++op) {
     Layer& layer = profile.layers[ops[op].layer];
@@ -186,4 +187,4 @@ inline void add_providers(Profile& profile, const NodeTimes& nodes) {
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

@@ -15,7 +15,7 @@
 #include <layerprof/cost/count.hpp>
 #include <layerprof/result/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 inline bool has_figure(const Profile& profile, const std::string& figure) {
   if (figure == "speed_ms") return profile.has(Metric::speed);
@@ -34,7 +34,8 @@ inline void add_caveat(Profile& profile, Caveat caveat) {
 }
 
 /// One doubt for each operator without a formula, and for each thing that a formula assumed.
-inline std::vector<trace::Doubt> doubts_of_counts(const trace::Trace& trace, const Counts& counts) {
+inline std::vector<trace::Doubt> doubts_of_counts(const trace::Trace& trace,
+                                                  const cost::Counts& counts) {
   std::vector<trace::Doubt> doubts;
   std::map<std::string, std::size_t> by_message;
   const auto add = [&](trace::Index op, Caveat caveat) {
@@ -76,4 +77,4 @@ inline void add_caveats(Profile& profile, const Rows& rows,
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

@@ -15,7 +15,7 @@
 #include <layerprof/result/caveat_words.hpp>
 #include <layerprof/result/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 inline Caveat uncounted_caveat(const std::string& op) {
   return {CaveatKind::uncounted_operator,
@@ -156,4 +156,4 @@ inline std::unordered_map<std::string, Certainties> operator_certainties(
   return found;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

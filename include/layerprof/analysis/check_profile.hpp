@@ -14,7 +14,7 @@
 #include <layerprof/result/profile.hpp>
 #include <layerprof/support/limits.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 inline void require_sound(bool holds, const char* what) {
   if (!holds) throw InputError(fmt::format("it is damaged: {}.", what));
@@ -132,4 +132,4 @@ inline void check_profile(Profile& profile) {
   check_dataflow(profile);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

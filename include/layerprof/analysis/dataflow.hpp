@@ -12,12 +12,12 @@
 #include <layerprof/result/dataflow.hpp>
 #include <layerprof/result/trace.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 class DataflowBuilder {
  public:
   /// The operations get their counts. Their times and memory are the caller's to add.
-  static Dataflow build(const trace::Trace& trace, const Rows& rows, const Counts& counts) {
+  static Dataflow build(const trace::Trace& trace, const Rows& rows, const cost::Counts& counts) {
     DataflowBuilder builder(trace);
     Dataflow& flow = builder.flow_;
     flow.inputs = builder.places_of(trace.calls.front().inputs);
@@ -47,7 +47,7 @@ class DataflowBuilder {
     return places;
   }
 
-  void add(trace::Index index, const Rows& rows, const Counts& counts) {
+  void add(trace::Index index, const Rows& rows, const cost::Counts& counts) {
     const trace::Op& op = trace_.ops[index];
     const trace::Call& call = trace_.calls[op.call];
     const bool in_leaf = trace::is_leaf(trace_.modules, call.module);
@@ -59,7 +59,7 @@ class DataflowBuilder {
                         .part = rows.of_op(index),
                         .inputs = places_of(trace::inputs_of(op)),
                         .outputs = places_of(op.outputs),
-                        .view = is_view(trace_, op),
+                        .view = cost::is_view(trace_, op),
                         .macs = counts.ops[index].macs,
                         .flops = counts.ops[index].flops,
                         .bytes = counts.ops[index].bytes,
@@ -89,4 +89,4 @@ class DataflowBuilder {
   trace::Index last_call_ = trace::none;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

@@ -12,7 +12,7 @@
 
 #include <layerprof/cost/count.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 class ModuleFinder {
  public:
@@ -54,7 +54,7 @@ inline trace::Index latest_producer(const trace::Trace& trace, trace::Index op) 
 
 /// Each call's inputs and outputs, and each leaf's type.
 inline void describe_calls(trace::Trace& trace, const std::vector<trace::Index>& last_use) {
-  const Counts counts = count_ops(trace);
+  const cost::Counts counts = cost::count_ops(trace);
   std::vector<std::pair<std::int64_t, std::int64_t>> heaviest(trace.modules.size(), {-1, -1});
   for (trace::Index at = 0; at < trace.ops.size(); ++at) {
     const trace::Op& op = trace.ops[at];
@@ -98,4 +98,4 @@ inline void finish_file_trace(trace::Trace& trace) {
   describe_calls(trace, last_use);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

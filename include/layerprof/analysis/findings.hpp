@@ -22,7 +22,7 @@
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::analysis {
 
 /// Marks up text that comes from the user, and makes it safe for a format.
 using Quote = std::function<std::string(const std::string&)>;
@@ -199,10 +199,11 @@ inline std::vector<std::string> notes_of(const Profile& profile,
   return notes;
 }
 
-}  // namespace detail
+}  // namespace detail::analysis
 
 inline std::vector<std::string> findings(const Profile& profile) {
-  return detail::findings(profile, std::nullopt, [](const std::string& text) { return text; });
+  return detail::analysis::findings(profile, std::nullopt,
+                                    [](const std::string& text) { return text; });
 }
 
 }  // namespace layerprof

@@ -11,7 +11,7 @@
 
 #include <layerprof/analysis/roles.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 class Fusion {
  public:
@@ -134,4 +134,4 @@ class Fusion {
   std::vector<bool> merged_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

@@ -15,7 +15,7 @@
 #include <layerprof/result/profile.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::analysis {
 
 class GraphBuilder {
  public:
@@ -106,8 +106,10 @@ class GraphBuilder {
   const Operation* last_ = nullptr;
 };
 
-}  // namespace detail
+}  // namespace detail::analysis
 
-inline Graph dataflow_graph(const Profile& profile) { return detail::GraphBuilder::build(profile); }
+inline Graph dataflow_graph(const Profile& profile) {
+  return detail::analysis::GraphBuilder::build(profile);
+}
 
 }  // namespace layerprof

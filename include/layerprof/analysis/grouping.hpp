@@ -32,7 +32,7 @@ inline Group parse_group(std::string_view text) {
   return group;
 }
 
-namespace detail {
+namespace detail::analysis {
 
 inline void check_grouping(const GroupOptions& options, const std::vector<Metric>& metrics) {
   if (!options.groups.empty() && options.mode != Mode::block) {
@@ -191,10 +191,10 @@ inline Profile group_blocks(const Profile& source, const GroupOptions& options) 
   return merged.finish();
 }
 
-}  // namespace detail
+}  // namespace detail::analysis
 
 inline Profile group(const Profile& profile, const GroupOptions& options) {
-  detail::check_grouping(options, profile.metrics);
+  detail::analysis::check_grouping(options, profile.metrics);
   if (options.mode < profile.mode) {
     throw UsageError(
         fmt::format("the profile's rows are merged already ({}), and {} needs finer "
@@ -207,9 +207,9 @@ inline Profile group(const Profile& profile, const GroupOptions& options) {
     throw UsageError(
         "the profile's blocks are coarser than that depth. Profile again in the raw mode.");
   }
-  if (options.mode == Mode::block) return detail::group_blocks(profile, options);
+  if (options.mode == Mode::block) return detail::analysis::group_blocks(profile, options);
   if (options.mode == profile.mode) return profile;
-  return detail::group_fused(profile);
+  return detail::analysis::group_fused(profile);
 }
 
 }  // namespace layerprof

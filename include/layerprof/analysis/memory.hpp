@@ -14,8 +14,8 @@
 namespace layerprof {
 
 inline Fit fit_in(const Profile& profile, std::int64_t limit_bytes) {
-  detail::require_metric(profile, Metric::memory);
-  detail::refuse_compiled(profile, "nothing to tell its memory from");
+  detail::analysis::require_metric(profile, Metric::memory);
+  detail::analysis::refuse_compiled(profile, "nothing to tell its memory from");
   const MemoryUse& memory = profile.memory;
   Fit fit{.limit_bytes = limit_bytes,
           .weight_bytes = profile.totals.weight_bytes,
@@ -36,7 +36,7 @@ inline Fit fit_in_strictly(const Profile& profile, std::int64_t limit_bytes) {
   return fit;
 }
 
-namespace detail {
+namespace detail::analysis {
 
 /// For each operator, the bytes of the pass's own tensors that are alive as it ends.
 inline std::vector<std::int64_t> live_bytes(const trace::Trace& trace) {
@@ -91,5 +91,5 @@ inline MemoryUse memory_use(const trace::Trace& trace, const Rows& rows,
   return memory;
 }
 
-}  // namespace detail
+}  // namespace detail::analysis
 }  // namespace layerprof

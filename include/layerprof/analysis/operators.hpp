@@ -17,7 +17,7 @@
 #include <layerprof/support/choice.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::analysis {
 
 inline std::vector<OperatorRow> merge_operators(std::vector<OperatorRow> rows, bool by_shape) {
   std::vector<OperatorRow> merged;
@@ -33,7 +33,7 @@ inline std::vector<OperatorRow> merge_operators(std::vector<OperatorRow> rows, b
 
 /// A row for each operator and set of input shapes. `self_ms` has a time for each operator of the
 /// trace, or none.
-inline std::vector<OperatorRow> operator_rows(const trace::Trace& trace, const Counts* counts,
+inline std::vector<OperatorRow> operator_rows(const trace::Trace& trace, const cost::Counts* counts,
                                               const std::vector<double>& self_ms) {
   std::vector<OperatorRow> rows;
   rows.reserve(trace.ops.size());
@@ -117,18 +117,19 @@ inline std::vector<OperatorRow> called_operators(const Profile& profile) {
   return rows;
 }
 
-}  // namespace detail
+}  // namespace detail::analysis
 
 inline std::vector<OperatorRow> operator_table(const Profile& profile,
                                                const OperatorTableOptions& options) {
   if (!profile.operators) {
     throw UsageError("operators were not profiled. Set `operators` in the options.");
   }
-  const OperatorColumn column = detail::sort_column(profile, options.sort_by);
-  std::vector<OperatorRow> rows = detail::merge_operators(*profile.operators, options.by_shape);
+  const OperatorColumn column = detail::analysis::sort_column(profile, options.sort_by);
+  std::vector<OperatorRow> rows =
+      detail::analysis::merge_operators(*profile.operators, options.by_shape);
   std::stable_sort(rows.begin(), rows.end(), [&](const OperatorRow& a, const OperatorRow& b) {
     if (column == OperatorColumn::name) return a.name < b.name;
-    return detail::figure_of(a, column) > detail::figure_of(b, column);
+    return detail::analysis::figure_of(a, column) > detail::analysis::figure_of(b, column);
   });
   rows.resize(std::min(rows.size(), options.top));
   return rows;

@@ -10,7 +10,7 @@
 #include <layerprof/result/trace.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 inline ParameterReport list_weights(const std::vector<trace::Module>& modules,
                                     const std::vector<trace::Weight>& weights) {
@@ -57,4 +57,4 @@ inline void add_caveat(ParameterReport& report, const trace::Doubt& doubt) {
   report.caveats.push_back(std::move(caveat));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

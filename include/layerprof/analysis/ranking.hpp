@@ -11,7 +11,7 @@
 #include <layerprof/result/profile.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::analysis {
 
 /// It goes on with the cause.
 inline constexpr const char* not_run_warning =
@@ -65,11 +65,11 @@ inline std::vector<std::size_t> ranked_rows(const Profile& profile, Metric metri
   return order;
 }
 
-}  // namespace detail
+}  // namespace detail::analysis
 
 inline std::vector<Layer> top(const Profile& profile, Metric metric, std::size_t count,
                               bool ascending) {
-  std::vector<std::size_t> order = detail::ranked_rows(profile, metric, ascending);
+  std::vector<std::size_t> order = detail::analysis::ranked_rows(profile, metric, ascending);
   order.resize(std::min(count, order.size()));
   std::vector<Layer> ranked;
   ranked.reserve(order.size());

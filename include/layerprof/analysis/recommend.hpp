@@ -5,7 +5,7 @@
 
 #include <layerprof/result/comparison.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 /// Applies the comparison's limits, and picks the fastest variant within them that is clearly
 /// faster; else the smallest that is a tenth smaller and not clearly slower; else the original.
@@ -29,4 +29,4 @@ inline void recommend(Comparison& comparison) {
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

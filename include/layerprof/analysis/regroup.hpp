@@ -14,7 +14,7 @@
 #include <layerprof/analysis/shares.hpp>
 #include <layerprof/result/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 /// Keys tell the new rows apart, and mean nothing else.
 struct RowKeys {
@@ -151,4 +151,4 @@ class Regrouping {
   std::unordered_set<std::size_t> joined_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

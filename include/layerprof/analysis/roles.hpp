@@ -10,7 +10,7 @@
 #include <layerprof/result/trace.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 enum class Role : std::uint8_t { other, view, convolution, linear, norm, activation };
 
@@ -42,4 +42,4 @@ inline Role role_of(const Dataflow& flow, const Operation& op) {
   return activates ? Role::activation : Role::other;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

@@ -13,12 +13,12 @@
 #include <layerprof/result/profile.hpp>
 #include <layerprof/result/trace.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 /// The rows of a trace with their names, calls and shapes, before any figure is added.
 class Rows {
  public:
-  Rows(const trace::Trace& trace, const Counts& counts)
+  Rows(const trace::Trace& trace, const cost::Counts& counts)
       : trace_(trace),
         row_of_module_(trace.modules.size(), trace::none),
         row_of_op_(trace.ops.size(), trace::none),
@@ -116,7 +116,7 @@ class Rows {
     const auto [entry, is_new] = own_rows_.try_emplace(key, layers.size());
     if (is_new) add_row(name, trace::base_name(op.name), module);
     count_call(layers[entry->second], activations, op.outputs, op.repeats);
-    if (!is_view(trace_, op)) {
+    if (!cost::is_view(trace_, op)) {
       for (const trace::Index weight : weights) {
         if (row_of_weight_[weight] == trace::none) row_of_weight_[weight] = entry->second;
       }
@@ -150,4 +150,4 @@ class Rows {
   std::unordered_map<std::string, std::size_t> name_uses_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

@@ -15,7 +15,7 @@
 #include <layerprof/result/profile.hpp>
 #include <layerprof/support/pattern.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 /// The rows that a pattern picks; a merged row also by its first member. Throws UsageError if
 /// there are none.
@@ -75,4 +75,4 @@ inline std::vector<bool> rows_of_kinds(const Profile& profile, const std::vector
   return found;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

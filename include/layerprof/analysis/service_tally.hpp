@@ -27,7 +27,7 @@
 #include <layerprof/result/service_profile.hpp>
 #include <layerprof/support/hash.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 inline std::uint64_t next_key(std::uint64_t key, std::string_view op_name, trace::Index weight) {
   return mix_hash(weight == trace::none ? key : weight + 1, std::hash<std::string_view>{}(op_name));
@@ -55,9 +55,9 @@ class ServiceTally {
   void learn_again() { must_learn_ = true; }
 
   void learn(const trace::Trace& trace) {
-    const Rows rows(trace, count_ops(trace));
+    const Rows rows(trace, cost::count_ops(trace));
     const std::vector<trace::Index> ops = trace::top_level_ops(trace);
-    const std::vector<double> max_pauses = max_pauses_ms(trace);
+    const std::vector<double> max_pauses = measure::max_pauses_ms(trace);
     const std::scoped_lock lock(mutex_);
     std::uint64_t key = 0;
     for (std::size_t i = 0; i < ops.size() && places_.size() < max_places; ++i) {
@@ -81,7 +81,7 @@ class ServiceTally {
 
   /// `stamps_ms` are as for op_times. An operator that is not known yet goes to the remainder, and
   /// has the next few requests recorded, until one of them shows it.
-  void add(const std::vector<TimedOp>& ops, const std::vector<double>& stamps_ms,
+  void add(const std::vector<measure::TimedOp>& ops, const std::vector<double>& stamps_ms,
            double observer_ms) {
     const std::scoped_lock lock(mutex_);
     std::vector<const Place*> places;
@@ -91,7 +91,7 @@ class ServiceTally {
     const double latency_ms = stamps_ms.back() - observer_ms * static_cast<double>(ops.size());
     bool whole = true;
     std::uint64_t key = 0;
-    for (const TimedOp& op : ops) {
+    for (const measure::TimedOp& op : ops) {
       key = next_key(key, op.name, op.weight);
       const auto found = places_.find(key);
       if (found == places_.end() && std::exchange(whole, false) && places_.size() < max_places) {
@@ -103,7 +103,7 @@ class ServiceTally {
       max_pauses.push_back(places.back() == nullptr ? 0 : places.back()->max_pause_ms);
     }
 
-    const PassTimes times = op_times(max_pauses, stamps_ms, observer_ms);
+    const measure::PassTimes times = measure::op_times(max_pauses, stamps_ms, observer_ms);
     std::vector<double> by_row(rows_.size(), -1);
     for (std::size_t i = 0; i < ops.size(); ++i) {
       if (places[i] == nullptr) continue;
@@ -173,7 +173,7 @@ class ServiceTally {
     std::string type{};
     bool inferred = false;
     std::int64_t calls = 0;
-    Histogram times{};
+    measure::Histogram times{};
   };
 
   static trace::Index first_weight(const trace::Trace& trace, const trace::Op& op) {
@@ -187,7 +187,7 @@ class ServiceTally {
     return trace::none;
   }
 
-  static Quantiles quantiles_of(const Histogram& times) {
+  static Quantiles quantiles_of(const measure::Histogram& times) {
     return {times.quantile_ms(0.5), times.quantile_ms(0.9), times.quantile_ms(0.99)};
   }
 
@@ -210,8 +210,8 @@ class ServiceTally {
   std::unordered_map<std::uint64_t, Place> places_;
   std::unordered_map<std::string, std::size_t> row_of_name_;
   std::vector<Row> rows_;
-  Histogram latency_;
-  SpikeTally spikes_;
+  measure::Histogram latency_;
+  measure::SpikeTally spikes_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

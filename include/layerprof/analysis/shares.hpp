@@ -4,7 +4,7 @@
 
 #include <layerprof/result/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 inline double percent(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }
 
@@ -20,4 +20,4 @@ inline void set_shares(SharedFigures& figures, const Figures& totals) {
   figures.flops_percent = percent(figures.flops, totals.flops);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

@@ -16,7 +16,7 @@
 #include <layerprof/result/trace.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::analysis {
 
 inline const trace::Argument* argument_named(const trace::Op& op, std::string_view names) {
   const auto found = std::find_if(op.arguments.begin(), op.arguments.end(),
@@ -181,4 +181,4 @@ inline void doubt_steering(trace::Trace& trace, const std::vector<bool>& made_up
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::analysis

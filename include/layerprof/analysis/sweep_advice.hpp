@@ -11,7 +11,7 @@
 #include <layerprof/support/error.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::analysis {
 
 inline void validate(const SweepLimits& limits) {
   if (limits.max_latency_ms && !(*limits.max_latency_ms > 0)) {
@@ -39,18 +39,18 @@ inline double input_elements(const SweepPoint& point) {
   return elements;
 }
 
-}  // namespace detail
+}  // namespace detail::analysis
 
 inline SweepAdvice advise(const Sweep& sweep, const SweepLimits& limits) {
-  detail::validate(limits);
+  detail::analysis::validate(limits);
   const bool by_size = sweep.kind == SweepKind::shape;
   const auto merit = [&](const SweepPoint& point) {
-    return by_size ? detail::input_elements(point) : point.throughput_s;
+    return by_size ? detail::analysis::input_elements(point) : point.throughput_s;
   };
   SweepAdvice advice{.limits = limits};
   for (std::size_t index = 0; index < sweep.points.size(); ++index) {
     const SweepPoint& point = sweep.points[index];
-    if (!detail::is_within(point, limits)) continue;
+    if (!detail::analysis::is_within(point, limits)) continue;
     if (!advice.best || merit(point) > merit(sweep.points[*advice.best])) advice.best = index;
   }
   if (!advice.best || by_size) return advice;
@@ -61,7 +61,7 @@ inline SweepAdvice advise(const Sweep& sweep, const SweepLimits& limits) {
   advice.enough = advice.best;
   for (std::size_t index = 0; index < sweep.points.size(); ++index) {
     const SweepPoint& point = sweep.points[index];
-    if (detail::is_within(point, limits) &&
+    if (detail::analysis::is_within(point, limits) &&
         merit(point) >= 0.95 * merit(sweep.points[*advice.best]) &&
         cost(point) < cost(sweep.points[*advice.enough])) {
       advice.enough = index;

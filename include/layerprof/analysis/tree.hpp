@@ -9,7 +9,7 @@
 #include <layerprof/result/profile.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::analysis {
 
 struct Branch {
   struct Member {
@@ -50,10 +50,10 @@ inline void list_branch(const Profile& profile, const std::vector<Branch>& branc
   }
 }
 
-}  // namespace detail
+}  // namespace detail::analysis
 
 inline std::vector<TreeNode> layer_tree(const Profile& profile) {
-  std::vector<detail::Branch> branches(profile.containers.size());
+  std::vector<detail::analysis::Branch> branches(profile.containers.size());
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {
     std::size_t at = profile.layers[row].container;
     branches[at].members.push_back({.index = row, .is_container = false});
@@ -68,7 +68,7 @@ inline std::vector<TreeNode> layer_tree(const Profile& profile) {
     }
   }
   std::vector<TreeNode> nodes;
-  if (!branches.empty()) detail::list_branch(profile, branches, 0, 0, nodes);
+  if (!branches.empty()) detail::analysis::list_branch(profile, branches, 0, 0, nodes);
   return nodes;
 }
 

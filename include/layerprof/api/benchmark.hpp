@@ -22,18 +22,18 @@ struct BenchmarkOptions {
   ProgressCallback progress{};
 };
 
-namespace detail {
+namespace detail::workflows {
 
 LAYERPROF_API BenchmarkResult benchmark_workload(const Workload& workload,
                                                  const BenchmarkOptions& options);
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 /// Times whole passes. It takes the models and the inputs that LayerProfiler does, with several
 /// inputs in a tuple, and leaves the model as it was. Throws UsageError and ForwardError.
 template <class Model, class Inputs>
 BenchmarkResult benchmark(Model&& model, Inputs&& inputs, const BenchmarkOptions& options = {}) {
-  return detail::benchmark_workload(
+  return detail::workflows::benchmark_workload(
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options);
 }
 

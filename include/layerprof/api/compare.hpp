@@ -17,11 +17,11 @@
 
 namespace layerprof {
 
-namespace detail {
+namespace detail::workflows {
 
 struct VariantMaker;
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 /// A row of a comparison: a name such as "static-int8" or "fold-bn+channels-last", or what
 /// supplied_variant or onnx_variant returns. An unknown name throws InputError.
@@ -29,14 +29,16 @@ class Variant {
  public:
   LAYERPROF_API Variant(const std::string& recipe);
   LAYERPROF_API Variant(const char* recipe);
-  LAYERPROF_API Variant(std::string called, detail::VariantMaker maker);
+  LAYERPROF_API Variant(std::string called, detail::workflows::VariantMaker maker);
 
-  friend const detail::VariantMaker& maker_of(const Variant& variant) { return *variant.maker_; }
+  friend const detail::workflows::VariantMaker& maker_of(const Variant& variant) {
+    return *variant.maker_;
+  }
 
   std::string name;
 
  private:
-  std::shared_ptr<const detail::VariantMaker> maker_;
+  std::shared_ptr<const detail::workflows::VariantMaker> maker_;
 };
 
 /// Runs a variant on a batch, and returns its output tensors.
@@ -63,27 +65,28 @@ struct CompareOptions {
   ProgressCallback progress{};
 };
 
-namespace detail {
+namespace detail::workflows {
 
 LAYERPROF_API Variant variant_of(std::string name, Workload workload);
 
 LAYERPROF_API Comparison run_comparison(const Workload& workload, const CompareOptions& options);
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 /// A model of your own, such as a distilled student. It must take the tensors that the original
 /// does.
 template <class Model, class Inputs>
 Variant supplied_variant(std::string name, Model&& model, Inputs&& inputs) {
-  return detail::variant_of(std::move(name), detail::make_workload(std::forward<Model>(model),
-                                                                   std::forward<Inputs>(inputs)));
+  return detail::workflows::variant_of(
+      std::move(name),
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)));
 }
 
 /// It takes the models and the inputs that LayerProfiler does, with several inputs in a tuple, and
 /// leaves the model as it was. A variant that cannot be built or run is a row with the reason.
 template <class Model, class Inputs>
 Comparison compare(Model&& model, Inputs&& inputs, const CompareOptions& options = {}) {
-  return detail::run_comparison(
+  return detail::workflows::run_comparison(
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options);
 }
 

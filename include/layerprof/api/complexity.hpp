@@ -30,34 +30,34 @@ struct Complexity {
   }
 };
 
-namespace detail {
+namespace detail::workflows {
 
 LAYERPROF_API Complexity count_once(const Workload& workload, const CostTable& costs);
 
-LAYERPROF_API ParameterReport parameters_of(const Runtime& runtime);
+LAYERPROF_API ParameterReport parameters_of(const runtime::Runtime& runtime);
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 /// Counts MACs, FLOPs and parameters in one pass, and times nothing. It takes the models and the
 /// inputs that LayerProfiler does.
 template <class Model, class... Inputs>
   requires(!(std::is_same_v<std::remove_cvref_t<Inputs>, CostTable> || ...))
 Complexity complexity(Model&& model, Inputs&&... inputs) {
-  return detail::count_once(
+  return detail::workflows::count_once(
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)...), {});
 }
 
 /// The same with formulas of your own. Several inputs go in a tuple.
 template <class Model, class Inputs>
 Complexity complexity(Model&& model, Inputs&& inputs, const CostTable& costs) {
-  return detail::count_once(
+  return detail::workflows::count_once(
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), costs);
 }
 
 /// Lists a model's parameters and buffers, without running it.
 template <class Model>
 ParameterReport parameter_report(Model&& model) {
-  return detail::parameters_of(*detail::runtime_of(std::forward<Model>(model)));
+  return detail::workflows::parameters_of(*detail::runtime_of(std::forward<Model>(model)));
 }
 
 }  // namespace layerprof

@@ -27,10 +27,18 @@ struct LayerCall {
 
 using Hook = std::function<void(const LayerCall&)>;
 
-namespace detail {
+namespace detail::runtime {
 
 class HookedPass;
+
+}
+
+namespace detail::observe {
 class ModelMap;
+
+}
+
+namespace detail::inline api {
 
 struct AttachedHook {
   Hook hook{};
@@ -49,17 +57,31 @@ struct Selection {
   std::string text{};
 };
 
-LAYERPROF_API std::shared_ptr<const ModelMap> map_of(const Runtime& runtime);
+}  // namespace detail::inline api
+
+namespace detail::workflows {
+
+LAYERPROF_API std::shared_ptr<const observe::ModelMap> map_of(const runtime::Runtime& runtime);
+
+}
+
+namespace detail::observe {
 
 /// Whether each module is picked. Throws UsageError if none is.
 LAYERPROF_API std::vector<bool> pick_layers(const ModelMap& model, const Selection& selection);
 
-LAYERPROF_API std::shared_ptr<HookedPass> start_pass(Runtime& runtime, const ModelMap& model,
-                                                     const HookList& hooks, const Tensors& inputs,
-                                                     std::uintptr_t stack_mark);
-LAYERPROF_API void finish_pass(HookedPass& pass, const Tensors& outputs);
+}  // namespace detail::observe
 
-}  // namespace detail
+namespace detail::workflows {
+
+LAYERPROF_API std::shared_ptr<runtime::HookedPass> start_pass(runtime::Runtime& runtime,
+                                                              const observe::ModelMap& model,
+                                                              const HookList& hooks,
+                                                              const Tensors& inputs,
+                                                              std::uintptr_t stack_mark);
+LAYERPROF_API void finish_pass(runtime::HookedPass& pass, const Tensors& outputs);
+
+}  // namespace detail::workflows
 
 /// Picks layers. A string picks the module with that dotted path, and "" the model itself.
 class LayerSelector {
@@ -121,7 +143,7 @@ class Hooks {
     requires(!std::is_same_v<std::remove_cvref_t<Model>, Hooks>)
   explicit Hooks(Model&& model)
       : model_(detail::as_runnable(std::forward<Model>(model))),
-        map_(detail::map_of(*model_.runtime)) {}
+        map_(detail::workflows::map_of(*model_.runtime)) {}
 
   /// Throws UsageError if the selector picks no layer.
   HookHandle before(const LayerSelector& layers, Hook hook) {
@@ -143,7 +165,7 @@ class Hooks {
   /// Runs code that calls the model itself, and returns its result.
   template <class Code>
   auto run(Code&& code) {
-    detail::expect_foreign_calls(*model_.runtime);
+    detail::runtime::expect_foreign_calls(*model_.runtime);
     return observe({}, std::forward<Code>(code));
   }
 
@@ -152,7 +174,7 @@ class Hooks {
     if (!hook) throw UsageError("the hook is an empty function.");
     auto attached = std::make_shared<detail::AttachedHook>(
         detail::AttachedHook{.hook = std::move(hook),
-                             .modules = detail::pick_layers(*map_, layers.selection_),
+                             .modules = detail::observe::pick_layers(*map_, layers.selection_),
                              .after = after});
     std::erase_if(hooks_, [](const auto& weak) { return weak.expired(); });
     hooks_.push_back(attached);
@@ -161,20 +183,20 @@ class Hooks {
 
   template <class Code>
   C10_NOINLINE auto observe(const detail::Tensors& inputs, Code&& code) {
-    const auto pass =
-        detail::start_pass(*model_.runtime, *map_, hooks_, inputs, LAYERPROF_STACK_MARK());
+    const auto pass = detail::workflows::start_pass(*model_.runtime, *map_, hooks_, inputs,
+                                                    LAYERPROF_STACK_MARK());
     if constexpr (std::is_void_v<std::invoke_result_t<Code>>) {
       std::forward<Code>(code)();
-      detail::finish_pass(*pass, {});
+      detail::workflows::finish_pass(*pass, {});
     } else {
       auto result = std::forward<Code>(code)();
-      detail::finish_pass(*pass, detail::tensors_in(result));
+      detail::workflows::finish_pass(*pass, detail::tensors_in(result));
       return result;
     }
   }
 
   Runnable<Forward> model_;
-  std::shared_ptr<const detail::ModelMap> map_;
+  std::shared_ptr<const detail::observe::ModelMap> map_;
   detail::HookList hooks_;
 };
 

@@ -11,11 +11,11 @@
 
 namespace layerprof {
 
-namespace detail {
+namespace detail::observe {
 
 class Recorder;
 
-}  // namespace detail
+}  // namespace detail::observe
 
 /// Says that a module is running, for as long as the scope lives. No model needs one; it makes a
 /// name exact that would be inferred. It does nothing unless a profiler or hooks are watching.
@@ -36,7 +36,7 @@ class LayerScope {
  private:
   LAYERPROF_API void enter(const torch::nn::Module& module, std::uintptr_t stack_mark);
 
-  std::vector<detail::Recorder*> recorders_;
+  std::vector<detail::observe::Recorder*> recorders_;
   int exceptions_ = std::uncaught_exceptions();
 };
 

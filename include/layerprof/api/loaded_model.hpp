@@ -16,7 +16,7 @@ namespace layerprof {
 /// position.
 using Arguments = std::vector<Keyword>;
 
-namespace detail {
+namespace detail::inline api {
 
 /// Takes Arguments, or plain values by position.
 struct LoadedForward {
@@ -31,7 +31,7 @@ struct LoadedForward {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::inline api
 
 /// A model chosen at run time, as from a file. It goes wherever a model does:
 ///

@@ -17,25 +17,29 @@
 #include <layerprof/support/error.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::runtime {
 class Runtime;
+
+}
+
+namespace detail::torchscript {
 class ScriptRuntime;
-}  // namespace detail
+}  // namespace detail::torchscript
 
 /// A module and the callable that runs it. `with_forward` and `with_method` make one.
 template <class Forward>
 struct Runnable {
-  std::shared_ptr<detail::Runtime> runtime;
+  std::shared_ptr<detail::runtime::Runtime> runtime;
   Forward forward;
 };
 
-namespace detail {
+namespace detail::inline api {
 
 template <class T>
 concept NativeModule = std::derived_from<std::remove_cvref_t<T>, torch::nn::Module>;
 
 template <class T>
-concept HasRuntime = requires(T model) { std::shared_ptr<Runtime>(model.runtime); };
+concept HasRuntime = requires(T model) { std::shared_ptr<runtime::Runtime>(model.runtime); };
 
 template <class T>
 concept ModuleHolder = torch::detail::is_module_holder<std::remove_cvref_t<T>>::value;
@@ -78,7 +82,7 @@ auto module_pointer(Model&& model) {
 }
 
 struct ScriptForward {
-  std::shared_ptr<ScriptRuntime> runtime;
+  std::shared_ptr<torchscript::ScriptRuntime> runtime;
   std::string method;
 
   /// Arguments of type Keyword go by name.
@@ -92,19 +96,27 @@ struct ScriptForward {
   LAYERPROF_API c10::IValue call(ScriptArguments arguments) const;
 };
 
+}  // namespace detail::inline api
+
+namespace detail::runtime {
+
 LAYERPROF_API Runnable<ScriptForward> script_model(const torch::jit::Module& module,
                                                    std::string method);
 LAYERPROF_API std::shared_ptr<Runtime> native_runtime(std::shared_ptr<torch::nn::Module> module);
 LAYERPROF_API void expect_foreign_calls(Runtime& runtime);
 
+}  // namespace detail::runtime
+
+namespace detail::inline api {
+
 template <class Model>
-std::shared_ptr<Runtime> runtime_of(Model&& model) {
+std::shared_ptr<runtime::Runtime> runtime_of(Model&& model) {
   if constexpr (HasRuntime<Model>) {
     return model.runtime;
   } else if constexpr (std::is_same_v<std::remove_cvref_t<Model>, torch::jit::Module>) {
-    return script_model(model, "forward").runtime;
+    return runtime::script_model(model, "forward").runtime;
   } else {
-    return native_runtime(module_pointer(std::forward<Model>(model)));
+    return runtime::native_runtime(module_pointer(std::forward<Model>(model)));
   }
 }
 
@@ -143,7 +155,7 @@ struct AnyForward {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::inline api
 
 /// Runs another method of a TorchScript model than `forward`. Throws UsageError if it has none
 /// such.
@@ -155,12 +167,13 @@ LAYERPROF_API Runnable<detail::ScriptForward> with_method(const torch::jit::Modu
 ///     layerprof::with_forward(model, [&](Tensor x) { return model->decode(model->encode(x)); })
 template <class Model, class Forward>
 Runnable<Forward> with_forward(Model&& model, Forward forward) {
-  std::shared_ptr<detail::Runtime> runtime = detail::runtime_of(std::forward<Model>(model));
-  detail::expect_foreign_calls(*runtime);
+  std::shared_ptr<detail::runtime::Runtime> runtime =
+      detail::runtime_of(std::forward<Model>(model));
+  detail::runtime::expect_foreign_calls(*runtime);
   return {std::move(runtime), std::move(forward)};
 }
 
-namespace detail {
+namespace detail::inline api {
 
 template <class Model>
 auto as_runnable(Model&& model) {
@@ -168,7 +181,7 @@ auto as_runnable(Model&& model) {
   if constexpr (HasRuntime<Model>) {
     return Runnable<decltype(model.forward)>{model.runtime, model.forward};
   } else if constexpr (std::is_same_v<Plain, torch::jit::Module>) {
-    return script_model(model, "forward");
+    return runtime::script_model(model, "forward");
   } else if constexpr (std::is_same_v<Plain, torch::nn::AnyModule>) {
     return with_forward(model, AnyForward{std::make_shared<Plain>(model)});
   } else {
@@ -177,5 +190,5 @@ auto as_runnable(Model&& model) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline api
 }  // namespace layerprof

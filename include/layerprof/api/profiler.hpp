@@ -33,11 +33,11 @@ struct ProfileOptions {
   ProgressCallback progress{};
 };
 
-namespace detail {
+namespace detail::workflows {
 
 LAYERPROF_API Profile run_profile(const Workload& workload, const ProfileOptions& options);
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 /// Profiles a model layer by layer. The model needs no change, and is left as it was.
 ///
@@ -59,7 +59,7 @@ class LayerProfiler {
 
   /// Throws UsageError for bad options, and ForwardError if the model fails.
   Profile profile(const ProfileOptions& options = {}) {
-    latest_ = detail::run_profile(workload_, options);
+    latest_ = detail::workflows::run_profile(workload_, options);
     return *latest_;
   }
 

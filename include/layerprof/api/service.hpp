@@ -18,15 +18,15 @@ struct ServiceOptions {
   std::int64_t sample_every = 100;  ///< Times one request in so many.
 };
 
-namespace detail {
+namespace detail::workflows {
 
 struct Service;
 struct RequestWatch;
 
-LAYERPROF_API std::shared_ptr<Service> start_service(std::shared_ptr<Runtime> runtime,
+LAYERPROF_API std::shared_ptr<Service> start_service(std::shared_ptr<runtime::Runtime> runtime,
                                                      const ServiceOptions& options);
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 /// Gathers the layer times of the requests that run in a RequestScope, on any number of threads.
 /// It never changes the model, and its memory does not grow with the number of requests.
@@ -42,7 +42,8 @@ class ServiceProfiler {
   template <class Model>
     requires(!std::is_same_v<std::remove_cvref_t<Model>, ServiceProfiler>)
   explicit ServiceProfiler(Model&& model, const ServiceOptions& options = {})
-      : service_(detail::start_service(detail::runtime_of(std::forward<Model>(model)), options)) {}
+      : service_(detail::workflows::start_service(detail::runtime_of(std::forward<Model>(model)),
+                                                  options)) {}
   ServiceProfiler(const ServiceProfiler&) = delete;
   ServiceProfiler& operator=(const ServiceProfiler&) = delete;
 
@@ -55,7 +56,7 @@ class ServiceProfiler {
  private:
   friend class RequestScope;
 
-  std::shared_ptr<detail::Service> service_;
+  std::shared_ptr<detail::workflows::Service> service_;
 };
 
 /// One request: what this thread runs while the scope lives. A request that is not sampled costs
@@ -72,8 +73,8 @@ class RequestScope {
  private:
   LAYERPROF_API void begin(std::uintptr_t stack_mark);
 
-  detail::Service& service_;
-  std::shared_ptr<detail::RequestWatch> watch_;
+  detail::workflows::Service& service_;
+  std::shared_ptr<detail::workflows::RequestWatch> watch_;
 };
 
 }  // namespace layerprof

@@ -30,7 +30,7 @@ struct SweepOptions {
   ProgressCallback progress{};
 };
 
-namespace detail {
+namespace detail::workflows {
 
 LAYERPROF_API Sweep sweep_sizes(Workload workload, const SweepOptions& options, SweepKind kind,
                                 const std::vector<std::int64_t>& batch_sizes,
@@ -39,13 +39,13 @@ LAYERPROF_API Sweep sweep_sizes(Workload workload, const SweepOptions& options, 
 LAYERPROF_API Sweep sweep_shapes(Workload workload, const SweepOptions& options,
                                  const std::vector<std::vector<Shape>>& points);
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 template <class Model, class Inputs>
 Sweep sweep_batch_sizes(Model&& model, Inputs&& inputs,
                         const std::vector<std::int64_t>& batch_sizes,
                         const SweepOptions& options = {}) {
-  return detail::sweep_sizes(
+  return detail::workflows::sweep_sizes(
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options,
       SweepKind::batch, batch_sizes, {});
 }
@@ -53,7 +53,7 @@ Sweep sweep_batch_sizes(Model&& model, Inputs&& inputs,
 template <class Model, class Inputs>
 Sweep sweep_threads(Model&& model, Inputs&& inputs, const std::vector<int>& threads,
                     const SweepOptions& options = {}) {
-  return detail::sweep_sizes(
+  return detail::workflows::sweep_sizes(
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options,
       SweepKind::threads, {}, threads);
 }
@@ -63,7 +63,7 @@ template <class Model, class Inputs>
 Sweep sweep_batch_and_threads(Model&& model, Inputs&& inputs,
                               const std::vector<std::int64_t>& batch_sizes,
                               const std::vector<int>& threads, const SweepOptions& options = {}) {
-  return detail::sweep_sizes(
+  return detail::workflows::sweep_sizes(
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options,
       SweepKind::batch_and_threads, batch_sizes, threads);
 }
@@ -74,7 +74,7 @@ template <class Model, class Inputs>
 Sweep sweep_input_shapes(Model&& model, Inputs&& inputs,
                          const std::vector<std::vector<Shape>>& points,
                          const SweepOptions& options = {}) {
-  return detail::sweep_shapes(
+  return detail::workflows::sweep_shapes(
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options,
       points);
 }

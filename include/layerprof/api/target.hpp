@@ -42,11 +42,11 @@ struct CalibrationReadings {
   std::vector<ProbeFamily> families{};
 };
 
-namespace detail {
+namespace detail::estimate {
 
 struct FittedModels;
 
-}  // namespace detail
+}  // namespace detail::estimate
 
 /// Readings with the model that is fitted to them. Copies are cheap.
 class Calibration {
@@ -56,13 +56,13 @@ class Calibration {
 
   [[nodiscard]] const CalibrationReadings& readings() const { return *readings_; }
 
-  friend const detail::FittedModels& models_of(const Calibration& calibration) {
+  friend const detail::estimate::FittedModels& models_of(const Calibration& calibration) {
     return *calibration.models_;
   }
 
  private:
   std::shared_ptr<const CalibrationReadings> readings_;
-  std::shared_ptr<const detail::FittedModels> models_;
+  std::shared_ptr<const detail::estimate::FittedModels> models_;
 };
 
 /// Dense TOPS, a multiply-add counting as two.

@@ -20,17 +20,17 @@
 
 namespace layerprof {
 
-namespace detail {
+namespace detail::variants {
 
 struct ProgramData;
 
-}  // namespace detail
+}  // namespace detail::variants
 
 /// One recorded pass of a model, with weights of its own. It is a model like any other, takes the
 /// tensors that the original took, and returns its tensors: one, or a flat tuple.
 class Program : public LoadedModel {
  public:
-  LAYERPROF_API explicit Program(detail::ProgramData data);
+  LAYERPROF_API explicit Program(detail::variants::ProgramData data);
 
   /// What it does not share with the original, such as control flow that depends on values.
   [[nodiscard]] LAYERPROF_API const std::vector<std::string>& notes() const;
@@ -42,27 +42,29 @@ class Program : public LoadedModel {
   [[nodiscard]] LAYERPROF_API std::int64_t size_bytes() const;
   [[nodiscard]] LAYERPROF_API std::int64_t compressed_bytes() const;
 
-  friend const detail::ProgramData& data_of(const Program& program) { return *program.data_; }
+  friend const detail::variants::ProgramData& data_of(const Program& program) {
+    return *program.data_;
+  }
 
  private:
-  std::shared_ptr<const detail::ProgramData> data_;
+  std::shared_ptr<const detail::variants::ProgramData> data_;
 };
 
 struct RecordOptions {
   std::vector<std::optional<int>> batch_dims{0};  ///< As in SweepOptions.
 };
 
-namespace detail {
+namespace detail::variants {
 
 LAYERPROF_API Program record_workload(const Workload& workload, const RecordOptions& options);
 
-}  // namespace detail
+}  // namespace detail::variants
 
 /// Records one pass in evaluation mode, and checks the copy against the model. It takes the models
 /// and the inputs that LayerProfiler does, with several inputs in a tuple. Throws Error.
 template <class Model, class Inputs>
 Program record_program(Model&& model, Inputs&& inputs, const RecordOptions& options = {}) {
-  return detail::record_workload(
+  return detail::variants::record_workload(
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options);
 }
 

@@ -10,7 +10,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// The scale, the mask, the softmax and the dropout of one score.
 inline std::int64_t flops_per_score(const OpCall& op) {
@@ -118,4 +118,4 @@ inline constexpr auto attention_builtins = std::to_array<Builtin>({
     {"_transform_bias_rescale_qkv", per_input<1>},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

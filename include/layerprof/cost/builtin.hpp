@@ -10,7 +10,7 @@
 #include <layerprof/cost/checked.hpp>
 #include <layerprof/cost/cost.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 enum class OpKind {
   computes,
@@ -123,4 +123,4 @@ inline std::int64_t epilogue_flops(const OpCall& op, ArgumentKey weight) {
   return checked_product({output_numel(op), one_if(bias) + fused_steps(op)});
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -11,7 +11,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/shape.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 inline constexpr std::int64_t largest_count = std::numeric_limits<std::int64_t>::max();
 
@@ -64,4 +64,4 @@ inline std::int64_t ceil_log2(std::int64_t count) {
   return steps;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

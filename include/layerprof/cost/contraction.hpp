@@ -10,7 +10,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// Indices are numbered from 0, and an operand is its size along each of them.
 class Contraction {
@@ -115,4 +115,4 @@ class Contraction {
   std::int64_t product_flops_ = 1;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -8,7 +8,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// `placed` is the output, or for a transposed convolution the input, and has these `channels`.
 inline Cost convolution_cost(const OpCall& op, ArgumentKey weight, const Shape& placed,
@@ -96,4 +96,4 @@ inline constexpr auto convolution_builtins = std::to_array<Builtin>({
     {"torchvision::deform_conv2d", deformable_convolution},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -151,7 +151,7 @@ class OpCall {
         for (const detail::trace::Index earlier : seen) repeated = repeated || earlier == each;
         if (repeated) continue;
         seen.push_back(each);
-        total = detail::checked_sum({total, trace_->tensors[each].bytes});
+        total = detail::cost::checked_sum({total, trace_->tensors[each].bytes});
       }
     }
     return total;
@@ -160,7 +160,7 @@ class OpCall {
   [[nodiscard]] std::int64_t output_bytes() const {
     std::int64_t total = 0;
     for (const detail::trace::Index each : op_->outputs) {
-      total = detail::checked_sum({total, trace_->tensors[each].bytes});
+      total = detail::cost::checked_sum({total, trace_->tensors[each].bytes});
     }
     return total;
   }

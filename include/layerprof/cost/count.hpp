@@ -16,7 +16,7 @@
 #include <layerprof/result/trace.hpp>
 #include <layerprof/support/error.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 struct OpCount {
   std::int64_t macs = 0;
@@ -149,4 +149,4 @@ inline Counts count_ops(const trace::Trace& trace, const CostTable& table = {}) 
   return counts;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

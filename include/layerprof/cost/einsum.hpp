@@ -14,7 +14,7 @@
 #include <layerprof/cost/builtin.hpp>
 #include <layerprof/cost/contraction.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// Letters take the first indices, and the dimensions of an ellipsis follow, last one first.
 inline constexpr std::size_t einsum_letters = 52;
@@ -157,4 +157,4 @@ inline constexpr auto einsum_builtins = std::to_array<Builtin>({
     {"bilinear", bilinear},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -6,7 +6,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// In evaluation dropout hands its input back, in place or not.
 inline Cost dropout(const OpCall& op) {
@@ -110,4 +110,4 @@ inline constexpr auto elementwise_builtins = std::to_array<Builtin>({
     {"native_dropout _fused_dropout", copying_dropout},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -9,7 +9,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// For `points` in all, in transforms of this `length`.
 inline std::int64_t fourier_flops(std::int64_t points, std::int64_t length, bool real) {
@@ -86,4 +86,4 @@ inline constexpr auto fourier_builtins = std::to_array<Builtin>({
     {"istft", inverse_short_time_transform, OpKind::computes, true},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

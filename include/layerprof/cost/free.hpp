@@ -6,7 +6,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 inline Cost no_traffic(const OpCall& /*op*/) { return {.bytes = 0}; }
 
@@ -103,4 +103,4 @@ inline constexpr auto free_builtins = std::to_array<Builtin>({
      no_traffic, OpKind::free},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -8,7 +8,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 inline std::int64_t traffic_reading(const OpCall& op, std::int64_t bytes_of_first) {
   return checked_sum({bytes_of_first, op.input_bytes(1), op.output_bytes()});
@@ -115,4 +115,4 @@ inline constexpr auto indexing_builtins = std::to_array<Builtin>({
     {"index_put _index_put_impl _unsafe_index_put put", index_put, OpKind::free},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -17,7 +17,7 @@
 #include <layerprof/result/trace.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 struct LogicalWeights {
   std::vector<trace::Weight> weights{};  ///< Those of the trace, in order. Bytes stay as stored.
@@ -210,4 +210,4 @@ class WeightReader {
   std::set<trace::Index> suspects_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

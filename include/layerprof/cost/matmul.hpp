@@ -11,7 +11,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 inline std::int64_t product_macs(const OpCall& op, ArgumentKey left) {
   // The dtype float4_e2m1fn_x2 has two numbers in each element.
@@ -188,4 +188,4 @@ inline constexpr auto matmul_builtins = std::to_array<Builtin>({
     {"addr", per_output<2>},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -7,7 +7,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// Stored statistics, the weight and the bias fold into one scale and one shift per channel.
 inline Cost stored_statistics_norm(const OpCall& op) {
@@ -51,4 +51,4 @@ inline constexpr auto norm_builtins = std::to_array<Builtin>({
     {"_masked_softmax", per_input<softmax_flops + 1>},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

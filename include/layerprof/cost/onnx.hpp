@@ -16,7 +16,7 @@
 #include <layerprof/cost/reduction.hpp>
 #include <layerprof/cost/solver.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 inline Cost onnx_norm(const OpCall& op) {
   return flops_per_input(op,
@@ -160,4 +160,4 @@ inline constexpr auto onnx_builtins = std::to_array<Builtin>({
      no_arithmetic, OpKind::free},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

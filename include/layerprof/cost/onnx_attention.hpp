@@ -9,7 +9,7 @@
 
 #include <layerprof/cost/onnx_products.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 struct AttentionWork {
   std::int64_t queries = 0;  ///< Of one sequence.
@@ -149,4 +149,4 @@ inline Cost onnx_grouped_attention(const OpCall& op) {
   return assuming_full_cache(op, 5, cost);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

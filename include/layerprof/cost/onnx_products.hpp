@@ -15,7 +15,7 @@
 #include <layerprof/cost/recurrent.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 inline bool has_input(const OpCall& op, std::size_t place) {
   return op.has(place) && op.tensor_count(place) > 0;
@@ -131,4 +131,4 @@ Cost onnx_experts(const OpCall& op) {
   return cost;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -10,7 +10,7 @@
 #include <layerprof/cost/onnx_products.hpp>
 #include <layerprof/cost/pooling.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// A negative `axis` counts from the end.
 inline std::int64_t output_size(const OpCall& op, std::int64_t axis) {
@@ -87,4 +87,4 @@ inline Cost onnx_suppression(const OpCall& op) {
       .assumption = Assumption{"that it compares every pair of boxes", Certainty::at_most, false}};
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

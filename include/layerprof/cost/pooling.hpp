@@ -10,7 +10,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// The 2 of "max_pool2d" or "upsample_bilinear2d".
 inline std::size_t spatial_rank(const OpCall& op) {
@@ -114,4 +114,4 @@ inline constexpr auto pooling_builtins = std::to_array<Builtin>({
     {"torchvision::roi_pool torchvision::ps_roi_pool", roi_pool},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

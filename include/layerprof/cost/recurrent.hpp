@@ -9,7 +9,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 // FLOPs per hidden unit and step, besides the biases.
 /// The sum of the two products, and the activation.
@@ -91,4 +91,4 @@ inline constexpr auto recurrent_builtins = std::to_array<Builtin>({
     {"mkldnn_rnn_layer", recurrent_layer},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -9,7 +9,7 @@
 
 #include <layerprof/cost/builtin.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// `max` and `min` reduce one tensor, or compare two.
 inline Cost extremum(const OpCall& op) {
@@ -126,4 +126,4 @@ inline constexpr auto reduction_builtins = std::to_array<Builtin>({
     {"torchvision::nms", non_maximum_suppression},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

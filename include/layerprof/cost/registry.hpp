@@ -29,7 +29,7 @@
 #include <layerprof/cost/tflite.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 inline constexpr auto builtin_families = std::to_array<std::span<const Builtin>>({
     attention_builtins,
@@ -100,4 +100,4 @@ inline const Builtin* find_builtin(const std::string& name) {
   return find_builtin_exactly(out_of_place_name(name));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -13,7 +13,7 @@
 #include <layerprof/cost/builtin.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// The matrices in the last two dimensions of an argument.
 struct Matrices {
@@ -252,4 +252,4 @@ inline constexpr auto solver_builtins = std::to_array<Builtin>({
     {"matrix_exp linalg_matrix_exp", matrix_exponential},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

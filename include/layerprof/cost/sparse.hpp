@@ -9,7 +9,7 @@
 #include <layerprof/cost/free.hpp>
 #include <layerprof/cost/matmul.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 /// Only the elements that the first argument stores are computed.
 inline Cost sampled_product(const OpCall& op) {
@@ -56,4 +56,4 @@ inline constexpr auto sparse_builtins = std::to_array<Builtin>({
     {"copy_sparse_to_sparse", overwrites_first, OpKind::free},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -12,14 +12,14 @@ namespace layerprof {
 
 using CostFormula = std::function<Cost(const OpCall&)>;
 
-namespace detail {
+namespace detail::cost {
 
 struct OwnFormula {
   std::string name{};
   CostFormula formula{};  ///< Empty for a free operator.
 };
 
-}  // namespace detail
+}  // namespace detail::cost
 
 /// Your own formulas, which take precedence over the built-in ones.
 ///
@@ -42,8 +42,9 @@ class CostTable {
   CostTable& set_free(std::string name) { return put({std::move(name), {}}); }
 
   /// What was set under exactly this name, or null.
-  friend const detail::OwnFormula* formula_in(const CostTable& table, const std::string& name) {
-    for (const detail::OwnFormula& entry : table.entries_) {
+  friend const detail::cost::OwnFormula* formula_in(const CostTable& table,
+                                                    const std::string& name) {
+    for (const detail::cost::OwnFormula& entry : table.entries_) {
       if (entry.name == name) return &entry;
     }
     return nullptr;
@@ -66,9 +67,9 @@ class CostTable {
     }
   }
 
-  CostTable& put(detail::OwnFormula added) {
+  CostTable& put(detail::cost::OwnFormula added) {
     check_name(added.name);
-    for (detail::OwnFormula& entry : entries_) {
+    for (detail::cost::OwnFormula& entry : entries_) {
       if (entry.name != added.name) continue;
       entry = std::move(added);
       return *this;
@@ -77,7 +78,7 @@ class CostTable {
     return *this;
   }
 
-  std::vector<detail::OwnFormula> entries_;
+  std::vector<detail::cost::OwnFormula> entries_;
 };
 
 }  // namespace layerprof

@@ -11,7 +11,7 @@
 #include <layerprof/cost/fourier.hpp>
 #include <layerprof/cost/onnx.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 inline std::int64_t tflite_activation(const OpCall& op) {
   return one_if(op.has("activation") && op.flag("activation"));
@@ -211,4 +211,4 @@ inline constexpr auto tflite_builtins = std::to_array<Builtin>({
      no_arithmetic, OpKind::free},
 });
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

@@ -3,7 +3,7 @@
 #include <layerprof/cost/registry.hpp>
 #include <layerprof/result/trace.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::cost {
 
 inline bool reads_storage(const trace::Trace& trace, const trace::Op& op, trace::Index storage) {
   for (const trace::Argument& argument : op.arguments) {
@@ -49,4 +49,4 @@ inline bool is_view(const trace::Trace& trace, const trace::Op& op) {
   return true;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::cost

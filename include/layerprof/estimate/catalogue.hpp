@@ -11,7 +11,7 @@
 #include <layerprof/estimate/target.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::estimate {
 
 /// `derived` says which peaks are worked out, and how.
 inline Target nvidia(const char* name, const char* description, const Peaks& peaks,
@@ -79,10 +79,10 @@ inline std::vector<Target> make_catalogue() {
   return all;
 }
 
-}  // namespace detail
+}  // namespace detail::estimate
 
 inline const std::vector<Target>& catalogue() {
-  static const std::vector<Target> all = detail::make_catalogue();
+  static const std::vector<Target> all = detail::estimate::make_catalogue();
   return all;
 }
 

@@ -14,7 +14,7 @@
 #include <layerprof/support/range.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::estimate {
 
 /// Throws InputError.
 inline void check_target(const Target& target) {
@@ -41,7 +41,7 @@ inline void check_target(const Target& target) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::estimate
 
 inline Target with_figures(Target target, const TargetFigures& figures) {
   if (!figures.tops && !figures.bandwidth_gbs && !figures.sram_mb && !figures.sram_speedup)
@@ -62,7 +62,7 @@ inline Target with_figures(Target target, const TargetFigures& figures) {
     target.sources.sram.clear();
   }
   target.sram_speedup = figures.sram_speedup.value_or(target.sram_speedup);
-  detail::check_target(target);
+  detail::estimate::check_target(target);
   return target;
 }
 

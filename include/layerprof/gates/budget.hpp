@@ -21,7 +21,7 @@
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::gates {
 
 class BudgetChecker {
  public:
@@ -35,8 +35,8 @@ class BudgetChecker {
     if (budget.layers.empty()) return;
     const auto named = [&](const Layer& layer) { return layer.name == budget.layers; };
     if (std::none_of(profile.layers.begin(), profile.layers.end(), named))
-      require_whole_rows(profile, budget.layers);
-    rows_ = select_rows(profile, budget.layers);
+      analysis::require_whole_rows(profile, budget.layers);
+    rows_ = analysis::select_rows(profile, budget.layers);
   }
 
   void check_all() {
@@ -47,7 +47,7 @@ class BudgetChecker {
                 profile_.has(Metric::memory) ? Metric::memory : Metric::size, &Layer::weight_bytes);
     if (budget_.max_peak_activation_bytes) check_peak();
     if (budget_.max_latency_ms) {
-      require_metric(profile_, Metric::speed);
+      analysis::require_metric(profile_, Metric::speed);
       check(
           {"latency_ms", Unit::ms}, *budget_.max_latency_ms,
           [&](std::size_t row) { return profile_.layers[row].speed_ms; },
@@ -68,13 +68,13 @@ class BudgetChecker {
   void check_count(const char* figure, std::optional<std::int64_t> limit, Unit unit, Metric metric,
                    std::int64_t Figures::* count) {
     if (!limit) return;
-    require_metric(profile_, metric);
+    analysis::require_metric(profile_, metric);
     check({figure, unit}, static_cast<double>(*limit),
           [&](std::size_t row) { return static_cast<double>(profile_.layers[row].*count); });
   }
 
   void check_peak() {
-    require_metric(profile_, Metric::memory);
+    analysis::require_metric(profile_, Metric::memory);
     const auto live = [&](std::size_t row) {
       return static_cast<double>(profile_.layers[row].live_bytes);
     };
@@ -111,7 +111,7 @@ class BudgetChecker {
         made.figure == "latency_ms" && !is_whole() ? "speed_ms" : made.figure;
     // What is alive while a row runs may come from any other.
     const bool shared = figure == "peak_activation_bytes";
-    Certainties sum = is_whole() || shared ? index_.total : Certainties{};
+    analysis::Certainties sum = is_whole() || shared ? index_.total : analysis::Certainties{};
     bool one_is_over = false;  // For certain, which settles a sum too.
     for (const std::size_t row : rows_) {
       sum.add(index_.rows[row]);
@@ -155,11 +155,11 @@ class BudgetChecker {
   const Profile& profile_;
   const Budget& budget_;
   BudgetResult& result_;
-  CaveatIndex index_;
+  analysis::CaveatIndex index_;
   std::vector<std::size_t> rows_;
 };
 
-}  // namespace detail
+}  // namespace detail::gates
 
 inline BudgetResult check_budgets(const Profile& profile, const std::vector<Budget>& budgets,
                                   const GroupOptions& rows) {
@@ -172,7 +172,7 @@ inline BudgetResult check_budgets(const Profile& profile, const std::vector<Budg
         std::any_of(rows.groups.begin(), rows.groups.end(),
                     [&](const Group& each) { return each.name == budget.layers; });
     budget.estimate.fused |= rows.mode == Mode::cba;
-    detail::BudgetChecker(of_group ? grouped : profile, budget, result).check_all();
+    detail::gates::BudgetChecker(of_group ? grouped : profile, budget, result).check_all();
   }
   return result;
 }

@@ -21,7 +21,7 @@
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::gates {
 
 inline FigureDiff diff_counts(const char* figure, Unit unit, std::int64_t before,
                               std::int64_t after) {
@@ -189,15 +189,15 @@ class Differ {
   Diff diff_;
 };
 
-}  // namespace detail
+}  // namespace detail::gates
 
 inline Diff diff(const Profile& before, const Profile& after, const DiffOptions& options) {
   if (!std::isfinite(options.threshold_percent) || options.threshold_percent < 0) {
     throw UsageError(
         fmt::format("the threshold must be 0 or more, not {}.", options.threshold_percent));
   }
-  Diff made = detail::Differ(before, after, options).run();
-  detail::weigh_caveats(before, after, options.strict, made);
+  Diff made = detail::gates::Differ(before, after, options).run();
+  detail::gates::weigh_caveats(before, after, options.strict, made);
   if (options.strict && !made.time_doubt.empty()) made.passed = false;
   return made;
 }

@@ -12,7 +12,7 @@
 #include <layerprof/analysis/certainties.hpp>
 #include <layerprof/api/diff.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::gates {
 
 inline constexpr std::string_view gated_figures = "params macs peak_activation_bytes latency_ms";
 
@@ -34,7 +34,7 @@ inline void list_caveats(const std::vector<Caveat>& before, const std::vector<Ca
     add(has(before, caveat) ? "before and after: " : "after: ", caveat);
 }
 
-inline void mark_layers(const Profile& profile, const CaveatIndex& index,
+inline void mark_layers(const Profile& profile, const analysis::CaveatIndex& index,
                         Certainty FigureDiff::* side, Diff& diff) {
   std::unordered_map<std::string_view, std::size_t> rows;
   for (std::size_t row = 0; row < profile.layers.size(); ++row)
@@ -49,8 +49,8 @@ inline void mark_layers(const Profile& profile, const CaveatIndex& index,
 
 /// Two equal figures that are both "at least" say nothing of the true growth.
 inline void weigh_caveats(const Profile& before, const Profile& after, bool strict, Diff& diff) {
-  const CaveatIndex was(before);
-  const CaveatIndex is(after);
+  const analysis::CaveatIndex was(before);
+  const analysis::CaveatIndex is(after);
   list_caveats(was.all(), is.all(), diff);
   mark_layers(before, was, &FigureDiff::before_certainty, diff);
   mark_layers(after, is, &FigureDiff::after_certainty, diff);
@@ -64,4 +64,4 @@ inline void weigh_caveats(const Profile& before, const Profile& after, bool stri
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::gates

@@ -20,7 +20,7 @@
 #include <layerprof/api/diff.hpp>
 #include <layerprof/measure/statistics.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::gates {
 
 /// What one run says of the latency on an idle machine.
 struct IdleLatency {
@@ -37,7 +37,7 @@ struct IdleLatency {
   std::vector<double> references;  ///< In order of size; empty if they are not known.
 
   explicit IdleLatency(const Profile& profile)
-      : references(sorted(profile.machine_load.reference_ms)) {
+      : references(measure::sorted(profile.machine_load.reference_ms)) {
     const Timing& latency = profile.latency;
     const MachineLoad& load = profile.machine_load;
     const std::size_t count = latency.samples_ms.size();
@@ -60,16 +60,16 @@ struct IdleLatency {
         unsure.push_back(unsure_part);
       times.push_back(ms);
     }
-    median_ms = watched && count > 0 ? median(times) : latency.p50_ms;
-    fast_ms = quantile(times, fast);
-    second_ms = watched ? quantile(times, 0.1) : median_ms;
-    unsure_ms = std::clamp(median(unsure), 0.0, std::max(fast_ms, 0.0));
+    median_ms = watched && count > 0 ? measure::median(times) : latency.p50_ms;
+    fast_ms = measure::quantile(times, fast);
+    second_ms = watched ? measure::quantile(times, 0.1) : median_ms;
+    unsure_ms = std::clamp(measure::median(unsure), 0.0, std::max(fast_ms, 0.0));
     if (fast_ms <= 0 || median_ms <= 0) return;
     if (watched) {
-      noise = std::hypot(quantile(times, upper) / fast_ms - 1, between_runs);
+      noise = std::hypot(measure::quantile(times, upper) / fast_ms - 1, between_runs);
     } else {
       // Any sample may hold a wait, so all of their middle half counts as noise.
-      noise = std::max(quantile(times, 0.75) - quantile(times, 0.25),
+      noise = std::max(measure::quantile(times, 0.75) - measure::quantile(times, 0.25),
                        (latency.p50_high_ms - latency.p50_low_ms) / 2) /
               fast_ms;
     }
@@ -81,9 +81,9 @@ struct IdleLatency {
 inline double drift_between(const IdleLatency& before, const IdleLatency& after) {
   if (before.references.empty() || after.references.empty()) return 1;
   const auto ratio = [&](double share) {
-    return quantile(after.references, share) / quantile(before.references, share);
+    return measure::quantile(after.references, share) / measure::quantile(before.references, share);
   };
-  return median({ratio(0.1), ratio(0.5), 1.0});
+  return measure::median({ratio(0.1), ratio(0.5), 1.0});
 }
 
 class TimeVerdict {
@@ -169,4 +169,4 @@ class TimeVerdict {
   double drift_ = 1;  ///< The ratio of the reference's times.
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::gates

@@ -15,7 +15,7 @@
 
 #include <layerprof/observe/layer_tree.hpp>
 
-namespace layerprof::detail::exported {
+namespace layerprof::detail::graph {
 
 /// A tensor as the file describes it. A dynamic size has its value in the example.
 struct TensorMeta {
@@ -138,7 +138,7 @@ struct Graph {
   std::vector<Operand> outputs;
   std::vector<StoredTensor> stored;
   std::unordered_map<std::string, SizeRange> ranges;
-  LayerTree tree;
+  observe::LayerTree tree;
   /// Some size, or which nodes run, depends on the values in a tensor.
   bool needs_run = false;
   std::vector<std::string> missing;  ///< The operators that no library supplies.
@@ -159,4 +159,4 @@ void cross_calls(const std::vector<ModuleCall>& from, const std::vector<ModuleCa
   for (std::size_t level = kept; level < to.size(); ++level) enter(to[level].module);
 }
 
-}  // namespace layerprof::detail::exported
+}  // namespace layerprof::detail::graph

@@ -14,7 +14,7 @@
 #include <layerprof/observe/operator_limit.hpp>
 #include <layerprof/observe/recorder.hpp>
 
-namespace layerprof::detail::exported {
+namespace layerprof::detail::graph {
 
 class AutocastRegion {
  public:
@@ -43,7 +43,7 @@ class AutocastRegion {
 class Interpreter {
  public:
   /// `recorders` hear of the module calls.
-  Interpreter(const Graph& graph, c10::Device device, std::vector<Recorder*> recorders)
+  Interpreter(const Graph& graph, c10::Device device, std::vector<observe::Recorder*> recorders)
       : graph_(graph),
         device_(device),
         recorders_(std::move(recorders)),
@@ -62,7 +62,7 @@ class Interpreter {
     try {
       run_nodes(graph_.nodes);
     } catch (...) {
-      for (Recorder* recorder : recorders_) {
+      for (observe::Recorder* recorder : recorders_) {
         for (std::size_t open = 0; open <= calls_->size(); ++open) recorder->unwind();
       }
       throw;
@@ -143,7 +143,7 @@ class Interpreter {
       return run_block(node, node.blocks[is_true(steering[0]) ? 0 : 1], {});
     if (node.control != Control::loop) return run_along(node, std::move(carried), steering);
     while (is_true(run_block(node, node.blocks[0], carried).at(0))) {
-      OperatorLimit::count_round();
+      observe::OperatorLimit::count_round();
       carried = run_block(node, node.blocks[1], carried);
     }
     return carried;
@@ -178,11 +178,12 @@ class Interpreter {
   }
 
   void enter(Index module) {
-    for (Recorder* recorder : recorders_) recorder->enter({.module = module, .sees_all = true}, {});
+    for (observe::Recorder* recorder : recorders_)
+      recorder->enter({.module = module, .sees_all = true}, {});
   }
 
   void leave() {
-    for (Recorder* recorder : recorders_) recorder->exit({});
+    for (observe::Recorder* recorder : recorders_) recorder->exit({});
   }
 
   /// An operand's value, with the conversions that Python would make for a parameter of this type.
@@ -218,11 +219,11 @@ class Interpreter {
 
   const Graph& graph_;
   c10::Device device_;
-  std::vector<Recorder*> recorders_;
+  std::vector<observe::Recorder*> recorders_;
   std::vector<c10::IValue> values_;
   std::vector<c10::IValue> stack_;
   const std::vector<ModuleCall>* calls_ = &outside();
   std::int64_t extra_batch_ = 0;
 };
 
-}  // namespace layerprof::detail::exported
+}  // namespace layerprof::detail::graph

@@ -6,7 +6,7 @@
 
 #include <layerprof/graph/graph.hpp>
 
-namespace layerprof::detail::exported {
+namespace layerprof::detail::graph {
 
 /// Frees each slot from `first_slot` on after its last use in these nodes. Returns those that
 /// `kept` saves from that.
@@ -38,4 +38,4 @@ inline void plan_frees(Graph& graph) {
   plan_frees(graph.nodes, 0, kept);
 }
 
-}  // namespace layerprof::detail::exported
+}  // namespace layerprof::detail::graph

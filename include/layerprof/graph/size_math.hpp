@@ -13,7 +13,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail::exported {
+namespace layerprof::detail::graph {
 
 /// Sizes are far below 2^53, so doubles hold them exactly.
 struct SizeFunction {
@@ -91,4 +91,4 @@ inline c10::IValue apply_size_function(const std::string& name,
   return static_cast<std::int64_t>(value);
 }
 
-}  // namespace layerprof::detail::exported
+}  // namespace layerprof::detail::graph

@@ -15,7 +15,7 @@
 #include <layerprof/support/range.hpp>
 #include <layerprof/support/read_file.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 /// Throws UsageError and InputError.
 inline void check_job_options(const JobOptions& options) {
@@ -94,4 +94,4 @@ inline JobOptions with_own_files(JobOptions options, const std::filesystem::path
   return options;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

@@ -13,7 +13,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 /// Makes it, and the folders within. Throws InputError.
 inline std::filesystem::path open_home(std::filesystem::path home) {
@@ -49,4 +49,4 @@ inline std::filesystem::path find_command(std::filesystem::path named) {
       named.empty() ? "beside this program or on the PATH" : "at '" + named.string() + "'"));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

@@ -48,7 +48,8 @@ struct UploadOptions {
 class JobStore {
  public:
   explicit JobStore(const JobStoreOptions& options = {})
-      : tracker_(detail::open_home(options.home), options.on_rebuild), command_(options.command) {}
+      : tracker_(detail::jobs::open_home(options.home), options.on_rebuild),
+        command_(options.command) {}
 
   [[nodiscard]] const std::filesystem::path& home() const { return tracker_.home(); }
 
@@ -57,8 +58,8 @@ class JobStore {
     for (const InputSpec& input : options.inputs) {
       if (!input.file.empty()) throw UsageError("give a file of values to a job, not to a model.");
     }
-    const detail::Draft files = tracker_.draft();
-    StoredModel stored = detail::copy_model(file.string(), files.path());
+    const detail::jobs::Draft files = tracker_.draft();
+    StoredModel stored = detail::jobs::copy_model(file.string(), files.path());
     if (!options.name.empty()) stored.name = options.name;
     stored.inputs = options.inputs;
     ledger().change([&](const Records& records) {
@@ -96,14 +97,14 @@ class JobStore {
   /// Its other files go beside it.
   void download_model(const std::string& id, const std::filesystem::path& file) {
     const StoredModel stored = model(id);
-    detail::export_model_files(tracker_.model_folder(stored.id), stored.format, file);
+    detail::jobs::export_model_files(tracker_.model_folder(stored.id), stored.format, file);
   }
 
   /// Its finished jobs stay. It is refused while one is unfinished.
   void remove_model(const std::string& id) {
     const std::string own = model(id).id;
     tracker_.refresh(tracker_.unfinished_jobs());
-    const detail::Draft bin = tracker_.draft();
+    const detail::jobs::Draft bin = tracker_.draft();
     ledger().change([&](const Records& records) {
       for (const Job& open : records.unfinished_jobs()) {
         if (open.model != own) continue;
@@ -116,7 +117,7 @@ class JobStore {
       if (!records.models(own).empty()) return;
       std::error_code missing;
       rename(tracker_.model_folder(own), bin.path() / own, missing);
-      remove(detail::card_of(tracker_.model_folder(own)), missing);
+      remove(detail::jobs::card_of(tracker_.model_folder(own)), missing);
     });
   }
 
@@ -146,10 +147,10 @@ class JobStore {
   /// A job's model and options once more; without `devices`, on the same one.
   std::vector<Job> rerun(const std::string& id, const std::vector<std::string>& devices = {}) {
     const Job old = status(id);
-    const detail::JobFolder folder = tracker_.job_folder(id);
+    const detail::jobs::JobFolder folder = tracker_.job_folder(id);
     Job job = request(old.kind, old.model, old.options);
     job.compile_to = old.compile_to;
-    if (!devices.empty() && !detail::any_estimated(detail::choose_devices(devices)))
+    if (!devices.empty() && !detail::jobs::any_estimated(detail::jobs::choose_devices(devices)))
       job.options.precision.reset();  // It was for the estimate.
     const std::string same = old.estimated() ? folder.target().string() : old.device;
     return submit(std::move(job), devices.empty() ? std::vector{same} : devices, folder.path);
@@ -184,7 +185,7 @@ class JobStore {
              std::chrono::steady_clock::now() - start < Seconds(*timeout_seconds);
     };
     // The folder is watched closely, and all else ever more rarely.
-    const detail::JobFolder folder = tracker_.job_folder(recorded(id).id);
+    const detail::jobs::JobFolder folder = tracker_.job_folder(recorded(id).id);
     for (int looks = 2;; looks = std::min(2 * looks, 100)) {
       const bool ended = folder.has_ended();
       if (status(id).finished() || ended || !patient()) return job(id);
@@ -204,7 +205,8 @@ class JobStore {
 
   /// What its process printed: the last 16 MiB.
   [[nodiscard]] std::string log(const std::string& id) const {
-    return detail::read_tail(tracker_.job_folder(recorded(id).id).log(), std::size_t{1} << 24U);
+    return detail::jobs::read_tail(tracker_.job_folder(recorded(id).id).log(),
+                                   std::size_t{1} << 24U);
   }
 
   /// What a calibration job measured.
@@ -238,7 +240,7 @@ class JobStore {
   void remove_job(const std::string& id) {
     if (!status(id).finished() && !tracker_.job_folder(id).has_ended())
       throw InputError(fmt::format("the job '{}' has not finished. Cancel it first.", id));
-    const detail::Draft bin = tracker_.draft();
+    const detail::jobs::Draft bin = tracker_.draft();
     ledger().use([&](const Records& records) {
       records.remove_job(id);
       std::error_code missing;
@@ -247,9 +249,9 @@ class JobStore {
   }
 
  private:
-  using Records = detail::Records;
+  using Records = detail::jobs::Records;
 
-  [[nodiscard]] const detail::Ledger& ledger() const { return tracker_.ledger(); }
+  [[nodiscard]] const detail::jobs::Ledger& ledger() const { return tracker_.ledger(); }
 
   [[nodiscard]] Job recorded(const std::string& id) const {
     std::optional<Job> found =
@@ -259,7 +261,7 @@ class JobStore {
   }
 
   static Job request(JobKind kind, const std::string& model, const JobOptions& options) {
-    detail::check_job_options(options);
+    detail::jobs::check_job_options(options);
     Job job;
     job.kind = kind;
     job.model = model;
@@ -277,58 +279,60 @@ class JobStore {
   /// A rerun gives the `files` of its first job, and keeps its inputs even if those were none.
   std::vector<Job> submit(Job job, const std::vector<std::string>& devices,
                           const std::filesystem::path& files = {}) {
-    const std::vector<detail::DeviceChoice> choices = detail::choose_devices(devices);
-    detail::check_devices(job, choices);
-    detail::JobOrder order{.job = std::move(job),
-                           .command = detail::find_command(command_).string(),
-                           .submit_host = detail::host_name()};
-    const detail::Draft own_files = tracker_.draft();
-    order.job.options = detail::with_own_files(order.job.options, files, own_files.path());
+    const std::vector<detail::jobs::DeviceChoice> choices = detail::jobs::choose_devices(devices);
+    detail::jobs::check_devices(job, choices);
+    detail::jobs::JobOrder order{.job = std::move(job),
+                                 .command = detail::jobs::find_command(command_).string(),
+                                 .submit_host = detail::jobs::host_name()};
+    const detail::jobs::Draft own_files = tracker_.draft();
+    order.job.options = detail::jobs::with_own_files(order.job.options, files, own_files.path());
     if (order.job.kind != JobKind::calibrate) {
       const StoredModel stored = find_or_upload(order.job.model);
-      detail::check_options_apply(order.job, stored.format);
+      detail::jobs::check_options_apply(order.job, stored.format);
       order.job.model = stored.id;
       order.job.model_name = stored.name;
       if (files.empty() && order.job.options.inputs.empty())
         order.job.options.inputs = stored.inputs;
       order.format = stored.format;
-      order.model_file = tracker_.model_folder(stored.id) / detail::stored_file_name(stored.format);
+      order.model_file =
+          tracker_.model_folder(stored.id) / detail::jobs::stored_file_name(stored.format);
     }
     std::vector<Job> submitted;
     submitted.reserve(choices.size());
-    for (const detail::DeviceChoice& choice : choices)
+    for (const detail::jobs::DeviceChoice& choice : choices)
       submitted.push_back(start(order, choice, own_files.path()));
     return submitted;
   }
 
-  Job start(detail::JobOrder order, const detail::DeviceChoice& device,
+  Job start(detail::jobs::JobOrder order, const detail::jobs::DeviceChoice& device,
             const std::filesystem::path& files) {
     Job& job = order.job;
-    job.id = "j" + detail::random_name();
+    job.id = "j" + detail::jobs::random_name();
     job.device = device.name;
     job.device_kind = device.kind;
     if (!job.estimated()) job.options.precision.reset();
-    job.submitted_s = detail::seconds_since_1970();
-    const detail::Draft draft = tracker_.draft();
-    job.options = detail::with_own_files(job.options, files, draft.path());
-    const detail::JobFolder unseen{draft.path()};
+    job.submitted_s = detail::jobs::seconds_since_1970();
+    const detail::jobs::Draft draft = tracker_.draft();
+    job.options = detail::jobs::with_own_files(job.options, files, draft.path());
+    const detail::jobs::JobFolder unseen{draft.path()};
     unseen.write_order(order);
     if (device.target) write_file(unseen.target(), format_json(*device.target));
 
-    const detail::JobFolder folder = tracker_.job_folder(job.id);
+    const detail::jobs::JobFolder folder = tracker_.job_folder(job.id);
     ledger().change([&](const Records& records) {
       if (!job.model.empty() && records.models(job.model).empty())
         throw InputError(fmt::format("the model '{}' has just been removed.", job.model));
       if (exists(draft.path())) draft.move_to(folder.path);  // Not again after a rebuild.
       records.add(job);
     });
-    const auto runner = std::filesystem::path(order.command).parent_path() / detail::runner_name;
+    const auto runner =
+        std::filesystem::path(order.command).parent_path() / detail::jobs::runner_name;
     try {
       if (device.kind == DeviceKind::slurm) {
         detail::slurm::submit(job, device.placement, runner, folder);
         tracker_.expect_news();
       } else {
-        detail::start_local_runner(runner, folder, draft.lock());
+        detail::jobs::start_local_runner(runner, folder, draft.lock());
       }
     } catch (const InputError& error) {
       folder.end(JobState::failed, error.what());
@@ -337,7 +341,7 @@ class JobStore {
     return job;
   }
 
-  detail::Tracker tracker_;
+  detail::jobs::Tracker tracker_;
   std::filesystem::path command_;
 };
 

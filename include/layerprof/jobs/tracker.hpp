@@ -15,7 +15,7 @@
 #include <layerprof/jobs/store/model_files.hpp>
 #include <layerprof/support/folders.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 class Tracker {
  public:
@@ -176,4 +176,4 @@ class Tracker {
   mutable slurm::Backoff backoff_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

@@ -12,7 +12,7 @@
 #include <layerprof/result/benchmark_result.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::measure {
 
 /// The sorted log ratios of each two rounds. Rounds alternate their order, so two make ABBA or
 /// BAAB, in which steady drift and the advantage of going second cancel.
@@ -71,13 +71,13 @@ inline Subject timed(std::function<void()> work) {
   };
 }
 
-}  // namespace detail
+}  // namespace detail::measure
 
 inline SpeedComparison compare_speed(std::function<void()> baseline,
                                      std::function<void()> candidate,
                                      const CompareSpeedOptions& options) {
-  return detail::compare_subjects(detail::timed(std::move(baseline)),
-                                  detail::timed(std::move(candidate)), options);
+  return detail::measure::compare_subjects(detail::measure::timed(std::move(baseline)),
+                                           detail::measure::timed(std::move(candidate)), options);
 }
 
 }  // namespace layerprof

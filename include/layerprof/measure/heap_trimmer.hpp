@@ -11,7 +11,7 @@
 #include <malloc.h>
 #endif
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// A trace is many small blocks, which land in the gaps beside each aligned tensor. glibc then
 /// cannot use a freed tensor's place for the next of its size, and the heap grows by every tensor
@@ -43,4 +43,4 @@ class HeapTrimmer {
   std::int64_t resident_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <map>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// Any number of times in bounded memory. The mean is exact, and a quantile is within 1.1%.
 class Histogram {
@@ -42,4 +42,4 @@ class Histogram {
   double sum_ms_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

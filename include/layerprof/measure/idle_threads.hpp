@@ -5,7 +5,7 @@
 #include <ctime>
 #include <thread>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// A pool's threads spin for a while after their work, on the cores that the next pool needs. So if
 /// another pool ran last, this waits until the process uses no processor, or for 0.3 seconds.
@@ -19,4 +19,4 @@ inline void take_turn(const void* pool) {
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

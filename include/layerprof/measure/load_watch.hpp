@@ -17,7 +17,7 @@
 #include <layerprof/measure/sampler.hpp>
 #include <layerprof/result/timing.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// Totals so far. A thread waits while it could run, and has no core.
 struct CoreUse {
@@ -131,4 +131,4 @@ class LoadWatch {
   double reference_at_ms_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

@@ -15,7 +15,7 @@
 #include <dlfcn.h>
 #endif
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// What follows any colon on the first line of a file that starts with `key`, or "".
 inline std::string system_value(const char* path, std::string_view key) {
@@ -85,4 +85,4 @@ inline std::string build_type() {
 #endif
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

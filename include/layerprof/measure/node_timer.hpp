@@ -7,7 +7,7 @@
 
 #include <layerprof/measure/op_times.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// Each list has an entry for each operator of the trace.
 struct NodeTimes {
@@ -27,4 +27,4 @@ class NodeTimer {
   virtual NodeTimes finish() = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

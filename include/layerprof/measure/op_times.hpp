@@ -10,7 +10,7 @@
 
 #include <layerprof/result/trace.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// The milliseconds of each top-level operator in one pass.
 using PassTimes = std::vector<double>;
@@ -95,4 +95,4 @@ inline PassTimes self_times(const trace::Trace& trace, const std::vector<double>
   return times;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

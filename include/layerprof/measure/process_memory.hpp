@@ -10,7 +10,7 @@
 #include <layerprof/measure/machine.hpp>
 #include <layerprof/support/error.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// The most since the last restart_peak_memory.
 inline std::int64_t peak_memory() {
@@ -29,4 +29,4 @@ inline std::int64_t restart_peak_memory() {
   return peak_memory();
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #endif
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 struct Reading {
   double ms = 0;
@@ -31,4 +31,4 @@ Reading read_around(const Work& work) {
   return {time.count(), page_faults() - faults};
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

@@ -19,7 +19,7 @@
 #include <layerprof/support/hash.hpp>
 #include <layerprof/support/progress.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// Runs once, and returns the milliseconds that it took.
 using Subject = std::function<double()>;
@@ -198,4 +198,4 @@ class Sampler {
   std::size_t next_check_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

@@ -11,7 +11,7 @@
 
 #include <layerprof/measure/stalls.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 class SpikeTally {
  public:
@@ -92,4 +92,4 @@ class SpikeTally {
   std::vector<double> settled_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

@@ -16,7 +16,7 @@
 #include <layerprof/measure/op_times.hpp>
 #include <layerprof/measure/statistics.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// A time above this is too far from `usual_ms` for noise.
 inline double stalled_above(double usual_ms) {
@@ -62,4 +62,4 @@ inline PassTimes typical_pass(const std::vector<PassTimes>& passes) {
   return typical;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

@@ -9,7 +9,7 @@
 
 #include <layerprof/result/timing.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 inline std::vector<double> sorted(std::vector<double> values) {
   std::sort(values.begin(), values.end());
@@ -70,4 +70,4 @@ inline Timing summarize(std::vector<double> samples_ms) {
   return timing;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

@@ -10,7 +10,7 @@
 #include <layerprof/measure/warnings.hpp>
 #include <layerprof/result/sweep.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// Sets a point up, and returns what times it. Either may throw.
 using PreparePoint = std::function<Subject(SweepPoint&)>;
@@ -75,4 +75,4 @@ inline void measure_points(Sweep& sweep, const PreparePoint& prepare, const Samp
   sweep.interrupted = sampler.cancelled();
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

@@ -12,7 +12,7 @@
 #include <layerprof/measure/sampler.hpp>
 #include <layerprof/measure/statistics.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::measure {
 
 /// The change of the median from the first third of the samples to the last, or 0 if chance could
 /// explain it.
@@ -61,4 +61,4 @@ inline void warn_of_tail(const Timing& timing, std::vector<std::string>& warning
                                  timing.samples_ms.size(), needed));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::measure

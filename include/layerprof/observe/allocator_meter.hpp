@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// Hears of every allocation and release on one device. LibTorch takes whatever sits in the
 /// PROFILER_STATE slot for its own profiler's state, so this is one, switched off.
@@ -75,4 +75,4 @@ class AllocatorMeter final : public torch::profiler::impl::ProfilerStateBase {
   bool paused_ = false;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

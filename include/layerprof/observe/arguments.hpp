@@ -10,7 +10,7 @@
 
 #include <layerprof/observe/tensor_registry.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 inline bool is_written(const c10::Argument& argument) {
   return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
@@ -85,4 +85,4 @@ class ArgumentReader {
   std::vector<std::int64_t> lengths_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

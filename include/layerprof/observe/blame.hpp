@@ -11,7 +11,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// "1x3x8x8", with the dtype where it is not the usual one.
 inline std::string describe_tensors(const trace::Trace& trace, const std::vector<Index>& tensors) {
@@ -86,4 +86,4 @@ inline ForwardError blame(const CallStack& calls, Index failed_op, const std::st
                   describe_tensors(trace, latest), cause));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// Calls an operator that has no C++ function, and returns its first result. Arguments that are
 /// left out take their defaults.
@@ -34,4 +34,4 @@ inline c10::IValue no_scalars() {
   return c10::impl::GenericList(c10::OptionalType::create(c10::NumberType::get()));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

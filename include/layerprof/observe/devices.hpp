@@ -22,7 +22,7 @@ inline c10::Device parse_device(std::string_view text) {
   }
 }
 
-namespace detail {
+namespace detail::observe {
 
 /// The device with its index filled in. Throws UsageError if this machine lacks it.
 inline c10::Device require_device(c10::Device device) {
@@ -41,5 +41,5 @@ inline c10::Device require_device(c10::Device device) {
   return device.has_index() ? device : backend.getDevice();
 }
 
-}  // namespace detail
+}  // namespace detail::observe
 }  // namespace layerprof

@@ -10,7 +10,7 @@
 
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 inline std::string missing_operators(const std::vector<std::string>& names) {
   return "it needs operators that this LibTorch lacks: " + join_some(names, 20) +
@@ -41,4 +41,4 @@ inline std::string cause_of(const std::exception& error) {
   return text.size() > longest ? text.substr(0, longest) + "..." : text;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -20,10 +20,10 @@
 namespace layerprof {
 
 inline InputSpec input(Shape shape, c10::ScalarType dtype, std::optional<ValueRange> range) {
-  return {.shape = std::move(shape), .dtype = detail::dtype_name(dtype), .range = range};
+  return {.shape = std::move(shape), .dtype = detail::observe::dtype_name(dtype), .range = range};
 }
 
-namespace detail {
+namespace detail::observe {
 
 /// Throws InputError.
 inline c10::ScalarType dtype_called(std::string_view typed) {
@@ -35,11 +35,11 @@ inline c10::ScalarType dtype_called(std::string_view typed) {
   return at::kFloat;
 }
 
-}  // namespace detail
+}  // namespace detail::observe
 
 inline at::Tensor load_npy(const std::filesystem::path& path) {
   detail::NpyArray array = detail::parse_file(path, detail::parse_npy, detail::most_input_bytes);
-  const c10::ScalarType dtype = detail::dtype_called(array.dtype);
+  const c10::ScalarType dtype = detail::observe::dtype_called(array.dtype);
   Shape order(array.shape.size());
   std::iota(order.begin(), order.end(), 0);
   if (array.column_major) {
@@ -54,12 +54,12 @@ inline at::Tensor load_npy(const std::filesystem::path& path) {
 inline at::Tensor make_tensor(const InputSpec& spec, std::uint64_t seed) {
   if (!spec.file.empty()) {
     const at::Tensor tensor = load_npy(spec.file);
-    return spec.dtype.empty() ? tensor : tensor.to(detail::dtype_called(spec.dtype));
+    return spec.dtype.empty() ? tensor : tensor.to(detail::observe::dtype_called(spec.dtype));
   }
   detail::validate(spec);
   const detail::DtypeFacts& facts = detail::find_dtype(spec.dtype);
   const at::Generator generator = at::detail::createCPUGenerator(seed);
-  at::Tensor tensor = at::empty(spec.shape, detail::dtype_called(spec.dtype));
+  at::Tensor tensor = at::empty(spec.shape, detail::observe::dtype_called(spec.dtype));
   if (facts.integral) {
     const ValueRange range = spec.range.value_or(ValueRange{facts.name == "bool" ? 1.0 : 0.0, 1});
     tensor.random_(static_cast<std::int64_t>(range.low), static_cast<std::int64_t>(range.high) + 1,
@@ -70,8 +70,9 @@ inline at::Tensor make_tensor(const InputSpec& spec, std::uint64_t seed) {
     tensor.normal_(0, 1, generator);
   }
   // A range of one value is the user's own choice of it.
-  return spec.range && spec.range->low == spec.range->high ? tensor
-                                                           : detail::marked_made_up(tensor);
+  return spec.range && spec.range->low == spec.range->high
+             ? tensor
+             : detail::observe::marked_made_up(tensor);
 }
 
 }  // namespace layerprof

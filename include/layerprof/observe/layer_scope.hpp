@@ -9,14 +9,14 @@
 namespace layerprof {
 
 inline void LayerScope::enter(const torch::nn::Module& module, std::uintptr_t stack_mark) {
-  recorders_ = detail::recorders_of(&module);
-  for (detail::Recorder* recorder : recorders_)
+  recorders_ = detail::observe::recorders_of(&module);
+  for (detail::observe::Recorder* recorder : recorders_)
     recorder->enter({.module = recorder->model().modules.at(&module), .stack_mark = stack_mark},
                     {});
 }
 
 inline LayerScope::~LayerScope() {
-  for (detail::Recorder* recorder : recorders_) {
+  for (detail::observe::Recorder* recorder : recorders_) {
     std::uncaught_exceptions() > exceptions_ ? recorder->unwind() : recorder->exit({});
   }
 }

@@ -9,7 +9,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 inline std::vector<bool> pick_layers(const ModelMap& model, const Selection& selection) {
   using By = Selection::By;
@@ -39,4 +39,4 @@ inline std::vector<bool> pick_layers(const ModelMap& model, const Selection& sel
   throw UsageError(unknown_word(kind == By::type ? "layer type" : "layer", text, known));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

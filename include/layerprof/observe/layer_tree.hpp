@@ -12,10 +12,7 @@
 #include <layerprof/result/trace.hpp>
 #include <layerprof/support/limits.hpp>
 
-namespace layerprof::detail {
-
-using trace::Index;
-using trace::none;
+namespace layerprof::detail::observe {
 
 enum class LayerKind : std::uint8_t {
   ordinary,
@@ -108,4 +105,4 @@ inline bool only_stores_weights(const std::string& type) {
          type.ends_with("PackedParams");
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -7,7 +7,7 @@
 #include <layerprof/observe/timeline.hpp>
 #include <layerprof/result/trace.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// Times leaves at their exact boundaries. Where all of a model's work lies within such leaves,
 /// this does without RecordFunction, which costs more than a tiny operator does.
@@ -50,7 +50,7 @@ class LeafTimer {
       }
       costs.push_back(timer.stop().back() / calls);
     }
-    return median(costs);
+    return measure::median(costs);
   }
 
  private:
@@ -59,4 +59,4 @@ class LeafTimer {
   std::thread::id thread_ = std::this_thread::get_id();
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -9,7 +9,7 @@
 
 #include <layerprof/api/binding/tensors.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// Owns the memory of such a tensor. So the mark is on its views too, and not on its copies.
 struct MadeUpMemory {
@@ -50,4 +50,4 @@ inline std::vector<bool> which_are_made_up(const Tensors& tensors) {
   return made_up;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -13,7 +13,7 @@
 #include <layerprof/observe/sparse.hpp>
 #include <layerprof/observe/tensors.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 inline bool has_plain_storage(const at::Tensor& tensor) {
   return tensor.has_storage() && tensor.layout() == at::kStrided;
@@ -115,4 +115,4 @@ class ModelMap {
   std::unordered_map<const void*, Index> by_data_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -9,7 +9,7 @@
 
 #include <layerprof/observe/private_access.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 class OpListener {
  public:
@@ -111,4 +111,4 @@ class Observer {
   std::exception_ptr failure_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

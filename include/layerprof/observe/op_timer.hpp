@@ -17,7 +17,7 @@
 #include <layerprof/observe/private_access.hpp>
 #include <layerprof/observe/timeline.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 struct OpTimerOptions {
   bool nested = false;                   ///< Else only the operators that the model itself calls.
@@ -54,7 +54,7 @@ class OpTimer {
     return timeline_.read();
   }
 
-  [[nodiscard]] const std::vector<TimedOp>& ops() const { return ops_; }
+  [[nodiscard]] const std::vector<measure::TimedOp>& ops() const { return ops_; }
 
   /// What observing adds to each timed operator, measured on some that do next to nothing.
   [[nodiscard]] double calibrate_ms() const {
@@ -74,7 +74,7 @@ class OpTimer {
       bare.stamp();
       costs.push_back((observed_ms - bare.read().back()) / static_cast<double>(timer.ops_.size()));
     }
-    return std::max(median(costs), 0.0);
+    return std::max(measure::median(costs), 0.0);
   }
 
  private:
@@ -120,11 +120,11 @@ class OpTimer {
 
   Timeline timeline_;
   OpTimerOptions options_;
-  std::vector<TimedOp> ops_;
+  std::vector<measure::TimedOp> ops_;
 
   at::CallbackHandle handle_ = 0;
   OpTimer* outer_ = nullptr;
   bool was_enabled_ = true;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -11,7 +11,7 @@
 #include <layerprof/observe/observer.hpp>
 #include <layerprof/support/limits.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// Counts the operators that this thread's model calls. LibTorch swallows what an observer throws.
 /// So past the limit, operators are sent to a dispatch key without kernels, and the next one fails.
@@ -65,4 +65,4 @@ class OperatorLimit final : public OpListener {
   Observer observer_{*this};
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

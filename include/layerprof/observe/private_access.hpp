@@ -9,7 +9,7 @@
 #include <memory>
 #include <variant>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic push
@@ -48,4 +48,4 @@ inline std::unique_ptr<torch::nn::AnyModulePlaceholder>& content_of(torch::nn::A
   return module.*pointer_to(PrivateMember<2>{});
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -18,7 +18,7 @@
 #include <layerprof/observe/observer.hpp>
 #include <layerprof/observe/stack_reader.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 enum class NestedOps : std::uint8_t {
   skipped,
@@ -252,7 +252,7 @@ class Recorder final : public OpListener {
 
   /// Few formulas know nested tensors.
   static bool has_formula(const trace::Op& op) {
-    return find_builtin(op.name) != nullptr &&
+    return cost::find_builtin(op.name) != nullptr &&
            (op.arguments.empty() || op.arguments.back().name != "nested_lengths");
   }
 
@@ -311,4 +311,4 @@ inline std::vector<Recorder*> recorders_of(const void* module) {
   return recorders;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -11,7 +11,7 @@
 #include <layerprof/observe/failure.hpp>
 #include <layerprof/observe/recorder.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// Records what this thread runs while it lives, and finds the layers afterwards.
 class Recording {
@@ -55,4 +55,4 @@ class Recording {
   Attributor attributor_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// The values of a sparse tensor and then its indices; nothing for any other. No operator runs, so
 /// this is safe on a tensor that is still being built.
@@ -31,4 +31,4 @@ inline std::int64_t stored_bytes(const at::Tensor& tensor) {
   return tensor.scalar_type() == at::kQUInt2x4 ? (bytes + 3) / 4 : bytes;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

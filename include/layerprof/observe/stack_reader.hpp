@@ -19,7 +19,7 @@
 #define LAYERPROF_HAS_STACK 1
 #endif
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 struct MemberName {
   std::string owner;  ///< The class or namespace.
@@ -151,4 +151,4 @@ class StackReader {
   std::unordered_map<std::uintptr_t, Function> functions_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -10,7 +10,7 @@
 
 #include <layerprof/result/trace.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// What LibTorch keeps as the origin of their definitions.
 inline constexpr const char* substitute_mark = "registered by layerprof as a substitute";
@@ -39,4 +39,4 @@ inline void doubt_substitutes(trace::Trace& trace) {
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

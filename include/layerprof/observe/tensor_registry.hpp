@@ -16,7 +16,7 @@
 #include <layerprof/observe/model_map.hpp>
 #include <layerprof/observe/watchlist.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// The lengths of the sequences in a nested tensor.
 inline std::vector<std::int64_t> nested_lengths(const at::Tensor& tensor) {
@@ -237,7 +237,7 @@ class TensorRegistry {
   std::unordered_map<const void*, Index> by_block_;  ///< The storage at each address of data.
   Watchlist live_;
   Watchlist live_storages_;
-  HeapTrimmer trimmer_;
+  measure::HeapTrimmer trimmer_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

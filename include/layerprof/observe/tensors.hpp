@@ -15,7 +15,7 @@
 #include <layerprof/api/binding/tensors.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 inline void gather_ivalue(const c10::IValue& value, Tensors& found) {
   if (value.isTensor()) {
@@ -105,4 +105,4 @@ inline std::string dtype_name(c10::ScalarType type) {
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

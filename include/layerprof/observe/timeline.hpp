@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// Later versions of LibTorch deprecate the older name.
 template <class Flag = c10::EventFlag>
@@ -71,4 +71,4 @@ class Timeline {
   std::size_t events_used_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

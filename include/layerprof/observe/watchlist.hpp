@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// Asking all of them after every operator would take quadratic time for a model that keeps
 /// thousands of tensors. So the newest are always asked, and of the others a sample that rotates.
@@ -38,4 +38,4 @@ class Watchlist {
   std::size_t turn_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

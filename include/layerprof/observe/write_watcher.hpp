@@ -9,7 +9,7 @@
 #include <layerprof/observe/arguments.hpp>
 #include <layerprof/observe/observer.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// Tells of each tensor from before the pass that an operator is about to change. It records
 /// nothing, so costs little.
@@ -52,4 +52,4 @@ class WriteWatcher final : public OpListener {
   Observer observer_{*this};
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

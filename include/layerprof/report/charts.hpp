@@ -14,7 +14,7 @@
 #include <layerprof/report/charts/theme.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 inline std::vector<Canvas> rooflines(const Profile& profile, const ReportOptions& options) {
   std::vector<Canvas> all;
@@ -30,23 +30,24 @@ inline std::vector<Canvas> memory_charts(const Profile& profile) {
   return {memory_timeline(profile), weights_and_outputs(profile)};
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::vector<Chart> charts(const Profile& profile, const ReportOptions& options) {
-  std::vector<detail::Canvas> all = detail::flames(profile, options);
-  for (const auto& more : {detail::rooflines(profile, options), detail::memory_charts(profile)}) {
+  std::vector<detail::report::Canvas> all = detail::report::flames(profile, options);
+  for (const auto& more :
+       {detail::report::rooflines(profile, options), detail::report::memory_charts(profile)}) {
     all.insert(all.end(), more.begin(), more.end());
   }
-  all.push_back(detail::GraphChart::draw(profile, options));
-  return detail::charts_of(all);
+  all.push_back(detail::report::GraphChart::draw(profile, options));
+  return detail::report::charts_of(all);
 }
 
 inline std::vector<Chart> charts(const Sweep& sweep) {
-  return detail::charts_of(detail::sweep_canvases(sweep));
+  return detail::report::charts_of(detail::report::sweep_canvases(sweep));
 }
 
 inline std::vector<Chart> charts(const Comparison& comparison) {
-  return detail::charts_of(detail::comparison_canvases(comparison));
+  return detail::report::charts_of(detail::report::comparison_canvases(comparison));
 }
 
 }  // namespace layerprof

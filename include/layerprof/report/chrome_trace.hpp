@@ -15,7 +15,7 @@
 #include <layerprof/report/escape.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 /// Slices that begin and end in order, so that viewers nest them whatever their lengths.
 class TraceEvents {
@@ -70,21 +70,21 @@ inline std::string trace_arguments(const Profile& profile, const Operation& op) 
 }
 
 /// What a layer's slice says of its caveats, after its other arguments.
-inline std::string caveat_arguments(const Certainties& sure) {
+inline std::string caveat_arguments(const analysis::Certainties& sure) {
   if (sure.caveats.empty()) return "";
   return fmt::format(R"(,"caveats":{},"inexact":{})", json_string(kinds_of(sure.caveats)),
                      json_string(sure.list(row_figures)));
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::string format_chrome_trace(const Profile& profile) {
-  detail::require_metric(profile, Metric::speed);
+  detail::analysis::require_metric(profile, Metric::speed);
   const auto nanoseconds = [](double ms) { return std::llround(std::min(ms, 1e9) * 1e6); };
-  const detail::CaveatIndex index(profile);
-  detail::TraceEvents events;
+  const detail::analysis::CaveatIndex index(profile);
+  detail::report::TraceEvents events;
   events.add(R"("ph":"M","name":"process_name","args":{"name":)" +
-             detail::json_string(profile.model) + "}");
+             detail::report::json_string(profile.model) + "}");
   events.add(R"("ph":"M","name":"thread_name","args":{"name":"A typical pass"})");
   events.move_to(profile, 0);
   const std::vector<Operation>& ops = profile.dataflow.operations;
@@ -97,8 +97,8 @@ inline std::string format_chrome_trace(const Profile& profile) {
     if (at == 0 || !same_slice(ops[at - 1], ops[at])) {
       events.move_to(profile, layer.container);
       events.begin("layer", layer.name,
-                   R"("type":)" + detail::json_string(layer.type) +
-                       detail::caveat_arguments(index.rows[ops[at].layer]));
+                   R"("type":)" + detail::report::json_string(layer.type) +
+                       detail::report::caveat_arguments(index.rows[ops[at].layer]));
     }
     if (at < profile.memory.timeline.size()) {
       const MemorySample& sample = profile.memory.timeline[at];
@@ -106,7 +106,7 @@ inline std::string format_chrome_trace(const Profile& profile) {
           R"("ph":"C","name":"Memory","args":{{"tensors":{},"workspace":{}}})", sample.live_bytes,
           std::max<std::int64_t>(sample.allocator_bytes - sample.live_bytes, 0)));
     }
-    events.begin("operator", ops[at].name, detail::trace_arguments(profile, ops[at]));
+    events.begin("operator", ops[at].name, detail::report::trace_arguments(profile, ops[at]));
     events.now_ns = nanoseconds(elapsed_ms += ops[at].speed_ms);
     events.end();
     if (at + 1 == ops.size() || !same_slice(ops[at], ops[at + 1])) events.end();
@@ -115,7 +115,8 @@ inline std::string format_chrome_trace(const Profile& profile) {
   events.close_to(0);
   return fmt::format(
       "{{\"displayTimeUnit\":\"ms\",\"otherData\":{{\"notes\":{}}},\"traceEvents\":[{}\n]}}\n",
-      detail::json_string(detail::join(detail::notes_of(profile, {}), " ")), events.text());
+      detail::report::json_string(detail::join(detail::analysis::notes_of(profile, {}), " ")),
+      events.text());
 }
 
 }  // namespace layerprof

@@ -19,7 +19,7 @@
 #include <layerprof/analysis/findings.hpp>
 #include <layerprof/api/reports.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 using Cell = std::variant<std::string, std::int64_t, double>;
 
@@ -58,7 +58,7 @@ inline constexpr const char* row_figures =
 /// Those of the metrics that were profiled. They refer to the arguments.
 inline std::vector<LayerColumn> layer_columns(const Profile& profile,
                                               const ReportOptions& options) {
-  if (options.estimate) check_rows(profile, *options.estimate);
+  if (options.estimate) analysis::check_rows(profile, *options.estimate);
   std::vector<LayerColumn> columns;
   const auto add = [&](const char* key, const char* title, std::optional<Unit> unit, auto read) {
     columns.push_back({key, title, unit, [&profile, read](std::size_t row) -> Cell {
@@ -87,7 +87,7 @@ inline std::vector<LayerColumn> layer_columns(const Profile& profile,
   }
   if (profile.has(Metric::compute)) {
     columns.push_back({"bound", "Bound", {}, [&](std::size_t row) {
-                         return to_string(bound_at(profile, options.estimate, row));
+                         return to_string(analysis::bound_at(profile, options.estimate, row));
                        }});
   }
   if (profile.has(Metric::speed)) {
@@ -115,7 +115,7 @@ inline std::vector<LayerColumn> layer_columns(const Profile& profile,
   if (!profile.uncounted_ops.empty())
     add("uncounted_ops", "Uncounted", {},
         [](const Layer& layer) { return join(layer.uncounted_ops); });
-  if (CaveatIndex index(profile); !index.all().empty()) {
+  if (analysis::CaveatIndex index(profile); !index.all().empty()) {
     columns.push_back({"caveats", "Caveats", {}, [own = std::move(index)](std::size_t row) {
                          return kinds_of(own.rows[row].caveats);
                        }});
@@ -133,7 +133,7 @@ struct Total {
 /// The figures of the whole model.
 inline std::vector<Total> totals_of(const Profile& profile, const ReportOptions& options) {
   const Totals& totals = profile.totals;
-  const std::vector<Caveat> caveats = caveats_of(profile);
+  const std::vector<Caveat> caveats = analysis::caveats_of(profile);
   std::vector<Total> all;
   const auto add = [&](const char* key, const char* title, Cell value, Unit unit) {
     all.push_back({title, std::move(value), unit, certainty_of(caveats, key)});
@@ -178,4 +178,4 @@ inline const char* pale_colour_of(Bound bound) {
   return pale.at(static_cast<std::size_t>(bound));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -14,7 +14,7 @@
 #include <layerprof/result/comparison.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 /// Empty if there is something to choose from.
 inline std::string why_no_choice(const Comparison& comparison) {
@@ -138,50 +138,51 @@ inline std::vector<std::string> sensitivity_cells(const LayerSensitivity& layer)
           cosine_text(layer)};
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::string format_sensitivity(const std::vector<LayerSensitivity>& ranking, std::size_t top,
                                       const TextOptions& options) {
-  detail::TextTable table({detail::name_column(),
-                           {.title = "Mean diff"},
-                           {.title = "Max diff"},
-                           {.title = "Agree"},
-                           {.title = "Cosine"}});
+  detail::report::TextTable table({detail::report::name_column(),
+                                   {.title = "Mean diff"},
+                                   {.title = "Max diff"},
+                                   {.title = "Agree"},
+                                   {.title = "Cosine"}});
   for (std::size_t at = 0; at < std::min(top, ranking.size()); ++at)
-    table.add(detail::sensitivity_cells(ranking[at]));
-  return table.render(detail::width_of(options));
+    table.add(detail::report::sensitivity_cells(ranking[at]));
+  return table.render(detail::report::width_of(options));
 }
 
 inline std::string format_comparison(const Comparison& comparison, const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  const std::vector<std::string> titles = detail::variant_titles(comparison);
-  std::string text = detail::wrap(
+  const std::size_t width = detail::report::width_of(options);
+  const std::vector<std::string> titles = detail::report::variant_titles(comparison);
+  std::string text = detail::report::wrap(
       fmt::format("{} on {}: {}", comparison.model, format_shapes(comparison.input_shapes),
                   detail::describe(comparison.context)),
       width);
   for (const auto& [first, end] : {std::pair<std::size_t, std::size_t>{1, 6}, {6, titles.size()}}) {
-    std::vector<detail::Column> columns{{.title = titles[0], .numeric = false, .min_width = 14}};
+    std::vector<detail::report::Column> columns{
+        {.title = titles[0], .numeric = false, .min_width = 14}};
     for (std::size_t at = first; at < end; ++at)
       columns.push_back({.title = titles[at].substr(1), .spare = at + 1 == end ? 1 : 0});
-    detail::TextTable table(std::move(columns));
+    detail::report::TextTable table(std::move(columns));
     for (const VariantResult& variant : comparison.variants) {
-      const std::vector<std::string> cells = detail::variant_cells(comparison, variant);
+      const std::vector<std::string> cells = detail::report::variant_cells(comparison, variant);
       std::vector<std::string> part{cells[0]};
       for (std::size_t at = first; at < end; ++at) part.push_back(cells[at]);
       if (first == 1 || variant.failure.empty()) table.add(std::move(part));
     }
     text += "\n" + table.render(width);
   }
-  text += "\n" + detail::wrap(detail::comparison_key(comparison), width);
-  for (const std::string& note : detail::comparison_notes(comparison))
-    text += detail::wrap(note, width);
+  text += "\n" + detail::report::wrap(detail::report::comparison_key(comparison), width);
+  for (const std::string& note : detail::report::comparison_notes(comparison))
+    text += detail::report::wrap(note, width);
   if (!comparison.sensitivity_of.empty()) {
     text += "\n" +
-            detail::wrap("The layers that " + comparison.sensitivity_of + " hurts most, each alone",
-                         width) +
+            detail::report::wrap(
+                "The layers that " + comparison.sensitivity_of + " hurts most, each alone", width) +
             format_sensitivity(comparison.sensitivity, 10, options);
   }
-  return text + "\n" + detail::wrap(detail::recommendation(comparison), width);
+  return text + "\n" + detail::report::wrap(detail::report::recommendation(comparison), width);
 }
 
 }  // namespace layerprof

@@ -14,27 +14,28 @@
 namespace layerprof {
 
 inline std::string format_csv(const Profile& profile, const ReportOptions& options) {
-  std::vector<detail::LayerColumn> columns = detail::layer_columns(profile, options);
+  std::vector<detail::report::LayerColumn> columns =
+      detail::report::layer_columns(profile, options);
   // A mark in a figure's own cell would make it text.
-  const detail::CaveatIndex index(profile);
+  const detail::analysis::CaveatIndex index(profile);
   if (!index.all().empty()) {
     std::vector<std::string> keys;
     keys.reserve(columns.size());
-    for (const detail::LayerColumn& column : columns) keys.push_back(column.key);
+    for (const detail::report::LayerColumn& column : columns) keys.push_back(column.key);
     columns.push_back(
         {"inexact", "", {}, [&index, figures = detail::join(keys, " ")](std::size_t row) {
            return index.rows[row].list(figures);
          }});
   }
   std::string text;
-  for (const detail::LayerColumn& column : columns)
+  for (const detail::report::LayerColumn& column : columns)
     text += column.key + (&column == &columns.back() ? "\r\n" : ",");
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {
-    for (const detail::LayerColumn& column : columns) {
-      const detail::Cell cell = column.cell(row);
+    for (const detail::report::LayerColumn& column : columns) {
+      const detail::report::Cell cell = column.cell(row);
       text += column.unit
                   ? std::visit([](const auto& number) { return fmt::to_string(number); }, cell)
-                  : detail::csv_text(std::get<std::string>(cell));
+                  : detail::report::csv_text(std::get<std::string>(cell));
       text += &column == &columns.back() ? "\r\n" : ",";
     }
   }

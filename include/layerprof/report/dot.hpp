@@ -13,18 +13,18 @@
 #include <layerprof/report/escape.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 /// "Conv2d, 2.31 ms, compute-bound"
 inline std::string node_details(const Profile& profile, const ReportOptions& options,
-                                std::size_t row, const Certainties& sure) {
+                                std::size_t row, const analysis::Certainties& sure) {
   const Layer& layer = profile.layers[row];
   std::vector<std::string> parts{layer.type};
   if (profile.has(Metric::speed))
     parts.push_back(sure.mark("speed_ms", format_time(layer.speed_ms)) +
                     (layer.calls > 1 ? fmt::format(" in {} calls", layer.calls) : ""));
   if (profile.has(Metric::compute))
-    parts.push_back(label_of(bound_at(profile, options.estimate, row)));
+    parts.push_back(label_of(analysis::bound_at(profile, options.estimate, row)));
   if (!sure.caveats.empty()) parts.push_back("caveat: " + kinds_of(sure.caveats));
   return join(parts);
 }
@@ -66,34 +66,35 @@ inline std::string cluster_text(const Profile& profile, const std::vector<Cluste
   return text;
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::string format_dot(const Profile& profile, const ReportOptions& options) {
-  if (options.estimate) detail::check_rows(profile, *options.estimate);
+  if (options.estimate) detail::analysis::check_rows(profile, *options.estimate);
   const Graph graph = dataflow_graph(profile);
-  const detail::CaveatIndex index(profile);
-  std::vector<detail::Cluster> clusters(profile.containers.size());
+  const detail::analysis::CaveatIndex index(profile);
+  std::vector<detail::report::Cluster> clusters(profile.containers.size());
   for (std::size_t at = 1; at < clusters.size(); ++at)
     clusters[profile.containers[at].parent].children.push_back(at);
   for (std::size_t at = 0; at < graph.nodes.size(); ++at) {
     const GraphNode& node = graph.nodes[at];
     if (node.kind != GraphNode::Kind::layer) {
-      clusters[0].nodes +=
-          fmt::format("n{} [label=\"{}\", shape=ellipse];\n", at, detail::port_name(profile, node));
+      clusters[0].nodes += fmt::format("n{} [label=\"{}\", shape=ellipse];\n", at,
+                                       detail::report::port_name(profile, node));
       continue;
     }
     const Layer& layer = profile.layers[node.index];
     clusters[layer.container].nodes += fmt::format(
-        "n{} [label=\"{}\\n{}\", fillcolor=\"#{}\"{}];\n", at, detail::dot_text(layer.name),
-        detail::dot_text(
-            detail::node_details(profile, options, node.index, index.rows[node.index])),
-        detail::pale_colour_of(detail::bound_at(profile, options.estimate, node.index)),
+        "n{} [label=\"{}\\n{}\", fillcolor=\"#{}\"{}];\n", at, detail::report::dot_text(layer.name),
+        detail::report::dot_text(
+            detail::report::node_details(profile, options, node.index, index.rows[node.index])),
+        detail::report::pale_colour_of(
+            detail::analysis::bound_at(profile, options.estimate, node.index)),
         index.rows[node.index].caveats.empty() ? "" : R"(, style="filled,rounded,dashed")");
   }
-  std::string title = detail::dot_text(profile.model);
+  std::string title = detail::report::dot_text(profile.model);
   if (options.estimate)
-    title += "\\nBounds estimated for " + detail::dot_text(options.estimate->target);
-  title += detail::caveat_title(index.all());
+    title += "\\nBounds estimated for " + detail::report::dot_text(options.estimate->target);
+  title += detail::report::caveat_title(index.all());
   std::string text = fmt::format(
       "digraph model {{\ngraph [label=\"{}\", labelloc=t, fontname=Helvetica, fontsize=11, "
       "ranksep=0.25, newrank=true];\n"
@@ -101,7 +102,7 @@ inline std::string format_dot(const Profile& profile, const ReportOptions& optio
       "fontsize=10];\n"
       "edge [fontname=Helvetica, fontsize=9, arrowsize=0.7];\n",
       title);
-  text += detail::cluster_text(profile, clusters, 0);
+  text += detail::report::cluster_text(profile, clusters, 0);
   for (const GraphEdge& edge : graph.edges)
     text +=
         fmt::format("n{} -> n{} [label=\" {}\"];\n", edge.from, edge.to, format_shape(edge.shape));

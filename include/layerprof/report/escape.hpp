@@ -12,7 +12,7 @@
 
 #include <layerprof/report/terminal_text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 inline std::string replace_each(std::string_view text,
                                 std::initializer_list<std::pair<char, std::string_view>> escapes) {
@@ -72,4 +72,4 @@ inline std::string markdown_cell(std::string_view markdown) {
   return cell;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

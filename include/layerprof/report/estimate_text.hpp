@@ -19,7 +19,7 @@
 #include <layerprof/result/estimate.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 inline std::string format_figure(std::optional<double> figure) {
   return figure ? fmt::format("{:.4g}", *figure) : "-";
@@ -39,21 +39,21 @@ inline std::string estimate_sentence(const Estimate& estimate) {
   const std::string head =
       fmt::format("Estimated on {} ({}): ", estimate.target, roofs_text(estimate));
   if (!estimate.high_ms) {
-    return head + estimated_time(estimate) +
+    return head + analysis::estimated_time(estimate) +
            ". This is the roofline's bound, which real kernels do not reach.";
   }
   return head + fmt::format("{}, likely {} to {}, by calibration. The roofline's bound is {}.",
-                            estimated_time(estimate), format_time(estimate.low_ms),
+                            analysis::estimated_time(estimate), format_time(estimate.low_ms),
                             format_time(*estimate.high_ms), format_time(estimate.roofline_ms));
 }
 
 /// The rows to show: all in execution order, or else the slowest.
 inline std::vector<std::size_t> estimate_rows(const Profile& profile, const Estimate& estimate,
                                               std::size_t top, const TextOptions& options) {
-  check_rows(profile, estimate);
+  analysis::check_rows(profile, estimate);
   std::vector<std::size_t> rows(estimate.layers.size());
   std::iota(rows.begin(), rows.end(), 0);
-  const std::vector<bool> hidden = rows_of_kinds(profile, options.hide);
+  const std::vector<bool> hidden = analysis::rows_of_kinds(profile, options.hide);
   std::erase_if(rows, [&](std::size_t row) { return hidden[row]; });
   if (top == SIZE_MAX) return rows;
   std::stable_sort(rows.begin(), rows.end(), [&](std::size_t a, std::size_t b) {
@@ -69,11 +69,11 @@ inline double rest_ms(const Estimate& estimate, const std::vector<std::size_t>& 
   return std::max(ms, 0.0);
 }
 
-inline Certainties rest_certainties(const CaveatIndex& index,
-                                    const std::vector<std::size_t>& shown) {
+inline analysis::Certainties rest_certainties(const analysis::CaveatIndex& index,
+                                              const std::vector<std::size_t>& shown) {
   std::vector<bool> is_shown(index.rows.size());
   for (const std::size_t row : shown) is_shown[row] = true;
-  Certainties rest;
+  analysis::Certainties rest;
   for (std::size_t row = 0; row < is_shown.size(); ++row) {
     if (!is_shown[row]) rest.add(index.rows[row]);
   }
@@ -94,18 +94,18 @@ inline std::string estimate_notes(const Estimate& estimate, std::size_t width) {
     outside_ms += layer.estimated_ms;
   }
   if (!outside.empty()) {
-    text +=
-        wrap(fmt::format("! marks what lies outside the calibration of {}, {} of the time: {}.",
-                         estimate.target, format_percent(percent(outside_ms, estimate.latency_ms)),
-                         join_some(outside, 3)),
-             width);
+    text += wrap(fmt::format("! marks what lies outside the calibration of {}, {} of the time: {}.",
+                             estimate.target,
+                             format_percent(analysis::percent(outside_ms, estimate.latency_ms)),
+                             join_some(outside, 3)),
+                 width);
   }
   for (const std::string& note : without_caveats(estimate.notes, estimate.caveats))
     text += wrap("Note: " + note, width);
   return text;
 }
 
-inline std::string marked_time(const LayerEstimate& layer, const Certainties& sure) {
+inline std::string marked_time(const LayerEstimate& layer, const analysis::Certainties& sure) {
   return (layer.outside_calibration ? "! " : "") +
          sure.mark("estimated_ms", format_time(layer.estimated_ms));
 }
@@ -119,83 +119,89 @@ inline std::string cache_text(const Calibration& calibration) {
   return join(levels);
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::string format_estimate(const Profile& profile, const Estimate& estimate,
                                    std::size_t top, const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  detail::TextTable table({detail::name_column(),
-                           detail::type_column(3),
-                           {.title = "Compute"},
-                           {.title = "Memory"},
-                           {.title = "Estimate"},
-                           {.title = "Share", .spare = 2},
-                           {.title = "Bound", .numeric = false, .min_width = 8},
-                           {.title = "SRAM", .numeric = false, .min_width = 4, .spare = 1}});
+  const std::size_t width = detail::report::width_of(options);
+  detail::report::TextTable table(
+      {detail::report::name_column(),
+       detail::report::type_column(3),
+       {.title = "Compute"},
+       {.title = "Memory"},
+       {.title = "Estimate"},
+       {.title = "Share", .spare = 2},
+       {.title = "Bound", .numeric = false, .min_width = 8},
+       {.title = "SRAM", .numeric = false, .min_width = 4, .spare = 1}});
   const auto share = [&](double ms) {
-    return detail::format_percent(detail::percent(ms, estimate.latency_ms));
+    return detail::report::format_percent(detail::analysis::percent(ms, estimate.latency_ms));
   };
-  const std::vector<std::size_t> rows = detail::estimate_rows(profile, estimate, top, options);
-  const detail::CaveatIndex index(profile);
+  const std::vector<std::size_t> rows =
+      detail::report::estimate_rows(profile, estimate, top, options);
+  const detail::analysis::CaveatIndex index(profile);
   for (const std::size_t row : rows) {
     const LayerEstimate& layer = estimate.layers[row];
-    const detail::Certainties& sure = index.rows[row];
+    const detail::analysis::Certainties& sure = index.rows[row];
     table.add({layer.name, profile.layers[row].type,
                sure.mark("compute_ms", format_time(layer.compute_ms)),
                sure.mark("memory_ms", format_time(layer.memory_ms)),
-               detail::marked_time(layer, sure), share(layer.estimated_ms), to_string(layer.bound),
-               layer.fits_sram ? "fits" : "no"});
+               detail::report::marked_time(layer, sure), share(layer.estimated_ms),
+               to_string(layer.bound), layer.fits_sram ? "fits" : "no"});
   }
   if (rows.size() < estimate.layers.size()) {
-    const double ms = detail::rest_ms(estimate, rows);
-    table.add({detail::rest_name(estimate.layers.size(), rows.size()), "", "", "",
-               detail::rest_certainties(index, rows).mark("estimated_ms", format_time(ms)),
+    const double ms = detail::report::rest_ms(estimate, rows);
+    table.add({detail::report::rest_name(estimate.layers.size(), rows.size()), "", "", "",
+               detail::report::rest_certainties(index, rows).mark("estimated_ms", format_time(ms)),
                share(ms), "", ""});
   }
   table.add({"Total", "", "", "",
              index.total.mark("estimated_ms", format_time(estimate.latency_ms)),
              share(estimate.latency_ms), "", ""});
-  return detail::wrap(detail::estimate_sentence(estimate), width) + table.render(width) +
-         detail::caveat_text(estimate.caveats, options) + detail::estimate_notes(estimate, width);
+  return detail::report::wrap(detail::report::estimate_sentence(estimate), width) +
+         table.render(width) + detail::report::caveat_text(estimate.caveats, options) +
+         detail::report::estimate_notes(estimate, width);
 }
 
 inline std::string format_estimate(const Profile& profile, const std::vector<Estimate>& estimates,
                                    std::size_t top, const TextOptions& options) {
   if (estimates.empty()) return "";
   if (estimates.size() == 1) return format_estimate(profile, estimates.front(), top, options);
-  const std::size_t width = detail::width_of(options);
-  detail::TextTable totals({{.title = "Target", .numeric = false, .min_width = 18},
-                            {.title = "Precision", .numeric = false, .min_width = 11},
-                            {.title = "Estimate"},
-                            {.title = "Memory-bound", .spare = 1},
-                            {.title = "Basis", .numeric = false, .min_width = 17}});
-  std::vector<detail::Column> columns{detail::name_column()};
-  const detail::CaveatIndex index(profile);
-  std::string notes = detail::caveat_text(estimates.front().caveats, options);
+  const std::size_t width = detail::report::width_of(options);
+  detail::report::TextTable totals({{.title = "Target", .numeric = false, .min_width = 18},
+                                    {.title = "Precision", .numeric = false, .min_width = 11},
+                                    {.title = "Estimate"},
+                                    {.title = "Memory-bound", .spare = 1},
+                                    {.title = "Basis", .numeric = false, .min_width = 17}});
+  std::vector<detail::report::Column> columns{detail::report::name_column()};
+  const detail::analysis::CaveatIndex index(profile);
+  std::string notes = detail::report::caveat_text(estimates.front().caveats, options);
   for (const Estimate& estimate : estimates) {
-    detail::check_rows(profile, estimate);
+    detail::analysis::check_rows(profile, estimate);
     double memory_ms = 0;
     for (const LayerEstimate& layer : estimate.layers)
       memory_ms += layer.bound == Bound::memory ? layer.estimated_ms : 0;
     std::string basis = estimate.calibrated ? "calibration" : "roofline bound";
     if (!estimate.tops || !estimate.bandwidth_gbs)
       basis = estimate.tops ? "compute roof only" : "memory roof only";
-    totals.add({estimate.target, estimate.precision + (estimate.fused ? ", fused" : ""),
-                index.total.mark("estimated_ms", format_time(estimate.latency_ms)),
-                detail::format_percent(detail::percent(memory_ms, estimate.latency_ms)), basis});
+    totals.add(
+        {estimate.target, estimate.precision + (estimate.fused ? ", fused" : ""),
+         index.total.mark("estimated_ms", format_time(estimate.latency_ms)),
+         detail::report::format_percent(detail::analysis::percent(memory_ms, estimate.latency_ms)),
+         basis});
     const bool twin = std::count_if(estimates.begin(), estimates.end(), [&](const Estimate& other) {
                         return other.target == estimate.target;
                       }) > 1;
     columns.push_back({.title = twin ? estimate.target + " " + estimate.precision : estimate.target,
                        .spare = static_cast<int>(columns.size()) - 1});
-    const std::string own = detail::estimate_notes(estimate, width);
+    const std::string own = detail::report::estimate_notes(estimate, width);
     if (notes.find(own) == std::string::npos) notes += own;
   }
-  detail::TextTable layers(std::move(columns));
-  for (const std::size_t row : detail::estimate_rows(profile, estimates.front(), top, options)) {
+  detail::report::TextTable layers(std::move(columns));
+  for (const std::size_t row :
+       detail::report::estimate_rows(profile, estimates.front(), top, options)) {
     std::vector<std::string> cells{profile.layers[row].name};
     for (const Estimate& estimate : estimates)
-      cells.push_back(detail::marked_time(estimate.layers[row], index.rows[row]));
+      cells.push_back(detail::report::marked_time(estimate.layers[row], index.rows[row]));
     layers.add(std::move(cells));
   }
   return "Estimated latency\n" + totals.render(width) + "\n" + layers.render(width) + notes;
@@ -203,19 +209,19 @@ inline std::string format_estimate(const Profile& profile, const std::vector<Est
 
 inline std::string format_headroom(const std::vector<Headroom>& rows, std::size_t top,
                                    const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  detail::TextTable table({detail::name_column(),
-                           {.title = "Measured"},
-                           {.title = "GFLOP/s", .spare = 1},
-                           {.title = "GB/s", .spare = 2},
-                           {.title = "Of roof"},
-                           {.title = "To win"}});
+  const std::size_t width = detail::report::width_of(options);
+  detail::report::TextTable table({detail::report::name_column(),
+                                   {.title = "Measured"},
+                                   {.title = "GFLOP/s", .spare = 1},
+                                   {.title = "GB/s", .spare = 2},
+                                   {.title = "Of roof"},
+                                   {.title = "To win"}});
   for (std::size_t at = 0; at < std::min(top, rows.size()); ++at) {
     const Headroom& row = rows[at];
     table.add({row.name, format_time(row.speed_ms),
                detail::marked(row.certainty, fmt::format("{:.1f}", row.achieved_gflops)),
                detail::marked(row.certainty, fmt::format("{:.1f}", row.achieved_gbs)),
-               detail::marked(row.certainty, detail::format_percent(row.roof_percent)),
+               detail::marked(row.certainty, detail::report::format_percent(row.roof_percent)),
                detail::marked(detail::reversed(row.certainty), format_time(row.gain_ms))});
     table.add_remark(row.why);
   }
@@ -223,43 +229,48 @@ inline std::string format_headroom(const std::vector<Headroom>& rows, std::size_
 }
 
 inline std::string format_targets(const std::vector<Target>& targets, const TextOptions& options) {
-  detail::TextTable table({{.title = "Target", .numeric = false, .min_width = 20},
-                           {.title = "fp32"},
-                           {.title = "tf32", .spare = 1},
-                           {.title = "fp16"},
-                           {.title = "bf16", .spare = 1},
-                           {.title = "int8"},
-                           {.title = "GB/s"},
-                           {.title = "SRAM MB"},
-                           {.title = "Hardware", .numeric = false, .min_width = 22, .spare = 2}});
+  detail::report::TextTable table(
+      {{.title = "Target", .numeric = false, .min_width = 20},
+       {.title = "fp32"},
+       {.title = "tf32", .spare = 1},
+       {.title = "fp16"},
+       {.title = "bf16", .spare = 1},
+       {.title = "int8"},
+       {.title = "GB/s"},
+       {.title = "SRAM MB"},
+       {.title = "Hardware", .numeric = false, .min_width = 22, .spare = 2}});
   for (const Target& target : targets) {
     const auto tops = [&](Precision precision) {
-      return detail::format_figure(target.tops_at(precision));
+      return detail::report::format_figure(target.tops_at(precision));
     };
-    table.add({target.name, tops(Precision::fp32), detail::format_figure(target.peaks.tf32),
+    table.add({target.name, tops(Precision::fp32), detail::report::format_figure(target.peaks.tf32),
                tops(Precision::fp16), tops(Precision::bf16), tops(Precision::int8),
-               detail::format_figure(target.bandwidth_gbs), detail::format_figure(target.sram_mb),
-               target.description});
+               detail::report::format_figure(target.bandwidth_gbs),
+               detail::report::format_figure(target.sram_mb), target.description});
   }
-  return "Dense TOPS by precision; - is unknown\n" + table.render(detail::width_of(options));
+  return "Dense TOPS by precision; - is unknown\n" +
+         table.render(detail::report::width_of(options));
 }
 
 inline std::string format_target(const Target& target, const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  std::string text = detail::wrap(
+  const std::size_t width = detail::report::width_of(options);
+  std::string text = detail::report::wrap(
       target.name + (target.description.empty() ? "" : ": " + target.description), width);
   const auto line = [&](const std::string& figure, const std::string& source) {
-    text += detail::wrap(figure + "." + (source.empty() ? "" : " " + source + "."), width, 2);
+    text +=
+        detail::report::wrap(figure + "." + (source.empty() ? "" : " " + source + "."), width, 2);
   };
   std::vector<std::string> peaks;
   for (const Precision precision :
        {Precision::fp32, Precision::fp16, Precision::bf16, Precision::int8}) {
     if (const auto tops = target.tops_at(precision))
-      peaks.push_back(to_string(precision) + " " + detail::format_figure(tops));
+      peaks.push_back(to_string(precision) + " " + detail::report::format_figure(tops));
   }
-  if (target.peaks.tf32) peaks.push_back("tf32 " + detail::format_figure(target.peaks.tf32));
+  if (target.peaks.tf32)
+    peaks.push_back("tf32 " + detail::report::format_figure(target.peaks.tf32));
   line("TOPS: " + (peaks.empty() ? "unknown" : detail::join(peaks)), target.sources.compute);
-  line("GB/s: " + (target.bandwidth_gbs ? detail::format_figure(target.bandwidth_gbs) : "unknown"),
+  line("GB/s: " +
+           (target.bandwidth_gbs ? detail::report::format_figure(target.bandwidth_gbs) : "unknown"),
        target.sources.bandwidth);
   line("SRAM: " + (target.sram_mb ? fmt::format("{:.4g} MB, {:.3g} times as fast", *target.sram_mb,
                                                 target.sram_speedup)
@@ -269,7 +280,8 @@ inline std::string format_target(const Target& target, const TextOptions& option
   const CalibrationReadings& readings = target.calibration->readings();
   std::int64_t probes = 0;
   for (const ProbeFamily& family : readings.families) probes += std::ssize(family.probes);
-  if (!readings.caches.empty()) line("Caches: " + detail::cache_text(*target.calibration), "");
+  if (!readings.caches.empty())
+    line("Caches: " + detail::report::cache_text(*target.calibration), "");
   line(fmt::format(
            "Calibrated: {} of {} operator families; a call costs {}; the reference probe took {}, "
            "and varied by {:.0f}%",
@@ -281,13 +293,13 @@ inline std::string format_target(const Target& target, const TextOptions& option
 }
 
 inline std::string format_drift(const Target& target, double drift, const TextOptions& options) {
-  return detail::wrap(
+  return detail::report::wrap(
       fmt::format("The reference probe takes {:.2f} times what it did for {}. {}", drift,
                   target.name,
                   std::abs(drift - 1) <= 0.1
                       ? "The calibration still holds."
                       : "This machine is busy, has changed or is another: calibrate again."),
-      detail::width_of(options));
+      detail::report::width_of(options));
 }
 
 }  // namespace layerprof

@@ -20,7 +20,7 @@
 #include <layerprof/report/text.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 inline std::string title_of_figure(const std::string& figure) {
   static const std::map<std::string, std::string> titles{{"params", "Parameters"},
@@ -168,65 +168,72 @@ inline std::string verdict_of(const BudgetResult& result) {
   return verdict + (surely_over ? ", and " : ", but ") + doubt;
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::string format_budget(const BudgetResult& result, const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  detail::TextTable table({{.title = "Budget", .numeric = false, .min_width = 24},
-                           {.title = "Value"},
-                           {.title = "Limit"},
-                           {.title = "Result"}});
+  const std::size_t width = detail::report::width_of(options);
+  detail::report::TextTable table({{.title = "Budget", .numeric = false, .min_width = 24},
+                                   {.title = "Value"},
+                                   {.title = "Limit"},
+                                   {.title = "Result"}});
   for (const BudgetCheck& check : result.checks) {
-    table.add({detail::title_of(check),
-               detail::marked(check.certainty, detail::format_in_full(check.value, check.unit)),
-               detail::format_in_full(check.limit, check.unit), detail::result_of(check)});
+    table.add(
+        {detail::report::title_of(check),
+         detail::marked(check.certainty, detail::report::format_in_full(check.value, check.unit)),
+         detail::report::format_in_full(check.limit, check.unit),
+         detail::report::result_of(check)});
     constexpr std::size_t most = 5;
     for (std::size_t at = 0; at < std::min(most, check.blame.size()); ++at) {
       table.add({"  " + check.blame[at].layer,
-                 detail::format_in_full(check.blame[at].value, check.unit), "", ""});
+                 detail::report::format_in_full(check.blame[at].value, check.unit), "", ""});
     }
     if (check.blame.size() > most)
       table.add({fmt::format("  and {} more", check.blame.size() - most), "", "", ""});
   }
-  std::string text = detail::wrap(detail::verdict_of(result), width) + table.render(width) +
-                     detail::caveat_text(result.caveats, options);
+  std::string text = detail::report::wrap(detail::report::verdict_of(result), width) +
+                     table.render(width) + detail::report::caveat_text(result.caveats, options);
   for (const std::string& note : detail::without_caveats(result.notes, result.caveats))
-    text += detail::wrap("Note: " + note, width);
+    text += detail::report::wrap("Note: " + note, width);
   return text;
 }
 
 inline std::string format_diff(const Diff& diff, std::size_t top, const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  detail::TextTable totals({{.title = "Total", .numeric = false, .min_width = 11},
-                            {.title = "Before"},
-                            {.title = "After"},
-                            {.title = "Change"},
-                            {.title = "Verdict", .numeric = false, .min_width = 10}});
-  for (const FigureDiff& total : diff.totals) totals.add(detail::cells_of(total));
-  std::string text = detail::wrap(diff.before + " to " + diff.after, width) + totals.render(width) +
-                     "\n" + detail::wrap(detail::tally_of(diff), width);
-  for (const LayerDiff& layer : detail::first_changes(diff, top)) {
-    text += detail::wrap(fmt::format("{} {} ({})", to_string(layer.change), layer.name, layer.form),
-                         width, 2);
-    if (!layer.figures.empty()) text += detail::wrap(detail::changes_of(layer), width, 4);
+  const std::size_t width = detail::report::width_of(options);
+  detail::report::TextTable totals({{.title = "Total", .numeric = false, .min_width = 11},
+                                    {.title = "Before"},
+                                    {.title = "After"},
+                                    {.title = "Change"},
+                                    {.title = "Verdict", .numeric = false, .min_width = 10}});
+  for (const FigureDiff& total : diff.totals) totals.add(detail::report::cells_of(total));
+  std::string text = detail::report::wrap(diff.before + " to " + diff.after, width) +
+                     totals.render(width) + "\n" +
+                     detail::report::wrap(detail::report::tally_of(diff), width);
+  for (const LayerDiff& layer : detail::report::first_changes(diff, top)) {
+    text += detail::report::wrap(
+        fmt::format("{} {} ({})", to_string(layer.change), layer.name, layer.form), width, 2);
+    if (!layer.figures.empty())
+      text += detail::report::wrap(detail::report::changes_of(layer), width, 4);
   }
   if (diff.layers.size() > top) text += fmt::format("  and {} more\n", diff.layers.size() - top);
-  return text + "\n" + detail::warning_text(diff.caveats, diff.warnings, options) +
-         detail::wrap(detail::weighed_verdict(diff), width);
+  return text + "\n" + detail::report::warning_text(diff.caveats, diff.warnings, options) +
+         detail::report::wrap(detail::report::weighed_verdict(diff), width);
 }
 
 inline std::string format_markdown(const Diff& diff, std::size_t top) {
-  std::string text = fmt::format("### {} to {}\n\n**{}**\n", detail::markdown_code(diff.before),
-                                 detail::markdown_code(diff.after), detail::weighed_verdict(diff));
-  text += detail::markdown_notes(detail::notes_of(diff)) +
-          detail::markdown_head({"Total", ">Before", ">After", ">Change", "Verdict"});
-  for (const FigureDiff& total : diff.totals) text += detail::markdown_row(detail::cells_of(total));
-  if (diff.layers.empty()) return text + "\n" + detail::tally_of(diff) + "\n";
-  text += "\n<details><summary>" + detail::tally_of(diff) + "</summary>\n" +
-          detail::markdown_head({"Layer", "Change", "Form", "Figures"});
-  for (const LayerDiff& layer : detail::first_changes(diff, top)) {
-    text += detail::markdown_row({detail::markdown_code(layer.name), to_string(layer.change),
-                                  detail::markdown_code(layer.form), detail::changes_of(layer)});
+  std::string text =
+      fmt::format("### {} to {}\n\n**{}**\n", detail::report::markdown_code(diff.before),
+                  detail::report::markdown_code(diff.after), detail::report::weighed_verdict(diff));
+  text += detail::report::markdown_notes(detail::report::notes_of(diff)) +
+          detail::report::markdown_head({"Total", ">Before", ">After", ">Change", "Verdict"});
+  for (const FigureDiff& total : diff.totals)
+    text += detail::report::markdown_row(detail::report::cells_of(total));
+  if (diff.layers.empty()) return text + "\n" + detail::report::tally_of(diff) + "\n";
+  text += "\n<details><summary>" + detail::report::tally_of(diff) + "</summary>\n" +
+          detail::report::markdown_head({"Layer", "Change", "Form", "Figures"});
+  for (const LayerDiff& layer : detail::report::first_changes(diff, top)) {
+    text += detail::report::markdown_row(
+        {detail::report::markdown_code(layer.name), to_string(layer.change),
+         detail::report::markdown_code(layer.form), detail::report::changes_of(layer)});
   }
   if (diff.layers.size() > top) text += fmt::format("\nAnd {} more.\n", diff.layers.size() - top);
   return text + "\n</details>\n";

@@ -16,7 +16,7 @@
 #include <layerprof/result/job.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 inline Column text_column(const char* title, std::size_t min_width, int spare = 0) {
   return {.title = title, .numeric = false, .min_width = min_width, .spare = spare};
@@ -43,7 +43,7 @@ inline std::string if_estimated(const Job& job, const std::string& figure) {
 /// Those on its latency or its memory. A job in a list has no result, and so none.
 inline std::vector<Caveat> caveats_of(const Job& job) {
   if (!job.profile) return {};
-  const std::vector<Caveat> all = caveats_of(*job.profile);
+  const std::vector<Caveat> all = analysis::caveats_of(*job.profile);
   std::vector<Caveat> caveats = caveats_on(all, job.estimated() ? "estimated_ms" : "latency_ms");
   // A measured process holds the weights, however they were counted.
   merge_caveats(caveats,
@@ -172,7 +172,7 @@ inline std::string unit_table(const Profile& profile, std::size_t top, const Tex
                    text_column("Unit", 7),
                    {.title = timed ? "Time" : "MACs"},
                    {.title = "Share"}});
-  const std::vector<Caveat> caveats = caveats_of(profile);
+  const std::vector<Caveat> caveats = analysis::caveats_of(profile);
   for (const Layer& row : rows) {
     table.add({marked_name(row.name, row.inferred), row.type, row.compute_unit,
                marked(certainty_of(caveats, timed ? "speed_ms" : "macs", row.name),
@@ -182,119 +182,123 @@ inline std::string unit_table(const Profile& profile, std::size_t top, const Tex
   return table.render(width_of(options)) + notes(profile, options);
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 /// One line, and why it waits or did not succeed.
 inline std::string format_status(const Job& job, const TextOptions& options = {}) {
-  return detail::wrap(
-      fmt::format("{}: {}{}{} on {}: {}{}{}", job.id, detail::kind_label(job),
-                  job.model_name.empty() ? "" : " of ", job.model_name, detail::device_label(job),
-                  to_string(job.state), job.message.empty() ? "" : "; ", job.message),
-      detail::width_of(options));
+  return detail::report::wrap(
+      fmt::format("{}: {}{}{} on {}: {}{}{}", job.id, detail::report::kind_label(job),
+                  job.model_name.empty() ? "" : " of ", job.model_name,
+                  detail::report::device_label(job), to_string(job.state),
+                  job.message.empty() ? "" : "; ", job.message),
+      detail::report::width_of(options));
 }
 
 /// A job with its result, and its `top` rows.
 inline std::string format_job(const Job& job, std::size_t top = 10,
                               const TextOptions& options = {}) {
-  const std::size_t width = detail::width_of(options);
+  const std::size_t width = detail::report::width_of(options);
   std::string text = format_status(job, options);
-  if (!job.options.name.empty()) text += detail::wrap("Name: " + job.options.name, width);
+  if (!job.options.name.empty()) text += detail::report::wrap("Name: " + job.options.name, width);
   if (job.profile)
-    text += detail::wrap("Inputs: " + format_shapes(job.profile->input_shapes), width);
-  if (job.profile && job.load && job.memory) text += detail::measured_lines(job, width);
-  if (job.needed_bytes) text += detail::wrap(detail::memory_verdict(job), width);
+    text += detail::report::wrap("Inputs: " + format_shapes(job.profile->input_shapes), width);
+  if (job.profile && job.load && job.memory) text += detail::report::measured_lines(job, width);
+  if (job.needed_bytes) text += detail::report::wrap(detail::report::memory_verdict(job), width);
   if (job.relative_error) {
-    text += detail::wrap(
+    text += detail::report::wrap(
         fmt::format("It made the model {}, whose outputs are within {:.1e} of its source's.",
                     job.compiled_model, *job.relative_error),
         width);
   }
-  for (const std::string& note : job.notes) text += detail::wrap(note, width);
+  for (const std::string& note : job.notes) text += detail::report::wrap(note, width);
   if (!job.profile) return text;
   if (job.estimate) {
     TextOptions without = options;
     without.caveats = false;
     return text + "\n" + format_estimate(*job.profile, *job.estimate, top, without) +
-           detail::caveat_text(detail::caveats_of(job), options);
+           detail::report::caveat_text(detail::report::caveats_of(job), options);
   }
-  return text + "\nRows on each unit: " + detail::printable(detail::unit_tally(job)) + "\n" +
-         detail::unit_table(*job.profile, top, options);
+  return text +
+         "\nRows on each unit: " + detail::report::printable(detail::report::unit_tally(job)) +
+         "\n" + detail::report::unit_table(*job.profile, top, options);
 }
 
 /// Jobs with their results, side by side.
 inline std::string format_job_results(const std::vector<Job>& jobs,
                                       const TextOptions& options = {}) {
-  const std::size_t width = detail::width_of(options);
+  const std::size_t width = detail::report::width_of(options);
   const auto any = [&](auto has) { return std::any_of(jobs.begin(), jobs.end(), has); };
   const bool budgeted = any([](const Job& job) { return job.fits.has_value(); });
-  detail::TextTable table({detail::text_column("Device", 24),
-                           detail::text_column("Job", 11, 2),
-                           detail::text_column("State", 9),
-                           {.title = "Latency"},
-                           {.title = "First load", .spare = 3},
-                           {.title = "Warm load", .spare = 4},
-                           {.title = "Memory"},
-                           detail::text_column(budgeted ? "Fits" : "", 8),
-                           detail::text_column("Rows on", 14, 1)});
+  detail::report::TextTable table({detail::report::text_column("Device", 24),
+                                   detail::report::text_column("Job", 11, 2),
+                                   detail::report::text_column("State", 9),
+                                   {.title = "Latency"},
+                                   {.title = "First load", .spare = 3},
+                                   {.title = "Warm load", .spare = 4},
+                                   {.title = "Memory"},
+                                   detail::report::text_column(budgeted ? "Fits" : "", 8),
+                                   detail::report::text_column("Rows on", 14, 1)});
   for (const Job& job : jobs) {
-    std::vector<std::string> cells = detail::result_cells(job);
-    cells.insert(cells.begin(), {detail::job_label(jobs, job), job.id});
+    std::vector<std::string> cells = detail::report::result_cells(job);
+    cells.insert(cells.begin(), {detail::report::job_label(jobs, job), job.id});
     table.add(std::move(cells));
-    for (const std::string& remark : detail::remarks_on(job)) table.add_remark(remark);
+    for (const std::string& remark : detail::report::remarks_on(job)) table.add_remark(remark);
     if (!job.compiled_model.empty())
       table.add_remark("It made the model " + job.compiled_model + ".");
   }
   std::string text = table.render(width);
   if (any([](const Job& job) { return job.estimated(); }))
-    text += detail::wrap(detail::estimate_key, width);
-  if (any([](const Job& job) { return !detail::caveats_of(job).empty(); }))
-    text += detail::wrap(detail::marks_legend, width);
+    text += detail::report::wrap(detail::report::estimate_key, width);
+  if (any([](const Job& job) { return !detail::report::caveats_of(job).empty(); }))
+    text += detail::report::wrap(detail::marks_legend, width);
   return text;
 }
 
 /// A line for each job.
 inline std::string format_jobs(const std::vector<Job>& jobs, const TextOptions& options = {}) {
-  detail::TextTable table({detail::text_column("Job", 11),
-                           detail::text_column("Submitted (UTC)", 16, 2),
-                           detail::text_column("Kind", 7, 1),
-                           detail::text_column("Name", 8, 3),
-                           detail::text_column("Model", 12),
-                           detail::text_column("Device", 14),
-                           detail::text_column("State", 9),
-                           {.title = "Latency"}});
+  detail::report::TextTable table({detail::report::text_column("Job", 11),
+                                   detail::report::text_column("Submitted (UTC)", 16, 2),
+                                   detail::report::text_column("Kind", 7, 1),
+                                   detail::report::text_column("Name", 8, 3),
+                                   detail::report::text_column("Model", 12),
+                                   detail::report::text_column("Device", 14),
+                                   detail::report::text_column("State", 9),
+                                   {.title = "Latency"}});
   for (const Job& job : jobs) {
-    table.add({job.id, detail::format_moment(job.submitted_s), detail::kind_label(job),
-               job.options.name, job.model_name, detail::device_label(job), to_string(job.state),
-               detail::latency_cell(job)});
+    table.add({job.id, detail::report::format_moment(job.submitted_s),
+               detail::report::kind_label(job), job.options.name, job.model_name,
+               detail::report::device_label(job), to_string(job.state),
+               detail::report::latency_cell(job)});
   }
-  return table.render(detail::width_of(options));
+  return table.render(detail::report::width_of(options));
 }
 
 inline std::string format_models(const std::vector<StoredModel>& models,
                                  const TextOptions& options = {}) {
-  detail::TextTable table({detail::text_column("Model", 17),
-                           detail::text_column("Name", 16),
-                           detail::text_column("Format", 7),
-                           {.title = "Size"},
-                           detail::text_column("Uploaded (UTC)", 16, 1)});
+  detail::report::TextTable table({detail::report::text_column("Model", 17),
+                                   detail::report::text_column("Name", 16),
+                                   detail::report::text_column("Format", 7),
+                                   {.title = "Size"},
+                                   detail::report::text_column("Uploaded (UTC)", 16, 1)});
   for (const StoredModel& model : models) {
     table.add({model.id, model.name, to_string(model.format),
                model.format == StoredFormat::zoo ? "" : format_bytes(model.size_bytes),
-               detail::format_moment(model.uploaded_s)});
+               detail::report::format_moment(model.uploaded_s)});
   }
-  return table.render(detail::width_of(options));
+  return table.render(detail::report::width_of(options));
 }
 
 inline std::string format_devices(const std::vector<JobDevice>& devices,
                                   const TextOptions& options = {}) {
-  detail::TextTable table({detail::text_column("Device", 40), detail::text_column("Results", 11),
-                           detail::text_column("Description", 16)});
+  detail::report::TextTable table({detail::report::text_column("Device", 40),
+                                   detail::report::text_column("Results", 11),
+                                   detail::report::text_column("Description", 16)});
   for (const JobDevice& device : devices) {
     const char* results = device.kind == DeviceKind::estimate ? "estimated" : "measured";
     table.add({device.name, device.available ? results : "unavailable", device.description});
     table.add_remark(detail::join(device.attributes, " "));
   }
-  return table.render(detail::width_of(options));
+  return table.render(detail::report::width_of(options));
 }
 
 }  // namespace layerprof

@@ -19,55 +19,55 @@
 namespace layerprof {
 
 inline std::string format_json(const Profile& profile) {
-  return detail::dump(detail::document_of("profile", profile));
+  return detail::report::dump(detail::report::document_of("profile", profile));
 }
 
 inline std::string format_json(const ParameterReport& report) {
-  return detail::dump(detail::document_of("parameters", report));
+  return detail::report::dump(detail::report::document_of("parameters", report));
 }
 
 inline std::string format_json(const BenchmarkResult& result) {
-  return detail::dump(detail::document_of("benchmark", result));
+  return detail::report::dump(detail::report::document_of("benchmark", result));
 }
 
 inline std::string format_json(const Sweep& sweep) {
-  return detail::dump(detail::document_of("sweep", sweep));
+  return detail::report::dump(detail::report::document_of("sweep", sweep));
 }
 
 inline std::string format_json(const ServiceProfile& profile) {
-  return detail::dump(detail::document_of("service", profile));
+  return detail::report::dump(detail::report::document_of("service", profile));
 }
 
 inline std::string format_json(const Target& target) {
-  return detail::dump(detail::json_of(target));
+  return detail::report::dump(detail::report::json_of(target));
 }
 
 inline std::string format_json(const std::vector<Target>& targets) {
-  detail::Json json = detail::json_header("targets");
-  json["targets"] = detail::Json::array();
-  for (const Target& target : targets) json["targets"].push_back(detail::json_of(target));
-  return detail::dump(json);
+  detail::report::Json json = detail::report::json_header("targets");
+  json["targets"] = detail::report::Json::array();
+  for (const Target& target : targets) json["targets"].push_back(detail::report::json_of(target));
+  return detail::report::dump(json);
 }
 
 inline std::string format_json(const Diff& diff) {
-  return detail::dump(detail::document_of("diff", diff));
+  return detail::report::dump(detail::report::document_of("diff", diff));
 }
 
 inline std::string format_json(const Comparison& comparison) {
-  return detail::dump(detail::document_of("comparison", comparison));
+  return detail::report::dump(detail::report::document_of("comparison", comparison));
 }
 
 /// The profile with estimates that were made from it.
 inline std::string format_json(const Profile& profile, const std::vector<Estimate>& estimates,
                                const std::vector<Headroom>& headroom = {}) {
-  return detail::dump(detail::json_of(profile, estimates, headroom));
+  return detail::report::dump(detail::report::json_of(profile, estimates, headroom));
 }
 
-namespace detail {
+namespace detail::report {
 
 inline Profile profile_from(const Json& json) {
   auto profile = read_document<Profile>(json, "profile estimate");
-  check_profile(profile);
+  analysis::check_profile(profile);
   set_bounds(profile, profile.bound_limits);  // An estimate's rows have its target's bounds.
   return profile;
 }
@@ -75,10 +75,10 @@ inline Profile profile_from(const Json& json) {
 inline Sweep sweep_from(const Json& json) {
   auto sweep = read_document<Sweep>(json, "sweep");
   for (const auto& place : {sweep.advice.best, sweep.advice.enough}) {
-    require_sound(!place || *place < sweep.points.size(),
-                  "its advice names a point that is not there");
+    analysis::require_sound(!place || *place < sweep.points.size(),
+                            "its advice names a point that is not there");
   }
-  FigureCheck check;
+  analysis::FigureCheck check;
   for (const SweepPoint& point : sweep.points) {
     check(point.p50_ms, point.p50_low_ms, point.p50_high_ms, point.throughput_s, point.batch_size,
           point.peak_memory_bytes);
@@ -86,11 +86,11 @@ inline Sweep sweep_from(const Json& json) {
   return sweep;
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 /// Reads what format_json wrote of a profile, or of a profile with estimates. Throws InputError.
 inline Profile parse_profile(std::string_view json) {
-  return detail::profile_from(detail::parse_object(json));
+  return detail::report::profile_from(detail::report::parse_object(json));
 }
 
 inline Profile load_profile(const std::filesystem::path& path) {
@@ -98,7 +98,7 @@ inline Profile load_profile(const std::filesystem::path& path) {
 }
 
 inline Sweep parse_sweep(std::string_view json) {
-  return detail::sweep_from(detail::parse_object(json));
+  return detail::report::sweep_from(detail::report::parse_object(json));
 }
 
 inline Sweep load_sweep(const std::filesystem::path& path) {
@@ -107,7 +107,7 @@ inline Sweep load_sweep(const std::filesystem::path& path) {
 
 /// `name` is for a target that gives none. Throws InputError, which names the key at fault.
 inline Target parse_target(std::string_view json, const std::string& name = "custom") {
-  return detail::target_from(detail::parse_object(json), name);
+  return detail::report::target_from(detail::report::parse_object(json), name);
 }
 
 /// A target of the catalogue by its name, or one from a file. Throws InputError.

@@ -9,7 +9,7 @@
 #include <layerprof/report/escape.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 inline std::string markdown_row(const std::vector<std::string>& cells) {
   std::string line = "|";
@@ -34,43 +34,45 @@ inline std::string markdown_notes(const std::vector<std::string>& notes) {
   return text;
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::string format_markdown(const Profile& profile, const ReportOptions& options) {
-  std::vector<detail::LayerColumn> columns = detail::layer_columns(profile, options);
-  std::erase_if(columns, [](const detail::LayerColumn& column) {
+  std::vector<detail::report::LayerColumn> columns =
+      detail::report::layer_columns(profile, options);
+  std::erase_if(columns, [](const detail::report::LayerColumn& column) {
     return detail::is_one_of(column.key,
                              "input_shapes weight_bytes compute_ms memory_ms uncounted_ops");
   });
-  std::string text = "# " + detail::markdown_code(profile.model) + "\n\n" +
-                     detail::markdown_code(detail::setting_of(profile)) + "\n\n";
+  std::string text = "# " + detail::report::markdown_code(profile.model) + "\n\n" +
+                     detail::report::markdown_code(detail::report::setting_of(profile)) + "\n\n";
   for (const std::string& finding :
-       detail::findings(profile, options.estimate, detail::markdown_code))
+       detail::analysis::findings(profile, options.estimate, detail::report::markdown_code))
     text += "- " + finding + "\n";
-  text += detail::markdown_notes(detail::notes_of(profile, options.estimate));
+  text += detail::report::markdown_notes(detail::analysis::notes_of(profile, options.estimate));
 
-  text += detail::markdown_head({"Total", ">Value"});
-  for (const auto& [title, value, unit, certainty] : detail::totals_of(profile, options)) {
-    text += detail::markdown_row(
-        {title,
-         detail::qualified(certainty, detail::format_value(detail::number_in(value), unit))});
+  text += detail::report::markdown_head({"Total", ">Value"});
+  for (const auto& [title, value, unit, certainty] : detail::report::totals_of(profile, options)) {
+    text += detail::report::markdown_row(
+        {title, detail::qualified(certainty, detail::report::format_value(
+                                                 detail::report::number_in(value), unit))});
   }
   std::vector<std::string> cells;
   cells.reserve(columns.size());
-  for (const detail::LayerColumn& column : columns)
+  for (const detail::report::LayerColumn& column : columns)
     cells.push_back((column.unit ? ">" : "") + column.title);
-  text += detail::markdown_head(cells);
-  const detail::CaveatIndex index(profile);
+  text += detail::report::markdown_head(cells);
+  const detail::analysis::CaveatIndex index(profile);
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {
     cells.clear();
-    for (const detail::LayerColumn& column : columns) {
-      const detail::Cell cell = column.cell(row);
+    for (const detail::report::LayerColumn& column : columns) {
+      const detail::report::Cell cell = column.cell(row);
       cells.push_back(
-          column.unit ? index.rows[row].mark(
-                            column.key, detail::format_value(detail::number_in(cell), *column.unit))
-                      : detail::markdown_code(std::get<std::string>(cell)));
+          column.unit
+              ? index.rows[row].mark(column.key, detail::report::format_value(
+                                                     detail::report::number_in(cell), *column.unit))
+              : detail::report::markdown_code(std::get<std::string>(cell)));
     }
-    text += detail::markdown_row(cells);
+    text += detail::report::markdown_row(cells);
   }
   return text;
 }

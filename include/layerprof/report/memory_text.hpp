@@ -13,7 +13,7 @@
 #include <layerprof/report/text.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 inline std::string peak_section(const char* title, const MemoryPeak& peak, Certainty certainty,
                                 std::size_t width) {
@@ -40,22 +40,23 @@ inline std::string peak_section(const char* title, const MemoryPeak& peak, Certa
          table.render(width);
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::string format_memory(const Profile& profile, const TextOptions& options) {
-  detail::require_metric(profile, Metric::memory);
-  const std::size_t width = detail::width_of(options);
-  detail::TextTable table({detail::name_column(),
-                           {.title = "Weights"},
-                           {.title = "Outputs", .spare = 1},
-                           {.title = "New", .spare = 2},
-                           {.title = "Live"},
-                           {.title = "Allocator"}});
-  const detail::CaveatIndex index(profile);
+  detail::analysis::require_metric(profile, Metric::memory);
+  const std::size_t width = detail::report::width_of(options);
+  detail::report::TextTable table({detail::report::name_column(),
+                                   {.title = "Weights"},
+                                   {.title = "Outputs", .spare = 1},
+                                   {.title = "New", .spare = 2},
+                                   {.title = "Live"},
+                                   {.title = "Allocator"}});
+  const detail::analysis::CaveatIndex index(profile);
   // What is alive while a row runs may come from any other.
   const Certainty peak = index.total.of("peak_activation_bytes");
-  const auto add = [&](const std::string& name, const Figures& row, const detail::Certainties& sure,
-                       std::int64_t live_bytes, std::int64_t allocator_bytes) {
+  const auto add = [&](const std::string& name, const Figures& row,
+                       const detail::analysis::Certainties& sure, std::int64_t live_bytes,
+                       std::int64_t allocator_bytes) {
     table.add({name, sure.mark("weight_bytes", format_bytes(row.weight_bytes)),
                sure.mark("output_bytes", format_bytes(row.output_bytes)),
                sure.mark("allocated_bytes", format_bytes(row.allocated_bytes)),
@@ -64,16 +65,16 @@ inline std::string format_memory(const Profile& profile, const TextOptions& opti
   };
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {
     const Layer& layer = profile.layers[row];
-    add(detail::marked_name(layer.name, layer.inferred), layer, index.rows[row], layer.live_bytes,
-        layer.allocator_bytes);
+    add(detail::report::marked_name(layer.name, layer.inferred), layer, index.rows[row],
+        layer.live_bytes, layer.allocator_bytes);
   }
   const MemoryUse& memory = profile.memory;
   add("Total, or peak", profile.totals, index.total, memory.activations.bytes,
       memory.allocator.bytes);
-  return detail::heading(profile, width) + "\n" + table.render(width) +
-         detail::peak_section("Peak of activations", memory.activations, peak, width) +
-         detail::peak_section("Peak of the allocator", memory.allocator, peak, width) +
-         detail::notes(profile, options);
+  return detail::report::heading(profile, width) + "\n" + table.render(width) +
+         detail::report::peak_section("Peak of activations", memory.activations, peak, width) +
+         detail::report::peak_section("Peak of the allocator", memory.allocator, peak, width) +
+         detail::report::notes(profile, options);
 }
 
 inline std::string format_fit(const Fit& fit, const TextOptions& options) {
@@ -82,7 +83,7 @@ inline std::string format_fit(const Fit& fit, const TextOptions& options) {
   };
   const bool refused = fit.rests_on_caveat && !fit.fits && fit.needed_bytes <= fit.limit_bytes;
   const char* verdict = fit.fits ? "Fits" : "Does not fit";
-  return detail::wrap(
+  return detail::report::wrap(
              fmt::format("{} in {}: a pass needs {} (weights {}, inputs {}, peak {}), beside "
                          "LibTorch itself.{}",
                          refused ? "Failed as strict, since it may not fit" : verdict,
@@ -90,18 +91,18 @@ inline std::string format_fit(const Fit& fit, const TextOptions& options) {
                          part("weight_bytes", fit.weight_bytes), format_bytes(fit.input_bytes),
                          part("peak_activation_bytes", fit.peak_bytes),
                          fit.rests_on_caveat ? " The verdict rests on a caveat." : ""),
-             detail::width_of(options)) +
-         detail::caveat_text(fit.caveats, options, false);
+             detail::report::width_of(options)) +
+         detail::report::caveat_text(fit.caveats, options, false);
 }
 
 inline std::string format_parameters(const ParameterReport& report, const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  detail::TextTable table({{.title = "Tensor", .numeric = false, .min_width = 26},
-                           detail::shape_column("Shape", 0),
-                           {.title = "Dtype", .numeric = false, .min_width = 8, .spare = 2},
-                           {.title = "Kind", .numeric = false, .min_width = 6, .spare = 1},
-                           {.title = "Count"},
-                           {.title = "Bytes"}});
+  const std::size_t width = detail::report::width_of(options);
+  detail::report::TextTable table({{.title = "Tensor", .numeric = false, .min_width = 26},
+                                   detail::report::shape_column("Shape", 0),
+                                   {.title = "Dtype", .numeric = false, .min_width = 8, .spare = 2},
+                                   {.title = "Kind", .numeric = false, .min_width = 6, .spare = 1},
+                                   {.title = "Count"},
+                                   {.title = "Bytes"}});
   Certainty weighed = Certainty::exact;
   Certainty of_buffers = Certainty::exact;
   for (const WeightTensor& tensor : report.tensors) {
@@ -130,9 +131,9 @@ inline std::string format_parameters(const ParameterReport& report, const TextOp
                     qualify(counted, report.fp32_bytes, format_bytes),
                     qualify(counted, report.fp16_bytes, format_bytes),
                     qualify(counted, report.int8_bytes, format_bytes))}) {
-    text += detail::wrap(line, width);
+    text += detail::report::wrap(line, width);
   }
-  return text + detail::caveat_text(report.caveats, options, false);
+  return text + detail::report::caveat_text(report.caveats, options, false);
 }
 
 }  // namespace layerprof

@@ -12,9 +12,10 @@ namespace layerprof {
 
 inline std::string format_operators(const Profile& profile, const OperatorTableOptions& choice,
                                     const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  const OperatorColumn sorted = detail::sort_column(profile, choice.sort_by);
-  std::vector<detail::Column> columns{{.title = "Operator", .numeric = false, .min_width = 20}};
+  const std::size_t width = detail::report::width_of(options);
+  const OperatorColumn sorted = detail::analysis::sort_column(profile, choice.sort_by);
+  std::vector<detail::report::Column> columns{
+      {.title = "Operator", .numeric = false, .min_width = 20}};
   if (choice.by_shape) columns.push_back({.title = "Inputs", .numeric = false, .min_width = 24});
   columns.push_back({.title = "Calls"});
   const auto add_column = [&](const char* title, OperatorColumn column, int spare) {
@@ -33,12 +34,12 @@ inline std::string format_operators(const Profile& profile, const OperatorTableO
     add_column("FLOPs", OperatorColumn::total_flops, 3);
   }
 
-  detail::TextTable table(std::move(columns));
+  detail::report::TextTable table(std::move(columns));
   const std::vector<OperatorRow> rows = operator_table(profile, choice);
-  const detail::CaveatIndex index(profile);
-  auto certainties = detail::operator_certainties(profile, index, rows);
+  const detail::analysis::CaveatIndex index(profile);
+  auto certainties = detail::analysis::operator_certainties(profile, index, rows);
   for (const OperatorRow& row : rows) {
-    const detail::Certainties& sure = certainties[row.name];
+    const detail::analysis::Certainties& sure = certainties[row.name];
     std::vector<std::string> cells{row.name};
     if (choice.by_shape) cells.push_back(format_shapes(row.input_shapes));
     cells.push_back(format_exact(row.calls));
@@ -57,8 +58,8 @@ inline std::string format_operators(const Profile& profile, const OperatorTableO
     }
     table.add(std::move(cells));
   }
-  return detail::heading(profile, width) + "\n" + table.render(width) +
-         detail::notes(profile, options);
+  return detail::report::heading(profile, width) + "\n" + table.render(width) +
+         detail::report::notes(profile, options);
 }
 
 }  // namespace layerprof

@@ -13,7 +13,7 @@
 #include <layerprof/support/range.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 /// Splits UTF-8 into characters. Control characters and stray bytes become escapes such as \x1b,
 /// so that a layer's name cannot steer the terminal.
@@ -88,4 +88,4 @@ inline std::string wrap(std::string_view text, std::size_t width, std::size_t in
   return result + line + "\n";
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

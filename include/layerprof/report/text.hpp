@@ -20,7 +20,7 @@
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 inline std::size_t width_of(const TextOptions& options) {
   return std::max<std::size_t>(options.width, 60);
@@ -90,18 +90,19 @@ inline std::string notes(const Profile& profile, const TextOptions& options) {
     text += wrap(provider + (profile.has(Metric::speed) ? " ran " : " takes ") +
                      format_plural(rows, "row") + ".",
                  width);
-  text += warning_text(caveats_of(profile), profile.warnings, options);
+  text += warning_text(analysis::caveats_of(profile), profile.warnings, options);
   return text.empty() ? text : "\n" + text;
 }
 
-inline std::string peak_text(const MemoryPeak& peak, const Certainties& total) {
+inline std::string peak_text(const MemoryPeak& peak, const analysis::Certainties& total) {
   const Certainty certainty = total.of("peak_activation_bytes");
   return (certainty == Certainty::exact ? "up to " : "") +
          qualified(certainty, format_bytes(peak.bytes)) +
          (peak.bytes == 0 ? "" : " in " + peak.layer);
 }
 
-inline std::string headline(const Profile& profile, const Certainties& total, Metric metric) {
+inline std::string headline(const Profile& profile, const analysis::Certainties& total,
+                            Metric metric) {
   const std::string weights =
       total.qualify("weight_bytes", format_bytes(profile.totals.weight_bytes));
   const Totals& totals = profile.totals;
@@ -151,8 +152,8 @@ inline std::vector<std::string> titles_of(Metric metric) {
   return {"MACs", "Share", "FLOPs"};
 }
 
-inline std::vector<std::string> cells_of(const SharedFigures& row, const Certainties& sure,
-                                         Metric metric) {
+inline std::vector<std::string> cells_of(const SharedFigures& row,
+                                         const analysis::Certainties& sure, Metric metric) {
   switch (metric) {
     case Metric::speed:
       return {sure.mark("speed_ms", format_time(row.speed_ms)), format_percent(row.speed_percent)};
@@ -176,7 +177,8 @@ class MetricTable {
   MetricTable(std::vector<Column> columns, std::vector<Metric> metrics)
       : metrics_(std::move(metrics)), table_(with_metrics(std::move(columns), metrics_)) {}
 
-  void add(std::vector<std::string> cells, const SharedFigures& row, const Certainties& sure) {
+  void add(std::vector<std::string> cells, const SharedFigures& row,
+           const analysis::Certainties& sure) {
     for (const Metric metric : metrics_) {
       for (std::string& cell : cells_of(row, sure, metric)) cells.push_back(std::move(cell));
     }
@@ -201,7 +203,7 @@ class MetricTable {
   TextTable table_;
 };
 
-inline std::string format_intensity(const Figures& figures, const Certainties& sure) {
+inline std::string format_intensity(const Figures& figures, const analysis::Certainties& sure) {
   if (figures.bytes == 0) return "-";
   return sure.mark("flops_per_byte", fmt::format("{:.1f}", figures.flops_per_byte()));
 }
@@ -217,8 +219,8 @@ inline const char* figure_of(Metric metric) {
   return metric == Metric::size ? "params" : "flops";
 }
 
-inline std::string section(const Profile& profile, const CaveatIndex& index, Metric metric,
-                           std::size_t count, const TextOptions& options) {
+inline std::string section(const Profile& profile, const analysis::CaveatIndex& index,
+                           Metric metric, std::size_t count, const TextOptions& options) {
   std::vector<Column> columns{name_column(), type_column(2), {.title = "Calls", .spare = 3}};
   const bool timed = metric == Metric::speed;
   if (timed)
@@ -226,19 +228,20 @@ inline std::string section(const Profile& profile, const CaveatIndex& index, Met
   if (metric == Metric::compute)
     columns.insert(columns.end(), {bound_column(1), {.title = "FLOP/B", .spare = 4}});
   MetricTable table(std::move(columns), {metric});
-  const std::vector<bool> hidden = rows_of_kinds(profile, options.hide);
+  const std::vector<bool> hidden = analysis::rows_of_kinds(profile, options.hide);
   std::size_t shown = 0;
-  for (const std::size_t row : ranked_rows(profile, metric)) {
+  for (const std::size_t row : analysis::ranked_rows(profile, metric)) {
     const Layer& layer = profile.layers[row];
     if (shown == count) break;
     // A zero that is not exact may stand for the costliest row of all.
-    const bool idle = rank_of(layer, metric) == std::pair(0.0, 0.0) &&
+    const bool idle = analysis::rank_of(layer, metric) == std::pair(0.0, 0.0) &&
                       !could_turn(index.rows[row].of(figure_of(metric)), true);
     if (hidden[row] || idle) continue;
     std::vector<std::string> cells{marked_name(layer.name, layer.inferred), layer.type,
                                    std::to_string(layer.calls)};
     if (timed) {
-      const double spread = percent(layer.speed_p75_ms - layer.speed_p25_ms, layer.speed_ms);
+      const double spread =
+          analysis::percent(layer.speed_p75_ms - layer.speed_p25_ms, layer.speed_ms);
       cells.insert(cells.end(),
                    {format_shapes(layer.output_shapes), fmt::format("{:.0f}%", spread)});
     }
@@ -253,13 +256,12 @@ inline std::string section(const Profile& profile, const CaveatIndex& index, Met
 }
 
 /// The rows that are not hidden, then one for the sum of the hidden, and one for the totals.
-inline std::vector<std::pair<Layer, Certainties>> rows_with_totals(const Profile& profile,
-                                                                   const CaveatIndex& index,
-                                                                   const TextOptions& options) {
-  const std::vector<bool> hidden = rows_of_kinds(profile, options.hide);
-  std::vector<std::pair<Layer, Certainties>> rows;
+inline std::vector<std::pair<Layer, analysis::Certainties>> rows_with_totals(
+    const Profile& profile, const analysis::CaveatIndex& index, const TextOptions& options) {
+  const std::vector<bool> hidden = analysis::rows_of_kinds(profile, options.hide);
+  std::vector<std::pair<Layer, analysis::Certainties>> rows;
   Layer rest;
-  Certainties of_rest;
+  analysis::Certainties of_rest;
   for (std::size_t row = 0; row < hidden.size(); ++row) {
     if (hidden[row]) {
       rest.add(profile.layers[row]);
@@ -273,92 +275,98 @@ inline std::vector<std::pair<Layer, Certainties>> rows_with_totals(const Profile
   Layer totals;
   totals.add(profile.totals);
   totals.name = "Total";
-  for (Layer* sum : {&rest, &totals}) set_shares(*sum, profile.totals);
+  for (Layer* sum : {&rest, &totals}) analysis::set_shares(*sum, profile.totals);
   if (count > 0) rows.emplace_back(rest, of_rest);
   rows.emplace_back(totals, index.total);
   return rows;
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::string format_summary(const Profile& profile, std::size_t top,
                                   const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  const detail::CaveatIndex index(profile);
-  std::string text = detail::heading(profile, width);
+  const std::size_t width = detail::report::width_of(options);
+  const detail::analysis::CaveatIndex index(profile);
+  std::string text = detail::report::heading(profile, width);
   for (const Metric metric : profile.metrics)
-    text += detail::section(profile, index, metric, top, options);
-  return text + detail::notes(profile, options);
+    text += detail::report::section(profile, index, metric, top, options);
+  return text + detail::report::notes(profile, options);
 }
 
 inline std::string format_table(const Profile& profile, const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  detail::MetricTable table({detail::name_column(),
-                             detail::type_column(4),
-                             {.title = "Calls", .spare = 2},
-                             detail::shape_column("Input", 7),
-                             detail::shape_column("Output", 5)},
-                            profile.metrics);
-  const detail::CaveatIndex index(profile);
-  for (const auto& [layer, sure] : detail::rows_with_totals(profile, index, options)) {
-    table.add({detail::marked_name(layer.name, layer.inferred), layer.type,
+  const std::size_t width = detail::report::width_of(options);
+  detail::report::MetricTable table({detail::report::name_column(),
+                                     detail::report::type_column(4),
+                                     {.title = "Calls", .spare = 2},
+                                     detail::report::shape_column("Input", 7),
+                                     detail::report::shape_column("Output", 5)},
+                                    profile.metrics);
+  const detail::analysis::CaveatIndex index(profile);
+  for (const auto& [layer, sure] : detail::report::rows_with_totals(profile, index, options)) {
+    table.add({detail::report::marked_name(layer.name, layer.inferred), layer.type,
                layer.type.empty() ? "" : std::to_string(layer.calls),
                format_shapes(layer.input_shapes), format_shapes(layer.output_shapes)},
               layer, sure);
   }
-  std::string text = detail::heading(profile, width) + "\n" + table.render(width);
+  std::string text = detail::report::heading(profile, width) + "\n" + table.render(width);
   if (profile.has(Metric::speed)) {
-    text += "\n" + detail::wrap(detail::headline(profile, index.total, Metric::speed), width);
+    text += "\n" + detail::report::wrap(
+                       detail::report::headline(profile, index.total, Metric::speed), width);
   }
-  return text + detail::notes(profile, options);
+  return text + detail::report::notes(profile, options);
 }
 
 inline std::string format_bounds(const Profile& profile, const TextOptions& options) {
-  detail::require_metric(profile, Metric::compute);
-  const std::size_t width = detail::width_of(options);
+  detail::analysis::require_metric(profile, Metric::compute);
+  const std::size_t width = detail::report::width_of(options);
   const bool fused = profile.totals.saved_bytes > 0;
-  std::vector<detail::Column> columns{detail::name_column(), detail::type_column(1),
-                                      {.title = "FLOPs"},    {.title = "Bytes"},
-                                      {.title = "FLOP/B"},   detail::bound_column(0)};
+  std::vector<detail::report::Column> columns{detail::report::name_column(),
+                                              detail::report::type_column(1),
+                                              {.title = "FLOPs"},
+                                              {.title = "Bytes"},
+                                              {.title = "FLOP/B"},
+                                              detail::report::bound_column(0)};
   if (fused) columns.push_back({.title = "Saved"});
-  detail::TextTable table(std::move(columns));
-  const detail::CaveatIndex index(profile);
-  for (const auto& [layer, sure] : detail::rows_with_totals(profile, index, options)) {
-    std::vector<std::string> cells{detail::marked_name(layer.name, layer.inferred),
+  detail::report::TextTable table(std::move(columns));
+  const detail::analysis::CaveatIndex index(profile);
+  for (const auto& [layer, sure] : detail::report::rows_with_totals(profile, index, options)) {
+    std::vector<std::string> cells{detail::report::marked_name(layer.name, layer.inferred),
                                    layer.type,
                                    sure.mark("flops", format_count(layer.flops)),
                                    sure.mark("bytes", format_bytes(layer.bytes)),
-                                   detail::format_intensity(layer, sure),
+                                   detail::report::format_intensity(layer, sure),
                                    layer.type.empty() ? "" : to_string(layer.bound)};
     if (fused)
       cells.push_back(
           layer.saved_bytes == 0 ? "" : sure.mark("saved_bytes", format_bytes(layer.saved_bytes)));
     table.add(std::move(cells));
   }
-  return detail::heading(profile, width) + "\n" + table.render(width) + "\n" +
-         detail::wrap(
+  return detail::report::heading(profile, width) + "\n" + table.render(width) + "\n" +
+         detail::report::wrap(
              fmt::format("Memory-bound is below {:g} FLOP/byte, and compute-bound above {:g}.",
                          profile.bound_limits.memory_below, profile.bound_limits.compute_above),
              width) +
-         detail::notes(profile, options);
+         detail::report::notes(profile, options);
 }
 
 inline std::string format_tree(const Profile& profile, std::size_t max_depth,
                                const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  detail::MetricTable table(
-      {detail::name_column(), detail::type_column(2), {.title = "Calls", .spare = 3}},
-      profile.metrics);
-  const std::vector<bool> hidden = detail::rows_of_kinds(profile, options.hide);
-  const detail::CaveatIndex index(profile);
+  const std::size_t width = detail::report::width_of(options);
+  detail::report::MetricTable table({detail::report::name_column(),
+                                     detail::report::type_column(2),
+                                     {.title = "Calls", .spare = 3}},
+                                    profile.metrics);
+  const std::vector<bool> hidden = detail::analysis::rows_of_kinds(profile, options.hide);
+  const detail::analysis::CaveatIndex index(profile);
   for (const TreeNode& node : layer_tree(profile)) {
     if (node.depth > max_depth || (!node.is_container && hidden[node.index])) continue;
-    table.add({std::string(2 * node.depth, ' ') + detail::marked_name(node.label, node.inferred),
-               node.type, node.is_container ? "" : std::to_string(node.calls)},
-              node, (node.is_container ? index.containers : index.rows)[node.index]);
+    table.add(
+        {std::string(2 * node.depth, ' ') + detail::report::marked_name(node.label, node.inferred),
+         node.type, node.is_container ? "" : std::to_string(node.calls)},
+        node, (node.is_container ? index.containers : index.rows)[node.index]);
   }
-  return detail::heading(profile, width) + "\n" + table.render(width) +
-         detail::notes(profile, options);
+  return detail::report::heading(profile, width) + "\n" + table.render(width) +
+         detail::report::notes(profile, options);
 }
 
 }  // namespace layerprof

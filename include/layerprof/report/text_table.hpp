@@ -9,7 +9,7 @@
 
 #include <layerprof/report/terminal_text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 struct Column {
   std::string title{};
@@ -111,4 +111,4 @@ class TextTable {
   std::map<std::size_t, std::vector<std::string>> remarks_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -16,7 +16,7 @@
 #include <layerprof/result/sweep.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 inline std::string describe_stop(const Timing& timing) {
   const std::vector<const char*> reasons{"as asked", "until the median was known to 1%",
@@ -86,31 +86,32 @@ inline std::string advice_text(const Sweep& sweep, std::size_t width) {
   return rests ? text + "The advice rests on a caveat.\n" : text;
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::string format_benchmark(const BenchmarkResult& result, const TextOptions& options) {
   const Certainty certainty = certainty_of(result.caveats, "latency_ms");
   const std::vector<std::string> lines{
       fmt::format("{} on {}: {}", result.model, format_shapes(result.input_shapes),
                   detail::describe(result.context)),
-      fmt::format(
-          "Median {} (95% interval {} to {}); throughput {}",
-          detail::qualified(certainty, format_time(result.p50_ms)), format_time(result.p50_low_ms),
-          format_time(result.p50_high_ms),
-          detail::qualified(detail::reversed(certainty), detail::format_rate(result.throughput_s))),
+      fmt::format("Median {} (95% interval {} to {}); throughput {}",
+                  detail::qualified(certainty, format_time(result.p50_ms)),
+                  format_time(result.p50_low_ms), format_time(result.p50_high_ms),
+                  detail::qualified(detail::reversed(certainty),
+                                    detail::report::format_rate(result.throughput_s))),
       fmt::format("Mean {}, deviation {}, p90 {}, p99 {}; first call {}",
                   format_time(result.mean_ms), format_time(result.stddev_ms),
                   format_time(result.p90_ms), format_time(result.p99_ms),
                   format_time(result.first_call_ms)),
-      detail::describe_stop(result)};
+      detail::report::describe_stop(result)};
   std::string text;
-  for (const std::string& line : lines) text += detail::wrap(line, detail::width_of(options));
-  return text + detail::warning_text(result.caveats, result.warnings, options);
+  for (const std::string& line : lines)
+    text += detail::report::wrap(line, detail::report::width_of(options));
+  return text + detail::report::warning_text(result.caveats, result.warnings, options);
 }
 
 inline std::string format_speed_comparison(const SpeedComparison& comparison,
                                            const TextOptions& options) {
-  return detail::wrap(
+  return detail::report::wrap(
       fmt::format("{}: {:.3f}x the baseline's time (99% interval {:.3f} to {:.3f})",
                   comparison.verdict == Verdict::cannot_tell ? "cannot tell"
                                                              : to_string(comparison.verdict),
@@ -119,44 +120,46 @@ inline std::string format_speed_comparison(const SpeedComparison& comparison,
 }
 
 inline std::string format_sweep(const Sweep& sweep, const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
-  detail::TextTable table({{.title = "Point", .numeric = false, .min_width = 21},
-                           {.title = "Median"},
-                           {.title = "+-", .spare = 1},
-                           {.title = "p90", .spare = 3},
-                           {.title = "Per sample", .spare = 2},
-                           {.title = "Throughput"},
-                           {.title = "Memory"},
-                           {.title = "Samples", .spare = 4}});
+  const std::size_t width = detail::report::width_of(options);
+  detail::report::TextTable table({{.title = "Point", .numeric = false, .min_width = 21},
+                                   {.title = "Median"},
+                                   {.title = "+-", .spare = 1},
+                                   {.title = "p90", .spare = 3},
+                                   {.title = "Per sample", .spare = 2},
+                                   {.title = "Throughput"},
+                                   {.title = "Memory"},
+                                   {.title = "Samples", .spare = 4}});
   std::string notes =
       sweep.interrupted ? "Interrupted: the figures are from the samples so far.\n" : "";
-  notes += detail::caveat_text(sweep.caveats, options);
+  notes += detail::report::caveat_text(sweep.caveats, options);
   for (const SweepPoint& point : sweep.points) {
-    const std::string label = detail::label_of(point, sweep.kind);
+    const std::string label = detail::report::label_of(point, sweep.kind);
     if (!point.failure.empty()) {
       table.add({label, "-", "", "", "", "-", "-", ""});
-      notes += detail::wrap(fmt::format("Failed, {}: {}", label, point.failure), width);
+      notes += detail::report::wrap(fmt::format("Failed, {}: {}", label, point.failure), width);
       continue;
     }
-    const double margin = detail::percent((point.p50_high_ms - point.p50_low_ms) / 2, point.p50_ms);
-    const detail::PointCells cells(sweep, point);
-    table.add({label, cells.median, detail::format_percent(margin), format_time(point.p90_ms),
-               cells.per_sample, cells.throughput, cells.memory.empty() ? "-" : cells.memory,
-               std::to_string(point.samples_ms.size())});
+    const double margin =
+        detail::analysis::percent((point.p50_high_ms - point.p50_low_ms) / 2, point.p50_ms);
+    const detail::report::PointCells cells(sweep, point);
+    table.add({label, cells.median, detail::report::format_percent(margin),
+               format_time(point.p90_ms), cells.per_sample, cells.throughput,
+               cells.memory.empty() ? "-" : cells.memory, std::to_string(point.samples_ms.size())});
     for (const std::string& warning : detail::without_caveats(point.warnings, sweep.caveats)) {
-      notes += detail::wrap(fmt::format("Warning, {}: {}", label, warning), width);
+      notes += detail::report::wrap(fmt::format("Warning, {}: {}", label, warning), width);
     }
   }
   const bool fixed_threads = sweep.kind == SweepKind::batch || sweep.kind == SweepKind::shape;
-  return detail::wrap(sweep.model + ": " + detail::describe(sweep.context, fixed_threads), width) +
-         "\n" + table.render(width) + "\n" + detail::advice_text(sweep, width) + notes;
+  return detail::report::wrap(sweep.model + ": " + detail::describe(sweep.context, fixed_threads),
+                              width) +
+         "\n" + table.render(width) + "\n" + detail::report::advice_text(sweep, width) + notes;
 }
 
 inline std::string format_service(const ServiceProfile& profile, std::size_t top,
                                   const TextOptions& options) {
-  const std::size_t width = detail::width_of(options);
+  const std::size_t width = detail::report::width_of(options);
   const std::int64_t partial = profile.partly_attributed_requests;
-  std::string text = detail::wrap(
+  std::string text = detail::report::wrap(
       fmt::format(
           "{}: {} of {} timed{}", profile.model, format_exact(profile.timed_requests),
           detail::format_plural(profile.requests, "request"),
@@ -168,17 +171,17 @@ inline std::string format_service(const ServiceProfile& profile, std::size_t top
   std::stable_sort(layers.begin(), layers.end(),
                    [](const auto& a, const auto& b) { return a.speed_ms > b.speed_ms; });
   layers.resize(std::min(top, layers.size()));
-  detail::TextTable table({detail::name_column(),
-                           detail::type_column(3),
-                           {.title = "Calls", .spare = 2},
-                           {.title = "Mean"},
-                           {.title = "Share"},
-                           {.title = "Median", .spare = 1},
-                           {.title = "p99"}});
+  detail::report::TextTable table({detail::report::name_column(),
+                                   detail::report::type_column(3),
+                                   {.title = "Calls", .spare = 2},
+                                   {.title = "Mean"},
+                                   {.title = "Share"},
+                                   {.title = "Median", .spare = 1},
+                                   {.title = "p99"}});
   for (const ServiceLayer& layer : layers) {
-    table.add({detail::marked_name(layer.name, layer.inferred), layer.type,
+    table.add({detail::report::marked_name(layer.name, layer.inferred), layer.type,
                fmt::format("{:.3g}", layer.calls), format_time(layer.speed_ms),
-               detail::format_percent(layer.speed_percent), format_time(layer.p50_ms),
+               detail::report::format_percent(layer.speed_percent), format_time(layer.p50_ms),
                format_time(layer.p99_ms)});
   }
   double spike_ms = 0;
@@ -187,10 +190,11 @@ inline std::string format_service(const ServiceProfile& profile, std::size_t top
       spike_ms > 0 ? fmt::format(" ({} of that in spikes, as from stalls)", format_time(spike_ms))
                    : "";
   return text +
-         detail::wrap(fmt::format("Mean {}, of which in no layer {}{}; median {}, p99 {}",
-                                  format_time(profile.mean_ms), format_time(profile.remainder_ms),
-                                  spikes, format_time(profile.p50_ms), format_time(profile.p99_ms)),
-                      width) +
+         detail::report::wrap(
+             fmt::format("Mean {}, of which in no layer {}{}; median {}, p99 {}",
+                         format_time(profile.mean_ms), format_time(profile.remainder_ms), spikes,
+                         format_time(profile.p50_ms), format_time(profile.p99_ms)),
+             width) +
          table.render(width);
 }
 

@@ -15,7 +15,7 @@
 #include <layerprof/report/columns.hpp>
 #include <layerprof/report/escape.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 struct SheetCell {
   Cell value{};
@@ -215,4 +215,4 @@ inline std::vector<std::pair<std::string, std::string>> workbook_parts(
   return parts;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

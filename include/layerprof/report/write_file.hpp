@@ -12,7 +12,7 @@
 #include <layerprof/support/error.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 [[noreturn]] inline void fail_to_write(const std::filesystem::path& path,
                                        const std::string& cause) {
@@ -26,14 +26,14 @@ inline int write_and_close(std::FILE* file, std::string_view content) {
   return std::fclose(file) == 0 || error != 0 ? error : errno;
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline void check_writable(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (path.empty()) detail::fail_to_write(path, "the name is empty");
-  if (is_directory(path, ignored)) detail::fail_to_write(path, "it is a folder");
+  if (path.empty()) detail::report::fail_to_write(path, "the name is empty");
+  if (is_directory(path, ignored)) detail::report::fail_to_write(path, "it is a folder");
   if (path.has_parent_path() && !is_directory(path.parent_path(), ignored)) {
-    detail::fail_to_write(path, "there is no folder '" + path.parent_path().string() + "'");
+    detail::report::fail_to_write(path, "there is no folder '" + path.parent_path().string() + "'");
   }
 }
 
@@ -41,13 +41,13 @@ inline void write_file(const std::filesystem::path& path, std::string_view conte
   namespace fs = std::filesystem;
   check_writable(path);
   const auto check = [&](int error) {
-    if (error != 0) detail::fail_to_write(path, std::generic_category().message(error));
+    if (error != 0) detail::report::fail_to_write(path, std::generic_category().message(error));
   };
   std::error_code error;
   const fs::file_status old = fs::status(path, error);
   if (exists(old) && !is_regular_file(old)) {  // A pipe or a device cannot be replaced.
     std::FILE* file = std::fopen(path.string().c_str(), "wb");
-    check(file == nullptr ? errno : detail::write_and_close(file, content));
+    check(file == nullptr ? errno : detail::report::write_and_close(file, content));
     return;
   }
 
@@ -59,7 +59,7 @@ inline void write_file(const std::filesystem::path& path, std::string_view conte
     file = std::fopen(draft.c_str(), "wbx");
     if (file == nullptr && errno != EEXIST) check(errno);
   }
-  int failure = detail::write_and_close(file, content);
+  int failure = detail::report::write_and_close(file, content);
   if (failure == 0) {
     if (exists(old)) fs::permissions(draft, old.permissions(), error);
     fs::rename(draft, target, error);

@@ -16,7 +16,7 @@
 
 namespace layerprof {
 
-namespace detail {
+namespace detail::report {
 
 /// The same parts always give the same bytes.
 inline std::string zip_in_memory(const std::vector<std::pair<std::string, std::string>>& parts) {
@@ -56,13 +56,13 @@ inline std::string title_with_unit(const std::string& title, std::optional<Unit>
 
 inline Sheet layer_sheet(const Profile& profile, const ReportOptions& options) {
   const std::vector<LayerColumn> columns = layer_columns(profile, options);
-  const CaveatIndex index(profile);
+  const analysis::CaveatIndex index(profile);
   Sheet sheet{"Profile Report", {{.heading = true}}, true};
   for (const LayerColumn& column : columns)
     sheet.rows[0].cells.push_back({title_with_unit(column.title, column.unit)});
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {
-    SheetRow& line =
-        sheet.rows.emplace_back(SheetRow{.fill = bound_at(profile, options.estimate, row)});
+    SheetRow& line = sheet.rows.emplace_back(
+        SheetRow{.fill = analysis::bound_at(profile, options.estimate, row)});
     for (const LayerColumn& column : columns)
       line.cells.push_back({column.cell(row), column.unit, index.rows[row].of(column.key)});
   }
@@ -81,15 +81,15 @@ inline Sheet statistics_sheet(const Profile& profile, const ReportOptions& optio
     rows.push_back({{{"Bound"}, {"Layers"}, {"FLOPs"}, {"Bytes"}}, {}, true});
     if (profile.has(Metric::speed)) rows.back().cells.push_back({"Measured time (ms)"});
     if (options.estimate) rows.back().cells.push_back({"Estimated latency (ms)"});
-    const auto tallies = tally_bounds(profile, options.estimate);
-    const CaveatIndex index(profile);
-    std::array<Certainties, 4> certainties;
+    const auto tallies = analysis::tally_bounds(profile, options.estimate);
+    const analysis::CaveatIndex index(profile);
+    std::array<analysis::Certainties, 4> certainties;
     for (std::size_t row = 0; row < index.rows.size(); ++row)
-      certainties.at(static_cast<std::size_t>(bound_at(profile, options.estimate, row)))
+      certainties.at(static_cast<std::size_t>(analysis::bound_at(profile, options.estimate, row)))
           .add(index.rows[row]);
     for (const Bound bound : {Bound::memory, Bound::balanced, Bound::compute, Bound::none}) {
       const auto& [count, figures, estimated_ms] = tallies.at(static_cast<std::size_t>(bound));
-      const Certainties& sure = certainties.at(static_cast<std::size_t>(bound));
+      const analysis::Certainties& sure = certainties.at(static_cast<std::size_t>(bound));
       rows.push_back({{{label_of(bound)},
                        {count, Unit::count},
                        {figures.flops, Unit::count, sure.of("flops")},
@@ -107,18 +107,18 @@ inline Sheet statistics_sheet(const Profile& profile, const ReportOptions& optio
   if (options.estimate)
     rows.push_back(
         {{{"Estimated for"}, {options.estimate->target + ", " + options.estimate->precision}}});
-  for (const std::string& note : notes_of(profile, options.estimate))
+  for (const std::string& note : analysis::notes_of(profile, options.estimate))
     rows.push_back({{{"Note"}, {note}}});
   return sheet;
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 /// The bytes of an .xlsx file, for write_file, with the sheets "Profile Report" and "Statistics".
 inline std::string format_xlsx(const Profile& profile, const ReportOptions& options = {}) {
-  const detail::Sheet layers = detail::layer_sheet(profile, options);
-  return detail::zip_in_memory(
-      detail::workbook_parts({layers, detail::statistics_sheet(profile, options)}));
+  const detail::report::Sheet layers = detail::report::layer_sheet(profile, options);
+  return detail::report::zip_in_memory(
+      detail::report::workbook_parts({layers, detail::report::statistics_sheet(profile, options)}));
 }
 
 }  // namespace layerprof

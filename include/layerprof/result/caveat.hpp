@@ -48,7 +48,7 @@ struct Caveat {
   std::string message{};               ///< A sentence, which is in Profile::warnings too.
 };
 
-namespace detail {
+namespace detail::inline result {
 
 /// Of the sum of two figures.
 inline Certainty combined(Certainty a, Certainty b) {
@@ -113,7 +113,7 @@ inline std::vector<std::string> work_figures() {
   return {"macs", "flops", "bytes", "output_bytes", "allocated_bytes", "peak_activation_bytes"};
 }
 
-}  // namespace detail
+}  // namespace detail::inline result
 
 /// How far a figure can be trusted: a row's, or without `layer` the total. It also knows the
 /// figures that follow from others: "latency_ms", "estimated_ms" and "needed_bytes".

@@ -14,7 +14,7 @@
 #include <layerprof/result/caveat.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline result {
 
 /// For a sentence: "at least 1.81 G".
 inline std::string qualified(Certainty certainty, const std::string& figure) {
@@ -79,4 +79,4 @@ inline std::string caveat_caption(const std::vector<Caveat>& caveats, std::strin
                      qualified(certainty, "so much"));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline result

@@ -78,7 +78,7 @@ struct Comparison {
   std::vector<Caveat> caveats{};  ///< On the time or the memory of any variant.
 };
 
-namespace detail {
+namespace detail::inline result {
 
 /// Whether any variant has figures. If none has, nothing is recommended.
 inline bool any_built(const Comparison& comparison) {
@@ -87,5 +87,5 @@ inline bool any_built(const Comparison& comparison) {
                                       [](const VariantResult& row) { return row.failure.empty(); });
 }
 
-}  // namespace detail
+}  // namespace detail::inline result
 }  // namespace layerprof

@@ -55,7 +55,7 @@ struct Context {
   std::string engine{};  ///< What ran the model, if not LibTorch: "ONNX Runtime 1.24.1", "LiteRT".
 };
 
-namespace detail {
+namespace detail::inline result {
 
 inline std::string describe(const Context& context, bool with_threads = true) {
   return fmt::format("{} ({}){}, {}, {} build", context.device,
@@ -65,5 +65,5 @@ inline std::string describe(const Context& context, bool with_threads = true) {
                      context.build);
 }
 
-}  // namespace detail
+}  // namespace detail::inline result
 }  // namespace layerprof

@@ -13,7 +13,7 @@
 #include <layerprof/result/caveat.hpp>
 #include <layerprof/support/shape.hpp>
 
-namespace layerprof::detail::trace {
+namespace layerprof::detail::inline result::trace {
 
 using Index = std::size_t;
 inline constexpr Index none = std::numeric_limits<Index>::max();
@@ -183,4 +183,11 @@ inline std::vector<Shape> shapes_of(const Trace& trace, const std::vector<Index>
   return shapes;
 }
 
-}  // namespace layerprof::detail::trace
+}  // namespace layerprof::detail::inline result::trace
+
+namespace layerprof::detail::inline result {
+
+using trace::Index;
+using trace::none;
+
+}  // namespace layerprof::detail::inline result

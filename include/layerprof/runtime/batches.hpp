@@ -23,7 +23,8 @@ inline std::vector<Batch> load_batches(const std::vector<std::filesystem::path>&
     throw InputError(fmt::format("give a .npy file for each of the model's {}.",
                                  detail::format_plural(std::ssize(example), "input")));
   }
-  const detail::BatchDims dims = detail::batch_dims_of(detail::shapes_of(example), batch_dims);
+  const detail::runtime::BatchDims dims =
+      detail::runtime::batch_dims_of(detail::runtime::shapes_of(example), batch_dims);
   std::vector<Batch> batches;
   for (std::size_t at = 0; at < files.size(); ++at) {
     const at::Tensor samples = load_npy(files[at]).to(example[at].scalar_type());

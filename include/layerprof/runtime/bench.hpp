@@ -22,15 +22,15 @@
 #include <layerprof/runtime/state_guard.hpp>
 #include <layerprof/runtime/workload.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::runtime {
 
 inline Context context_of(c10::Device device) {
   return {.device = device.str(),
-          .cpu = cpu_name(),
+          .cpu = measure::cpu_name(),
           .threads = at::get_num_threads(),
           .libtorch = TORCH_VERSION,
-          .build = build_type(),
-          .gpu = device.is_cuda() ? gpu_name(device.index()) : ""};
+          .build = measure::build_type(),
+          .gpu = device.is_cuda() ? measure::gpu_name(device.index()) : ""};
 }
 
 /// A model that is set up to be run and measured. When the bench ends, the model is as it was.
@@ -53,7 +53,7 @@ class Bench {
   }
 
   [[nodiscard]] Runtime& runtime() const { return *runtime_; }
-  [[nodiscard]] const ModelMap& model() const { return model_; }
+  [[nodiscard]] const observe::ModelMap& model() const { return model_; }
   [[nodiscard]] const std::string& model_name() const {
     return workload_->name.empty() ? model_.tree.modules.front().type : workload_->name;
   }
@@ -74,8 +74,8 @@ class Bench {
     if (device_.is_meta())
       throw InputError("cannot run the model: " + runtime_->why_it_cannot_run());
     const BoundPass pass = bind();
-    std::optional<WriteWatcher> watcher;
-    std::optional<OperatorLimit> limit;
+    std::optional<observe::WriteWatcher> watcher;
+    std::optional<observe::OperatorLimit> limit;
     if (!std::exchange(has_run_, true)) {
       watcher.emplace(keeper());
       limit.emplace();
@@ -102,15 +102,15 @@ class Bench {
     try {
       pass.run(nullptr);
     } catch (const std::exception& error) {
-      std::throw_with_nested(ForwardError("the model failed: " + cause_of(error)));
+      std::throw_with_nested(ForwardError("the model failed: " + observe::cause_of(error)));
     }
   }
 
   /// Records one pass. Throws ForwardError, which names the layer.
   trace::Trace record(bool measure_allocator, bool all_nested = false) {
     trace::Trace trace = trace_of_a_pass(measure_allocator, all_nested);
-    doubt_substitutes(trace);
-    doubt_steering(trace, which_are_made_up(inputs_of(*workload_)));
+    observe::doubt_substitutes(trace);
+    analysis::doubt_steering(trace, observe::which_are_made_up(inputs_of(*workload_)));
     return trace;
   }
 
@@ -122,15 +122,16 @@ class Bench {
     const BoundPass pass = bind();
     if (runtime_->is_foreign()) return runtime_->trace_without_running(pass.inputs).value();
     const auto meter =
-        measure_allocator ? std::make_shared<AllocatorMeter>(device_.type()) : nullptr;
+        measure_allocator ? std::make_shared<observe::AllocatorMeter>(device_.type()) : nullptr;
     const c10::DebugInfoGuard metering(c10::DebugInfoKind::PROFILER_STATE, meter);
-    Recording recording(model_,
-                        {.before_write = keeper(),
-                         .meter = meter,
-                         .nested_ops = all_nested ? NestedOps::all : NestedOps::for_counting},
-                        pass.inputs, LAYERPROF_STACK_MARK());
+    observe::Recording recording(
+        model_,
+        {.before_write = keeper(),
+         .meter = meter,
+         .nested_ops = all_nested ? observe::NestedOps::all : observe::NestedOps::for_counting},
+        pass.inputs, LAYERPROF_STACK_MARK());
     PassResult result;
-    std::optional<OperatorLimit> limit(std::in_place);
+    std::optional<observe::OperatorLimit> limit(std::in_place);
     try {
       Undo undo;
       runtime_->instrument(&recording.recorder(), undo);
@@ -153,10 +154,11 @@ class Bench {
   }
 
   [[nodiscard]] c10::Device find_device() const {
-    if (input_device_) return require_device(*input_device_);
-    const std::optional<c10::Device> of_weights = device_of(model_.weights);
+    if (input_device_) return observe::require_device(*input_device_);
+    const std::optional<c10::Device> of_weights = observe::device_of(model_.weights);
     if (of_weights && of_weights->is_meta()) return *of_weights;
-    return require_device(of_weights.value_or(device_of(inputs_of(*workload_)).value_or(at::kCPU)));
+    return observe::require_device(
+        of_weights.value_or(observe::device_of(inputs_of(*workload_)).value_or(at::kCPU)));
   }
 
   std::function<void(const at::Tensor&)> keeper() {
@@ -165,12 +167,12 @@ class Bench {
 
   std::shared_ptr<Runtime> runtime_;
   std::shared_ptr<const Workload> workload_;
-  ModelMap model_;
+  observe::ModelMap model_;
   StateGuard guard_;
   std::optional<c10::Device> input_device_;
   c10::Device device_;
-  Timeline timeline_;
+  observe::Timeline timeline_;
   bool has_run_ = false;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::runtime

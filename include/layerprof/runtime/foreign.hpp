@@ -15,7 +15,7 @@
 #include <layerprof/analysis/roles.hpp>
 #include <layerprof/runtime/loaded_model.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::runtime {
 
 /// An input, as its file states it.
 struct Port {
@@ -41,7 +41,7 @@ struct Port {
   }
 
   [[nodiscard]] bool takes(const at::Tensor& tensor) const {
-    return dtype == dtype_name(tensor.scalar_type()) &&
+    return dtype == observe::dtype_name(tensor.scalar_type()) &&
            (!ranked || std::equal(sizes.begin(), sizes.end(), tensor.sizes().begin(),
                                   tensor.sizes().end(), [](const Size& size, std::int64_t given) {
                                     return (size.value < 1 && !size.empty) || size.value == given;
@@ -98,7 +98,8 @@ class ForeignRuntime : public Runtime {
       InputSpec spec{.shape = shapes[arguments.size()], .dtype = port.dtype};
       // A mask of zeros would hide everything.
       if (contains(port.name, "mask") && find_dtype(spec.dtype).integral) spec.range = {1, 1};
-      arguments.push_back({port.name, marked_made_up(make_tensor(spec, arguments.size()))});
+      arguments.push_back(
+          {port.name, observe::marked_made_up(make_tensor(spec, arguments.size()))});
     }
     return arguments;
   }
@@ -126,14 +127,14 @@ class ForeignRuntime : public Runtime {
     return tensors;
   }
 
-  [[nodiscard]] ModelMap describe() const override {
-    ModelMap map;
+  [[nodiscard]] observe::ModelMap describe() const override {
+    observe::ModelMap map;
     map.tree.finish(map.tree.add(none, "", type_, false));
     return map;
   }
 
   void prepare(bool /*eval*/, Undo& /*undo*/) override {}
-  void instrument(Recorder* /*recorder*/, Undo& /*undo*/) override {}
+  void instrument(observe::Recorder* /*recorder*/, Undo& /*undo*/) override {}
   [[nodiscard]] bool is_foreign() const override { return true; }
 
   void check_names(const Arguments& arguments) const override {
@@ -152,12 +153,12 @@ class ForeignRuntime : public Runtime {
       throw InputError(fmt::format("the input '{}' must be {} of {}, not {} of {}.",
                                    ports_[at].name, ports_[at].shape(), ports_[at].dtype,
                                    format_shape(inputs[at].sizes().vec()),
-                                   dtype_name(inputs[at].scalar_type())));
+                                   observe::dtype_name(inputs[at].scalar_type())));
     }
   }
 
-  static LayerTree tree_of(trace::Trace trace) {
-    LayerTree tree;
+  static observe::LayerTree tree_of(trace::Trace trace) {
+    observe::LayerTree tree;
     tree.modules = std::move(trace.modules);
     tree.weights = std::move(trace.weights);
     tree.doubts = std::move(trace.doubts);
@@ -194,4 +195,4 @@ inline LoadedModel foreign_model(const std::shared_ptr<ForeignRuntime>& runtime,
           }};
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::runtime

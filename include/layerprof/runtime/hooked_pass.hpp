@@ -12,19 +12,20 @@
 #include <layerprof/observe/attribution/attributor.hpp>
 #include <layerprof/runtime/runtime.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::runtime {
 
 class HookedPass {
  public:
-  HookedPass(Runtime& runtime, const ModelMap& model, HookList hooks, const Tensors& inputs,
-             std::uintptr_t stack_mark)
+  HookedPass(Runtime& runtime, const observe::ModelMap& model, HookList hooks,
+             const Tensors& inputs, std::uintptr_t stack_mark)
       : tree_(model.tree),
         hooks_(std::move(hooks)),
-        recorder_(model,
-                  {.on_step = [this](const Step& step) { take(step); }, .hold_outputs = true},
-                  stack_mark),
+        recorder_(
+            model,
+            {.on_step = [this](const observe::Step& step) { take(step); }, .hold_outputs = true},
+            stack_mark),
         attributor_(tree_, recorder_.trace(), recorder_.indices_of(inputs),
-                    [this](const OpenCall& call) { on_close(call); }) {
+                    [this](const observe::OpenCall& call) { on_close(call); }) {
     runtime.instrument(&recorder_, undo_);
     recorder_.observer().aside([&] { announce(); });
     recorder_.observer().rethrow_failure();
@@ -38,7 +39,7 @@ class HookedPass {
   }
 
  private:
-  void take(const Step& step) {
+  void take(const observe::Step& step) {
     if (recorder_.failure().steps != none) unwinding_ = true;
     attributor_.take(step);
     unwinding_ = false;
@@ -53,16 +54,16 @@ class HookedPass {
   }
 
   /// A guess at which instance is running stands only once it has read its own weights.
-  [[nodiscard]] bool is_identified(const OpenCall& open) const {
+  [[nodiscard]] bool is_identified(const observe::OpenCall& open) const {
     return open.exact || open.confirmed || !tree_.facts[open.module].holds_weights;
   }
 
   /// Calls the pre-forward hooks of the running layers whose inputs are now known.
   void announce() {
-    const CallStack& calls = attributor_.calls();
+    const observe::CallStack& calls = attributor_.calls();
     std::vector<Index> needed;
     for (std::size_t level = 0; level < calls.depth(); ++level) {
-      const OpenCall& open = calls.at(level);
+      const observe::OpenCall& open = calls.at(level);
       if (!is_hooked(open.module)) continue;
       const std::vector<Index>& inputs = calls.record(open).inputs;
       needed.insert(needed.end(), inputs.begin(), inputs.end());
@@ -73,14 +74,14 @@ class HookedPass {
     recorder_.registry().hold_only(needed);
   }
 
-  void on_close(const OpenCall& open) {
+  void on_close(const observe::OpenCall& open) {
     const bool announced = announced_.erase(open.call) > 0;
     if (unwinding_ || !is_hooked(open.module) || !is_identified(open)) return;
     if (!announced) call_hooks(open, false);
     call_hooks(open, true);
   }
 
-  void call_hooks(const OpenCall& open, bool after) {
+  void call_hooks(const observe::OpenCall& open, bool after) {
     const trace::Call& record = recorder_.trace().calls[open.call];
     const LayerCall call{.name = tree_.modules[open.module].path,
                          .type = tree_.modules[open.module].type,
@@ -95,7 +96,7 @@ class HookedPass {
     }
   }
 
-  [[nodiscard]] bool is_custom(const OpenCall& open) const {
+  [[nodiscard]] bool is_custom(const observe::OpenCall& open) const {
     return !tree_.modules[open.module].standard;
   }
 
@@ -105,13 +106,13 @@ class HookedPass {
     return found;
   }
 
-  const LayerTree& tree_;
+  const observe::LayerTree& tree_;
   HookList hooks_;
-  Recorder recorder_;
-  Attributor attributor_;
+  observe::Recorder recorder_;
+  observe::Attributor attributor_;
   std::unordered_set<Index> announced_;
   bool unwinding_ = false;
   Undo undo_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::runtime

@@ -18,7 +18,7 @@
 #include <layerprof/runtime/bench.hpp>
 #include <layerprof/support/units.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::runtime {
 
 class LayerTiming {
  public:
@@ -29,16 +29,16 @@ class LayerTiming {
     read_trace();
   }
 
-  Measurement measure(SamplingPlan plan) {
+  analysis::Measurement measure(measure::SamplingPlan plan) {
     plan.min_warmup = bench_.runtime().min_warmup();
     // The steps are for the layers. The latency is one figure, and needs fewer.
     const int steps = plan.steps.value_or(0);
-    const Turns turns{.steps_of_first = std::min(steps, std::max(5, (steps + 2) / 3))};
-    Sampler sampler(std::move(plan));
-    const Subject bare = [&] { return bench_.time_bare(); };
-    const Warmup warmup = sampler.warm_up(bare);
-    LoadWatch watch = load_watch_for(bench_.device());
-    std::vector<Subject> subjects{[&] { return watch.sample(bare); }, layer_pass()};
+    const measure::Turns turns{.steps_of_first = std::min(steps, std::max(5, (steps + 2) / 3))};
+    measure::Sampler sampler(std::move(plan));
+    const measure::Subject bare = [&] { return bench_.time_bare(); };
+    const measure::Warmup warmup = sampler.warm_up(bare);
+    measure::LoadWatch watch = observe::load_watch_for(bench_.device());
+    std::vector<measure::Subject> subjects{[&] { return watch.sample(bare); }, layer_pass()};
     if (operators_) subjects.push_back(operator_pass(true));
     const std::vector<Timing> timings = sampler.sample(subjects, turns);
 
@@ -47,8 +47,8 @@ class LayerTiming {
     result_.latency.warmup = std::ssize(warmup.times_ms);
     result_.observed_ms = timings[1].p50_ms;
     if (!bench_.device().is_cpu()) take_off_events(timings);
-    result_.warnings = warnings_of(result_.latency, warmup);
-    warn_of_interruption(result_.latency, result_.warnings);
+    result_.warnings = measure::warnings_of(result_.latency, warmup);
+    measure::warn_of_interruption(result_.latency, result_.warnings);
     if (recorded_again_) {
       result_.warnings.emplace_back(
           "the model's first pass was unlike its later ones, so all figures are those of a later "
@@ -68,8 +68,8 @@ class LayerTiming {
   }
 
   /// A pass that gives the layers' times, in the cheapest way that the model allows.
-  Subject layer_pass() {
-    const double observer_ms = bench_.device().is_cpu() ? LeafTimer::calibrate_ms() : 0;
+  measure::Subject layer_pass() {
+    const double observer_ms = bench_.device().is_cpu() ? observe::LeafTimer::calibrate_ms() : 0;
     return [this, observer_ms, by_operators = operator_pass(false)] {
       const std::optional<double> ms = leaves_.empty() ? std::nullopt : time_leaves(observer_ms);
       return ms ? *ms : by_operators();
@@ -89,23 +89,23 @@ class LayerTiming {
   /// while it is busy. The observed passes' excess over the bare ones shows how much of that arose.
   void take_off_events(const std::vector<Timing>& timings) {
     const auto cost_of = [&](const Timing& observed, bool nested, std::size_t timed) {
-      const double each = OpTimer(bench_.device(), {.nested = nested}).calibrate_ms();
+      const double each = observe::OpTimer(bench_.device(), {.nested = nested}).calibrate_ms();
       return std::clamp(observed.p50_ms - timings.front().p50_ms, 0.0,
                         each * static_cast<double>(timed));
     };
     result_.observer_ms = cost_of(timings[1], false, max_pauses_.size());
-    for (PassTimes& pass : result_.passes) take_off(result_.observer_ms, pass);
+    for (measure::PassTimes& pass : result_.passes) measure::take_off(result_.observer_ms, pass);
     if (!operators_) return;
     const double nested_ms = cost_of(timings[2], true, trace_.ops.size());
-    for (PassTimes& pass : result_.self_times) take_off(nested_ms, pass);
+    for (measure::PassTimes& pass : result_.self_times) measure::take_off(nested_ms, pass);
   }
 
   void read_trace() {
-    max_pauses_ = max_pauses_ms(trace_);
+    max_pauses_ = measure::max_pauses_ms(trace_);
     leaves_.clear();
     const std::vector<Index> ops = trace::top_level_ops(trace_);
-    const LayerTree& tree = bench_.model().tree;
-    const Counts counts = count_ops(trace_);
+    const observe::LayerTree& tree = bench_.model().tree;
+    const cost::Counts counts = cost::count_ops(trace_);
     const auto work = [&](Index op) {
       return std::pair(counts.ops[op].flops, counts.ops[op].bytes);
     };
@@ -141,8 +141,8 @@ class LayerTiming {
     std::vector<double> max_pauses;
     max_pauses.reserve(leaves_.size());
     for (const LeafCall& leaf : leaves_) max_pauses.push_back(leaf.max_pause_ms);
-    const PassTimes by_leaf = op_times(max_pauses, stamps, observer_ms);
-    PassTimes& by_op = result_.passes.emplace_back(max_pauses_.size());
+    const measure::PassTimes by_leaf = measure::op_times(max_pauses, stamps, observer_ms);
+    measure::PassTimes& by_op = result_.passes.emplace_back(max_pauses_.size());
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
       // A leaf that runs no operator has only the cost of its call, which its neighbour gets.
       by_op[std::min(leaves_[i].place, by_op.size() - 1)] += by_leaf[i];
@@ -151,8 +151,9 @@ class LayerTiming {
     return stamps.back();
   }
 
-  Subject operator_pass(bool nested) {
-    const auto timer = std::make_shared<OpTimer>(bench_.device(), OpTimerOptions{.nested = nested});
+  measure::Subject operator_pass(bool nested) {
+    const auto timer = std::make_shared<observe::OpTimer>(
+        bench_.device(), observe::OpTimerOptions{.nested = nested});
     const double observer_ms = bench_.device().is_cpu() ? timer->calibrate_ms() : 0;
     return [this, timer, nested, observer_ms, first = true]() mutable {
       const std::vector<double> stamps = run_under(*timer);
@@ -165,16 +166,16 @@ class LayerTiming {
       if (!matches_trace(*timer, nested)) {
         ++unmatched_;
       } else if (nested) {
-        result_.self_times.push_back(self_times(trace_, stamps, observer_ms));
+        result_.self_times.push_back(measure::self_times(trace_, stamps, observer_ms));
       } else {
-        result_.passes.push_back(op_times(max_pauses_, stamps, observer_ms));
+        result_.passes.push_back(measure::op_times(max_pauses_, stamps, observer_ms));
         result_.observer_ms = observer_ms * static_cast<double>(max_pauses_.size());
       }
       return stamps.back();
     };
   }
 
-  std::vector<double> run_under(OpTimer& timer) {
+  std::vector<double> run_under(observe::OpTimer& timer) {
     const BoundPass pass = bench_.bind();
     Undo undo;
     bench_.runtime().instrument(nullptr, undo);
@@ -183,9 +184,9 @@ class LayerTiming {
     return timer.stop();
   }
 
-  [[nodiscard]] bool matches_trace(const OpTimer& timer, bool nested) const {
+  [[nodiscard]] bool matches_trace(const observe::OpTimer& timer, bool nested) const {
     Index op = 0;
-    for (const TimedOp& timed : timer.ops()) {
+    for (const measure::TimedOp& timed : timer.ops()) {
       if (op == trace_.ops.size() || trace_.ops[op].name != timed.name) return false;
       op = nested ? op + 1 : trace_.ops[op].end;
     }
@@ -197,10 +198,10 @@ class LayerTiming {
   bool operators_;
   std::vector<double> max_pauses_;
   std::vector<LeafCall> leaves_;  ///< Empty unless they hold every operator.
-  LeafTimer leaf_timer_;
+  observe::LeafTimer leaf_timer_;
   bool recorded_again_ = false;
   std::int64_t unmatched_ = 0;
-  Measurement result_;
+  analysis::Measurement result_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::runtime

@@ -21,7 +21,7 @@ struct LoadOptions {
   std::string method = "forward";  ///< Of TorchScript, or a LiteRT model's signature.
 };
 
-namespace detail {
+namespace detail::runtime {
 
 /// torch.jit.trace saves the shapes and dtypes of its inputs beside the model, without values.
 inline Arguments traced_inputs(const std::filesystem::path& path, const std::string& method) {
@@ -39,16 +39,16 @@ inline Arguments traced_inputs(const std::filesystem::path& path, const std::str
     };
     const c10::IValue values = inputs.at(method);
     for (const c10::IValue& value : values.toListRef())
-      arguments.push_back({"", map_ivalue(value, fill)});
+      arguments.push_back({"", observe::map_ivalue(value, fill)});
   } catch (const c10::Error& error) {
-    fail_to_load(path,
-                 "its example inputs are damaged, so describe the inputs: " + cause_of(error));
+    fail_to_load(path, "its example inputs are damaged, so describe the inputs: " +
+                           observe::cause_of(error));
   }
   return arguments;
 }
 
 inline LoadedModel load_script_model(const std::filesystem::path& path, const std::string& method) {
-  auto runtime = std::make_shared<ScriptRuntime>(load_torchscript(path));
+  auto runtime = std::make_shared<torchscript::ScriptRuntime>(load_torchscript(path));
   LoadedModel model{{runtime, {ScriptForward{runtime, method}}}, path.filename().string()};
   const auto& parameters = runtime->method(method).getSchema().arguments();
   for (std::size_t i = 1; i < parameters.size(); ++i) {
@@ -66,14 +66,14 @@ LoadedModel model_on(const std::shared_ptr<FileRuntime>& runtime,
 }
 
 inline LoadedModel load_exported_model(const std::filesystem::path& path) {
-  const auto runtime = std::make_shared<ExportedRuntime>(path);
+  const auto runtime = std::make_shared<exported::ExportedRuntime>(path);
   LoadedModel model = model_on(runtime, path);
   model.input_names = runtime->input_names();
   model.example = [runtime] { return runtime->example_inputs(); };
   return model;
 }
 
-}  // namespace detail
+}  // namespace detail::runtime
 
 /// Loads a shared library that registers a model's own operators. Throws InputError.
 inline void load_operator_library(const std::filesystem::path& path) {
@@ -86,15 +86,17 @@ inline void load_operator_library(const std::filesystem::path& path) {
 /// Loads a model onto the CPU, telling its format from its content. Throws InputError. A model file
 /// can run code: load only those that you trust.
 inline LoadedModel load_model(const std::filesystem::path& path, const LoadOptions& options = {}) {
-  using detail::ModelFormat;
-  const ModelFormat format = detail::detect_format(path);
-  if (format == ModelFormat::torchscript) return detail::load_script_model(path, options.method);
+  using detail::runtime::ModelFormat;
+  const ModelFormat format = detail::runtime::detect_format(path);
+  if (format == ModelFormat::torchscript)
+    return detail::runtime::load_script_model(path, options.method);
   if (format == ModelFormat::tflite) return detail::litert::load(path, options.method);
   if (options.method != "forward") {
-    detail::fail_to_load(path, "only TorchScript and LiteRT have other methods than forward.");
+    detail::runtime::fail_to_load(path,
+                                  "only TorchScript and LiteRT have other methods than forward.");
   }
-  if (format == ModelFormat::exported_program) return detail::load_exported_model(path);
-  return detail::model_on(std::make_shared<detail::AotRuntime>(path), path);
+  if (format == ModelFormat::exported_program) return detail::runtime::load_exported_model(path);
+  return detail::runtime::model_on(std::make_shared<detail::aot::AotRuntime>(path), path);
 }
 
 }  // namespace layerprof

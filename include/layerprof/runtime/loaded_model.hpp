@@ -15,7 +15,7 @@
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::runtime {
 
 /// Wraps a native module that maps one tensor to another.
 inline LoadedModel model_of_one_input(std::string name, std::shared_ptr<torch::nn::Module> module,
@@ -27,13 +27,13 @@ inline LoadedModel model_of_one_input(std::string name, std::shared_ptr<torch::n
     }
     return forward(arguments.front().value.toTensor());
   };
-  return {{std::make_shared<NativeRuntime>(std::move(module)), {std::move(call)}},
+  return {{std::make_shared<native::NativeRuntime>(std::move(module)), {std::move(call)}},
           std::move(name),
           {},
           [example] { return Arguments{{"", make_tensor(example)}}; }};
 }
 
-}  // namespace detail
+}  // namespace detail::runtime
 
 inline Arguments LoadedModel::inputs(const std::vector<InputSpec>& specs) const {
   if (!runtime) detail::fail_on_empty("LoadedModel");

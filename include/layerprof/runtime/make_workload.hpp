@@ -10,11 +10,11 @@
 #include <layerprof/runtime/state_guard.hpp>
 #include <layerprof/runtime/workload.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::runtime {
 
 inline at::Tensor make_input(const Runtime& runtime, const InputSpec& spec, std::uint64_t seed) {
   const at::Tensor made = make_tensor(spec, seed);
-  return marked_like(made, made.to(runtime.device()));
+  return observe::marked_like(made, made.to(runtime.device()));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::runtime

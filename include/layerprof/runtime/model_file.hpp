@@ -13,7 +13,7 @@
 #include <layerprof/observe/failure.hpp>
 #include <layerprof/support/read_file.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::runtime {
 
 enum class ModelFormat : std::uint8_t { torchscript, exported_program, aot_package, tflite };
 
@@ -75,7 +75,7 @@ inline ModelFormat detect_format(const std::filesystem::path& path) {
       pickle.assign(static_cast<const char*>(data.get()), size);
     }
   } catch (const c10::Error& error) {
-    const std::string cause = cause_of(error);
+    const std::string cause = observe::cause_of(error);
     if (cause.find("central directory") != std::string::npos ||
         cause.find("not a ZIP archive") != std::string::npos) {
       fail_to_load(path, "the file is truncated or damaged. Copy or export it again.");
@@ -91,4 +91,4 @@ inline ModelFormat detect_format(const std::filesystem::path& path) {
                          export_advice());
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::runtime

@@ -16,12 +16,12 @@
 #include <layerprof/support/input_spec.hpp>
 #include <layerprof/support/units.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::runtime {
 
 inline std::vector<Shape> shapes_of(const Tensors& tensors) {
   std::vector<Shape> shapes;
   shapes.reserve(tensors.size());
-  for (const at::Tensor& tensor : tensors) shapes.push_back(describe_tensor(tensor).shape);
+  for (const at::Tensor& tensor : tensors) shapes.push_back(observe::describe_tensor(tensor).shape);
   return shapes;
 }
 
@@ -112,11 +112,11 @@ inline Workload with_shapes(const Workload& workload, const std::vector<Shape>& 
     at::Tensor& input = made[originals[i].unsafeGetTensorImpl()];
     if (!input.defined() || input.sizes() != shapes[i]) {
       input = resized(originals[i], shapes[i]).contiguous(originals[i].suggest_memory_format());
-      input = marked_like(originals[i], input);
+      input = observe::marked_like(originals[i], input);
     }
     inputs.push_back(input);
   }
   return with_inputs(workload, inputs);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::runtime

@@ -12,7 +12,7 @@
 #include <layerprof/observe/recorder.hpp>
 #include <layerprof/support/undo.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::runtime {
 
 inline constexpr const char* opaque_model_message =
     "an AOTInductor package is compiled code, so only the speed of the whole can be measured. For "
@@ -24,7 +24,7 @@ class Runtime {
   virtual ~Runtime() = default;
 
   /// The model as it is now.
-  [[nodiscard]] virtual ModelMap describe() const = 0;
+  [[nodiscard]] virtual observe::ModelMap describe() const = 0;
 
   /// Has `undo` restore the runtime's own state, such as training flags, and with `eval` turns
   /// training off.
@@ -32,10 +32,11 @@ class Runtime {
 
   /// Until `undo` ends, passes tell the recorder of the exact boundaries that there are. With no
   /// recorder, they only run the same operators as with one.
-  virtual void instrument(Recorder* recorder, Undo& undo) = 0;
+  virtual void instrument(observe::Recorder* recorder, Undo& undo) = 0;
 
   /// Until `undo` ends, the leaves that are `in_sequence` tell the timer of their calls.
-  virtual void time_leaves(const ModelMap& /*model*/, LeafTimer& /*timer*/, Undo& /*undo*/) {}
+  virtual void time_leaves(const observe::ModelMap& /*model*/, observe::LeafTimer& /*timer*/,
+                           Undo& /*undo*/) {}
 
   /// Does what else the model's own `to` would, once its weights are on another device.
   virtual void settle_weights() {}
@@ -48,10 +49,10 @@ class Runtime {
 
   // A runtime that reads its weights late answers these without them.
 
-  [[nodiscard]] virtual LayerTree layers() const { return describe().tree; }
+  [[nodiscard]] virtual observe::LayerTree layers() const { return describe().tree; }
 
   [[nodiscard]] virtual c10::Device device() const {
-    return device_of(describe().weights).value_or(at::kCPU);
+    return observe::device_of(describe().weights).value_or(at::kCPU);
   }
 
   /// The trace of a pass on these inputs, if the model's description is enough to give it.
@@ -84,12 +85,14 @@ class Runtime {
 
   [[nodiscard]] virtual std::string engine() const { return {}; }
 
-  [[nodiscard]] virtual std::unique_ptr<NodeTimer> node_timer(const Tensors& /*inputs*/) const {
+  [[nodiscard]] virtual std::unique_ptr<measure::NodeTimer> node_timer(
+      const Tensors& /*inputs*/) const {
     return nullptr;
   }
 
   /// Where a plug-in of that engine puts each operator, found without running any.
-  [[nodiscard]] virtual std::optional<NodeTimes> placement(const Tensors& /*inputs*/) const {
+  [[nodiscard]] virtual std::optional<measure::NodeTimes> placement(
+      const Tensors& /*inputs*/) const {
     return std::nullopt;
   }
 
@@ -100,4 +103,4 @@ class Runtime {
   [[nodiscard]] virtual int min_warmup() const { return 0; }
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::runtime

@@ -15,7 +15,7 @@
 #include <layerprof/observe/devices.hpp>
 #include <layerprof/runtime/runtime.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::runtime {
 
 /// Sets the thread count, and checks that LibTorch took it.
 inline void set_threads(int threads) {
@@ -48,11 +48,11 @@ struct RunSettings {
 
 class StateGuard {
  public:
-  StateGuard(Runtime& runtime, const ModelMap& model, const RunSettings& settings) {
+  StateGuard(Runtime& runtime, const observe::ModelMap& model, const RunSettings& settings) {
     undo_.add([threads = at::get_num_threads()] { set_threads(threads); });
-    detail::keep_random_state(at::kCPU, undo_);
+    runtime::keep_random_state(at::kCPU, undo_);
     if (settings.threads) set_threads(*settings.threads);
-    if (settings.device && move_weights(model, require_device(*settings.device)))
+    if (settings.device && move_weights(model, observe::require_device(*settings.device)))
       runtime.settle_weights();
     runtime.prepare(settings.eval, undo_);
     // Batch norm changes its statistics without its schema saying so. Parameters are too large to
@@ -64,13 +64,14 @@ class StateGuard {
 
   /// Restores the random state of a device other than the CPU too.
   void keep_random_state(c10::Device device) {
-    if (!device.is_cpu()) detail::keep_random_state(device, undo_);
+    if (!device.is_cpu()) runtime::keep_random_state(device, undo_);
   }
 
   /// Restores the tensor's shape and memory at the end. This goes by bytes, so that autograd's
   /// version counters see nothing.
   void keep(const at::Tensor& tensor) {
-    if (!tensor.defined() || !has_plain_storage(tensor) || tensor.is_nested() || tensor.is_meta()) {
+    if (!tensor.defined() || !observe::has_plain_storage(tensor) || tensor.is_nested() ||
+        tensor.is_meta()) {
       return;
     }
     const at::Tensor alias = tensor.variable_data();
@@ -90,7 +91,7 @@ class StateGuard {
 
  private:
   /// Returns whether all of them were elsewhere.
-  bool move_weights(const ModelMap& model, c10::Device device) {
+  bool move_weights(const observe::ModelMap& model, c10::Device device) {
     bool all = true;
     for (const at::Tensor& weight : model.weights) {
       if (!weight.defined()) continue;
@@ -118,4 +119,4 @@ class StateGuard {
   Undo undo_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::runtime

@@ -5,7 +5,7 @@
 #include <layerprof/api/binding/workload.hpp>
 #include <layerprof/runtime/runtime.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::runtime {
 
 inline Tensors inputs_of(const Workload& workload) {
   Tensors inputs;
@@ -32,4 +32,4 @@ inline BoundPass bind_copies(const Workload& workload, std::optional<c10::Device
   return pass;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::runtime

@@ -10,7 +10,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 /// The names of an enumeration's values, as people type them and files store them. A function
 /// `choices_of(value)` beside the enumeration returns them.
@@ -45,7 +45,7 @@ inline std::map<std::string, std::string> parse_settings(const std::vector<std::
   return settings;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support
 
 namespace layerprof {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 /// Empty if it is not set.
 inline std::string variable(const char* name) {
@@ -27,4 +27,4 @@ inline std::filesystem::path fetched_runtimes() {
   return user_folder("LAYERPROF_CACHE", "XDG_CACHE_HOME", ".cache") / "runtimes";
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

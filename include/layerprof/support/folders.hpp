@@ -9,7 +9,7 @@
 #include <system_error>
 #include <vector>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 /// All that is under a folder, each folder before what it holds. Links are not followed. Throws
 /// std::filesystem::filesystem_error.
@@ -36,4 +36,4 @@ inline void remove_tree(const std::filesystem::path& path) {
   remove(path, error);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

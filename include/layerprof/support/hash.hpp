@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 /// Folds a value into a running hash.
 inline std::uint64_t mix_hash(std::uint64_t hash, std::uint64_t value) {
@@ -10,4 +10,4 @@ inline std::uint64_t mix_hash(std::uint64_t hash, std::uint64_t value) {
   return hash ^ (hash >> 29U);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

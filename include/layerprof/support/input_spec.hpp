@@ -40,7 +40,7 @@ struct InputSpec {
   std::string file{};
 };
 
-namespace detail {
+namespace detail::inline support {
 
 struct DtypeFacts {
   std::string_view name;
@@ -143,7 +143,7 @@ inline std::size_t start_of_npy_path(std::string_view text) {
                                text.substr(starts[0]), text.substr(starts[1])));
 }
 
-}  // namespace detail
+}  // namespace detail::inline support
 
 /// Reads "1x3x224x224", "1,3,224,224", "(1, 3, 224, 224)" or "scalar". Throws InputError.
 inline Shape parse_shape(std::string_view typed) {

@@ -12,7 +12,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/typed_number.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 inline constexpr std::size_t most_text_bytes = std::size_t{1} << 29U;
 /// Of a .onnx or .tflite file, whose own offsets reach no further.
@@ -69,4 +69,4 @@ inline void check_nesting(std::string_view text) {
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

@@ -16,7 +16,7 @@
 #include <layerprof/support/shape.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 struct NpyArray {
   Shape shape{};
@@ -96,4 +96,4 @@ inline NpyArray parse_npy(std::string bytes) {
   return array;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 /// Whether a pattern picks a row: by its whole name, or by the path of a module above it. `*`
 /// stands for any text, and `?` for any byte.
@@ -28,4 +28,4 @@ inline bool picks_row(std::string_view pattern, std::string_view name) {
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

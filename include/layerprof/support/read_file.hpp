@@ -15,7 +15,7 @@
 #include <layerprof/support/limits.hpp>
 #include <layerprof/support/units.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 /// Throws InputError, which gives the cause and not the path.
 inline std::string read_bytes(const std::filesystem::path& path, std::size_t most) {
@@ -84,4 +84,4 @@ auto parse_file(const std::filesystem::path& path, const Parse& parse,
   return naming_file(path, [&] { return parse(read_bytes(path, most)); });
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

@@ -10,7 +10,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/folders.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 /// A new folder for this user alone, removed with all in it at the end of its scope.
 class ScratchFolder {
@@ -58,4 +58,4 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

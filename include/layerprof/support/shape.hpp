@@ -16,7 +16,7 @@ inline std::int64_t numel(const Shape& shape) {
   return count;
 }
 
-namespace detail {
+namespace detail::inline support {
 
 inline bool is_contiguous(const Shape& shape, const Shape& strides) {
   std::int64_t expected = 1;
@@ -26,7 +26,7 @@ inline bool is_contiguous(const Shape& shape, const Shape& strides) {
   return true;
 }
 
-}  // namespace detail
+}  // namespace detail::inline support
 
 /// "1x3x224x224", or "scalar" for no dimensions.
 inline std::string format_shape(const Shape& shape) {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 inline std::string_view trim(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t\r\n");
@@ -141,4 +141,4 @@ inline std::string unknown_word(std::string_view what, std::string_view typed,
          suggestion(typed, known) + " Choose from: " + join_some(known, 16) + ".";
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

@@ -17,7 +17,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 /// A decimal number, with or without a sign, marks between thousands, an exponent and a unit:
 /// "+5", "010", "1_000", "11,689,512", "1e3", "1.5 GiB". All members throw InputError.
@@ -146,4 +146,4 @@ inline std::vector<std::int64_t> parse_wholes(const std::vector<std::string>& it
   return numbers;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 /// Takes changes back when it goes out of scope, the latest first.
 class Undo {
@@ -33,4 +33,4 @@ class Undo {
   std::vector<std::function<void()>> actions_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

@@ -14,7 +14,7 @@ namespace layerprof {
 /// What a figure is of.
 enum class Unit : std::uint8_t { count, bytes, ms, percent, plain };
 
-namespace detail {
+namespace detail::inline support {
 
 inline std::string format_scaled(std::int64_t count, double base,
                                  const std::array<const char*, 7>& prefixes, const char* unit) {
@@ -25,7 +25,7 @@ inline std::string format_scaled(std::int64_t count, double base,
   return fmt::format("{:.{}f}{}{}", value, step == 0 ? 0 : 2, suffix.empty() ? "" : " ", suffix);
 }
 
-}  // namespace detail
+}  // namespace detail::inline support
 
 /// "11.69 M", or with a unit "1.81 GMac".
 inline std::string format_count(std::int64_t count, const char* unit = "") {
@@ -53,7 +53,7 @@ inline std::string format_time(double ms) {
   return fmt::format("{:.1f} us", ms * 1000);
 }
 
-namespace detail {
+namespace detail::inline support {
 
 /// "1 layer", "2 layers".
 inline std::string format_plural(std::int64_t count, const char* one, const char* many = nullptr) {
@@ -61,6 +61,6 @@ inline std::string format_plural(std::int64_t count, const char* one, const char
   return format_exact(count) + " " + one + (count == 1 ? "" : "s");
 }
 
-}  // namespace detail
+}  // namespace detail::inline support
 
 }  // namespace layerprof

@@ -12,7 +12,7 @@
 #include <layerprof/observe/tensors.hpp>
 #include <layerprof/support/error.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 /// Masks are filled with numbers such as -1e9, or the least that their dtype holds.
 inline constexpr double filler_size = 1e8;
@@ -67,4 +67,4 @@ inline void require_numbers(const Tensors& original, const Tensors& other,
     throw Error("the outputs of " + made + " hold NaN where the model's are numbers.");
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

@@ -16,7 +16,7 @@
 #include <layerprof/runtime/resize_inputs.hpp>
 #include <layerprof/variants/program_data.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 /// Along the channels of an image, and else the last dimension.
 inline std::int64_t class_dim(const at::Tensor& output) { return output.dim() > 3 ? 1 : -1; }
@@ -83,9 +83,9 @@ class FidelityMeter {
 
   /// The outputs for one batch. Throws Error if they cannot be compared.
   void add(const Tensors& reference, const Tensors& outputs) {
-    if (shapes_of(reference) != shapes_of(outputs)) {
-      throw Error("its outputs are " + format_shapes(shapes_of(outputs)) + ", and the original's " +
-                  format_shapes(shapes_of(reference)) + ".");
+    if (runtime::shapes_of(reference) != runtime::shapes_of(outputs)) {
+      throw Error("its outputs are " + format_shapes(runtime::shapes_of(outputs)) +
+                  ", and the original's " + format_shapes(runtime::shapes_of(reference)) + ".");
     }
     tallies_.resize(std::max(tallies_.size(), reference.size()));
     for (std::size_t at = 0; at < reference.size(); ++at) {
@@ -155,4 +155,4 @@ class FidelityMeter {
   bool any_finite_ = false;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

@@ -10,7 +10,7 @@
 #include <layerprof/runtime/runtime.hpp>
 #include <layerprof/variants/recipe.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 class FileVariants {
  public:
@@ -30,7 +30,7 @@ class FileVariants {
 };
 
 /// Returns null for a runtime that is not its own.
-using FileVariantsFinder = std::unique_ptr<FileVariants> (*)(const Runtime&);
+using FileVariantsFinder = std::unique_ptr<FileVariants> (*)(const runtime::Runtime&);
 
 /// ONNX is opt-in, so its header puts its finder here.
 inline FileVariantsFinder& file_variants_finder() {
@@ -38,4 +38,4 @@ inline FileVariantsFinder& file_variants_finder() {
   return finder;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

@@ -10,7 +10,7 @@
 
 #include <layerprof/variants/program_data.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 /// It holds for the shapes and the control flow that were recorded.
 inline torch::jit::Module traced_script(const ProgramData& program) {
@@ -37,4 +37,4 @@ inline torch::jit::Module frozen(torch::jit::Module module) {
   return torch::jit::freeze(module);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

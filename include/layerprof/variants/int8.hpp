@@ -11,7 +11,7 @@
 #include <layerprof/observe/boxed.hpp>
 #include <layerprof/variants/selection.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 inline void require_cpu(const at::Tensor& weight) {
   if (!weight.is_cpu()) throw Error("the int8 kernels are for the CPU.");
@@ -31,13 +31,13 @@ inline Tensors quantize_weight(const at::Tensor& weight, double largest) {
 inline bool int8_products_overflow() {
   static const bool overflows = [] {
     constexpr std::int64_t side = 64;
-    const c10::IValue packed =
-        call_operator("onednn::qlinear_prepack", "", {at::full({side, side}, 127, at::kChar)});
-    const c10::IValue sums =
-        call_operator("onednn::qlinear_pointwise", "",
-                      {at::full({side, side}, 255, at::kByte), 1.0, 0, packed,
-                       at::ones({side}, at::kFloat), at::zeros({side}, at::kLong), c10::IValue(),
-                       1.0, 0, at::kFloat, "none", no_scalars(), ""});
+    const c10::IValue packed = observe::call_operator("onednn::qlinear_prepack", "",
+                                                      {at::full({side, side}, 127, at::kChar)});
+    const c10::IValue sums = observe::call_operator(
+        "onednn::qlinear_pointwise", "",
+        {at::full({side, side}, 255, at::kByte), 1.0, 0, packed, at::ones({side}, at::kFloat),
+         at::zeros({side}, at::kLong), c10::IValue(), 1.0, 0, at::kFloat, "none",
+         observe::no_scalars(), ""});
     return sums.toTensor().ne(255.0 * 127 * side).any().item<bool>();
   }();
   return overflows;
@@ -50,30 +50,32 @@ struct Unwarned final : c10::WarningHandler {
 };
 
 /// The int8 kernels take and give float32, so a layer of another dtype has a cast on each side.
-inline Operand as_float32(Rewriter& rewriter, const Operand& value, const WeightView& weight) {
+inline graph::Operand as_float32(Rewriter& rewriter, const graph::Operand& value,
+                                 const WeightView& weight) {
   return weight.tensor.scalar_type() == at::kFloat || !is_given(&value)
              ? value
              : rewriter.emit("to.dtype", {value, at::kFloat});
 }
 
 inline void emit_from_float32(Rewriter& rewriter, const std::string& name,
-                              const std::vector<Given>& arguments, const Operand& result,
+                              const std::vector<Given>& arguments, const graph::Operand& result,
                               c10::ScalarType dtype) {
-  const Operand made = rewriter.emit(name, arguments, dtype == at::kFloat ? result : Operand{});
+  const graph::Operand made =
+      rewriter.emit(name, arguments, dtype == at::kFloat ? result : graph::Operand{});
   if (dtype != at::kFloat) rewriter.emit("to.dtype", {made, dtype}, result);
 }
 
 inline ProgramData dynamically_quantized(ProgramData program, const LayerChoice& choice) {
   check_choice(weighted_layers(program), choice);
   Rewriter rewriter(std::move(program));
-  std::map<std::pair<Index, Index>, Operand> packed;
+  std::map<std::pair<Index, Index>, graph::Operand> packed;
   Unwarned quiet;
-  ProgramData result = rewriter.run([&](Node& node) {
+  ProgramData result = rewriter.run([&](graph::Node& node) {
     const WeightView weight = chosen_weight(rewriter, node, "linear", choice);
     const at::Tensor bias =
         weight.tensor.defined() ? rewriter.weight(node.arguments[2]).tensor : at::Tensor();
     if (!weight.tensor.defined() || bias.defined() != is_given(&node.arguments[2])) return false;
-    Operand& operand = packed[{node.arguments[1].slot, node.arguments[2].slot}];
+    graph::Operand& operand = packed[{node.arguments[1].slot, node.arguments[2].slot}];
     if (operand.slot == none) {
       Tensors parts = quantize_weight(weight.tensor, 127);
       const at::Tensor quantized = at::_make_per_channel_quantized_tensor(
@@ -81,12 +83,12 @@ inline ProgramData dynamically_quantized(ProgramData program, const LayerChoice&
       if (bias.defined()) parts.push_back(bias.to(at::kFloat, false, true));
       operand = rewriter.replace_weight(
           weight,
-          call_operator("quantized::linear_prepack", "",
-                        {quantized, bias.defined() ? parts[2] : c10::IValue()}),
+          observe::call_operator("quantized::linear_prepack", "",
+                                 {quantized, bias.defined() ? parts[2] : c10::IValue()}),
           "_int8", parts);
     }
     // The kernel takes no lone vector.
-    const Operand rows =
+    const graph::Operand rows =
         rewriter.emit("unsqueeze", {as_float32(rewriter, node.arguments[0], weight), 0});
     emit_from_float32(rewriter, "squeeze.dim",
                       {rewriter.emit("quantized::linear_dynamic", {rows, operand, true}), 0},
@@ -97,4 +99,4 @@ inline ProgramData dynamically_quantized(ProgramData program, const LayerChoice&
   return result;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

@@ -9,13 +9,13 @@
 #include <layerprof/analysis/roles.hpp>
 #include <layerprof/runtime/workload.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 /// The name of a comparison's first row: the dtype of most of the model's parameters, as "bf16" or
 /// "int8", or without any, that of its first floating input. Compiled code shows none.
 inline std::string original_name(const Workload& workload) {
-  const Runtime& runtime = *workload.runtime;
-  const Tensors inputs = inputs_of(workload);
+  const runtime::Runtime& runtime = *workload.runtime;
+  const Tensors inputs = runtime::inputs_of(workload);
   if (runtime.is_opaque()) return "original";
   const std::vector<trace::Weight> weights =
       runtime.is_foreign() ? runtime.trace_without_running(inputs).value().weights
@@ -29,7 +29,8 @@ inline std::string original_name(const Workload& workload) {
       counts[packed ? "int" + std::to_string(8 * weight.bytes / count) : weight.dtype] += count;
   }
   for (const at::Tensor& input : inputs) {
-    if (counts.empty() && input.is_floating_point()) counts[dtype_name(input.scalar_type())] = 1;
+    if (counts.empty() && input.is_floating_point())
+      counts[observe::dtype_name(input.scalar_type())] = 1;
   }
   const auto most =
       std::max_element(counts.begin(), counts.end(),
@@ -41,4 +42,4 @@ inline std::string original_name(const Workload& workload) {
   return contains(dtype, "int") ? dtype.substr(dtype.find("int")) : dtype;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

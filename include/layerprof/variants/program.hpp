@@ -15,7 +15,7 @@
 #include <layerprof/variants/program_data.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::variants {
 
 inline Tensors saved_tensors(const Constant& constant) {
   return constant.unpacked.empty() ? Tensors{constant.value.toTensor()} : constant.unpacked;
@@ -40,17 +40,17 @@ inline std::int64_t archive_bytes(const ProgramData& program, bool compress) {
   return static_cast<std::int64_t>(bytes);
 }
 
-class ProgramRuntime final : public Runtime {
+class ProgramRuntime final : public runtime::Runtime {
  public:
   explicit ProgramRuntime(std::shared_ptr<const ProgramData> program)
       : program_(std::move(program)) {}
 
   [[nodiscard]] c10::IValue call(const Arguments& arguments) const {
-    return interpreter_for(*program_, tensors_in(arguments), recorders_of(this)).run();
+    return interpreter_for(*program_, tensors_in(arguments), observe::recorders_of(this)).run();
   }
 
-  [[nodiscard]] ModelMap describe() const override {
-    ModelMap map;
+  [[nodiscard]] observe::ModelMap describe() const override {
+    observe::ModelMap map;
     map.tree = program_->graph.tree;
     map.modules.emplace(this, 0);
     for (const auto& [slot, constant] : program_->constants) {
@@ -67,7 +67,7 @@ class ProgramRuntime final : public Runtime {
   }
 
   void prepare(bool /*eval*/, Undo& /*undo*/) override {}
-  void instrument(Recorder* /*recorder*/, Undo& /*undo*/) override {}
+  void instrument(observe::Recorder* /*recorder*/, Undo& /*undo*/) override {}
   [[nodiscard]] std::int64_t serialized_bytes() const override {
     return archive_bytes(*program_, false);
   }
@@ -76,11 +76,11 @@ class ProgramRuntime final : public Runtime {
   std::shared_ptr<const ProgramData> program_;
 };
 
-}  // namespace detail
+}  // namespace detail::variants
 
-inline Program::Program(detail::ProgramData data)
-    : data_(std::make_shared<const detail::ProgramData>(std::move(data))) {
-  const auto own = std::make_shared<detail::ProgramRuntime>(data_);
+inline Program::Program(detail::variants::ProgramData data)
+    : data_(std::make_shared<const detail::variants::ProgramData>(std::move(data))) {
+  const auto own = std::make_shared<detail::variants::ProgramRuntime>(data_);
   runtime = own;
   forward = {[own](const Arguments& arguments) { return own->call(arguments); }};
   name = data_->graph.tree.modules.front().type;
@@ -95,10 +95,12 @@ inline const std::vector<std::string>& Program::notes() const { return data_->no
 
 inline bool Program::takes_any_batch() const { return !data_->batch_dims.empty(); }
 
-inline std::int64_t Program::size_bytes() const { return detail::archive_bytes(*data_, false); }
+inline std::int64_t Program::size_bytes() const {
+  return detail::variants::archive_bytes(*data_, false);
+}
 
 inline std::int64_t Program::compressed_bytes() const {
-  return detail::archive_bytes(*data_, true);
+  return detail::variants::archive_bytes(*data_, true);
 }
 
 }  // namespace layerprof

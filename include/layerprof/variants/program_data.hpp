@@ -21,10 +21,10 @@
 #include <layerprof/runtime/resize_inputs.hpp>
 #include <layerprof/variants/difference.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
-using exported::Node;
-using exported::Operand;
+using graph::Node;
+using graph::Operand;
 
 /// A value that is the same in every pass.
 struct Constant {
@@ -60,10 +60,10 @@ class NameList {
 };
 
 struct ProgramData {
-  exported::Graph graph{};  ///< Its tree has no weights.
+  graph::Graph graph{};  ///< Its tree has no weights.
   std::map<Index, Constant> constants{};
   Tensors example{};
-  BatchDims batch_dims{};  ///< Empty if only the example's shapes run.
+  runtime::BatchDims batch_dims{};  ///< Empty if only the example's shapes run.
   std::string why_fixed{};
   std::vector<std::string> notes{};
   std::optional<KnownCasts> casts{};
@@ -73,27 +73,31 @@ struct ProgramData {
     return graph.slots.size() - 1;
   }
 
-  Operand add_constant(Constant constant) {
+  graph::Operand add_constant(Constant constant) {
     const Index slot = add_slot();
     constants[slot] = std::move(constant);
     return {.slot = slot};
   }
 
   [[nodiscard]] std::int64_t batch_of(const Tensors& inputs) const {
-    return batch_dims.empty() ? 0 : batch_size_of(shapes_of(inputs), batch_dims).value_or(0);
+    return batch_dims.empty()
+               ? 0
+               : runtime::batch_size_of(runtime::shapes_of(inputs), batch_dims).value_or(0);
   }
 
-  [[nodiscard]] std::string layer_of(const Node& node) const {
+  [[nodiscard]] std::string layer_of(const graph::Node& node) const {
     const Index module = node.calls.empty() ? 0 : node.calls.back().module;
     return trace::row_name(graph.tree.modules, module, {.name = node.op->schema().name()});
   }
 };
 
 /// "conv2d", for "aten::conv2d" and its in-place form.
-inline std::string name_of(const Node& node) { return trace::base_name(node.op->schema().name()); }
+inline std::string name_of(const graph::Node& node) {
+  return trace::base_name(node.op->schema().name());
+}
 
 /// Null if the operator has none such.
-inline const Operand* find_argument(const Node& node, std::string_view name) {
+inline const graph::Operand* find_argument(const graph::Node& node, std::string_view name) {
   const auto& parameters = node.op->schema().arguments();
   for (std::size_t at = 0; at < parameters.size(); ++at) {
     if (parameters[at].name() == name) return &node.arguments[at];
@@ -101,26 +105,26 @@ inline const Operand* find_argument(const Node& node, std::string_view name) {
   return nullptr;
 }
 
-inline bool is_given(const Operand* operand) {
+inline bool is_given(const graph::Operand* operand) {
   if (operand == nullptr) return false;
   const c10::IValue& value = operand->constant;
   if (operand->slot != none || operand->is_list) return true;
   return value.isTensor() ? value.toTensor().defined() : !value.isNone();
 }
 
-inline Shape integers_in(const Operand& operand) {
+inline Shape integers_in(const graph::Operand& operand) {
   if (operand.constant.isInt()) return {operand.constant.toInt()};
   Shape values = operand.constant.isIntList() ? operand.constant.toIntVector() : Shape{};
-  for (const Operand& item : operand.items) values.push_back(item.constant.toInt());
+  for (const graph::Operand& item : operand.items) values.push_back(item.constant.toInt());
   return values;
 }
 
 template <class Visit>
-void for_each_slot(const std::vector<Operand>& operands, const Visit& visit) {
-  for (const Operand& operand : operands) operand.for_each_slot(visit);
+void for_each_slot(const std::vector<graph::Operand>& operands, const Visit& visit) {
+  for (const graph::Operand& operand : operands) operand.for_each_slot(visit);
 }
 
-inline std::vector<Index> slots_in(const std::vector<Operand>& operands) {
+inline std::vector<Index> slots_in(const std::vector<graph::Operand>& operands) {
   std::vector<Index> slots;
   for_each_slot(operands, [&](Index slot) { slots.push_back(slot); });
   return slots;
@@ -128,53 +132,53 @@ inline std::vector<Index> slots_in(const std::vector<Operand>& operands) {
 
 /// Puts `change(slot)` in the place of each slot, in order.
 template <class Change>
-void change_slots(std::vector<Operand>& operands, const Change& change) {
-  for (Operand& operand : operands) {
+void change_slots(std::vector<graph::Operand>& operands, const Change& change) {
+  for (graph::Operand& operand : operands) {
     if (operand.slot != none) operand.slot = change(operand.slot);
     change_slots(operand.items, change);
   }
 }
 
 /// None if it has no result that is a tensor.
-inline Index first_result(const Node& node) {
+inline Index first_result(const graph::Node& node) {
   if (node.results.empty()) return none;
-  const Operand& first = node.results.front();
+  const graph::Operand& first = node.results.front();
   return first.items.empty() ? first.slot : first.items.front().slot;
 }
 
 /// Whether its results may lie in the memory of its first argument.
-inline bool may_alias(const Node& node) {
+inline bool may_alias(const graph::Node& node) {
   const auto& returns = node.op->schema().returns();
   return (!returns.empty() && returns.front().alias_info() != nullptr) ||
-         may_be_view(find_builtin(node.op->schema().name()));
+         cost::may_be_view(cost::find_builtin(node.op->schema().name()));
 }
 
 /// For each slot, the slot whose memory it may be on.
-inline std::vector<Index> bases_of(const exported::Graph& graph) {
+inline std::vector<Index> bases_of(const graph::Graph& graph) {
   std::vector<Index> bases(graph.slots.size());
   for (Index slot = 0; slot < bases.size(); ++slot) bases[slot] = slot;
-  for (const Node& node : graph.nodes) {
+  for (const graph::Node& node : graph.nodes) {
     if (node.arguments.empty() || node.arguments[0].slot == none || !may_alias(node)) continue;
     for_each_slot(node.results, [&](Index slot) { bases[slot] = bases[node.arguments[0].slot]; });
   }
   return bases;
 }
 
-inline void for_each_written(const Node& node, const std::function<void(Index)>& visit) {
+inline void for_each_written(const graph::Node& node, const std::function<void(Index)>& visit) {
   const auto& parameters = node.op->schema().arguments();
   for (std::size_t at = 0; at < parameters.size(); ++at) {
-    if (is_written(parameters[at])) node.arguments[at].for_each_slot(visit);
+    if (observe::is_written(parameters[at])) node.arguments[at].for_each_slot(visit);
   }
 }
 
 /// Drops what the outputs do not depend on, and frees each value after its last use.
 inline void tidy(ProgramData& program) {
-  exported::Graph& graph = program.graph;
+  graph::Graph& graph = program.graph;
   const std::vector<Index> bases = bases_of(graph);
   std::vector<bool> needed(graph.slots.size());
   std::vector<bool> base_needed(graph.slots.size());
   for_each_slot(graph.outputs, [&](Index slot) { needed[slot] = base_needed[bases[slot]] = true; });
-  std::vector<Node> kept;
+  std::vector<graph::Node> kept;
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
     bool live = false;
     for_each_slot(node->results, [&](Index slot) { live |= needed[slot]; });
@@ -201,7 +205,7 @@ inline Tensors example_at(const ProgramData& program, std::int64_t batch) {
     Shape shape = inputs[at].sizes().vec();
     if (!program.batch_dims[at]) continue;
     shape[*program.batch_dims[at]] = batch;
-    inputs[at] = resized(inputs[at], shape);
+    inputs[at] = runtime::resized(inputs[at], shape);
   }
   return inputs;
 }
@@ -221,7 +225,8 @@ inline void check_inputs(const ProgramData& program, const Tensors& inputs) {
   const auto describe_all = [](const Tensors& tensors) {
     std::vector<std::string> parts;
     for (const at::Tensor& each : tensors)
-      parts.push_back(format_shape(each.sizes().vec()) + ":" + dtype_name(each.scalar_type()));
+      parts.push_back(format_shape(each.sizes().vec()) + ":" +
+                      observe::dtype_name(each.scalar_type()));
     return join(parts);
   };
   throw InputError(fmt::format(
@@ -230,11 +235,11 @@ inline void check_inputs(const ProgramData& program, const Tensors& inputs) {
 }
 
 /// Ready to run on these inputs.
-inline exported::Interpreter interpreter_for(const ProgramData& program, const Tensors& inputs,
-                                             std::vector<Recorder*> recorders = {}) {
+inline graph::Interpreter interpreter_for(const ProgramData& program, const Tensors& inputs,
+                                          std::vector<observe::Recorder*> recorders = {}) {
   check_inputs(program, inputs);
-  exported::Interpreter interpreter(program.graph, device_of(inputs).value_or(at::kCPU),
-                                    std::move(recorders));
+  graph::Interpreter interpreter(program.graph, observe::device_of(inputs).value_or(at::kCPU),
+                                 std::move(recorders));
   interpreter.set_extra_batch(program.batch_of(inputs) - program.batch_of(program.example));
   for (const auto& [slot, constant] : program.constants) interpreter.set(slot, constant.value);
   for (std::size_t at = 0; at < inputs.size(); ++at)
@@ -252,4 +257,4 @@ inline Tensors run_data(const ProgramData& program, const Tensors& inputs) {
   return tensors_in(interpreter_for(program, cloned(inputs)).run());
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

@@ -13,7 +13,7 @@
 #include <layerprof/support/range.hpp>
 #include <layerprof/variants/selection.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 /// Zeroes the smallest of these weights, which may share memory with others, in place.
 inline void zero_smallest(const Tensors& weights, double amount) {
@@ -46,7 +46,7 @@ inline ProgramData pruned(ProgramData program, const PruneOptions& options) {
   Rewriter rewriter(std::move(program));
   Tensors weights;
   std::set<const void*> seen;
-  ProgramData result = rewriter.run([&](Node& node) {
+  ProgramData result = rewriter.run([&](graph::Node& node) {
     const WeightView view = chosen_weight(rewriter, node, "convolution linear", options.layers);
     if (!view.tensor.defined()) return false;
     // What a cast gives is a copy, and the next pass would make it anew.
@@ -75,7 +75,7 @@ inline Tensors real_weights(const ProgramData& program) {
   }
   Rewriter rewriter(program);
   std::map<const void*, at::Tensor> floats;
-  for (const Node& node : rewriter.nodes()) {
+  for (const graph::Node& node : rewriter.nodes()) {
     const at::Tensor weight = is_one_of(name_of(node), "convolution linear")
                                   ? rewriter.weight(node.arguments[1]).tensor
                                   : at::Tensor();
@@ -85,4 +85,4 @@ inline Tensors real_weights(const ProgramData& program) {
   return weights;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

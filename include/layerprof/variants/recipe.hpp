@@ -14,7 +14,7 @@
 #include <layerprof/support/range.hpp>
 #include <layerprof/support/typed_number.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 enum class StepKind : std::uint8_t {
   fp32,
@@ -63,4 +63,4 @@ inline std::vector<RecipeStep> parse_recipe(std::string_view text) {
   return steps;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

@@ -20,26 +20,27 @@
 #include <layerprof/variants/recorded_casts.hpp>
 #include <layerprof/variants/transcriber.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 /// What the model returns for these tensors in place of its own.
 inline Tensors outputs_of(const Workload& workload, const Tensors& inputs) {
-  const BoundPass pass = bind_copies(with_inputs(workload, inputs), std::nullopt);
+  const runtime::BoundPass pass =
+      runtime::bind_copies(runtime::with_inputs(workload, inputs), std::nullopt);
   PassResult result;
   Undo undo;
   workload.runtime->instrument(nullptr, undo);
   try {
     pass.run(&result);
   } catch (const std::exception& error) {
-    std::throw_with_nested(ForwardError("the model failed: " + cause_of(error)));
+    std::throw_with_nested(ForwardError("the model failed: " + observe::cause_of(error)));
   }
   return result.tensors;
 }
 
 /// Every top-level operator of one pass, with the calls of modules that it ran in.
 inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& outputs) {
-  ProgramData program{.example = cloned(inputs_of(workload))};
-  const ModelMap* model = nullptr;
+  ProgramData program{.example = cloned(runtime::inputs_of(workload))};
+  const observe::ModelMap* model = nullptr;
   std::vector<std::size_t> autocast;
   std::exception_ptr failure;  // Ours, which must not pass for the model's.
   const auto bind = [&](const TensorMap& map) -> Pass {
@@ -48,7 +49,7 @@ inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& ou
         workload.bind([&](const at::Tensor& input) { return inputs.emplace_back(map(input)); });
     return [&, pass, inputs](PassResult* result) {
       Transcriber transcriber(program, *model, inputs, copies);
-      Observer observer(transcriber);
+      observe::Observer observer(transcriber);
       pass(result);
       const at::DisableRecordFunctionGuard unobserved;
       try {
@@ -62,7 +63,7 @@ inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& ou
       outputs = cloned(result->tensors);
     };
   };
-  Bench bench({workload.runtime, bind}, {});
+  runtime::Bench bench({workload.runtime, bind}, {});
   model = &bench.model();
   const trace::Trace trace = bench.record(false);
   if (failure) std::rethrow_exception(failure);
@@ -76,7 +77,7 @@ inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& ou
     }
   }
   program.graph.tree.modules = trace.modules;
-  for (const LayerFacts& facts : model->tree.facts)
+  for (const observe::LayerFacts& facts : model->tree.facts)
     program.graph.tree.facts.push_back({.kind = facts.kind, .end = facts.end});
   restore_dropped_casts(program);
   spell_out_autocast(program, autocast);
@@ -87,12 +88,13 @@ inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& ou
 /// That is float64, where every operator runs, and code that reads floats by pointer stays in
 /// bounds.
 inline void learn_casts(ProgramData& program, const Workload& workload) {
-  const bool native = dynamic_cast<const NativeRuntime*>(workload.runtime.get()) != nullptr;
-  const std::vector<Node>& nodes = program.graph.nodes;
-  if ((!native && dynamic_cast<const ScriptRuntime*>(workload.runtime.get()) == nullptr) ||
+  const bool native = dynamic_cast<const native::NativeRuntime*>(workload.runtime.get()) != nullptr;
+  const std::vector<graph::Node>& nodes = program.graph.nodes;
+  if ((!native &&
+       dynamic_cast<const torchscript::ScriptRuntime*>(workload.runtime.get()) == nullptr) ||
       main_dtype(program) != at::kFloat ||
       std::none_of(nodes.begin(), nodes.end(),
-                   [](const Node& node) { return dtype_argument(node) == at::kFloat; }))
+                   [](const graph::Node& node) { return dtype_argument(node) == at::kFloat; }))
     return;
   Tensors inputs = program.example;
   for (at::Tensor& input : inputs) {
@@ -102,8 +104,8 @@ inline void learn_casts(ProgramData& program, const Workload& workload) {
     Undo undo;
     widen_weights(workload.runtime->describe(), undo);
     Tensors outputs;
-    program.casts = casts_shown_by(program.graph,
-                                   transcribe(with_inputs(workload, inputs), false, outputs).graph);
+    program.casts = casts_shown_by(
+        program.graph, transcribe(runtime::with_inputs(workload, inputs), false, outputs).graph);
   } catch (const std::exception&) {
     return;  // It runs only in float32, so its casts are judged by their use.
   }
@@ -113,7 +115,7 @@ inline void learn_casts(ProgramData& program, const Workload& workload) {
 
 /// Whether it is a form of `index`, `where` or `repeat_interleave` whose result's size depends on
 /// values.
-inline bool sizes_by_values(const ProgramData& program, const Node& node) {
+inline bool sizes_by_values(const ProgramData& program, const graph::Node& node) {
   const std::string name = name_of(node);
   bool masks = false;
   if (name == "index")
@@ -129,7 +131,7 @@ inline void note_steering(ProgramData& program) {
   std::vector<bool> varies(bases.size());
   for (const Index input : program.graph.inputs) varies[input] = true;
   NameList places;
-  for (const Node& node : program.graph.nodes) {
+  for (const graph::Node& node : program.graph.nodes) {
     bool reads = false;
     for_each_slot(node.arguments, [&](Index slot) { reads |= varies[bases[slot]]; });
     if (!reads) continue;
@@ -154,30 +156,31 @@ inline void note_steering(ProgramData& program) {
 inline void protect_constants(ProgramData& program) {
   const std::vector<Index> bases = bases_of(program.graph);
   std::vector<Index> written;
-  for (const Node& node : program.graph.nodes) {
+  for (const graph::Node& node : program.graph.nodes) {
     for_each_written(node, [&](Index slot) {
       if (program.constants.contains(bases[slot])) written.push_back(bases[slot]);
     });
   }
-  std::vector<Node> copies;
+  std::vector<graph::Node> copies;
   for (const Index slot : written) {
     auto entry = program.constants.extract(slot);
     if (entry.empty()) continue;
     if (entry.mapped().module != none)
-      add_once(
+      analysis::add_once(
           program.notes,
           "The model changes its own state. This copy starts each pass from the recorded state.");
-    const Operand source = program.add_constant(std::move(entry.mapped()));
-    copies.push_back(Node{.op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::clone", ""),
-                          .arguments = {source, {}},
-                          .results = {{.slot = slot}}});
+    const graph::Operand source = program.add_constant(std::move(entry.mapped()));
+    copies.push_back(
+        graph::Node{.op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::clone", ""),
+                    .arguments = {source, {}},
+                    .results = {{.slot = slot}}});
   }
   program.graph.nodes.insert(program.graph.nodes.begin(), copies.begin(), copies.end());
 }
 
 /// Gives each integer that differs between two recordings its growth with the batch.
-inline bool fit_to_batch(std::vector<Operand>& ours, const std::vector<Operand>& theirs,
-                         std::int64_t more) {
+inline bool fit_to_batch(std::vector<graph::Operand>& ours,
+                         const std::vector<graph::Operand>& theirs, std::int64_t more) {
   if (ours.size() != theirs.size()) return false;
   for (std::size_t at = 0; at < ours.size(); ++at) {
     if (ours[at].constant.isInt() && theirs[at].constant.isInt()) {
@@ -190,17 +193,17 @@ inline bool fit_to_batch(std::vector<Operand>& ours, const std::vector<Operand>&
 
 /// Recorded at a second batch size, and checked at a third. Throws Error with the reason.
 inline ProgramData with_any_batch(ProgramData program, const Workload& workload,
-                                  const BatchDims& given) {
-  const std::vector<Shape> shapes = shapes_of(program.example);
-  program.batch_dims = batch_dims_of(shapes, given);
+                                  const runtime::BatchDims& given) {
+  const std::vector<Shape> shapes = runtime::shapes_of(program.example);
+  program.batch_dims = runtime::batch_dims_of(shapes, given);
   const std::int64_t batch = program.batch_of(program.example);
-  if (batch == 0) fail_without_batch(shapes);
+  if (batch == 0) runtime::fail_without_batch(shapes);
   const std::int64_t second = batch == 2 ? 4 : 2;
   Tensors outputs;
   ProgramData other =
-      transcribe(with_inputs(workload, example_at(program, second)), false, outputs);
+      transcribe(runtime::with_inputs(workload, example_at(program, second)), false, outputs);
   tidy(other);
-  std::vector<Node>& nodes = program.graph.nodes;
+  std::vector<graph::Node>& nodes = program.graph.nodes;
   bool alike = nodes.size() == other.graph.nodes.size();
   for (std::size_t at = 0; alike && at < nodes.size(); ++at) {
     alike = nodes[at].op == other.graph.nodes[at].op &&
@@ -210,7 +213,7 @@ inline ProgramData with_any_batch(ProgramData program, const Workload& workload,
   const Tensors third = example_at(program, batch == 3 ? 4 : 3);
   ProgramData trial = program;
   protect_constants(trial);
-  const Bench bench(workload, {});
+  const runtime::Bench bench(workload, {});
   if (relative_difference(outputs_of(workload, third), run_data(trial, third)) >
       rounding_of(program)) {
     throw Error("the model's sizes or constants do not follow the batch size in proportion.");
@@ -245,7 +248,7 @@ inline void check_on_other_values(ProgramData& program, const Workload& workload
   const Tensors other = similar_inputs(program.example, 0);
   Tensors wanted;
   try {
-    const Bench bench(workload, {});
+    const runtime::Bench bench(workload, {});
     wanted = outputs_of(workload, other);
     if (relative_difference(wanted, run_data(program, other)) <= rounding_of(program)) return;
   } catch (const std::exception&) {
@@ -258,7 +261,7 @@ inline void check_on_other_values(ProgramData& program, const Workload& workload
 }
 
 /// `for_variants` takes one more pass, for the sake of half precision.
-inline ProgramData record_data(const Workload& workload, const BatchDims& batch_dims,
+inline ProgramData record_data(const Workload& workload, const runtime::BatchDims& batch_dims,
                                bool for_variants = false) {
   if (workload.runtime->is_opaque() || workload.runtime->is_foreign()) {
     throw Error("only a native module, TorchScript or an exported program can be recorded.");
@@ -272,12 +275,12 @@ inline ProgramData record_data(const Workload& workload, const BatchDims& batch_
   try {
     program = with_any_batch(program, workload, batch_dims);
   } catch (const std::exception& error) {
-    program.why_fixed = cause_of(error);
+    program.why_fixed = observe::cause_of(error);
   }
   protect_constants(program);
   program = canonical(std::move(program));
   Undo undo;
-  keep_random_state(at::kCPU, undo);
+  runtime::keep_random_state(at::kCPU, undo);
   at::rand({16});  // The same random numbers again would hide that the model draws any.
   const double difference = relative_difference(outputs, run_data(program, program.example));
   if (difference > rounding_of(program)) {
@@ -293,4 +296,4 @@ inline ProgramData record_data(const Workload& workload, const BatchDims& batch_
   return program;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

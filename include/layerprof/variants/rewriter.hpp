@@ -13,15 +13,15 @@
 #include <layerprof/analysis/roles.hpp>
 #include <layerprof/variants/program_data.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 /// An argument for a new node: an operand, or a plain value.
-struct Given : Operand {
-  Given(const Operand& operand) : Operand(operand) {}
+struct Given : graph::Operand {
+  Given(const graph::Operand& operand) : graph::Operand(operand) {}
   Given() = default;
   template <class Value>
     requires std::is_constructible_v<c10::IValue, Value>
-  Given(Value value) : Operand{.constant = c10::IValue(std::move(value))} {}
+  Given(Value value) : graph::Operand{.constant = c10::IValue(std::move(value))} {}
 };
 
 /// A weight as a node sees it, after any views.
@@ -48,7 +48,7 @@ class Rewriter {
   }
 
   /// `replace` emits what stands for a node and returns true, or returns false to keep it.
-  ProgramData run(const std::function<bool(Node&)>& replace) {
+  ProgramData run(const std::function<bool(graph::Node&)>& replace) {
     const c10::NoGradGuard no_grad;
     for (Index at = 0; at < old_.size(); ++at) {
       calls_ = old_[at].calls;
@@ -65,15 +65,16 @@ class Rewriter {
 
   /// Adds a node to the current layer, and returns its first result. `name` may end in ".overload",
   /// and arguments that are left out take their defaults.
-  Operand emit(const std::string& name, const std::vector<Given>& arguments,
-               const Operand& result = {}) {
+  graph::Operand emit(const std::string& name, const std::vector<Given>& arguments,
+                      const graph::Operand& result = {}) {
     const std::vector<std::string> parts = split(name, ".");
     const std::string qualified = contains(name, "::") ? parts[0] : "aten::" + parts[0];
-    Node node{.op = c10::Dispatcher::singleton().findSchemaOrThrow(
-                  qualified.c_str(), parts.size() > 1 ? parts[1].c_str() : ""),
-              .arguments = {arguments.begin(), arguments.end()},
-              .results = {result.slot != none ? result : Operand{.slot = program.add_slot()}},
-              .calls = calls_};
+    graph::Node node{
+        .op = c10::Dispatcher::singleton().findSchemaOrThrow(
+            qualified.c_str(), parts.size() > 1 ? parts[1].c_str() : ""),
+        .arguments = {arguments.begin(), arguments.end()},
+        .results = {result.slot != none ? result : graph::Operand{.slot = program.add_slot()}},
+        .calls = calls_};
     const auto& parameters = node.op->schema().arguments();
     while (node.arguments.size() < parameters.size()) {
       node.arguments.push_back(
@@ -82,37 +83,38 @@ class Rewriter {
     return program.graph.nodes.emplace_back(std::move(node)).results.front();
   }
 
-  [[nodiscard]] const std::vector<Node>& nodes() const { return old_; }
+  [[nodiscard]] const std::vector<graph::Node>& nodes() const { return old_; }
 
   /// Null for an input or a constant.
-  [[nodiscard]] const Node* producer(const Operand& value) const {
+  [[nodiscard]] const graph::Node* producer(const graph::Operand& value) const {
     return value.slot >= producers_.size() || producers_[value.slot] == none
                ? nullptr
                : &old_[producers_[value.slot]];
   }
 
   /// The places of the nodes that read a value, with `none` for the program's outputs.
-  [[nodiscard]] const std::vector<Index>& readers(const Operand& value) const {
+  [[nodiscard]] const std::vector<Index>& readers(const graph::Operand& value) const {
     return readers_.at(value.slot);
   }
 
   /// The one node that reads a value, if it has one of these names and takes the value first.
-  [[nodiscard]] const Node* only_reader(const Operand& value, std::string_view names) const {
+  [[nodiscard]] const graph::Node* only_reader(const graph::Operand& value,
+                                               std::string_view names) const {
     const std::vector<Index>& all = readers(value);
     if (all.size() != 1 || all[0] == none) return nullptr;
-    const Node& node = old_[all[0]];
+    const graph::Node& node = old_[all[0]];
     return is_one_of(name_of(node), names) && node.arguments[0].slot == value.slot ? &node
                                                                                    : nullptr;
   }
 
   /// Leaves out a later node, whose work is merged into this one's. Returns its result.
-  Operand absorb(const Node& node) {
+  graph::Operand absorb(const graph::Node& node) {
     dropped_[static_cast<std::size_t>(&node - old_.data())] = true;
     return node.results.front();
   }
 
   /// Undefined unless the operand is a constant, or a view of one.
-  [[nodiscard]] WeightView weight(const Operand& operand) const {
+  [[nodiscard]] WeightView weight(const graph::Operand& operand) const {
     std::vector<Index> chain;
     Index slot = operand.slot;
     for (; !views_.contains(slot) && is_plain_view(producer({.slot = slot}));
@@ -131,20 +133,20 @@ class Rewriter {
   }
 
   /// A new weight that takes the place of `old`, under its name and a suffix.
-  Operand replace_weight(const WeightView& old, c10::IValue value, const std::string& suffix = "",
-                         Tensors unpacked = {}) {
+  graph::Operand replace_weight(const WeightView& old, c10::IValue value,
+                                const std::string& suffix = "", Tensors unpacked = {}) {
     return program.add_constant({std::move(value), old.source.module, old.source.name + suffix,
                                  old.source.parameter, false, std::move(unpacked)});
   }
 
-  static bool depends_on_batch(const std::vector<Operand>& operands) {
-    return std::any_of(operands.begin(), operands.end(), [](const Operand& each) {
+  static bool depends_on_batch(const std::vector<graph::Operand>& operands) {
+    return std::any_of(operands.begin(), operands.end(), [](const graph::Operand& each) {
       return each.per_batch != 0 || depends_on_batch(each.items);
     });
   }
 
  private:
-  static bool is_plain_view(const Node* node) {
+  static bool is_plain_view(const graph::Node* node) {
     return node != nullptr && may_alias(*node) && !node->op->schema().is_mutable() &&
            slots_in(node->arguments) == std::vector{node->arguments[0].slot} &&
            !depends_on_batch(node->arguments);
@@ -152,11 +154,11 @@ class Rewriter {
 
   /// What the node that makes `slot` makes of this tensor.
   [[nodiscard]] at::Tensor view_of(const at::Tensor& tensor, Index slot) const {
-    const Node& node = *producer({.slot = slot});
-    exported::Interpreter& interpreter =
-        interpreter_
-            ? *interpreter_
-            : interpreter_.emplace(program.graph, tensor.device(), std::vector<Recorder*>{});
+    const graph::Node& node = *producer({.slot = slot});
+    graph::Interpreter& interpreter = interpreter_
+                                          ? *interpreter_
+                                          : interpreter_.emplace(program.graph, tensor.device(),
+                                                                 std::vector<observe::Recorder*>{});
     if (interpreter.get(slot).isNone()) {
       interpreter.set(node.arguments[0].slot, tensor);
       interpreter.compute(node);
@@ -164,14 +166,14 @@ class Rewriter {
     return interpreter.get(slot).toTensor();
   }
 
-  std::vector<Node> old_;
+  std::vector<graph::Node> old_;
   std::vector<Index> producers_;
   std::vector<std::vector<Index>> readers_;
   std::vector<bool> dropped_;
-  std::vector<exported::ModuleCall> calls_;
+  std::vector<graph::ModuleCall> calls_;
   // So that each view is followed and computed once.
   mutable std::unordered_map<Index, WeightView> views_;
-  mutable std::optional<exported::Interpreter> interpreter_;
+  mutable std::optional<graph::Interpreter> interpreter_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

@@ -14,12 +14,13 @@
 #include <layerprof/observe/observer.hpp>
 #include <layerprof/variants/program_data.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
-class Transcriber final : public OpListener {
+class Transcriber final : public observe::OpListener {
  public:
   /// With `copies`, the program gets weights of its own.
-  Transcriber(ProgramData& program, const ModelMap& model, const Tensors& inputs, bool copies)
+  Transcriber(ProgramData& program, const observe::ModelMap& model, const Tensors& inputs,
+              bool copies)
       : program_(program),
         model_(model),
         copies_(copies),
@@ -30,12 +31,12 @@ class Transcriber final : public OpListener {
   void op_started(const c10::FunctionSchema& schema,
                   c10::ArrayRef<const c10::IValue> inputs) override {
     if (depth_++ > 0) return;
-    Node node{.op = c10::Dispatcher::singleton().findSchemaOrThrow(schema.name().c_str(),
-                                                                   schema.overload_name().c_str())};
+    graph::Node node{.op = c10::Dispatcher::singleton().findSchemaOrThrow(
+                         schema.name().c_str(), schema.overload_name().c_str())};
     const std::size_t count = schema.arguments().size();
     const bool only_shapes = may_alias(node) && !schema.is_mutable();
     for (std::size_t at = 0; at < count; ++at) {
-      const bool written = is_written(schema.arguments()[at]);
+      const bool written = observe::is_written(schema.arguments()[at]);
       node.arguments.push_back(read(inputs[inputs.size() - count + at],
                                     written || (only_shapes && name_of(node) != "to")));
     }
@@ -50,7 +51,7 @@ class Transcriber final : public OpListener {
                 const std::vector<c10::IValue>& outputs) override {
     if (depth_ == 0) return;
     if (--depth_ > 0) return;
-    Node& node = program_.graph.nodes.back();
+    graph::Node& node = program_.graph.nodes.back();
     const std::size_t count = std::min(schema.returns().size(), outputs.size());
     for (std::size_t at = outputs.size() - count; at < outputs.size(); ++at)
       node.results.push_back(write(outputs[at]));
@@ -82,7 +83,7 @@ class Transcriber final : public OpListener {
   Index track(const at::Tensor& tensor) {
     const Index slot = program_.add_slot();
     program_.graph.slots[slot].tensor = {.dtype = tensor.scalar_type(),
-                                         .shape = describe_tensor(tensor).shape};
+                                         .shape = observe::describe_tensor(tensor).shape};
     known_.insert_or_assign(tensor.unsafeGetTensorImpl(),
                             Known{slot, decltype(Known::reference)(tensor.getIntrusivePtr())});
     return slot;
@@ -114,7 +115,7 @@ class Transcriber final : public OpListener {
     return slot;
   }
 
-  Operand read(const c10::IValue& value, bool unread) {
+  graph::Operand read(const c10::IValue& value, bool unread) {
     if (value.isObject())
       throw Error(
           "it has weights that are packed for a quantized or oneDNN kernel. Start from the float "
@@ -126,21 +127,21 @@ class Transcriber final : public OpListener {
     }
     if (value.isTensor()) return {};
     if (!value.isList()) return {.constant = value};
-    Operand list{.is_list = true};
+    graph::Operand list{.is_list = true};
     for (const c10::IValue& item : value.toListRef()) list.items.push_back(read(item, unread));
     return list;
   }
 
-  Operand write(const c10::IValue& value) {
+  graph::Operand write(const c10::IValue& value) {
     if (value.isTensor() && value.toTensor().defined()) return {.slot = track(value.toTensor())};
-    Operand list{.is_list = value.isTensorList()};
+    graph::Operand list{.is_list = value.isTensorList()};
     for (std::size_t at = 0; list.is_list && at < value.toListRef().size(); ++at)
       list.items.push_back(write(value.toListRef()[at]));
     return list;
   }
 
   ProgramData& program_;
-  const ModelMap& model_;
+  const observe::ModelMap& model_;
   bool copies_;
   std::vector<Index> weight_slots_;
   std::unordered_map<const void*, Known> known_;
@@ -149,4 +150,4 @@ class Transcriber final : public OpListener {
   std::size_t depth_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

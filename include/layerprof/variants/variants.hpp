@@ -15,52 +15,52 @@
 #include <layerprof/variants/static_int8.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::variants {
 
 inline Program record_workload(const Workload& workload, const RecordOptions& options) {
   return Program(record_data(workload, options.batch_dims, true));
 }
 
-}  // namespace detail
+}  // namespace detail::variants
 
 inline Program dynamic_int8(const Program& program, const LayerChoice& layers) {
-  return Program(detail::dynamically_quantized(data_of(program), layers));
+  return Program(detail::variants::dynamically_quantized(data_of(program), layers));
 }
 
 inline Program static_int8(const Program& program, const std::vector<Batch>& calibration,
                            const LayerChoice& layers) {
-  return Program(detail::StaticQuantizer::apply(data_of(program), calibration, layers));
+  return Program(detail::variants::StaticQuantizer::apply(data_of(program), calibration, layers));
 }
 
 inline Program to_bf16(const Program& program) {
-  return Program(detail::in_dtype(data_of(program), at::kBFloat16));
+  return Program(detail::variants::in_dtype(data_of(program), at::kBFloat16));
 }
 inline Program to_fp16(const Program& program) {
-  return Program(detail::in_dtype(data_of(program), at::kHalf));
+  return Program(detail::variants::in_dtype(data_of(program), at::kHalf));
 }
 inline Program channels_last(const Program& program) {
-  return Program(detail::in_channels_last(data_of(program)));
+  return Program(detail::variants::in_channels_last(data_of(program)));
 }
 
 inline Program fold_batch_norm(const Program& program) {
-  detail::ProgramData result = detail::folded(data_of(program));
+  detail::variants::ProgramData result = detail::variants::folded(data_of(program));
   if (result.graph.nodes.size() == data_of(program).graph.nodes.size())
     throw Error("the model has no batch norm straight after a convolution.");
   return Program(std::move(result));
 }
 
 inline Program prune(const Program& program, const PruneOptions& options) {
-  return Program(detail::pruned(data_of(program), options));
+  return Program(detail::variants::pruned(data_of(program), options));
 }
 
 inline double sparsity(const Program& program) {
   std::int64_t zeros = 0;
   std::int64_t all = 0;
-  for (const at::Tensor& weight : detail::real_weights(data_of(program))) {
+  for (const at::Tensor& weight : detail::variants::real_weights(data_of(program))) {
     zeros += weight.eq(0).sum().item<std::int64_t>();
     all += weight.numel();
   }
-  return detail::percent(zeros, all) / 100;
+  return detail::analysis::percent(zeros, all) / 100;
 }
 
 }  // namespace layerprof

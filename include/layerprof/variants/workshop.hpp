@@ -13,7 +13,7 @@
 #include <layerprof/variants/recipe.hpp>
 #include <layerprof/variants/variants.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::variants {
 
 /// A variant that is ready to be measured.
 struct Entry {
@@ -56,7 +56,7 @@ inline Program apply_step(const Program& program, const RecipeStep& step,
 class Workshop {
  public:
   Workshop(Workload original, std::vector<Batch> calibration, std::vector<std::string> skip,
-           const BatchDims& batch_dims)
+           const runtime::BatchDims& batch_dims)
       : original_(std::move(original)),
         calibration_(std::move(calibration)),
         layers_{std::move(skip)} {
@@ -70,7 +70,7 @@ class Workshop {
     } catch (const ForwardError&) {
       throw;
     } catch (const std::exception& error) {
-      failure_ = "the model cannot be recorded: " + cause_of(error);
+      failure_ = "the model cannot be recorded: " + observe::cause_of(error);
       return;
     }
     check_choice(weighted_layers(data_of(*program_)), layers_);
@@ -82,7 +82,7 @@ class Workshop {
   [[nodiscard]] FileVariants* file() const { return file_.get(); }
 
   [[nodiscard]] std::vector<Batch> calibration() const {
-    return calibration_.empty() ? std::vector<Batch>{inputs_of(original_)} : calibration_;
+    return calibration_.empty() ? std::vector<Batch>{runtime::inputs_of(original_)} : calibration_;
   }
 
   /// An empty recipe changes nothing. Throws Error.
@@ -96,7 +96,7 @@ class Workshop {
 
   [[nodiscard]] Entry entry_of(const LoadedModel& model, std::vector<std::string> notes) const {
     Arguments arguments;
-    for (const at::Tensor& input : inputs_of(original_)) arguments.push_back({"", input});
+    for (const at::Tensor& input : runtime::inputs_of(original_)) arguments.push_back({"", input});
     return {make_workload(model, arguments), std::move(notes)};
   }
 
@@ -134,4 +134,4 @@ class Workshop {
   std::string failure_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::variants

@@ -7,7 +7,7 @@
 #include <layerprof/api/complexity.hpp>
 #include <layerprof/workflows/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
 inline Complexity count_once(const Workload& workload, const CostTable& costs) {
   Profile profile =
@@ -25,14 +25,15 @@ inline Complexity count_once(const Workload& workload, const CostTable& costs) {
           std::move(profile)};
 }
 
-inline ParameterReport parameters_of(const Runtime& runtime) {
-  if (runtime.is_opaque()) throw UsageError(opaque_model_message);
-  const LayerTree tree = runtime.layers();
-  ParameterReport report = list_weights(tree.modules, tree.weights);
-  for (const trace::Doubt& doubt : tree.doubts) add_caveat(report, doubt);
-  if (!tree.weights_as_used) add_caveat(report, doubt_integer_matrices(tree.weights));
+inline ParameterReport parameters_of(const runtime::Runtime& runtime) {
+  if (runtime.is_opaque()) throw UsageError(runtime::opaque_model_message);
+  const observe::LayerTree tree = runtime.layers();
+  ParameterReport report = analysis::list_weights(tree.modules, tree.weights);
+  for (const trace::Doubt& doubt : tree.doubts) analysis::add_caveat(report, doubt);
+  if (!tree.weights_as_used)
+    analysis::add_caveat(report, analysis::doubt_integer_matrices(tree.weights));
   report.serialized_bytes = runtime.serialized_bytes();
   return report;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

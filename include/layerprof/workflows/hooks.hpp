@@ -8,18 +8,19 @@
 #include <layerprof/runtime/hooked_pass.hpp>
 #include <layerprof/runtime/model.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
-inline std::shared_ptr<const ModelMap> map_of(const Runtime& runtime) {
-  return std::make_shared<const ModelMap>(runtime.describe());
+inline std::shared_ptr<const observe::ModelMap> map_of(const runtime::Runtime& runtime) {
+  return std::make_shared<const observe::ModelMap>(runtime.describe());
 }
 
-inline std::shared_ptr<HookedPass> start_pass(Runtime& runtime, const ModelMap& model,
-                                              const HookList& hooks, const Tensors& inputs,
-                                              std::uintptr_t stack_mark) {
-  return std::make_shared<HookedPass>(runtime, model, hooks, inputs, stack_mark);
+inline std::shared_ptr<runtime::HookedPass> start_pass(runtime::Runtime& runtime,
+                                                       const observe::ModelMap& model,
+                                                       const HookList& hooks, const Tensors& inputs,
+                                                       std::uintptr_t stack_mark) {
+  return std::make_shared<runtime::HookedPass>(runtime, model, hooks, inputs, stack_mark);
 }
 
-inline void finish_pass(HookedPass& pass, const Tensors& outputs) { pass.finish(outputs); }
+inline void finish_pass(runtime::HookedPass& pass, const Tensors& outputs) { pass.finish(outputs); }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

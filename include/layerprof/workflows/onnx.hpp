@@ -24,7 +24,7 @@ struct OnnxExport {
   std::vector<std::string> notes{};
 };
 
-namespace detail {
+namespace detail::workflows {
 
 inline constexpr const char* provider_needs_onnx =
     "a provider runs only ONNX models. Export this one first.";
@@ -32,12 +32,14 @@ inline constexpr const char* provider_needs_onnx =
 inline OnnxExport export_workload(const Workload& workload, const std::filesystem::path& path,
                                   OnnxExportOptions options) {
   check_writable(path);
-  if (options.input_names.empty() && workload.input_names.size() == inputs_of(workload).size())
+  if (options.input_names.empty() &&
+      workload.input_names.size() == runtime::inputs_of(workload).size())
     options.input_names = workload.input_names;
-  const ProgramData program = record_data(workload, options.batch_dims);
-  const Bench bench(workload, {});
-  const onnx_file::VerifiedExport made = onnx_file::Exporter::run(
-      program, options, {}, [&](const Tensors& inputs) { return outputs_of(workload, inputs); });
+  const variants::ProgramData program = variants::record_data(workload, options.batch_dims);
+  const runtime::Bench bench(workload, {});
+  const onnx_export::VerifiedExport made = onnx_export::Exporter::run(
+      program, options, {},
+      [&](const Tensors& inputs) { return variants::outputs_of(workload, inputs); });
   const std::string bytes = made.proto().SerializeAsString();
   OnnxExport result{std::ssize(bytes), made.proto().graph().node_size(), made.relative_error,
                     program.notes};
@@ -46,31 +48,32 @@ inline OnnxExport export_workload(const Workload& workload, const std::filesyste
   return result;
 }
 
-inline onnx_file::VerifiedExport export_program(const Program& program,
-                                                const OnnxOptions& options) {
-  const ProgramData& data = data_of(program);
-  return onnx_file::Exporter::run(data, {.dynamic_batch = program.takes_any_batch()},
-                                  onnx_file::settings_of(options),
-                                  [&](const Tensors& inputs) { return run_data(data, inputs); });
+inline onnx_export::VerifiedExport export_program(const Program& program,
+                                                  const OnnxOptions& options) {
+  const variants::ProgramData& data = data_of(program);
+  return onnx_export::Exporter::run(
+      data, {.dynamic_batch = program.takes_any_batch()}, onnx_file::settings_of(options),
+      [&](const Tensors& inputs) { return variants::run_data(data, inputs); });
 }
 
 /// An ONNX file stays what it is, and takes these options.
-inline Entry onnx_entry(Workshop& shop, const OnnxOptions& options, const std::string& steps) {
-  Entry source = shop.build(steps);
+inline variants::Entry onnx_entry(variants::Workshop& shop, const OnnxOptions& options,
+                                  const std::string& steps) {
+  variants::Entry source = shop.build(steps);
   if (!source.program) {
     const auto& file = dynamic_cast<const onnx_file::OnnxRuntime&>(*source.workload.runtime);
     onnx_file::SessionSettings settings = onnx_file::settings_of(options);
     settings.folder = file.settings_now().folder;
     return shop.entry_of(onnx_file::loaded_model_of(file.proto(), settings, ""), source.notes);
   }
-  const onnx_file::VerifiedExport made = export_program(*source.program, options);
+  const onnx_export::VerifiedExport made = export_program(*source.program, options);
   source.notes.insert(source.notes.end(), made.notes.begin(), made.notes.end());
-  Entry entry = shop.entry_of(made.model, source.notes);
+  variants::Entry entry = shop.entry_of(made.model, source.notes);
   entry.pruned = source.pruned;
   return entry;
 }
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 /// `load_onnx` for a file that ends in .onnx, `load_qnn_context` for such a .bin, and else
 /// `load_model`. Throws InputError, also for options that are not for this format.
@@ -81,7 +84,7 @@ inline LoadedModel load_any_model(const std::filesystem::path& path,
   const bool context = ending == ".bin" && detail::is_qnn_context(detail::naming_file(
                                                path, [&] { return detail::read_head(path); }));
   if (!context && ending != ".onnx") {
-    if (onnx.provider) throw InputError(detail::provider_needs_onnx);
+    if (onnx.provider) throw InputError(detail::workflows::provider_needs_onnx);
     return load_model(path, options);
   }
   if (options.method != "forward") throw InputError("an ONNX model has only forward.");
@@ -94,20 +97,21 @@ inline LoadedModel load_any_model(const std::filesystem::path& path,
 template <class Model, class Inputs>
 OnnxExport export_onnx(Model&& model, Inputs&& inputs, const std::filesystem::path& path,
                        const OnnxExportOptions& options = {}) {
-  return detail::export_workload(
+  return detail::workflows::export_workload(
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), path,
       options);
 }
 
 /// The program in ONNX Runtime, without a file, and with a dynamic batch if it takes any.
 inline LoadedModel to_onnx(const Program& program, const OnnxOptions& options = {}) {
-  return detail::export_program(program, options).model;
+  return detail::workflows::export_program(program, options).model;
 }
 
 /// For CompareOptions::variants: the model in ONNX Runtime, after any steps such as "prune".
 inline Variant onnx_variant(const OnnxOptions& options = {}, const std::string& steps = "") {
-  return {steps.empty() ? "onnx" : steps + "+onnx", {[options, steps](detail::Workshop& shop) {
-            return detail::onnx_entry(shop, options, steps);
+  return {steps.empty() ? "onnx" : steps + "+onnx",
+          {[options, steps](detail::variants::Workshop& shop) {
+            return detail::workflows::onnx_entry(shop, options, steps);
           }}};
 }
 

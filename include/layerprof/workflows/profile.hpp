@@ -13,11 +13,11 @@
 #include <layerprof/runtime/make_workload.hpp>
 #include <layerprof/workflows/benchmark.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
 /// The one row of a model that is compiled code.
-inline Profile profile_as_a_whole(Bench& bench, const SamplingPlan& plan) {
-  LoadWatch watch = load_watch_for(bench.device());
+inline Profile profile_as_a_whole(runtime::Bench& bench, const measure::SamplingPlan& plan) {
+  measure::LoadWatch watch = observe::load_watch_for(bench.device());
   const BenchmarkResult whole = run_benchmark(bench, plan, 0, &watch);
   Profile profile;
   profile.model = whole.model;
@@ -30,42 +30,42 @@ inline Profile profile_as_a_whole(Bench& bench, const SamplingPlan& plan) {
   layer.name = layer.type = profile.containers.front().type;
   layer.calls = 1;
   layer.speed_ms = profile.totals.speed_ms = profile.latency.p50_ms;
-  const std::vector<double> ordered = sorted(whole.samples_ms);
-  layer.speed_p25_ms = quantile(ordered, 0.25);
-  layer.speed_p75_ms = quantile(ordered, 0.75);
-  set_shares(layer, profile.totals);
+  const std::vector<double> ordered = measure::sorted(whole.samples_ms);
+  layer.speed_p25_ms = measure::quantile(ordered, 0.25);
+  layer.speed_p75_ms = measure::quantile(ordered, 0.75);
+  analysis::set_shares(layer, profile.totals);
   profile.warnings = whole.warnings;
-  profile.warnings.emplace_back(opaque_model_message);
+  profile.warnings.emplace_back(runtime::opaque_model_message);
   return profile;
 }
 
 /// Times come from the engine's own profiler, in passes that take turns with bare ones.
-inline Profile profile_foreign(Bench& bench, const SamplingPlan& plan,
+inline Profile profile_foreign(runtime::Bench& bench, const measure::SamplingPlan& plan,
                                const ProfileOptions& options) {
   trace::Trace trace = bench.record(false);
   const auto timer = bench.runtime().node_timer(bench.bind().inputs);
-  Sampler sampler(plan);
-  const Subject bare = [&] { return bench.time_bare(); };
-  const Warmup warmup = sampler.warm_up(bare);
-  LoadWatch watch = load_watch_for(bench.device());
+  measure::Sampler sampler(plan);
+  const measure::Subject bare = [&] { return bench.time_bare(); };
+  const measure::Warmup warmup = sampler.warm_up(bare);
+  measure::LoadWatch watch = observe::load_watch_for(bench.device());
   const std::vector<Timing> timings = sampler.sample(
       {[&] { return watch.sample(bare); }, [&] { return timer->run(); }}, {.bursts = true});
-  const NodeTimes nodes = timer->finish();
+  const measure::NodeTimes nodes = timer->finish();
   trace.doubts.insert(trace.doubts.end(), nodes.doubts.begin(), nodes.doubts.end());
-  Measurement measurement{timings[0],
-                          nodes.passes,
-                          nodes.passes,
-                          timings[1].p50_ms,
-                          0,
-                          warnings_of(timings[0], warmup)};
+  analysis::Measurement measurement{timings[0],
+                                    nodes.passes,
+                                    nodes.passes,
+                                    timings[1].p50_ms,
+                                    0,
+                                    measure::warnings_of(timings[0], warmup)};
   measurement.load = watch.load();
   measurement.latency.warmup = std::ssize(warmup.times_ms);
-  warn_of_interruption(measurement.latency, measurement.warnings);
+  measure::warn_of_interruption(measurement.latency, measurement.warnings);
   measurement.warnings.insert(measurement.warnings.end(), nodes.warnings.begin(),
                               nodes.warnings.end());
-  Profile profile =
-      build_profile(trace, options.metrics, options.costs, measurement, options.operators);
-  add_providers(profile, nodes);
+  Profile profile = analysis::build_profile(trace, options.metrics, options.costs, measurement,
+                                            options.operators);
+  analysis::add_providers(profile, nodes);
   return profile;
 }
 
@@ -74,12 +74,12 @@ inline std::optional<Profile> profile_without_running(const Workload& workload,
                                                       const ProfileOptions& options) {
   const bool can_run = workload.runtime->why_it_cannot_run().empty();
   if (options.operators && can_run) return std::nullopt;
-  const Tensors inputs = inputs_of(workload);
+  const Tensors inputs = runtime::inputs_of(workload);
   std::optional<trace::Trace> trace = workload.runtime->trace_without_running(inputs);
   if (!trace) return std::nullopt;
   // Real values are no way out for a model that cannot run, which has doubts of its own.
-  if (can_run) doubt_steering(*trace, which_are_made_up(inputs));
-  return build_profile(*trace, options.metrics, options.costs, {}, options.operators);
+  if (can_run) analysis::doubt_steering(*trace, observe::which_are_made_up(inputs));
+  return analysis::build_profile(*trace, options.metrics, options.costs, {}, options.operators);
 }
 
 inline Profile profile_layers(const Workload& workload, const ProfileOptions& options) {
@@ -90,19 +90,19 @@ inline Profile profile_layers(const Workload& workload, const ProfileOptions& op
   if (options.metrics.empty()) {
     throw UsageError("no metrics to profile. Choose from: speed, memory, size, compute.");
   }
-  const SamplingPlan plan = plan_of(options);
+  const measure::SamplingPlan plan = measure::plan_of(options);
   const bool opaque = workload.runtime->is_opaque();
   if (opaque && (!wants(Metric::speed) || options.operators))
-    throw UsageError(opaque_model_message);
+    throw UsageError(runtime::opaque_model_message);
 
-  if (options.device) require_device(*options.device);
+  if (options.device) observe::require_device(*options.device);
   if (!wants(Metric::speed) && !wants(Metric::memory)) {
     if (std::optional<Profile> profile = profile_without_running(workload, options))
       return std::move(*profile);
   }
 
-  Bench bench(workload,
-              {.device = options.device, .threads = options.threads, .eval = options.eval});
+  runtime::Bench bench(
+      workload, {.device = options.device, .threads = options.threads, .eval = options.eval});
   Profile profile;
   if (opaque) {
     profile = profile_as_a_whole(bench, plan);
@@ -110,10 +110,11 @@ inline Profile profile_layers(const Workload& workload, const ProfileOptions& op
     profile = profile_foreign(bench, plan, options);
   } else {
     trace::Trace trace = bench.record(wants(Metric::memory), options.operators);
-    const Measurement measurement = wants(Metric::speed)
-                                        ? LayerTiming(bench, trace, options.operators).measure(plan)
-                                        : Measurement{};
-    profile = build_profile(trace, options.metrics, options.costs, measurement, options.operators);
+    const analysis::Measurement measurement =
+        wants(Metric::speed) ? runtime::LayerTiming(bench, trace, options.operators).measure(plan)
+                             : analysis::Measurement{};
+    profile = analysis::build_profile(trace, options.metrics, options.costs, measurement,
+                                      options.operators);
   }
   profile.context = bench.context();
   return profile;
@@ -126,22 +127,22 @@ inline Profile profile_what_can_be(const Workload& workload, const ProfileOption
   ProfileOptions counting = options;
   counting.metrics = {Metric::size, Metric::compute};
   Profile profile = profile_layers(workload, counting);
-  profile.warnings.push_back(not_run_warning + cause);
+  profile.warnings.push_back(analysis::not_run_warning + cause);
   return profile;
 }
 
 inline Profile run_profile(const Workload& workload, const ProfileOptions& options) {
-  check_limits(options.bound_limits);
-  check_grouping(options.rows, options.metrics);
+  analysis::check_limits(options.bound_limits);
+  analysis::check_grouping(options.rows, options.metrics);
   Profile profile = profile_what_can_be(workload, options);
   if (!workload.name.empty()) profile.model = workload.name;
   if (workload.runtime->is_foreign() && !profile.has(Metric::speed)) {
-    if (const auto places = workload.runtime->placement(inputs_of(workload)))
-      add_providers(profile, *places);
+    if (const auto places = workload.runtime->placement(runtime::inputs_of(workload)))
+      analysis::add_providers(profile, *places);
   }
   set_bounds(profile, options.bound_limits);
   if (options.rows.mode == Mode::raw) return profile;
   return group(profile, options.rows);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

@@ -20,60 +20,62 @@
 
 namespace layerprof {
 
-namespace detail {
+namespace detail::workflows {
 
 struct Service {
-  Service(std::shared_ptr<Runtime> watched, std::int64_t sample_every)
+  Service(std::shared_ptr<runtime::Runtime> watched, std::int64_t sample_every)
       : runtime(std::move(watched)),
         model(runtime->describe()),
-        device(require_device(runtime->device())),
+        device(observe::require_device(runtime->device())),
         tally(sample_every) {}
 
-  std::shared_ptr<Runtime> runtime;
-  ModelMap model;
+  std::shared_ptr<runtime::Runtime> runtime;
+  observe::ModelMap model;
   c10::Device device;
-  ServiceTally tally;
+  analysis::ServiceTally tally;
   double observer_ms = 0;
 };
 
 struct RequestWatch {
   int exceptions = std::uncaught_exceptions();
-  std::optional<Recording> recording;
-  std::optional<OpTimer> timer;
+  std::optional<observe::Recording> recording;
+  std::optional<observe::OpTimer> timer;
 };
 
-inline std::shared_ptr<Service> start_service(std::shared_ptr<Runtime> runtime,
+inline std::shared_ptr<Service> start_service(std::shared_ptr<runtime::Runtime> runtime,
                                               const ServiceOptions& options) {
   if (options.sample_every < 1)
     throw UsageError(fmt::format("sample_every must be at least 1, not {}.", options.sample_every));
-  if (runtime->is_opaque()) throw UsageError(opaque_model_message);
+  if (runtime->is_opaque()) throw UsageError(runtime::opaque_model_message);
   auto service = std::make_shared<Service>(std::move(runtime), options.sample_every);
   if (service->device.is_cpu())
-    service->observer_ms = OpTimer(service->device, {.weights_of = &service->model}).calibrate_ms();
+    service->observer_ms =
+        observe::OpTimer(service->device, {.weights_of = &service->model}).calibrate_ms();
   return service;
 }
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 inline ServiceProfile ServiceProfiler::snapshot() const {
   ServiceProfile profile = service_->tally.snapshot();
   profile.model = service_->model.tree.modules.front().type;
-  profile.context = detail::context_of(service_->device);
+  profile.context = detail::runtime::context_of(service_->device);
   return profile;
 }
 
 inline void ServiceProfiler::reset() { service_->tally.reset(); }
 
 inline void RequestScope::begin(std::uintptr_t stack_mark) {
-  using Duty = detail::ServiceTally::Duty;
+  using Duty = detail::analysis::ServiceTally::Duty;
   const Duty duty = service_.tally.next_request();
   if (duty == Duty::none) return;
-  watch_ = std::make_shared<detail::RequestWatch>();
+  watch_ = std::make_shared<detail::workflows::RequestWatch>();
   if (duty == Duty::learn) {
-    watch_->recording.emplace(service_.model, detail::RecorderOptions{}, detail::Tensors{},
+    watch_->recording.emplace(service_.model, detail::observe::RecorderOptions{}, detail::Tensors{},
                               stack_mark);
   } else {
-    watch_->timer.emplace(service_.device, detail::OpTimerOptions{.weights_of = &service_.model})
+    watch_->timer
+        .emplace(service_.device, detail::observe::OpTimerOptions{.weights_of = &service_.model})
         .start();
   }
 }

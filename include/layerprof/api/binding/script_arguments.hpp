@@ -6,7 +6,7 @@
 
 #include <layerprof/api/binding/tensors.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline api {
 
 /// The arguments of a call of a TorchScript method.
 struct ScriptArguments {
@@ -33,4 +33,4 @@ struct ScriptArguments {
   void add(const torch::jit::Kwargs& values) { keywords.insert(values.begin(), values.end()); }
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline api

@@ -22,7 +22,7 @@ struct Keyword {
   c10::IValue value;
 };
 
-namespace detail {
+namespace detail::inline api {
 
 using Tensors = std::vector<at::Tensor>;
 
@@ -43,11 +43,19 @@ concept Collection = requires(const T& value) {
   requires std::is_class_v<std::remove_cvref_t<decltype(*value.begin())>>;
 };
 
+}  // namespace detail::inline api
+
+namespace detail::observe {
+
 LAYERPROF_API void gather_ivalue(const c10::IValue& value, Tensors& found);
 
 LAYERPROF_API void gather_any(const torch::nn::AnyValue& value, Tensors& found);
 
 LAYERPROF_API c10::IValue map_ivalue(const c10::IValue& value, const TensorMap& map);
+
+}  // namespace detail::observe
+
+namespace detail::inline api {
 
 /// Appends the tensors in a value, in order. A type that it does not know adds none.
 template <class T>
@@ -55,11 +63,11 @@ void gather(const T& value, Tensors& found) {
   if constexpr (std::is_same_v<T, at::Tensor>) {
     if (value.defined()) found.push_back(value);
   } else if constexpr (std::is_same_v<T, c10::IValue>) {
-    gather_ivalue(value, found);
+    observe::gather_ivalue(value, found);
   } else if constexpr (std::is_same_v<T, torch::nn::AnyValue>) {
-    gather_any(value, found);
+    observe::gather_any(value, found);
   } else if constexpr (std::is_same_v<T, Keyword>) {
-    gather_ivalue(value.value, found);
+    observe::gather_ivalue(value.value, found);
   } else if constexpr (TupleLike<T>) {
     std::apply([&](const auto&... items) { (gather(items, found), ...); }, value);
   } else if constexpr (OptionalLike<T>) {
@@ -84,13 +92,13 @@ void replace_tensors(T& value, const TensorMap& map) {
   if constexpr (std::is_same_v<T, at::Tensor>) {
     if (value.defined()) value = map(value);
   } else if constexpr (std::is_same_v<T, c10::IValue>) {
-    value = map_ivalue(value, map);
+    value = observe::map_ivalue(value, map);
   } else if constexpr (std::is_same_v<T, Keyword>) {
-    value.value = map_ivalue(value.value, map);
+    value.value = observe::map_ivalue(value.value, map);
   } else if constexpr (std::is_const_v<T>) {
     // A map's key.
   } else if constexpr (requires { value = value.copy(); }) {  // c10::List and c10::Dict
-    value = map_ivalue(c10::IValue(value), map).template to<T>();
+    value = observe::map_ivalue(c10::IValue(value), map).template to<T>();
   } else if constexpr (TupleLike<T>) {
     std::apply([&](auto&... items) { (replace_tensors(items, map), ...); }, value);
   } else if constexpr (OptionalLike<T>) {
@@ -102,6 +110,6 @@ void replace_tensors(T& value, const TensorMap& map) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline api
 
 }  // namespace layerprof

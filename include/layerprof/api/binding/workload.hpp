@@ -17,7 +17,7 @@
 #include <layerprof/support/input_spec.hpp>
 #include <layerprof/support/undo.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline api {
 
 /// What a pass returned. The value is kept whole, so that the tensors in it stay alive even where
 /// its type hides them.
@@ -31,7 +31,7 @@ using Pass = std::function<void(PassResult*)>;
 
 /// A model with its inputs, with their C++ types erased.
 struct Workload {
-  std::shared_ptr<Runtime> runtime;
+  std::shared_ptr<runtime::Runtime> runtime;
   /// Makes a pass whose input tensors have gone through the map.
   std::function<Pass(const TensorMap&)> bind;
   // A loaded model has these.
@@ -39,11 +39,19 @@ struct Workload {
   std::vector<std::string> input_names{};
 };
 
+}  // namespace layerprof::detail::inline api
+
+namespace layerprof::detail::runtime {
+
 /// On the model's device.
 LAYERPROF_API at::Tensor make_input(const Runtime& runtime, const InputSpec& spec,
                                     std::uint64_t seed);
 
 LAYERPROF_API void keep_random_state(c10::Device device, Undo& undo);
+
+}  // namespace layerprof::detail::runtime
+
+namespace layerprof::detail::inline api {
 
 template <class Forward, class... Args>
 auto call_untyped(Forward& forward, Args&... args) {
@@ -76,11 +84,11 @@ Workload erase_types(Runnable<Forward> model, std::tuple<Args...> arguments) {
 /// Turns an InputSpec into a tensor, and leaves other arguments as they are.
 template <bool TakesKeywords>
 struct InputMaker {
-  const Runtime& runtime;
+  const runtime::Runtime& runtime;
   std::uint64_t seed = 0;
 
   auto operator()(const InputSpec& spec) {
-    at::Tensor tensor = make_input(runtime, spec, seed++);
+    at::Tensor tensor = runtime::make_input(runtime, spec, seed++);
     if constexpr (TakesKeywords) {
       return Keyword{spec.name, tensor};
     } else {
@@ -118,7 +126,7 @@ Workload make_workload(Model&& model, Inputs&&... inputs) {
   if constexpr (single && ((std::is_invocable_v<Inputs> && !ModuleHolder<Inputs>) && ...)) {
     // Making the inputs must not use up the program's random numbers.
     Undo undo;
-    keep_random_state(at::kCPU, undo);
+    runtime::keep_random_state(at::kCPU, undo);
     return make_workload(std::forward<Model>(model), std::invoke(inputs...));
   } else if constexpr (single && (TupleLike<std::remove_cvref_t<Inputs>> && ...)) {
     return std::apply(
@@ -129,4 +137,4 @@ Workload make_workload(Model&& model, Inputs&&... inputs) {
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline api

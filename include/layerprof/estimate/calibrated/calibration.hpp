@@ -18,7 +18,7 @@
 #include <layerprof/support/range.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::estimate {
 
 inline std::vector<std::string> columns_of(Family family) {
   std::vector<std::string> columns =
@@ -62,7 +62,7 @@ inline const FamilyModel& model_of(const Calibration& calibration, Family family
   return models_of(calibration).by_family[static_cast<std::size_t>(family)];
 }
 
-}  // namespace detail
+}  // namespace detail::estimate
 
 inline Calibration::Calibration(CalibrationReadings readings) {
   if (!(readings.reference_ms >= 1e-9) || !detail::in_range(readings.reference_spread, 0, 100) ||
@@ -70,20 +70,22 @@ inline Calibration::Calibration(CalibrationReadings readings) {
     throw InputError(
         "the calibration needs threads and a reference_ms above 0, and no figure out of range.");
   }
-  std::vector<detail::FamilyModel> models(detail::families.size());
+  std::vector<detail::estimate::FamilyModel> models(detail::estimate::families.size());
   for (const ProbeFamily& table : readings.families) {
     for (std::size_t at = 0; at < models.size(); ++at) {
-      if (detail::families.at(at).name != table.name) continue;
-      models[at] = detail::FamilyModel(
-          detail::probes_of(table, static_cast<detail::Family>(at), readings.reference_ms));
+      if (detail::estimate::families.at(at).name != table.name) continue;
+      models[at] = detail::estimate::FamilyModel(detail::estimate::probes_of(
+          table, static_cast<detail::estimate::Family>(at), readings.reference_ms));
     }
   }
   readings_ = std::make_shared<const CalibrationReadings>(std::move(readings));
-  models_ = std::make_shared<const detail::FittedModels>(detail::FittedModels{std::move(models)});
-  for (const detail::Family family : {detail::Family::matmul, detail::Family::binary}) {
-    if (!detail::model_of(*this, family).empty()) continue;
+  models_ = std::make_shared<const detail::estimate::FittedModels>(
+      detail::estimate::FittedModels{std::move(models)});
+  for (const detail::estimate::Family family :
+       {detail::estimate::Family::matmul, detail::estimate::Family::binary}) {
+    if (!detail::estimate::model_of(*this, family).empty()) continue;
     throw InputError(fmt::format("the calibration has no probes of '{}'. Calibrate again.",
-                                 detail::facts_of(family).name));
+                                 detail::estimate::facts_of(family).name));
   }
 }
 

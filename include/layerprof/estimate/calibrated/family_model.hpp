@@ -17,7 +17,7 @@
 #include <layerprof/estimate/calibrated/least_squares.hpp>
 #include <layerprof/measure/statistics.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 struct Probe {
   Kernel kernel{};
@@ -110,8 +110,8 @@ class FamilyModel {
     }
     cold_ = fit(probes, terms, &Probe::cold_ms);
     warm_ = fit(probes, terms, &Probe::warm_ms);
-    const std::vector<double> errors = sorted(cold_.errors);
-    scatter_ = (quantile(errors, 0.75) - quantile(errors, 0.25)) / 1.35;
+    const std::vector<double> errors = measure::sorted(cold_.errors);
+    scatter_ = (measure::quantile(errors, 0.75) - measure::quantile(errors, 0.25)) / 1.35;
     measure_places();
   }
 
@@ -212,4 +212,4 @@ class FamilyModel {
   double scatter_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

@@ -12,7 +12,7 @@
 
 #include <layerprof/estimate/calibrated/lowering.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 class HeapModel {
  public:
@@ -101,4 +101,4 @@ class HeapModel {
   std::vector<Event> events_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 enum class Geometry : std::uint8_t {
   convolution,
@@ -196,4 +196,4 @@ inline Work work_of(const Kernel& kernel) {
   return {0, d[0] * d[1], d[2] == 0 ? d[0] * d[1] : 0, 0, d[0]};
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

@@ -9,7 +9,7 @@
 
 #include <layerprof/result/dataflow.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 /// Counted from the end, and 1 where there is no such dimension.
 inline std::int64_t size_from_end(const FlowTensor& tensor, std::size_t place) {
@@ -78,4 +78,4 @@ inline InnerLoop inner_loop(const FlowTensor& output,
   return loop;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

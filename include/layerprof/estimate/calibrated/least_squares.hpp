@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 using Numbers = std::vector<double>;
 
@@ -65,4 +65,4 @@ inline Numbers fit_non_negative(const std::vector<Numbers>& terms, const Numbers
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

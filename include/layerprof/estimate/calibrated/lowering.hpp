@@ -9,7 +9,7 @@
 #include <layerprof/estimate/calibrated/lowering/contraction.hpp>
 #include <layerprof/estimate/calibrated/lowering/elementwise.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 /// At least one. An unknown operation gets a product of as many MACs, or else an addition that
 /// moves as many bytes.
@@ -40,4 +40,4 @@ inline Lowered lower_operation(const Dataflow& flow, const Operation& op, int th
   return result;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

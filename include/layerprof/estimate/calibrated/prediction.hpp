@@ -13,7 +13,7 @@
 #include <layerprof/estimate/calibrated/calibration.hpp>
 #include <layerprof/estimate/calibrated/heap.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 /// The kernels of a pass at one thread count. Operations that are fused away run none.
 struct Schedule {
@@ -144,4 +144,4 @@ inline Prediction predict(const Schedule& schedule, const Calibration& calibrati
   return prediction;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

@@ -16,12 +16,12 @@
 #include <layerprof/measure/reading.hpp>
 #include <layerprof/support/progress.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 struct ProbedMachine {
   int threads = 1;
   /// With `again`, it runs on the weights of the call before.
-  std::function<Reading(const Kernel&, bool again)> run{};
+  std::function<measure::Reading(const Kernel&, bool again)> run{};
   std::function<double()> seconds{};
   std::function<double()> fresh_memory_ms_per_mib{};
   std::function<void()> measure_roofs{};
@@ -63,17 +63,18 @@ class ProbeLoop {
       }
       if (done * 20 * roof_rounds >= static_cast<double>(fresh.size())) {
         fresh.push_back(machine_.fresh_memory_ms_per_mib());
-        readings_.fresh_memory_ms_per_mib = median(fresh);
+        readings_.fresh_memory_ms_per_mib = measure::median(fresh);
       }
       const std::vector<Kernel> group = next_group();
       if (group.empty()) break;
       measure(group);
     }
-    const std::vector<double> references = sorted(references_);
-    readings_.reference_ms = quantile(references, 0.5);
+    const std::vector<double> references = measure::sorted(references_);
+    readings_.reference_ms = measure::quantile(references, 0.5);
     readings_.reference_spread =
-        (quantile(references, 0.75) - quantile(references, 0.25)) / readings_.reference_ms;
-    readings_.dispatch_ms = median(dispatches_);
+        (measure::quantile(references, 0.75) - measure::quantile(references, 0.25)) /
+        readings_.reference_ms;
+    readings_.dispatch_ms = measure::median(dispatches_);
     return std::move(readings_);
   }
 
@@ -100,7 +101,7 @@ class ProbeLoop {
 
   /// Without the cost of new memory, which a prediction adds from the model's own allocations.
   double time(const Kernel& kernel, bool again) const {
-    const Reading reading = machine_.run(kernel, again);
+    const measure::Reading reading = machine_.run(kernel, again);
     const double faults_ms =
         static_cast<double>(reading.page_faults) / 256 * readings_.fresh_memory_ms_per_mib;
     return std::max({reading.ms - faults_ms, reading.ms / 4, 1e-6});
@@ -134,16 +135,17 @@ class ProbeLoop {
       }
       if (pass > 0) references.push_back(time_reference(machine_));
     }
-    references_.push_back(median(references));
+    references_.push_back(measure::median(references));
     for (std::size_t at = 0; at < group.size(); ++at) {
       ProbeFamily& table = readings_.families[static_cast<std::size_t>(group[at].family)];
       std::vector<double>& row = table.probes.emplace_back();
       for (std::size_t dim = 0; dim + 3 < table.columns.size(); ++dim)
         row.push_back(static_cast<double>(group[at].dims.at(dim)));
-      for (const double ms : {median(cold[at]), median(warm[at]), references_.back()}) {
+      for (const double ms :
+           {measure::median(cold[at]), measure::median(warm[at]), references_.back()}) {
         row.push_back(std::max(std::round(ms * 1e5), 1.0) / 1e5);
       }
-      if (group[at].family == Family::view) dispatches_.push_back(median(warm[at]));
+      if (group[at].family == Family::view) dispatches_.push_back(measure::median(warm[at]));
     }
   }
 
@@ -155,4 +157,4 @@ class ProbeLoop {
   std::vector<double> dispatches_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

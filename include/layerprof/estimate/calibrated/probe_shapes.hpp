@@ -10,7 +10,7 @@
 #include <layerprof/estimate/calibrated/kernel.hpp>
 #include <layerprof/support/hash.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 class ProbeShapes {
  public:
@@ -194,4 +194,4 @@ class ProbeShapes {
   std::uint64_t count_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

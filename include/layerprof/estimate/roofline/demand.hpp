@@ -18,7 +18,7 @@
 #include <layerprof/estimate/target.hpp>
 #include <layerprof/result/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 /// The traffic of a part over the model's weights, or over its inputs.
 struct Fetched {
@@ -54,7 +54,7 @@ class Demand {
   Demand(const Profile& profile, std::optional<Precision> wanted, bool fused)
       : flow_(&profile.dataflow) {
     if (fused) {
-      Fusion::apply(fused_.emplace(profile.dataflow));
+      analysis::Fusion::apply(fused_.emplace(profile.dataflow));
       flow_ = &*fused_;
     }
     precision = wanted.value_or(main_precision());
@@ -112,7 +112,7 @@ class Demand {
   [[nodiscard]] bool takes_tf32(const Operation& op, bool converted) const {
     if (op.macs == 0 || op.inputs.empty()) return false;
     if (!converted && flow_->tensors[op.inputs.front()].dtype == "float64") return false;
-    return role_of(*flow_, op) == Role::convolution ||
+    return analysis::role_of(*flow_, op) == analysis::Role::convolution ||
            is_one_of(lowercase(trace::base_name(op.name)), "lstm gru rnn rnn_tanh rnn_relu");
   }
 
@@ -156,7 +156,7 @@ class Demand {
     const bool narrows = op.macs > 0 && !packs_only_weights(op);
     for (const std::size_t input : op.inputs) {
       const FlowTensor& tensor = flow_->tensors[input];
-      auto each = detail::precision_of(tensor.dtype);
+      auto each = estimate::precision_of(tensor.dtype);
       if (narrows && is_one_of(tensor.dtype, "int4 uint4 int2 uint2")) each = Precision::int8;
       if (each && (!found || (narrows && tensor.shape.size() > 1 && *each > *found))) found = each;
     }
@@ -177,4 +177,4 @@ class Demand {
   mutable std::map<int, Schedule> schedules_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

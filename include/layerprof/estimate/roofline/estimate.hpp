@@ -19,7 +19,7 @@
 #include <layerprof/result/estimate.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::estimate {
 
 /// Milliseconds for each FLOP and byte; 0 where the roof is unknown.
 struct Roofs {
@@ -215,33 +215,33 @@ inline Estimate estimate_on(const Profile& profile, const Demand& demand, const 
   note_roofs_taken(demand, target, roofs, estimate);
   if (target.calibration && !demand.part_of.empty())
     add_prediction(profile, demand, target, estimate);
-  estimate.caveats = caveats_on(caveats_of(profile), "estimated_ms");
+  estimate.caveats = caveats_on(analysis::caveats_of(profile), "estimated_ms");
   for (const Caveat& caveat : estimate.caveats) estimate.notes.push_back(caveat.message);
   return estimate;
 }
 
-}  // namespace detail
+}  // namespace detail::estimate
 
 inline std::vector<Estimate> estimate_latencies(const Profile& profile,
                                                 const std::vector<Target>& targets,
                                                 const EstimateOptions& options) {
-  detail::require_metric(profile, Metric::compute);
-  detail::refuse_compiled(profile, "nothing to estimate from");
-  const detail::Demand demand(profile, options.precision, options.fused);
+  detail::analysis::require_metric(profile, Metric::compute);
+  detail::analysis::refuse_compiled(profile, "nothing to estimate from");
+  const detail::estimate::Demand demand(profile, options.precision, options.fused);
   std::vector<Estimate> estimates;
   estimates.reserve(targets.size());
   for (const Target& target : targets) {
-    estimates.push_back(detail::estimate_on(profile, demand, target, options.fused));
+    estimates.push_back(detail::estimate::estimate_on(profile, demand, target, options.fused));
   }
   return estimates;
 }
 
 inline Estimate estimate_latency(const Profile& profile, const Target& target,
                                  const EstimateOptions& options) {
-  detail::require_metric(profile, Metric::compute);
-  detail::refuse_compiled(profile, "nothing to estimate from");
-  const detail::Demand demand(profile, options.precision, options.fused);
-  return detail::estimate_on(profile, demand, target, options.fused);
+  detail::analysis::require_metric(profile, Metric::compute);
+  detail::analysis::refuse_compiled(profile, "nothing to estimate from");
+  const detail::estimate::Demand demand(profile, options.precision, options.fused);
+  return detail::estimate::estimate_on(profile, demand, target, options.fused);
 }
 
 }  // namespace layerprof

@@ -16,7 +16,7 @@
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::estimate {
 
 /// What a row's operations show of why it is slow.
 struct RowTraits {
@@ -28,7 +28,7 @@ struct RowTraits {
 
 inline std::vector<RowTraits> traits_of(const Profile& profile) {
   Dataflow flow = profile.dataflow;
-  Fusion::apply(flow);
+  analysis::Fusion::apply(flow);
   std::vector<RowTraits> rows(profile.layers.size());
   for (const Operation& op : flow.operations) {
     RowTraits& row = rows[op.layer];
@@ -80,15 +80,15 @@ inline std::string reason_for(const Headroom& row, const RowTraits& traits) {
                            row.roof_percent);
 }
 
-}  // namespace detail
+}  // namespace detail::estimate
 
 inline std::vector<Headroom> headroom(const Profile& profile, const Target& target) {
-  detail::require_metric(profile, Metric::speed);
+  detail::analysis::require_metric(profile, Metric::speed);
   Target roof = target;
   roof.calibration.reset();
   const Estimate estimate = estimate_latency(profile, roof);
-  const std::vector<detail::RowTraits> traits = detail::traits_of(profile);
-  const detail::CaveatIndex index(profile);
+  const std::vector<detail::estimate::RowTraits> traits = detail::estimate::traits_of(profile);
+  const detail::analysis::CaveatIndex index(profile);
   std::vector<Headroom> rows;
   for (std::size_t at = 0; at < profile.layers.size(); ++at) {
     const Layer& layer = profile.layers[at];
@@ -98,11 +98,11 @@ inline std::vector<Headroom> headroom(const Profile& profile, const Target& targ
         layer.name, layer.speed_ms, roofline_ms, std::max(layer.speed_ms - roofline_ms, 0.0),
         static_cast<double>(layer.flops) / layer.speed_ms / 1e6,
         static_cast<double>(layer.bytes) / layer.speed_ms / 1e6,
-        detail::percent(roofline_ms, layer.speed_ms), estimate.layers[at].bound});
+        detail::analysis::percent(roofline_ms, layer.speed_ms), estimate.layers[at].bound});
     row.certainty = detail::combined(index.rows[at].of("estimated_ms"),
                                      detail::reversed(index.rows[at].of("speed_ms")));
     row.why = row.certainty == Certainty::exact
-                  ? detail::reason_for(row, traits[at])
+                  ? detail::estimate::reason_for(row, traits[at])
                   : "a caveat touches its figures: " + detail::kinds_of(index.rows[at].caveats);
   }
   std::stable_sort(rows.begin(), rows.end(),

@@ -16,7 +16,7 @@
 #include <layerprof/result/precision.hpp>
 #include <layerprof/result/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 /// None for indices and masks, which stay as they are in any precision. Floats of 8 bits or fewer
 /// go with int8, whose peak is the fastest that a target states.
@@ -182,4 +182,4 @@ class Traffic {
   std::vector<double> slices_;  ///< For each tensor, how many like it a loop goes through.
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

@@ -17,14 +17,14 @@
 #include <layerprof/measure/machine.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::jobs {
 
 inline JobDevice local_device() {
   utsname system{};
   uname(&system);
   return {"local",
           DeviceKind::local,
-          cpu_name(),
+          measure::cpu_name(),
           {"kind:local", "os:" + lowercase(system.sysname), "arch:" + lowercase(system.machine),
            fmt::format("cores:{}", std::thread::hardware_concurrency())}};
 }
@@ -197,18 +197,18 @@ inline std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& 
   return choices;
 }
 
-}  // namespace detail
+}  // namespace detail::jobs
 
 /// This machine, the nodes of Slurm if there is one, and the catalogue's targets; or those of them
 /// that have a name, or some attributes, as in "kind:slurm+feature:gpu". Throws InputError if
 /// none does.
 inline std::vector<JobDevice> job_devices(const std::string& selector = "") {
   const detail::slurm::Fleet fleet = detail::slurm::fleet();
-  std::vector<JobDevice> all = detail::devices_with(fleet);
+  std::vector<JobDevice> all = detail::jobs::devices_with(fleet);
   std::erase_if(all, [&](const JobDevice& device) {
-    return !selector.empty() && !detail::matches(device, selector);
+    return !selector.empty() && !detail::jobs::matches(device, selector);
   });
-  if (all.empty()) detail::fail_on_device(selector, fleet);
+  if (all.empty()) detail::jobs::fail_on_device(selector, fleet);
   return all;
 }
 

@@ -21,7 +21,7 @@
 #include <layerprof/jobs/store/job_folder.hpp>
 #include <layerprof/support/platform/process.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 inline constexpr const char* runner_name = "layerprof-runner";
 
@@ -142,4 +142,4 @@ inline void start_local_runner(const std::filesystem::path& runner, const JobFol
   throw InputError(fmt::format("cannot run '{}': {}.", runner.string(), trim(result.err)));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

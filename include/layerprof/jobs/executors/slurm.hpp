@@ -114,12 +114,12 @@ struct Queue {
 };
 
 /// Of these jobs only. Asked for one user's, the controller does not send its whole queue.
-inline Queue queue(const std::vector<JobFolder>& jobs) {
+inline Queue queue(const std::vector<jobs::JobFolder>& jobs) {
   constexpr std::size_t most_names = 2000;  // An argument's length is limited.
   std::set<uid_t> users{getuid()};
   std::vector<std::string> names;
   names.reserve(jobs.size());
-  for (const JobFolder& job : jobs) {
+  for (const jobs::JobFolder& job : jobs) {
     names.push_back(name_of(job.path.filename().string()));
     struct stat folder{};  // In a store that several users share, its owner submitted it.
     if (stat(job.path.c_str(), &folder) == 0) users.insert(folder.st_uid);
@@ -156,7 +156,7 @@ class Backoff {
 
 /// The script is the same for every job: paths reach it only as arguments. Throws InputError.
 inline void submit(const Job& job, const std::vector<std::string>& placement,
-                   const std::filesystem::path& runner, const JobFolder& folder) {
+                   const std::filesystem::path& runner, const jobs::JobFolder& folder) {
   const std::filesystem::path script = folder.path / "run.sh";
   write_file(script, "#!/bin/sh\nexec \"$@\"\n");
   std::vector<std::string> words{

@@ -18,7 +18,7 @@
 #include <layerprof/report/write_file.hpp>
 #include <layerprof/support/folders.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 inline double seconds_since_1970() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -86,7 +86,8 @@ inline bool publish(const std::filesystem::path& path, std::string_view content)
     error = moved ? 0 : errno;
   }
   unlink(draft.c_str());
-  if (error != 0 && error != EEXIST) fail_to_write(path, std::generic_category().message(error));
+  if (error != 0 && error != EEXIST)
+    report::fail_to_write(path, std::generic_category().message(error));
   flush_to_disk(path.parent_path());
   return error == 0;
 }
@@ -130,4 +131,4 @@ class Draft {
   Descriptor lock_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

@@ -19,7 +19,7 @@
 #include <layerprof/jobs/store/model_files.hpp>
 #include <layerprof/jobs/store/salvage.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 /// A copy of a model's row. It lies beside the folder, since any name within may be the model's.
 inline std::filesystem::path card_of(const std::filesystem::path& model_folder) {
@@ -106,7 +106,7 @@ class Inventory {
     const std::string id = folder.filename().string();
     std::optional<StoredModel> model = if_readable([&] {
       return parse_file(card_of(folder), [](std::string_view text) {
-        return read_document<StoredModel>(parse_object(text), "model");
+        return report::read_document<StoredModel>(report::parse_object(text), "model");
       });
     });
     if (!model && salvaged.contains(id)) model = salvaged.at(id);
@@ -190,4 +190,4 @@ class Inventory {
   std::map<std::string, JobOutcome> products_;  ///< Of the jobs that made a model.
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

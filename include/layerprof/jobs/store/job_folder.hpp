@@ -18,7 +18,7 @@
 #include <layerprof/report/json/job.hpp>
 #include <layerprof/support/environment.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 struct JobOrder {
   Job job{};
@@ -47,9 +47,9 @@ struct JobProduct {
   std::string model{};
 };
 
-void fields(auto& io, Is<JobProduct> auto& product) { io("model", product.model); }
+void fields(auto& io, report::Is<JobProduct> auto& product) { io("model", product.model); }
 
-void fields(auto& io, Is<JobOrder> auto& order) {
+void fields(auto& io, report::Is<JobOrder> auto& order) {
   io("job", order.job);
   io("command", order.command);
   io("model_file", order.model_file);
@@ -57,19 +57,19 @@ void fields(auto& io, Is<JobOrder> auto& order) {
   io("submit_host", order.submit_host);
 }
 
-void fields(auto& io, Is<JobStart> auto& start) {
+void fields(auto& io, report::Is<JobStart> auto& start) {
   io("host", start.host);
   io("started_s", start.started_s);
   io("runner_pid", start.runner_pid);
 }
 
-void fields(auto& io, Is<JobOutcome> auto& outcome) {
+void fields(auto& io, report::Is<JobOutcome> auto& outcome) {
   io("state", outcome.state);
   io.if_set("message", outcome.message);
   io("finished_s", outcome.finished_s);
   io.if_set("compiled_file", outcome.compiled_file);
   io.if_set("compiled_inputs", outcome.compiled_inputs);
-  fields(io, base_of<JobResult>(outcome));
+  fields(io, report::base_of<JobResult>(outcome));
 }
 
 inline std::string host_name() {
@@ -156,8 +156,9 @@ struct JobFolder {
 
   [[nodiscard]] JobOutcome outcome() const {
     auto outcome = read<JobOutcome>("outcome");
-    if (outcome.profile) check_profile(*outcome.profile);
-    if (outcome.profile && outcome.estimate) check_rows(*outcome.profile, *outcome.estimate);
+    if (outcome.profile) analysis::check_profile(*outcome.profile);
+    if (outcome.profile && outcome.estimate)
+      analysis::check_rows(*outcome.profile, *outcome.estimate);
     return outcome;
   }
 
@@ -168,15 +169,15 @@ struct JobFolder {
  private:
   template <class Value>
   void write(const std::string& kind, const Value& value) const {
-    publish(path / (kind + ".json"), dump(document_of(kind.c_str(), value)));
+    publish(path / (kind + ".json"), report::dump(report::document_of(kind.c_str(), value)));
   }
 
   template <class Value>
   [[nodiscard]] Value read(const std::string& kind) const {
     return parse_file(path / (kind + ".json"), [&](std::string_view text) {
-      return read_document<Value>(parse_object(text), kind);
+      return report::read_document<Value>(report::parse_object(text), kind);
     });
   }
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

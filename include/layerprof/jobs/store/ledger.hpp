@@ -19,7 +19,7 @@
 #include <layerprof/jobs/store/inventory.hpp>
 #include <layerprof/jobs/store/records.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 class Ledger {
  public:
@@ -167,4 +167,4 @@ class Ledger {
   mutable std::optional<Records> records_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

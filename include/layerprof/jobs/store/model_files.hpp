@@ -18,7 +18,7 @@
 #include <layerprof/result/job.hpp>
 #include <layerprof/support/read_file.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 /// Within a model's folder. Its other files keep their names.
 inline std::string stored_file_name(StoredFormat format) {
@@ -142,7 +142,7 @@ inline void export_model_files(const std::filesystem::path& folder, StoredFormat
   for (const std::string& name : others) {
     const fs::path place = file.parent_path() / name;
     if (place == file || (exists(place) && digest(place) != digest(folder / name)))
-      fail_to_write(
+      report::fail_to_write(
           place,
           "the model needs that name for its data, and another file has it. Use another folder");
   }
@@ -151,4 +151,4 @@ inline void export_model_files(const std::filesystem::path& folder, StoredFormat
   write_file(file, read_bytes(main, SIZE_MAX));
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

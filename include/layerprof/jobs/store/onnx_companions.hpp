@@ -10,7 +10,7 @@
 
 #include <layerprof/support/error.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 class OnnxCompanions {
  public:
@@ -120,4 +120,4 @@ class OnnxCompanions {
   std::set<std::string> names_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

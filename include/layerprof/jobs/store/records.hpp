@@ -24,7 +24,7 @@ struct JobFilter {
   std::optional<std::int64_t> limit{};  ///< Only so many of the newest.
 };
 
-namespace detail {
+namespace detail::jobs {
 
 class Records : public Database {
  public:
@@ -148,14 +148,14 @@ class Records : public Database {
   }
 
   static std::string text_of(const JobOptions& options) {
-    return dump_line(JsonWriter().write(options));
+    return report::dump_line(report::JsonWriter().write(options));
   }
 
   static JobOptions options_from(const std::string& text) {
-    const Json json = parse_object(text);
-    JsonReader reader(json);
+    const report::Json json = report::parse_object(text);
+    report::JsonReader reader(json);
     JobOptions options;
-    fields(reader, options);
+    report::fields(reader, options);
     return options;
   }
 
@@ -166,5 +166,5 @@ class Records : public Database {
   }
 };
 
-}  // namespace detail
+}  // namespace detail::jobs
 }  // namespace layerprof

@@ -11,7 +11,7 @@
 
 #include <layerprof/jobs/store/records.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 /// By their ids. A scan stops at the first bad page, so it is made from both ends, and each of the
 /// `expected` ids is looked up too.
@@ -44,4 +44,4 @@ std::map<std::string, Row> salvage(const std::filesystem::path& file, const char
   return rows;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

@@ -14,7 +14,7 @@
 
 #include <layerprof/support/choice.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::jobs {
 
 /// The file's content is at fault, and not the disk, a lock or a permission.
 class DamagedDatabase : public InputError {
@@ -162,4 +162,4 @@ class Database {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close};
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::jobs

@@ -13,7 +13,7 @@
 #include <layerprof/observe/attribution/instance_choice.hpp>
 #include <layerprof/observe/attribution/step.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 class Attributor {
  public:
@@ -405,4 +405,4 @@ class Attributor {
   std::vector<Index> loose_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -5,7 +5,7 @@
 
 #include <layerprof/result/trace.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// What a call returned, where no boundary showed it. A function's locals die when it returns, so
 /// its results are what it made that is still alive. The last operator's results count even if the
@@ -39,4 +39,4 @@ inline std::vector<trace::Index> outputs_from_dataflow(const trace::Trace& trace
   return survivors;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -12,7 +12,7 @@
 #include <layerprof/observe/attribution/call_outputs.hpp>
 #include <layerprof/observe/layer_tree.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 struct OpenCall {
   Index call = 0;
@@ -151,4 +151,4 @@ class CallStack {
   Index latest_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -13,7 +13,7 @@
 #include <layerprof/observe/attribution/step.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 struct Judgement {
   bool running = false;
@@ -123,4 +123,4 @@ inline std::size_t count_unary_ops(const trace::Trace& trace, const std::vector<
   return count;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

@@ -13,7 +13,7 @@
 
 #include <layerprof/observe/attribution/call_stack.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 struct Choice {
   Index module = none;
@@ -185,4 +185,4 @@ class InstanceChooser {
   std::unordered_map<std::uint64_t, Index> chosen_at_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

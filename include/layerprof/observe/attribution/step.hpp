@@ -5,7 +5,7 @@
 
 #include <layerprof/observe/layer_tree.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::observe {
 
 /// A member function of a module class, found on the stack.
 struct Frame {
@@ -37,4 +37,4 @@ struct Step {
   std::vector<Index> owners{};  ///< The modules whose own weights the operator reads.
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::observe

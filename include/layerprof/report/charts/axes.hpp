@@ -11,7 +11,7 @@
 #include <layerprof/report/charts/canvas.hpp>
 #include <layerprof/support/units.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 /// From values to pixels.
 struct Axis {
@@ -120,4 +120,4 @@ class Legend {
   double x_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

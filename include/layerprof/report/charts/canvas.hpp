@@ -13,7 +13,7 @@
 #include <layerprof/report/escape.hpp>
 #include <layerprof/result/bound.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 struct Point {
   double x = 0;
@@ -96,4 +96,4 @@ inline std::string inline_svg(const Canvas& canvas) {
       canvas.width, canvas.height, xml_text(canvas.title), canvas.body);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -13,7 +13,7 @@
 #include <layerprof/report/charts/axes.hpp>
 #include <layerprof/report/comparison_text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 using Built = std::vector<const VariantResult*>;
 
@@ -148,4 +148,4 @@ inline std::vector<Canvas> comparison_canvases(const Comparison& comparison) {
   return all;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

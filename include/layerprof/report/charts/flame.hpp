@@ -10,7 +10,7 @@
 #include <layerprof/analysis/tree.hpp>
 #include <layerprof/report/charts/roofline.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 /// The module tree from the top down, each box as wide as its share of a column's total.
 class Flame {
@@ -56,9 +56,10 @@ class Flame {
                const std::string& label, Bound bound, bool is_row) {
     const double width = value * scale_;
     const std::string figure = marked(certainty, format_value(value, unit_));
-    canvas_.box(at, width, level_height, is_row ? "cell " + to_string(bound) : "cell",
-                fmt::format("{}: {} ({:.1f}%){}", name, figure, percent(value, values_[0]),
-                            is_row && bound != Bound::none ? ", " + label_of(bound) : ""));
+    canvas_.box(
+        at, width, level_height, is_row ? "cell " + to_string(bound) : "cell",
+        fmt::format("{}: {} ({:.1f}%){}", name, figure, analysis::percent(value, values_[0]),
+                    is_row && bound != Bound::none ? ", " + label_of(bound) : ""));
     const double indent = is_row && bound != Bound::none && width >= 12 ? 15 : 4;
     if (indent > 4)
       canvas_.marker({at.x + std::min(width / 2, 8.0), at.y + level_height / 2}, 3, bound);
@@ -81,7 +82,8 @@ class Flame {
     const double y = top + level_height * static_cast<double>(node.depth);
     const bool is_row = !node.is_container;
     add_box({x, y}, values_[index], certainty_at(index), index == 0 ? node.label : node.name,
-            node.label, is_row ? bound_at(profile_, options_.estimate, node.index) : Bound::none,
+            node.label,
+            is_row ? analysis::bound_at(profile_, options_.estimate, node.index) : Bound::none,
             is_row);
     double small = 0;
     Certainty of_small = Certainty::exact;
@@ -111,7 +113,7 @@ class Flame {
 
   const Profile& profile_;
   const ReportOptions& options_;
-  CaveatIndex index_;
+  analysis::CaveatIndex index_;
   std::string key_;
   Unit unit_;
   std::vector<TreeNode> nodes_;
@@ -137,4 +139,4 @@ inline std::vector<Canvas> flames(const Profile& profile, const ReportOptions& o
   return canvases;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -16,7 +16,7 @@
 #include <layerprof/report/charts/canvas.hpp>
 #include <layerprof/report/dot.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 class GraphChart {
  public:
@@ -73,9 +73,9 @@ class GraphChart {
       canvas_.text({(left + right) / 2, y + 17}, port_name(profile_, node), "middle strong");
       return;
     }
-    const Bound bound = bound_at(profile_, options.estimate, node.index);
+    const Bound bound = analysis::bound_at(profile_, options.estimate, node.index);
     const std::string& name = profile_.layers[node.index].name;
-    const Certainties& sure = index_.rows[node.index];
+    const analysis::Certainties& sure = index_.rows[node.index];
     const std::string details = node_details(profile_, options, node.index, sure);
     canvas_.box({left, y}, right - left, box_height,
                 "cell node " + to_string(bound) + (sure.caveats.empty() ? "" : " dashed"),
@@ -153,9 +153,9 @@ class GraphChart {
   }
 
   const Profile& profile_;
-  CaveatIndex index_;
+  analysis::CaveatIndex index_;
   Graph graph_;
   Canvas canvas_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -13,7 +13,7 @@
 #include <layerprof/report/charts/axes.hpp>
 #include <layerprof/report/columns.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 /// The bytes of the unit that suits, and its name.
 inline std::pair<double, std::string> byte_unit(std::int64_t most) {
@@ -86,7 +86,7 @@ inline Canvas weights_and_outputs(const Profile& profile) {
   Canvas canvas{"weights", "Weights beside activations",
                 fmt::format("The {} with the most of either, in execution order.",
                             format_plural(std::ssize(rows), "layer"))};
-  const CaveatIndex index(profile);
+  const analysis::CaveatIndex index(profile);
   canvas.caption += caveat_caption(index.all(), "weight_bytes output_bytes");
   constexpr double left = 335;
   constexpr double right = 565;
@@ -111,4 +111,4 @@ inline Canvas weights_and_outputs(const Profile& profile) {
   return canvas;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -14,7 +14,7 @@
 #include <layerprof/report/charts/axes.hpp>
 #include <layerprof/report/columns.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 struct RoofPoint {
   std::string name;
@@ -89,7 +89,7 @@ inline void draw_roofline(Canvas& canvas, std::vector<RoofPoint> points, const R
 /// `time_of(row)` gives milliseconds, and `bound_of(row)` the colour.
 std::vector<RoofPoint> roof_points(const Profile& profile, double total_ms, const auto& time_of,
                                    const auto& bound_of) {
-  const CaveatIndex index(profile);
+  const analysis::CaveatIndex index(profile);
   std::vector<RoofPoint> points;
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {
     const Layer& layer = profile.layers[row];
@@ -105,7 +105,7 @@ std::vector<RoofPoint> roof_points(const Profile& profile, double total_ms, cons
 }
 
 inline std::string roofline_caveat(const Profile& profile) {
-  const CaveatIndex index(profile);
+  const analysis::CaveatIndex index(profile);
   if (index.total.list("flops bytes speed_ms").empty()) return "";
   return " A layer with a caveat has a dashed ring, or no mark if none of its work was counted.";
 }
@@ -161,4 +161,4 @@ inline Canvas intensity_chart(const Profile& profile) {
   return canvas;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -11,7 +11,7 @@
 #include <layerprof/report/charts/axes.hpp>
 #include <layerprof/report/timing_text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 /// A point's figure with its interval.
 struct Span {
@@ -38,7 +38,7 @@ inline void draw_span(Canvas& canvas, const Plot& plot, double place, const Span
 /// What orders a point along the axis, and its label there.
 inline std::pair<double, std::string> sweep_key(const SweepPoint& point, SweepKind kind) {
   double size = kind == SweepKind::threads ? point.threads : static_cast<double>(point.batch_size);
-  if (kind == SweepKind::shape) size = input_elements(point);
+  if (kind == SweepKind::shape) size = analysis::input_elements(point);
   return std::pair(size,
                    label_of(point, kind == SweepKind::batch_and_threads ? SweepKind::batch : kind));
 }
@@ -115,4 +115,4 @@ inline std::vector<Canvas> sweep_canvases(const Sweep& sweep) {
   return all;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -12,7 +12,7 @@
 #include <layerprof/api/reports.hpp>
 #include <layerprof/report/charts/canvas.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 struct Colour {
   std::string_view name;
@@ -103,4 +103,4 @@ inline std::vector<Chart> charts_of(const std::vector<Canvas>& canvases) {
   return charts;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -11,7 +11,7 @@
 #include <layerprof/report/job_text.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 /// `value` gives a job's figure, if it has one.
 template <class Value>
@@ -72,7 +72,7 @@ inline std::string job_layer_grid(const std::vector<Job>& jobs) {
     const bool timed = job.estimate || job.profile->has(Metric::speed);
     const char* figure = job.estimate ? "estimated_ms" : "speed_ms";
     const std::size_t added = add_job_columns(grid, job_label(jobs, job), timed, !job.estimate);
-    const CaveatIndex index(*job.profile);
+    const analysis::CaveatIndex index(*job.profile);
     for (std::size_t at = 0; at < job.profile->layers.size(); ++at) {
       const Layer& layer = job.profile->layers[at];
       if (places.try_emplace(layer.name, rows.size()).second)
@@ -100,25 +100,25 @@ inline std::vector<std::string> measuring_warnings(const Job& job) {
   return without_caveats(job.profile->warnings, caveats_of(job));
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 /// Jobs with their results, side by side.
 inline std::string format_html(const std::vector<Job>& jobs) {
-  std::vector<detail::HtmlRow> rows;
+  std::vector<detail::report::HtmlRow> rows;
   std::vector<std::string> notes;
   const auto note = [&](const std::string& text) {
     if (std::find(notes.begin(), notes.end(), text) == notes.end()) notes.push_back(text);
   };
   for (const Job& job : jobs) {
     const bool bad = (job.finished() && job.state != JobState::success) || !job.fits.value_or(true);
-    const std::string label = detail::job_label(jobs, job);
-    std::vector<std::string> cells = detail::result_cells(job);
+    const std::string label = detail::report::job_label(jobs, job);
+    std::vector<std::string> cells = detail::report::result_cells(job);
     cells.insert(cells.begin(), {label, job.id});
     rows.push_back({std::move(cells), bad ? "bad" : ""});
-    if (job.estimated()) note(detail::estimate_key);
-    for (const std::string& remark : detail::remarks_on(job))
+    if (job.estimated()) note(detail::report::estimate_key);
+    for (const std::string& remark : detail::report::remarks_on(job))
       note(fmt::format("{}: {}", label, remark));
-    for (const std::string& warning : detail::measuring_warnings(job))
+    for (const std::string& warning : detail::report::measuring_warnings(job))
       note(fmt::format("{}: {}", label, warning));
     for (const std::string& own : job.notes)
       note(job.estimated() ? own : fmt::format("{}: {}", label, own));
@@ -126,16 +126,16 @@ inline std::string format_html(const std::vector<Job>& jobs) {
   if (std::ranges::any_of(
           jobs, [](const Job& job) { return job.profile && !job.profile->caveats.empty(); }))
     note(detail::marks_legend);
-  const bool one_model = !jobs.empty() && !detail::of_several_models(jobs);
-  return detail::html_page(
+  const bool one_model = !jobs.empty() && !detail::report::of_several_models(jobs);
+  return detail::report::html_page(
       one_model ? jobs.front().model_name : "Jobs", detail::format_plural(std::ssize(jobs), "job"),
       "",
-      {{"Devices", detail::html_table({"Device", "Job", "State", ">Latency", ">First load",
-                                       ">Warm load", ">Memory", "Fits", "Rows on"},
-                                      rows) +
-                       detail::html_notes(notes)},
-       {"Charts", detail::html_figures(detail::job_canvases(jobs))},
-       {"Layers", detail::job_layer_grid(jobs)}});
+      {{"Devices", detail::report::html_table({"Device", "Job", "State", ">Latency", ">First load",
+                                               ">Warm load", ">Memory", "Fits", "Rows on"},
+                                              rows) +
+                       detail::report::html_notes(notes)},
+       {"Charts", detail::report::html_figures(detail::report::job_canvases(jobs))},
+       {"Layers", detail::report::job_layer_grid(jobs)}});
 }
 
 }  // namespace layerprof

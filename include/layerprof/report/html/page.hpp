@@ -17,7 +17,7 @@
 #include <layerprof/report/html/style.hpp>
 #include <layerprof/support/version.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 inline std::string html_code(const std::string& text) {
   return "<code>" + xml_text(text) + "</code>";
@@ -160,4 +160,4 @@ inline std::string html_page(const std::string& title, const std::string& subtit
       page_style, chart_rules, xml_text(subtitle), lead_html, links, body, version, page_script);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -11,7 +11,7 @@
 #include <layerprof/report/html/page.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 /// For each container, a column's sum over the rows under it.
 inline std::vector<double> subtotals(const Profile& profile, const LayerColumn& column) {
@@ -50,9 +50,10 @@ inline std::string layer_grid(const Profile& profile, const ReportOptions& optio
     sums.push_back(column.unit && column.unit != Unit::plain ? subtotals(profile, column)
                                                              : std::vector<double>{});
   }
-  const CaveatIndex index(profile);
+  const analysis::CaveatIndex index(profile);
   for (const TreeNode& node : layer_tree(profile)) {
-    const Certainties& sure = (node.is_container ? index.containers : index.rows)[node.index];
+    const analysis::Certainties& sure =
+        (node.is_container ? index.containers : index.rows)[node.index];
     std::vector<Certainty> marks(2);
     std::vector<std::optional<Cell>> cells{node.depth == 0 ? node.label : node.name, node.type};
     for (std::size_t at = cells.size(); at < columns.size(); ++at) {
@@ -72,7 +73,7 @@ inline std::string layer_grid(const Profile& profile, const ReportOptions& optio
 inline std::string operator_grid(const Profile& profile) {
   const bool nested = profile.operators.has_value();
   const std::vector<OperatorRow> rows =
-      nested ? operator_table(profile) : called_operators(profile);
+      nested ? operator_table(profile) : analysis::called_operators(profile);
   if (rows.empty()) return "";
   Grid grid;
   grid.add_column("name", "Operator");
@@ -80,8 +81,8 @@ inline std::string operator_grid(const Profile& profile) {
   std::vector<std::vector<std::optional<Cell>>> cells;
   cells.reserve(rows.size());
   for (const OperatorRow& row : rows) cells.push_back({row.name, row.calls});
-  const CaveatIndex index(profile);
-  auto certainties = operator_certainties(profile, index, rows);
+  const analysis::CaveatIndex index(profile);
+  auto certainties = analysis::operator_certainties(profile, index, rows);
   std::vector<std::vector<Certainty>> marks(rows.size(), std::vector<Certainty>(2));
   const auto add = [&](Metric metric, const char* figure, const std::string& title, Unit unit,
                        auto self, auto total) {
@@ -117,25 +118,27 @@ inline std::string flame_section(const Profile& profile, const ReportOptions& op
          html_figures(canvases);
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 inline std::string format_html(const Profile& profile, const ReportOptions& options) {
-  const std::string layers = detail::layer_grid(profile, options);
+  const std::string layers = detail::report::layer_grid(profile, options);
   std::string lead = R"(<ul id="findings">)";
-  for (const std::string& finding : detail::findings(profile, options.estimate, detail::html_code))
+  for (const std::string& finding :
+       detail::analysis::findings(profile, options.estimate, detail::report::html_code))
     lead += "<li>" + finding + "</li>";
-  lead += "</ul>" + detail::html_tiles(detail::totals_of(profile, options)) +
-          detail::html_notes(detail::notes_of(profile, options.estimate));
-  return detail::html_page(
-      profile.model, detail::setting_of(profile), lead,
+  lead += "</ul>" + detail::report::html_tiles(detail::report::totals_of(profile, options)) +
+          detail::report::html_notes(detail::analysis::notes_of(profile, options.estimate));
+  return detail::report::html_page(
+      profile.model, detail::report::setting_of(profile), lead,
       {{"Layers", layers},
-       {"Flame view", detail::flame_section(profile, options)},
-       {"Roofline", detail::html_figures(detail::rooflines(profile, options))},
-       {"Memory", detail::html_figures(detail::memory_charts(profile))},
-       {"Operators", detail::operator_grid(profile)},
-       {"Graph", profile.dataflow.operations.empty()
-                     ? ""
-                     : detail::html_figures({detail::GraphChart::draw(profile, options)})}});
+       {"Flame view", detail::report::flame_section(profile, options)},
+       {"Roofline", detail::report::html_figures(detail::report::rooflines(profile, options))},
+       {"Memory", detail::report::html_figures(detail::report::memory_charts(profile))},
+       {"Operators", detail::report::operator_grid(profile)},
+       {"Graph",
+        profile.dataflow.operations.empty()
+            ? ""
+            : detail::report::html_figures({detail::report::GraphChart::draw(profile, options)})}});
 }
 
 }  // namespace layerprof

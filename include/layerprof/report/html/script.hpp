@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 /// Users' text reaches the page only through `textContent`.
 inline constexpr std::string_view page_script = R"js(
@@ -189,4 +189,4 @@ document.getElementById("theme").onclick = () => {
 };
 )js";
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 inline constexpr std::string_view page_style = R"css(
 *{box-sizing:border-box}[hidden]{display:none!important}
@@ -42,4 +42,4 @@ svg.chart{display:block;width:100%}
 @media print{button,nav,.tools{display:none}.frame{max-height:none}}
 )css";
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -5,7 +5,7 @@
 #include <layerprof/report/json/fields.hpp>
 #include <layerprof/result/caveat.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 void fields(auto& io, Is<Caveat> auto& caveat) {
   io("kind", caveat.kind);
@@ -15,4 +15,4 @@ void fields(auto& io, Is<Caveat> auto& caveat) {
   io("message", caveat.message);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -7,7 +7,7 @@
 #include <layerprof/report/json/timing.hpp>
 #include <layerprof/result/comparison.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 void fields(auto& io, Is<Distribution> auto& distribution) {
   io("low", distribution.low);
@@ -73,4 +73,4 @@ void fields(auto& io, Is<Comparison> auto& comparison) {
   io.if_set("sensitivity", comparison.sensitivity);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -5,7 +5,7 @@
 #include <layerprof/gates/diff.hpp>
 #include <layerprof/report/json/caveat.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 void fields(auto& io, Is<FigureDiff> auto& figure) {
   io("figure", figure.figure);
@@ -44,4 +44,4 @@ void fields(auto& io, Is<Diff> auto& diff) {
   io("layers", diff.layers);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

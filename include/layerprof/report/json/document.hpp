@@ -17,7 +17,7 @@ namespace layerprof {
 
 inline constexpr int json_format_version = 1;
 
-namespace detail {
+namespace detail::report {
 
 using Json = nlohmann::ordered_json;
 
@@ -103,5 +103,5 @@ inline void check_header(const Json& json, std::string_view kinds) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::report
 }  // namespace layerprof

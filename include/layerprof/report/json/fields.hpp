@@ -18,7 +18,7 @@
 #include <layerprof/result/metric.hpp>
 #include <layerprof/support/choice.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 /// A Type, const or not.
 template <class Given, class Type>
@@ -206,4 +206,4 @@ Value read_document(const Json& json, std::string_view kinds) {
   return value;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

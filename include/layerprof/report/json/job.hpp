@@ -9,7 +9,7 @@
 #include <layerprof/result/job.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::report {
 
 void fields(auto& io, Is<ValueRange> auto& range) {
   io("low", range.low);
@@ -110,29 +110,29 @@ std::string list_document(const char* kind, const std::vector<Item>& items) {
   return dump(io.json);
 }
 
-}  // namespace detail
+}  // namespace detail::report
 
 /// Its `profile` is a document of its own, which parse_profile reads.
 inline std::string format_json(const Job& job) {
-  detail::Json json = detail::document_of("job", job);
-  if (job.profile) json["profile"] = detail::document_of("profile", *job.profile);
-  return detail::dump(json);
+  detail::report::Json json = detail::report::document_of("job", job);
+  if (job.profile) json["profile"] = detail::report::document_of("profile", *job.profile);
+  return detail::report::dump(json);
 }
 
 inline std::string format_json(const StoredModel& model) {
-  return detail::dump(detail::document_of("model", model));
+  return detail::report::dump(detail::report::document_of("model", model));
 }
 
 inline std::string format_json(const std::vector<Job>& jobs) {
-  return detail::list_document("jobs", jobs);
+  return detail::report::list_document("jobs", jobs);
 }
 
 inline std::string format_json(const std::vector<StoredModel>& models) {
-  return detail::list_document("models", models);
+  return detail::report::list_document("models", models);
 }
 
 inline std::string format_json(const std::vector<JobDevice>& devices) {
-  return detail::list_document("devices", devices);
+  return detail::report::list_document("devices", devices);
 }
 
 }  // namespace layerprof

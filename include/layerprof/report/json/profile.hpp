@@ -9,7 +9,7 @@
 #include <layerprof/report/json/timing.hpp>
 #include <layerprof/result/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 /// Those that rows, totals and operations all have.
 void work_fields(auto& io, auto& figures) {
@@ -198,7 +198,8 @@ void fields(auto& io, Is<Profile> auto& profile) {
   if (io.has(Metric::memory)) io("memory", profile.memory);
   io.if_set("operators", profile.operators);
   io("dataflow", profile.dataflow);
-  if constexpr (std::remove_reference_t<decltype(io)>::reads) profile.caveats = caveats_of(profile);
+  if constexpr (std::remove_reference_t<decltype(io)>::reads)
+    profile.caveats = analysis::caveats_of(profile);
 }
 
 void fields(auto& io, Is<WeightTensor> auto& tensor) {
@@ -225,4 +226,4 @@ void fields(auto& io, Is<ParameterReport> auto& report) {
   io("tensors", report.tensors);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -11,7 +11,7 @@
 #include <layerprof/report/json/profile.hpp>
 #include <layerprof/result/estimate.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 void fields(auto& io, Is<Peaks> auto& peaks) {
   io.if_set("fp32", peaks.fp32);
@@ -142,7 +142,7 @@ inline Target target_from(Json json, std::string name) {
   io.if_set("sram_speedup", target.sram_speedup);
   io.if_set("sources", target.sources);
   if (target.name.empty()) throw InputError("'name' is empty.");
-  check_target(target);
+  estimate::check_target(target);
   std::optional<CalibrationReadings> readings;
   io.if_set("calibration", readings);
   if (readings) target.calibration.emplace(*std::move(readings));
@@ -153,7 +153,7 @@ inline Target target_from(Json json, std::string name) {
 inline Json json_of(const Profile& profile, const std::vector<Estimate>& estimates,
                     const std::vector<Headroom>& headroom) {
   if (estimates.empty()) return document_of("profile", profile);
-  check_rows(profile, estimates.front());
+  analysis::check_rows(profile, estimates.front());
   JsonWriter io{{}, document_of("estimate", profile)};
   io("estimate", estimates.front());
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {
@@ -165,4 +165,4 @@ inline Json json_of(const Profile& profile, const std::vector<Estimate>& estimat
   return std::move(io.json);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

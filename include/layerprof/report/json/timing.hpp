@@ -8,7 +8,7 @@
 #include <layerprof/result/service_profile.hpp>
 #include <layerprof/result/sweep.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::report {
 
 void fields(auto& io, Is<Context> auto& context) {
   io("device", context.device);
@@ -113,4 +113,4 @@ void fields(auto& io, Is<ServiceProfile> auto& profile) {
   io("layers", profile.layers);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::report

@@ -16,7 +16,7 @@
 #include <layerprof/support/limits.hpp>
 #include <layerprof/support/units.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::aot {
 
 class AotInputs {
  public:
@@ -98,4 +98,4 @@ class AotInputs {
   std::size_t count_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::aot

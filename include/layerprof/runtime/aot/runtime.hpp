@@ -15,19 +15,20 @@
 #include <layerprof/runtime/model_file.hpp>
 #include <layerprof/runtime/runtime.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::aot {
 
-class AotRuntime final : public Runtime {
+class AotRuntime final : public runtime::Runtime {
  public:
   explicit AotRuntime(std::filesystem::path path) : path_(std::move(path)) {
     try {
       loader_ = std::make_unique<torch::inductor::AOTIModelPackageLoader>(path_.string());
       inputs_.emplace(path_, loader_->get_call_spec().at(0));
     } catch (const std::exception& error) {
-      fail_to_load(path_,
-                   "it is an AOTInductor package that does not load here; it must be built "
-                   "for this machine and this LibTorch: " +
-                       cause_of(error));
+      runtime::fail_to_load(
+          path_,
+          "it is an AOTInductor package that does not load here; it must be built "
+          "for this machine and this LibTorch: " +
+              observe::cause_of(error));
     }
   }
 
@@ -37,14 +38,14 @@ class AotRuntime final : public Runtime {
     return c10::ivalue::Tuple::create(std::vector<c10::IValue>(outputs.begin(), outputs.end()));
   }
 
-  [[nodiscard]] ModelMap describe() const override {
-    ModelMap map;
+  [[nodiscard]] observe::ModelMap describe() const override {
+    observe::ModelMap map;
     map.tree.finish(map.tree.add(none, "", "AOTInductor", true));
     return map;
   }
 
   void prepare(bool /*eval*/, Undo& /*undo*/) override {}
-  void instrument(Recorder* /*recorder*/, Undo& /*undo*/) override {}
+  void instrument(observe::Recorder* /*recorder*/, Undo& /*undo*/) override {}
   [[nodiscard]] bool is_opaque() const override { return true; }
 
   [[nodiscard]] std::int64_t serialized_bytes() const override {
@@ -57,4 +58,4 @@ class AotRuntime final : public Runtime {
   std::optional<AotInputs> inputs_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::aot

@@ -11,7 +11,7 @@
 
 namespace layerprof::detail::exported {
 
-inline bool same_strides(const TensorMeta& a, const TensorMeta& b) {
+inline bool same_strides(const graph::TensorMeta& a, const graph::TensorMeta& b) {
   if (a.shape != b.shape) return false;
   for (std::size_t dim = 0; dim < a.shape.size(); ++dim) {
     if (a.shape[dim] > 1 && a.strides[dim] != b.strides[dim]) return false;
@@ -21,8 +21,8 @@ inline bool same_strides(const TensorMeta& a, const TensorMeta& b) {
 
 /// Whether a result lies in the memory of the operator's first argument. The schema says so for
 /// plain views, but not when `reshape` copies, or that dropout in evaluation does nothing.
-inline bool shares_memory(const trace::Op& op, bool schema_aliases, const TensorMeta& input,
-                          const TensorMeta& output) {
+inline bool shares_memory(const trace::Op& op, bool schema_aliases, const graph::TensorMeta& input,
+                          const graph::TensorMeta& output) {
   const auto flag = [&](const char* name) {
     return std::any_of(op.arguments.begin(), op.arguments.end(), [&](const trace::Argument& each) {
       return each.name == name && !each.integers.empty() && each.integers.front() != 0;

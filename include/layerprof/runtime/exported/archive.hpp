@@ -28,7 +28,7 @@ class Archive {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
   /// Reads no weights but those that are tensor subclasses.
-  Graph read_graph() {
+  graph::Graph read_graph() {
     return guarded([&] {
       std::vector<std::string> models;
       for (const std::string& record : zip_.getAllRecords()) {
@@ -41,7 +41,7 @@ class Archive {
       }
       model_ = models.front();
       const std::string weights = "data/weights/" + model_ + "_weights_config.json";
-      if (!zip_.hasRecord(weights)) throw InputError(old_export_advice());
+      if (!zip_.hasRecord(weights)) throw InputError(runtime::old_export_advice());
       return GraphReader::read(
           read_json("models/" + model_ + ".json"), read_json(weights),
           read_json("data/constants/" + model_ + "_constants_config.json"),
@@ -52,13 +52,13 @@ class Archive {
 
   /// One tensor for each of the graph's stored ones, undefined for a subclass, which has its parts.
   /// Tied weights are one tensor.
-  Tensors read_weights(const Graph& graph) {
+  Tensors read_weights(const graph::Graph& graph) {
     return guarded([&] {
       std::unordered_map<std::string, c10::Storage> storages;
       std::optional<InnerArchive> subclass;
       Tensors first_of(graph.tree.weights.size());
       Tensors tensors;
-      for (const StoredTensor& stored : graph.stored) {
+      for (const graph::StoredTensor& stored : graph.stored) {
         if (stored.pickled) {
           if (stored.values != none) subclass.emplace(zip_, stored.record);
           tensors.emplace_back();
@@ -125,11 +125,11 @@ class Archive {
     try {
       return read();
     } catch (const InputError& error) {
-      fail_to_load(path_, error.what());
+      runtime::fail_to_load(path_, error.what());
     } catch (const std::bad_alloc&) {
-      fail_to_load(path_, "it does not fit in memory.");
+      runtime::fail_to_load(path_, "it does not fit in memory.");
     } catch (const std::exception& error) {
-      fail_to_load(path_, "the file is damaged: " + cause_of(error));
+      runtime::fail_to_load(path_, "the file is damaged: " + observe::cause_of(error));
     }
   }
 
@@ -143,8 +143,8 @@ class Archive {
     return Json::parse(text, text + size);
   }
 
-  static at::Tensor view_of(const c10::Storage& storage, const StoredTensor& stored) {
-    const TensorMeta& meta = stored.meta;
+  static at::Tensor view_of(const c10::Storage& storage, const graph::StoredTensor& stored) {
+    const graph::TensorMeta& meta = stored.meta;
     if (numel(meta.shape) == 0) return at::empty(meta.shape, meta.dtype);
     const std::size_t needed =
         at::detail::computeStorageNbytes(meta.shape, meta.strides, c10::elementSize(meta.dtype),

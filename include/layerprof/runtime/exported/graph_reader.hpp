@@ -21,8 +21,8 @@ namespace layerprof::detail::exported {
 class GraphReader {
  public:
   /// `weights` and `constants` are the archive's lists of its tensors.
-  static Graph read(const Json& program, const Json& weights, const Json& constants,
-                    const Records& records = {}) {
+  static graph::Graph read(const Json& program, const Json& weights, const Json& constants,
+                           const Records& records = {}) {
     constexpr int known_major = 8;
     const Json& version = program.at("schema_version");
     if (version.at("major") != known_major) {
@@ -31,7 +31,7 @@ class GraphReader {
           version.at("major").dump(), version.at("minor").dump(), known_major));
     }
     GraphReader reader(weights, constants, records);
-    Graph& graph = reader.graph_;
+    graph::Graph& graph = reader.graph_;
     const Json& module = program.at("graph_module");
     for (const Json& entry : module.at("module_call_graph")) reader.modules_.note(entry.at("fqn"));
     Scope scope(graph, module.at("graph"));
@@ -45,15 +45,15 @@ class GraphReader {
     reader.read_ranges(program.at("range_constraints"));
     reader.modules_.build(graph);
     WeightList::build(graph);
-    plan_frees(graph);
+    graph::plan_frees(graph);
     return std::move(graph);
   }
 
  private:
   /// What the nodes of a graph within another take from around it.
   struct Place {
-    std::vector<Node>* nodes;
-    std::vector<ModuleCall> calls{};
+    std::vector<graph::Node>* nodes;
+    std::vector<graph::ModuleCall> calls{};
     std::optional<c10::ScalarType> autocast{};
     std::size_t depth = 0;
   };
@@ -61,7 +61,7 @@ class GraphReader {
   /// The arguments of a higher-order operator.
   struct HigherOrder {
     std::vector<const Json*> graphs;
-    std::vector<Operand> operands;
+    std::vector<graph::Operand> operands;
   };
 
   GraphReader(const Json& weights, const Json& constants, const Records& records)
@@ -93,9 +93,9 @@ class GraphReader {
     for (const Json& json : scope.json().at("nodes")) {
       const auto& target = json.at("target").get_ref<const std::string&>();
       const std::string stack = json.at("metadata").value("nn_module_stack", "");
-      Node node{.calls = stack.empty() ? place.calls : modules_.read_calls(stack),
-                .autocast = place.autocast,
-                .has_stack = !stack.empty()};
+      graph::Node node{.calls = stack.empty() ? place.calls : modules_.read_calls(stack),
+                       .autocast = place.autocast,
+                       .has_stack = !stack.empty()};
       const std::string name = operator_name(target).name;
       if (name == "export::access_subclass_inner_tensor" && read_attribute(json, scope)) continue;
       if (is_one_of(name, wrappers)) {
@@ -104,17 +104,17 @@ class GraphReader {
         continue;
       }
       node.control = control_of(name);
-      if (node.control == Control::none) {
+      if (node.control == graph::Control::none) {
         read_operator(json, scope, node, graph_);
-        for (const Operand& argument : node.arguments)
+        for (const graph::Operand& argument : node.arguments)
           argument.for_each_slot([&](Index slot) { weights_.note_use(slot); });
       } else {
         read_control(json, scope, node, place.depth + 1);
       }
       for (const Json& output : json.at("outputs")) {
-        const Operand result = scope.define(output);
-        node.control == Control::none ? node.results.push_back(result)
-                                      : flatten(result, node.results);
+        const graph::Operand result = scope.define(output);
+        node.control == graph::Control::none ? node.results.push_back(result)
+                                             : flatten(result, node.results);
       }
       place.nodes->push_back(std::move(node));
     }
@@ -154,15 +154,15 @@ class GraphReader {
   void inline_wrapper(const std::string& name, const Json& json, Scope& scope, Place place) {
     const HigherOrder read = read_higher_order(json, scope);
     if (name == "higher_order::wrap_with_autocast") read_autocast(json, scope, read, place);
-    std::vector<Operand> values;
-    for (const Operand& operand : read.operands) flatten(operand, values);
+    std::vector<graph::Operand> values;
+    for (const graph::Operand& operand : read.operands) flatten(operand, values);
     Scope inner(graph_, *read.graphs.at(0));
     const Json& parameters = inner.json().at("inputs");
     if (parameters.size() > values.size()) throw InputError("its graph is damaged.");
     std::size_t next = values.size() - parameters.size();
     for (const Json& parameter : parameters) inner.alias(parameter, values, next);
     read_nodes(inner, place);
-    const std::vector<Operand> results = outputs_of(inner);
+    const std::vector<graph::Operand> results = outputs_of(inner);
     next = 0;
     for (const Json& output : json.at("outputs")) scope.alias(output, results, next);
   }
@@ -182,32 +182,35 @@ class GraphReader {
       place.autocast = dtype.isNone() ? usual : dtype.toScalarType();
   }
 
-  static Control control_of(const std::string& name) {
-    if (name == "higher_order::cond") return Control::branch;
-    if (name == "higher_order::while_loop") return Control::loop;
-    if (name == "higher_order::map_impl") return Control::map;
-    return name == "higher_order::scan" ? Control::scan : Control::none;
+  static graph::Control control_of(const std::string& name) {
+    if (name == "higher_order::cond") return graph::Control::branch;
+    if (name == "higher_order::while_loop") return graph::Control::loop;
+    if (name == "higher_order::map_impl") return graph::Control::map;
+    return name == "higher_order::scan" ? graph::Control::scan : graph::Control::none;
   }
 
-  void read_control(const Json& json, Scope& scope, Node& node, std::size_t depth) {
+  void read_control(const Json& json, Scope& scope, graph::Node& node, std::size_t depth) {
     const HigherOrder read = read_higher_order(json, scope);
     node.arguments.assign(3, {.is_list = true});
     std::size_t next = 0;
-    if (node.control == Control::loop || node.control == Control::scan)
-      flatten(read.operands.at(next++), node.arguments[carried_values].items);
-    if (node.control != Control::loop)
-      flatten(read.operands.at(next++), node.arguments[steering_values].items);
-    std::vector<Operand>& captured = node.arguments[captured_values].items;
+    if (node.control == graph::Control::loop || node.control == graph::Control::scan)
+      flatten(read.operands.at(next++), node.arguments[graph::carried_values].items);
+    if (node.control != graph::Control::loop)
+      flatten(read.operands.at(next++), node.arguments[graph::steering_values].items);
+    std::vector<graph::Operand>& captured = node.arguments[graph::captured_values].items;
     for (; next < read.operands.size(); ++next) flatten(read.operands[next], captured);
 
-    const bool two_graphs = node.control == Control::branch || node.control == Control::loop;
+    const bool two_graphs =
+        node.control == graph::Control::branch || node.control == graph::Control::loop;
     if (read.graphs.size() != (two_graphs ? 2 : 1) ||
-        (node.control != Control::loop && node.arguments[steering_values].items.empty()))
+        (node.control != graph::Control::loop &&
+         node.arguments[graph::steering_values].items.empty()))
       throw InputError("its graph is damaged.");
-    const std::size_t passed = node.arguments[carried_values].items.size() +
-                               (two_graphs ? 0 : node.arguments[steering_values].items.size());
+    const std::size_t passed =
+        node.arguments[graph::carried_values].items.size() +
+        (two_graphs ? 0 : node.arguments[graph::steering_values].items.size());
     for (const Json* body : read.graphs) {
-      Block& block = node.blocks.emplace_back();
+      graph::Block& block = node.blocks.emplace_back();
       const Index first_slot = graph_.slots.size();
       Scope inner(graph_, *body);
       next = 0;
@@ -217,26 +220,26 @@ class GraphReader {
       }
       read_nodes(inner, {&block.nodes, node.calls, node.autocast, depth});
       block.outputs = outputs_of(inner);
-      block.frees = plan_frees(block.nodes, first_slot, block.outputs);
+      block.frees = graph::plan_frees(block.nodes, first_slot, block.outputs);
     }
     graph_.needs_run = true;
   }
 
-  static std::vector<Operand> outputs_of(Scope& scope) {
-    std::vector<Operand> outputs;
+  static std::vector<graph::Operand> outputs_of(Scope& scope) {
+    std::vector<graph::Operand> outputs;
     for (const Json& output : scope.json().at("outputs")) flatten(scope.operand(output), outputs);
     return outputs;
   }
 
   void read_ranges(const Json& json) {
     for (const auto& [symbol, limits] : json.items()) {
-      SizeRange& range = graph_.ranges[symbol];
+      graph::SizeRange& range = graph_.ranges[symbol];
       if (limits.at("min_val").is_number()) range.low = limits.at("min_val");
       if (limits.at("max_val").is_number()) range.high = limits.at("max_val");
     }
   }
 
-  Graph graph_;
+  graph::Graph graph_;
   WeightReader weights_;
   ModuleTreeBuilder modules_;
   std::size_t node_count_ = 0;

@@ -17,7 +17,7 @@
 
 namespace layerprof::detail::exported {
 
-inline std::vector<std::string> input_names(const Graph& graph) {
+inline std::vector<std::string> input_names(const graph::Graph& graph) {
   std::vector<std::string> names;
   names.reserve(graph.inputs.size());
   for (const Index slot : graph.inputs) names.push_back(graph.slots[slot].name);
@@ -25,7 +25,7 @@ inline std::vector<std::string> input_names(const Graph& graph) {
 }
 
 /// The exporter makes one name of a tensor's path within an argument: "data_pos" of "data.pos".
-inline std::string graph_name(const Graph& graph, const std::string& typed) {
+inline std::string graph_name(const graph::Graph& graph, const std::string& typed) {
   std::string name = lowercase(typed);
   std::replace_if(
       name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
@@ -37,7 +37,7 @@ inline std::string graph_name(const Graph& graph, const std::string& typed) {
 }
 
 /// The arguments in the order of the graph's inputs. Throws InputError.
-inline std::vector<c10::IValue> in_order(const Graph& graph,
+inline std::vector<c10::IValue> in_order(const graph::Graph& graph,
                                          const std::vector<Keyword>& arguments) {
   const std::vector<std::string> names = input_names(graph);
   if (arguments.size() != names.size()) {
@@ -62,20 +62,20 @@ inline std::vector<c10::IValue> in_order(const Graph& graph,
 }
 
 /// "?x3x224x224 float32", with "?" for a dynamic size.
-inline std::string describe_expected(const TensorMeta& meta) {
+inline std::string describe_expected(const graph::TensorMeta& meta) {
   std::vector<std::string> sizes;
   sizes.reserve(meta.shape.size());
   for (std::size_t dim = 0; dim < meta.shape.size(); ++dim) {
     sizes.push_back(meta.symbols[dim].empty() ? std::to_string(meta.shape[dim]) : "?");
   }
-  return (sizes.empty() ? "scalar" : join(sizes, "x")) + " " + dtype_name(meta.dtype);
+  return (sizes.empty() ? "scalar" : join(sizes, "x")) + " " + observe::dtype_name(meta.dtype);
 }
 
 using BoundSizes = std::unordered_map<std::string, std::int64_t>;
 
 /// The rule that a tensor breaks, or "". `bound` has the dynamic sizes of the inputs before it.
-inline std::string broken_rule(const Graph& graph, const TensorMeta& meta, const at::Tensor& tensor,
-                               BoundSizes& bound) {
+inline std::string broken_rule(const graph::Graph& graph, const graph::TensorMeta& meta,
+                               const at::Tensor& tensor, BoundSizes& bound) {
   if (tensor.dim() != std::ssize(meta.shape) || tensor.scalar_type() != meta.dtype)
     return "The rank and the dtype must match.";
   for (std::size_t dim = 0; dim < meta.shape.size(); ++dim) {
@@ -100,10 +100,10 @@ inline std::string broken_rule(const Graph& graph, const TensorMeta& meta, const
 }
 
 /// Throws InputError for a tensor that the graph does not hold for.
-inline void check_inputs(const Graph& graph, const std::vector<c10::IValue>& values) {
+inline void check_inputs(const graph::Graph& graph, const std::vector<c10::IValue>& values) {
   BoundSizes bound;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const Slot& slot = graph.slots[graph.inputs[i]];
+    const graph::Slot& slot = graph.slots[graph.inputs[i]];
     if (!slot.tensor) continue;
     if (!values[i].isTensor()) throw InputError("the input '" + slot.name + "' must be a tensor.");
     const at::Tensor& tensor = values[i].toTensor();
@@ -112,7 +112,7 @@ inline void check_inputs(const Graph& graph, const std::vector<c10::IValue>& val
     throw InputError(fmt::format("the input '{}' was exported as {}, and is {} {}. {}", slot.name,
                                  describe_expected(*slot.tensor),
                                  format_shape(tensor.sizes().vec()),
-                                 dtype_name(tensor.scalar_type()), rule));
+                                 observe::dtype_name(tensor.scalar_type()), rule));
   }
 }
 

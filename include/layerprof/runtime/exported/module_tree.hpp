@@ -38,8 +38,8 @@ class ModuleTreeBuilder {
   }
 
   /// Reads a node's "key,path,class;key,path,class", and notes the classes.
-  std::vector<ModuleCall> read_calls(const std::string& stack) {
-    std::vector<ModuleCall> calls;
+  std::vector<graph::ModuleCall> read_calls(const std::string& stack) {
+    std::vector<graph::ModuleCall> calls;
     if (stack.empty()) return calls;
     for (const std::string& item : split_outside_brackets(stack, ';')) {
       const std::vector<std::string> fields = split_outside_brackets(item, ',');
@@ -53,17 +53,17 @@ class ModuleTreeBuilder {
   }
 
   /// Makes `graph.tree`, and points the graph's calls and stored tensors into it.
-  void build(Graph& graph) {
-    for (const StoredTensor& stored : graph.stored) note(split_last(stored.path).first);
+  void build(graph::Graph& graph) {
+    for (const graph::StoredTensor& stored : graph.stored) note(split_last(stored.path).first);
     add(0, none, graph.tree);
     std::unordered_map<Index, Index> owners;
-    for (StoredTensor& stored : graph.stored)
+    for (graph::StoredTensor& stored : graph.stored)
       owners[stored.slot] = stored.module = entries_[note(split_last(stored.path).first)].module;
-    for_each_node(graph.nodes, [&](Node& node) {
-      for (ModuleCall& call : node.calls) call.module = entries_[note(call.path)].module;
+    graph::for_each_node(graph.nodes, [&](graph::Node& node) {
+      for (graph::ModuleCall& call : node.calls) call.module = entries_[note(call.path)].module;
     });
-    for_each_node(graph.nodes, [&](Node& node) {
-      for (Block& block : node.blocks) find_modules(block, owners, graph.tree);
+    graph::for_each_node(graph.nodes, [&](graph::Node& node) {
+      for (graph::Block& block : node.blocks) find_modules(block, owners, graph.tree);
     });
   }
 
@@ -83,16 +83,16 @@ class ModuleTreeBuilder {
 
   /// The file names no module for the nodes of a branch or a loop. A node that reads a module's
   /// weight is in a call of that module, and reading the weight again starts another call.
-  static void find_modules(Block& block, const std::unordered_map<Index, Index>& owners,
-                           const LayerTree& tree) {
+  static void find_modules(graph::Block& block, const std::unordered_map<Index, Index>& owners,
+                           const observe::LayerTree& tree) {
     std::set<Index> read;
     std::size_t call = 0;
-    for (Node& node : block.nodes) {
-      if (node.has_stack || node.control != Control::none) continue;
+    for (graph::Node& node : block.nodes) {
+      if (node.has_stack || node.control != graph::Control::none) continue;
       const Index outer = node.calls.empty() ? 0 : node.calls.back().module;
       Index owner = outer;
       bool again = false;
-      for (const Operand& argument : node.arguments) {
+      for (const graph::Operand& argument : node.arguments) {
         argument.for_each_slot([&](Index slot) {
           const auto found = owners.find(slot);
           if (found == owners.end() || !tree.contains(outer, found->second)) return;
@@ -103,14 +103,14 @@ class ModuleTreeBuilder {
       call += again ? 1 : 0;
       const auto depth = std::ssize(node.calls);
       for (Index at = owner; at != outer; at = tree.modules[at].parent) {
-        if (tree.facts[at].kind == LayerKind::collection) continue;
+        if (tree.facts[at].kind == observe::LayerKind::collection) continue;
         const std::string& path = tree.modules[at].path;
         node.calls.insert(node.calls.begin() + depth, {fmt::format("{}#{}", path, call), path, at});
       }
     }
   }
 
-  void add(std::size_t index, Index parent, LayerTree& tree) {
+  void add(std::size_t index, Index parent, observe::LayerTree& tree) {
     Entry& entry = entries_[index];
     entry.module = tree.add(parent, entry.name, split_last(entry.class_name).second,
                             entry.class_name.starts_with("torch.nn."));

@@ -22,7 +22,7 @@ inline c10::OperatorName operator_name(const std::string& target) {
 
 /// False if the call does not fit the schema, as when a later PyTorch has added an argument.
 inline bool read_by_schema(const c10::FunctionSchema& schema, const Json& inputs, Scope& scope,
-                           Node& node) {
+                           graph::Node& node) {
   std::size_t used = 0;
   for (const c10::Argument& parameter : schema.arguments()) {
     const auto given = std::find_if(inputs.begin(), inputs.end(), [&](const Json& input) {
@@ -31,14 +31,15 @@ inline bool read_by_schema(const c10::FunctionSchema& schema, const Json& inputs
     if (given == inputs.end() ? !parameter.default_value() : !Scope::is_plain(given->at("arg")))
       return false;
     used += given == inputs.end() ? 0 : 1;
-    node.arguments.push_back(given == inputs.end() ? Operand{.constant = *parameter.default_value()}
-                                                   : scope.operand(given->at("arg")));
+    node.arguments.push_back(given == inputs.end()
+                                 ? graph::Operand{.constant = *parameter.default_value()}
+                                 : scope.operand(given->at("arg")));
   }
   return used == inputs.size();
 }
 
 /// An operator that cannot run is kept with its arguments as the file has them, to be counted.
-inline void read_operator(const Json& json, Scope& scope, Node& node, Graph& graph) {
+inline void read_operator(const Json& json, Scope& scope, graph::Node& node, graph::Graph& graph) {
   const auto& target = json.at("target").get_ref<const std::string&>();
   const Json& inputs = json.at("inputs");
   const c10::OperatorName name = operator_name(target);
@@ -61,18 +62,18 @@ inline void read_operator(const Json& json, Scope& scope, Node& node, Graph& gra
     node.argument_names.push_back(input.value("name", ""));
   }
   const std::string function = target.substr(target.rfind('.') + 1);
-  if (!target.starts_with("torch.ops.") && is_size_function(function)) {
+  if (!target.starts_with("torch.ops.") && graph::is_size_function(function)) {
     node.function = function;
     node.unknown.clear();
   } else if (op) {
     graph.obstruct(
-        Obstacle::other_arguments,
+        graph::Obstacle::other_arguments,
         fmt::format("it calls {} with arguments that this LibTorch does not know", name.name));
   } else if (!target.starts_with("torch.ops.")) {
-    graph.obstruct(Obstacle::undecomposed,
+    graph.obstruct(graph::Obstacle::undecomposed,
                    fmt::format("it calls {}, a function of Python's", target));
   } else if (name.name.starts_with("higher_order::")) {
-    graph.obstruct(Obstacle::construct,
+    graph.obstruct(graph::Obstacle::construct,
                    fmt::format("it uses {}, which only Python can run", name.name.substr(14)));
   } else if (std::find(graph.missing.begin(), graph.missing.end(), name.name) ==
              graph.missing.end()) {

@@ -18,10 +18,10 @@
 #include <layerprof/runtime/exported/static_trace.hpp>
 #include <layerprof/runtime/runtime.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::exported {
 
 /// Reads the weights when they are first needed.
-class ExportedRuntime final : public Runtime {
+class ExportedRuntime final : public runtime::Runtime {
  public:
   explicit ExportedRuntime(const std::filesystem::path& path)
       : archive_(path), graph_(archive_.read_graph()) {}
@@ -37,7 +37,7 @@ class ExportedRuntime final : public Runtime {
     std::vector<Keyword> inputs;
     std::size_t next = 0;
     for (const Index index : graph_.inputs) {
-      const exported::Slot& slot = graph_.slots[index];
+      const graph::Slot& slot = graph_.slots[index];
       c10::IValue value = slot.example;
       if (slot.tensor) {
         value = usable ? saved[next] : random_input(*slot.tensor, next);
@@ -49,20 +49,21 @@ class ExportedRuntime final : public Runtime {
   }
 
   [[nodiscard]] std::string input_name(const std::string& typed) const override {
-    return exported::graph_name(graph_, typed);
+    return graph_name(graph_, typed);
   }
 
   void check_names(const std::vector<Keyword>& arguments) const override {
-    exported::in_order(graph_, arguments);
+    in_order(graph_, arguments);
   }
 
   [[nodiscard]] c10::IValue call(const std::vector<Keyword>& arguments) const {
-    const std::vector<c10::IValue> inputs = exported::in_order(graph_, arguments);
-    exported::check_inputs(graph_, inputs);
+    const std::vector<c10::IValue> inputs = in_order(graph_, arguments);
+    check_inputs(graph_, inputs);
     const Tensors& stored = weights();
-    exported::Interpreter interpreter(
-        graph_, device_of(stored).value_or(device_of(tensors_in(inputs)).value_or(at::kCPU)),
-        recorders_of(&graph_));
+    graph::Interpreter interpreter(graph_,
+                                   observe::device_of(stored).value_or(
+                                       observe::device_of(tensors_in(inputs)).value_or(at::kCPU)),
+                                   observe::recorders_of(&graph_));
     for (std::size_t i = 0; i < stored.size(); ++i)
       interpreter.set(graph_.stored[i].slot, stored[i]);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -73,8 +74,8 @@ class ExportedRuntime final : public Runtime {
     return interpreter.run();
   }
 
-  [[nodiscard]] ModelMap describe() const override {
-    ModelMap map;
+  [[nodiscard]] observe::ModelMap describe() const override {
+    observe::ModelMap map;
     map.tree = graph_.tree;
     map.modules.emplace(&graph_, 0);
     const Tensors& stored = weights();
@@ -87,11 +88,11 @@ class ExportedRuntime final : public Runtime {
 
   // The graph has no flags, and the interpreter always tells of its module calls.
   void prepare(bool /*eval*/, Undo& /*undo*/) override {}
-  void instrument(Recorder* /*recorder*/, Undo& /*undo*/) override {}
+  void instrument(observe::Recorder* /*recorder*/, Undo& /*undo*/) override {}
 
-  [[nodiscard]] LayerTree layers() const override {
-    LogicalWeights logical = WeightReader::read(exported::StaticTracer::trace_of(graph_));
-    LayerTree tree = graph_.tree;
+  [[nodiscard]] observe::LayerTree layers() const override {
+    cost::LogicalWeights logical = cost::WeightReader::read(StaticTracer::trace_of(graph_));
+    observe::LayerTree tree = graph_.tree;
     tree.weights = std::move(logical.weights);
     tree.doubts.insert(tree.doubts.end(), logical.doubts.begin(), logical.doubts.end());
     tree.weights_as_used = true;
@@ -109,7 +110,7 @@ class ExportedRuntime final : public Runtime {
     const bool run_is_better = graph_.needs_run && why_it_cannot_run().empty();
     if (run_is_better || inputs.size() != graph_.inputs.size() || !has_saved_shapes(inputs))
       return std::nullopt;
-    return exported::StaticTracer::trace_of(graph_);
+    return StaticTracer::trace_of(graph_);
   }
 
   [[nodiscard]] std::string why_it_cannot_run() const override {
@@ -118,9 +119,9 @@ class ExportedRuntime final : public Runtime {
 
  private:
   /// A large one repeats its last dimension, and takes memory only when a pass copies it.
-  static at::Tensor random_input(const exported::TensorMeta& meta, std::size_t seed) {
+  static at::Tensor random_input(const graph::TensorMeta& meta, std::size_t seed) {
     const bool large = static_cast<std::size_t>(numel(meta.shape)) * c10::elementSize(meta.dtype) >
-                       exported::max_example_bytes;
+                       max_example_bytes;
     return make_tensor(input(large ? Shape{meta.shape.back()} : meta.shape, meta.dtype), seed)
         .expand(meta.shape);
   }
@@ -155,10 +156,10 @@ class ExportedRuntime final : public Runtime {
     return *weights_;
   }
 
-  mutable exported::Archive archive_;
-  exported::Graph graph_;
+  mutable Archive archive_;
+  graph::Graph graph_;
   mutable std::mutex mutex_;
   mutable std::optional<Tensors> weights_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::exported

@@ -12,33 +12,33 @@
 namespace layerprof::detail::exported {
 
 /// Lists within lists, as one list.
-inline void flatten(const Operand& operand, std::vector<Operand>& flat) {
+inline void flatten(const graph::Operand& operand, std::vector<graph::Operand>& flat) {
   if (!operand.is_list) flat.push_back(operand);
-  for (const Operand& item : operand.items) flatten(item, flat);
+  for (const graph::Operand& item : operand.items) flatten(item, flat);
 }
 
 class Scope {
  public:
-  Scope(Graph& graph, const Json& json) : graph_(graph), json_(json) {}
+  Scope(graph::Graph& graph, const Json& json) : graph_(graph), json_(json) {}
 
   [[nodiscard]] const Json& json() const { return json_; }
 
   /// An argument that uses values.
-  Operand operand(const Json& argument) {
+  graph::Operand operand(const Json& argument) {
     const auto [kind, value] = open_union(argument);
     return operand_of_kind(kind, value);
   }
 
   /// An argument whose names are new values.
-  Operand define(const Json& argument) {
+  graph::Operand define(const Json& argument) {
     defining_ = true;
-    Operand result = operand(argument);
+    graph::Operand result = operand(argument);
     defining_ = false;
     return result;
   }
 
   /// Gives the names in an argument to values that exist, from `next` on.
-  void alias(const Json& argument, const std::vector<Operand>& values, std::size_t& next) {
+  void alias(const Json& argument, const std::vector<graph::Operand>& values, std::size_t& next) {
     const Json& inner = open_union(argument).second;
     if (inner.is_array()) {
       for (const Json& item : inner) alias_one(item, values.at(next++));
@@ -61,19 +61,19 @@ class Scope {
   }
 
  private:
-  void alias_one(const Json& named, const Operand& value) {
+  void alias_one(const Json& named, const graph::Operand& value) {
     for (const char* key : {"name", "as_name"}) {
       if (named.contains(key)) values_[named.at(key)] = value;
     }
   }
 
-  Operand named(const std::string& name) {
+  graph::Operand named(const std::string& name) {
     if (!defining_) {
       const auto found = values_.find(name);
       if (found == values_.end()) throw InputError("its graph lacks the value '" + name + "'.");
       return found->second;
     }
-    Slot slot{.name = name};
+    graph::Slot slot{.name = name};
     if (const Json& tensors = json_.at("tensor_values"); tensors.contains(name)) {
       slot.tensor = read_meta(tensors.at(name));
       graph_.needs_run |= !slot.tensor->known || slot.tensor->sparse;
@@ -87,7 +87,7 @@ class Scope {
     return values_[name] = {.slot = graph_.slots.size() - 1};
   }
 
-  Operand operand_of_kind(const std::string& kind, const Json& value) {
+  graph::Operand operand_of_kind(const std::string& kind, const Json& value) {
     if (kind == "as_tensor") return named(value.at("name"));
     if (kind == "as_name") return named(value);
     if (is_one_of(kind, "as_sym_int as_sym_bool as_sym_float as_optional_tensor"))
@@ -97,14 +97,14 @@ class Scope {
     std::string item_kind = kind.substr(0, kind.size() - 1);
     if (kind.ends_with("_lists")) item_kind = kind.substr(0, kind.size() - 6) + "s";
     if (kind == "as_nested_tensors") item_kind = "as_tensors";
-    Operand list{.is_list = true};
+    graph::Operand list{.is_list = true};
     for (const Json& item : value) list.items.push_back(operand_of_kind(item_kind, item));
     return list;
   }
 
-  Graph& graph_;
+  graph::Graph& graph_;
   const Json& json_;
-  std::unordered_map<std::string, Operand> values_;
+  std::unordered_map<std::string, graph::Operand> values_;
   bool defining_ = false;  ///< A name is a new value, not a use of one.
 };
 

@@ -17,7 +17,7 @@ namespace layerprof::detail::exported {
 
 class StaticTracer {
  public:
-  static trace::Trace trace_of(const Graph& graph) {
+  static trace::Trace trace_of(const graph::Graph& graph) {
     Choices choices;
     StaticTracer tracer(graph, choices);
     tracer.add_graph();
@@ -25,7 +25,8 @@ class StaticTracer {
   }
 
  private:
-  using Choices = std::map<const Node*, std::size_t>;  ///< The costliest block of each branch.
+  using Choices =
+      std::map<const graph::Node*, std::size_t>;  ///< The costliest block of each branch.
 
   /// The operators [first, end) stand for so many rounds of a loop.
   struct Rounds {
@@ -34,13 +35,13 @@ class StaticTracer {
     std::int64_t count;
   };
 
-  StaticTracer(const Graph& graph, Choices& choices) : graph_(graph), choices_(choices) {}
+  StaticTracer(const graph::Graph& graph, Choices& choices) : graph_(graph), choices_(choices) {}
 
   void add_graph() {
     trace_.modules = graph_.tree.modules;
     trace_.weights = graph_.tree.weights;
     trace_.doubts = graph_.tree.doubts;
-    for (const StoredTensor& stored : graph_.stored) {
+    for (const graph::StoredTensor& stored : graph_.stored) {
       const Index tensor = add_tensor(stored.slot, none, none);
       trace_.tensors[tensor].weight = stored.weight;
       if (stored.pickled) trace_.tensors[tensor].bytes = trace_.weights[stored.weight].bytes;
@@ -51,17 +52,17 @@ class StaticTracer {
     }
     add_nodes(graph_.nodes);
     move_to({});
-    Attributor attributor(graph_.tree, trace_, std::move(inputs));
+    observe::Attributor attributor(graph_.tree, trace_, std::move(inputs));
     attributor.take_all(steps_);
     attributor.finish(tensors_of(graph_.outputs));
     for (const Rounds& rounds : rounds_) repeat_calls(rounds);
     doubts_.add_to(trace_);
   }
 
-  void add_nodes(const std::vector<Node>& nodes) {
-    for (const Node& node : nodes) {
+  void add_nodes(const std::vector<graph::Node>& nodes) {
+    for (const graph::Node& node : nodes) {
       if (!node.is_size_math()) move_to(node.calls);
-      if (node.control != Control::none) {
+      if (node.control != graph::Control::none) {
         add_control(node);
       } else if (!node.is_size_math()) {
         add_op(node);
@@ -70,21 +71,22 @@ class StaticTracer {
     }
   }
 
-  void add_block(const Node& node, const Block& block, const std::vector<Operand>& inputs) {
+  void add_block(const graph::Node& node, const graph::Block& block,
+                 const std::vector<graph::Operand>& inputs) {
     alias(block.inputs, inputs);
     add_nodes(block.nodes);
     move_to(node.calls);
   }
 
-  void add_control(const Node& node) {
-    const std::vector<Operand>& carried = node.arguments[carried_values].items;
-    const std::vector<Operand>& steering = node.arguments[steering_values].items;
-    if (node.control == Control::map || node.control == Control::scan) {
+  void add_control(const graph::Node& node) {
+    const std::vector<graph::Operand>& carried = node.arguments[graph::carried_values].items;
+    const std::vector<graph::Operand>& steering = node.arguments[graph::steering_values].items;
+    if (node.control == graph::Control::map || node.control == graph::Control::scan) {
       add_rounds(node, carried, steering);
       return;
     }
     const Index first = trace_.ops.size();
-    const bool loop = node.control == Control::loop;
+    const bool loop = node.control == graph::Control::loop;
     const c10::IValue condition = loop ? c10::IValue() : value_of(steering[0]);
     std::size_t taken = 1;
     if (loop) {
@@ -99,16 +101,16 @@ class StaticTracer {
     trace::Doubt& doubt = loop ? doubts_.loops : doubts_.branches;
     for (Index op = first; op < trace_.ops.size(); ++op) doubt.ops.push_back(op);
     // The layers of the other branch are in doubt too.
-    for (const Index tensor : tensors_of(node.arguments[captured_values].items)) {
+    for (const Index tensor : tensors_of(node.arguments[graph::captured_values].items)) {
       if (trace_.tensors[tensor].weight != none)
         doubt.weights.push_back(trace_.tensors[tensor].weight);
     }
   }
 
   /// One round that stands for all, between the slicing and the stacking that a run does.
-  void add_rounds(const Node& node, const std::vector<Operand>& carried,
-                  const std::vector<Operand>& sequences) {
-    const Block& body = node.blocks[0];
+  void add_rounds(const graph::Node& node, const std::vector<graph::Operand>& carried,
+                  const std::vector<graph::Operand>& sequences) {
+    const graph::Block& body = node.blocks[0];
     const Index sequence = tensor_at(sequences[0].slot);
     if (sequence == none || trace_.tensors[sequence].shape.empty() ||
         body.inputs.size() != carried.size() + sequences.size() ||
@@ -121,7 +123,7 @@ class StaticTracer {
     add_block(node, body, carried);
     rounds_.push_back({first, trace_.ops.size(), count});
     for (Index op = first; op < trace_.ops.size(); ++op)
-      trace_.ops[op].repeats = checked_product({trace_.ops[op].repeats, count});
+      trace_.ops[op].repeats = cost::checked_product({trace_.ops[op].repeats, count});
     alias(node.results, body.outputs);
     for (std::size_t at = carried.size(); at < node.results.size(); ++at) {
       add_op(glue("aten::stack", body.outputs[at], node.results[at]));
@@ -135,7 +137,8 @@ class StaticTracer {
     }
   }
 
-  static Node glue(const char* name, const Operand& input, const Operand& output) {
+  static graph::Node glue(const char* name, const graph::Operand& input,
+                          const graph::Operand& output) {
     return {.arguments = {input}, .results = {output}, .unknown = name, .argument_names = {"self"}};
   }
 
@@ -143,17 +146,17 @@ class StaticTracer {
     for (trace::Call& call : trace_.calls) {
       // The loop's own module is called once, and has the slicing too.
       if (call.first_op > rounds.first && call.first_op < rounds.end)
-        call.repeats = checked_product({call.repeats, rounds.count});
+        call.repeats = cost::checked_product({call.repeats, rounds.count});
     }
   }
 
-  std::size_t costlier_block(const Node& branch) {
+  std::size_t costlier_block(const graph::Node& branch) {
     if (const auto known = choices_.find(&branch); known != choices_.end()) return known->second;
-    const auto cost_of = [&](const Block& block) {
+    const auto cost_of = [&](const graph::Block& block) {
       StaticTracer probe(graph_, choices_);
       probe.add_nodes(block.nodes);
       std::pair<double, double> cost;
-      for (const OpCount& count : count_ops(probe.trace_).ops) {
+      for (const cost::OpCount& count : cost::count_ops(probe.trace_).ops) {
         cost.first += static_cast<double>(count.macs);
         cost.second += static_cast<double>(count.flops);
       }
@@ -163,7 +166,7 @@ class StaticTracer {
     return choices_[&branch] = costlier;
   }
 
-  void alias(const std::vector<Operand>& names, const std::vector<Operand>& values) {
+  void alias(const std::vector<graph::Operand>& names, const std::vector<graph::Operand>& values) {
     for (std::size_t at = 0; at < std::min(names.size(), values.size()); ++at) {
       const Index tensor = tensor_at(values[at].slot);
       if (tensor == none || names[at].slot == none) continue;
@@ -179,26 +182,27 @@ class StaticTracer {
     return found == tensor_of_.end() ? add_tensor(slot, none, none) : found->second;
   }
 
-  [[nodiscard]] c10::IValue value_of(const Operand& operand) const {
+  [[nodiscard]] c10::IValue value_of(const graph::Operand& operand) const {
     return operand.slot == none ? operand.constant : graph_.slots[operand.slot].example;
   }
 
-  void move_to(const std::vector<ModuleCall>& to) {
-    const auto note = [&](Step::Kind kind) {
+  void move_to(const std::vector<graph::ModuleCall>& to) {
+    const auto note = [&](observe::Step::Kind kind) {
       return [this, kind](Index module) {
         steps_.push_back(
             {.kind = kind, .op = trace_.ops.size(), .module = module, .settled = true});
       };
     };
-    cross_calls(calls_, to, note(Step::Kind::exit), note(Step::Kind::enter));
+    graph::cross_calls(calls_, to, note(observe::Step::Kind::exit),
+                       note(observe::Step::Kind::enter));
     calls_ = to;
   }
 
   /// With no `storage`, it gets one of its own.
   Index add_tensor(Index slot, Index producer, Index storage) {
-    const TensorMeta& meta = *graph_.slots[slot].tensor;
+    const graph::TensorMeta& meta = *graph_.slots[slot].tensor;
     const auto element_bytes = static_cast<std::int64_t>(c10::elementSize(meta.dtype));
-    const std::int64_t bytes = distinct_elements(meta.shape, meta.strides) * element_bytes;
+    const std::int64_t bytes = observe::distinct_elements(meta.shape, meta.strides) * element_bytes;
     if (storage == none) {
       storage = trace_.storages.size();
       trace_.storages.push_back({.bytes = bytes, .producer = producer});
@@ -208,7 +212,7 @@ class StaticTracer {
     trace_.tensors.push_back(
         {.shape = meta.shape,
          .strides = is_contiguous(meta.shape, meta.strides) ? Shape{} : meta.strides,
-         .dtype = dtype_name(meta.dtype),
+         .dtype = observe::dtype_name(meta.dtype),
          .element_bytes = element_bytes,
          .bytes = bytes,
          .storage = storage,
@@ -225,7 +229,7 @@ class StaticTracer {
   }
 
   /// Without a schema, only `is_view` says that a result lies in the first argument's memory.
-  void add_op(const Node& node, bool is_view = false) {
+  void add_op(const graph::Node& node, bool is_view = false) {
     const Index index = trace_.ops.size();
     trace::Op op{.name = node.op ? node.op->schema().name() : node.unknown,
                  .overload = node.op ? node.op->schema().overload_name() : "",
@@ -234,7 +238,7 @@ class StaticTracer {
       const c10::Argument parameter =
           node.op ? node.op->schema().arguments()[i]
                   : c10::Argument(node.argument_names[i], c10::AnyType::get());
-      op.arguments.push_back({.name = parameter.name(), .written = is_written(parameter)});
+      op.arguments.push_back({.name = parameter.name(), .written = observe::is_written(parameter)});
       describe(node.arguments[i], parameter, op.arguments.back());
     }
     const Index first = node.arguments.empty() ? none : node.arguments.front().slot;
@@ -253,26 +257,27 @@ class StaticTracer {
         if (shares) trace_.tensors.back().weight = trace_.tensors[source].weight;
       });
     }
-    if (meets(node, [](const TensorMeta& meta) { return !meta.known; }))
+    if (meets(node, [](const graph::TensorMeta& meta) { return !meta.known; }))
       doubts_.sizes.ops.push_back(index);
-    if (meets(node, [](const TensorMeta& meta) { return meta.sparse; }))
+    if (meets(node, [](const graph::TensorMeta& meta) { return meta.sparse; }))
       doubts_.sparse.ops.push_back(index);
     trace_.ops.push_back(std::move(op));
     steps_.push_back({.op = index, .settled = true});
   }
 
-  [[nodiscard]] bool meets(const Node& node, bool (*such)(const TensorMeta&)) const {
+  [[nodiscard]] bool meets(const graph::Node& node, bool (*such)(const graph::TensorMeta&)) const {
     bool met = false;
     const auto ask = [&](Index slot) {
       met |= graph_.slots[slot].tensor && such(*graph_.slots[slot].tensor);
     };
-    for (const Operand& each : node.arguments) each.for_each_slot(ask);
-    for (const Operand& each : node.results) each.for_each_slot(ask);
+    for (const graph::Operand& each : node.arguments) each.for_each_slot(ask);
+    for (const graph::Operand& each : node.results) each.for_each_slot(ask);
     return met;
   }
 
-  void describe(const Operand& operand, const c10::Argument& parameter, trace::Argument& argument) {
-    for (const Operand& item : operand.items) describe(item, parameter, argument);
+  void describe(const graph::Operand& operand, const c10::Argument& parameter,
+                trace::Argument& argument) {
+    for (const graph::Operand& item : operand.items) describe(item, parameter, argument);
     if (const Index tensor = tensor_at(operand.slot); tensor != none) {
       argument.tensors.push_back(tensor);
       return;
@@ -284,15 +289,15 @@ class StaticTracer {
       const auto bytes = static_cast<std::int64_t>(c10::elementSize(dtype));
       argument.tensors.push_back(trace_.tensors.size());
       trace_.tensors.push_back(
-          {.dtype = dtype_name(dtype), .element_bytes = bytes, .bytes = bytes});
+          {.dtype = observe::dtype_name(dtype), .element_bytes = bytes, .bytes = bytes});
     } else {
-      add_plain_value(value, argument);
+      observe::add_plain_value(value, argument);
     }
   }
 
-  std::vector<Index> tensors_of(const std::vector<Operand>& operands) {
+  std::vector<Index> tensors_of(const std::vector<graph::Operand>& operands) {
     std::vector<Index> tensors;
-    for (const Operand& operand : operands) {
+    for (const graph::Operand& operand : operands) {
       operand.for_each_slot([&](Index slot) {
         if (tensor_at(slot) != none) tensors.push_back(tensor_at(slot));
       });
@@ -300,11 +305,11 @@ class StaticTracer {
     return tensors;
   }
 
-  const Graph& graph_;
+  const graph::Graph& graph_;
   Choices& choices_;
   trace::Trace trace_;
-  std::vector<Step> steps_;
-  std::vector<ModuleCall> calls_;
+  std::vector<observe::Step> steps_;
+  std::vector<graph::ModuleCall> calls_;
   std::unordered_map<Index, Index> tensor_of_;  ///< By slot.
   std::vector<std::size_t> users_;              ///< For each storage, the live tensors on it.
   std::vector<Rounds> rounds_;

@@ -17,7 +17,7 @@ namespace layerprof::detail::exported {
 struct Part {
   std::string name{};    ///< Dotted, where subclasses nest.
   std::string record{};  ///< Within the weight's own archive.
-  TensorMeta meta{};
+  graph::TensorMeta meta{};
 };
 
 class SubclassReader {
@@ -58,7 +58,7 @@ class SubclassReader {
   /// older ones are in the storage's class.
   void add_part(const Value& arguments, const std::string& name, bool has_dtype) {
     const Value& storage = pickle_.item(pickle_.item(arguments, 0), 0);
-    TensorMeta meta{
+    graph::TensorMeta meta{
         .dtype = dtype_of((has_dtype ? pickle_.item(arguments, 6) : pickle_.item(storage, 1)).text),
         .shape = integers(pickle_.item(arguments, 2)),
         .strides = integers(pickle_.item(arguments, 3)),
@@ -78,7 +78,7 @@ class SubclassReader {
     for (int code = 0; code < static_cast<int>(c10::ScalarType::NumOptions); ++code) {
       const auto dtype = static_cast<c10::ScalarType>(code);
       if (dtype == c10::ScalarType::Undefined) continue;
-      if (global == "torch." + dtype_name(dtype) ||
+      if (global == "torch." + observe::dtype_name(dtype) ||
           global == std::string("torch.") + c10::toString(dtype) + "Storage")
         return dtype;
     }

@@ -97,7 +97,7 @@ inline c10::IValue read_constant(const std::string& kind, const Json& value) {
   throw InputError("it has an argument of the unsupported kind '" + kind + "'.");
 }
 
-inline void check_sizes(const TensorMeta& meta) {
+inline void check_sizes(const graph::TensorMeta& meta) {
   const auto negative = [](const Shape& numbers) {
     return std::any_of(numbers.begin(), numbers.end(), [](std::int64_t n) { return n < 0; });
   };
@@ -110,9 +110,9 @@ inline void check_sizes(const TensorMeta& meta) {
     throw InputError("it has a tensor of an impossible shape.");
 }
 
-inline TensorMeta read_meta(const Json& json) {
-  TensorMeta meta{.dtype = read_dtype(json.at("dtype")),
-                  .requires_grad = json.value("requires_grad", false)};
+inline graph::TensorMeta read_meta(const Json& json) {
+  graph::TensorMeta meta{.dtype = read_dtype(json.at("dtype")),
+                         .requires_grad = json.value("requires_grad", false)};
   const auto number = [](const Json& symbolic) -> std::int64_t {
     const c10::IValue value = read_example(symbolic);
     return value.isInt() ? value.toInt() : 1;

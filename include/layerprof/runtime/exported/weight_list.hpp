@@ -24,7 +24,7 @@ namespace layerprof::detail::exported {
 class WeightList {
  public:
   /// The stored tensors and the nodes' calls must have their modules.
-  static void build(Graph& graph) {
+  static void build(graph::Graph& graph) {
     WeightList list(graph);
     list.infer_ties();
     list.add_weights();
@@ -34,19 +34,19 @@ class WeightList {
  private:
   using Form = std::tuple<Shape, c10::ScalarType, bool>;
 
-  explicit WeightList(Graph& graph)
+  explicit WeightList(graph::Graph& graph)
       : graph_(graph), tied_to_(graph.stored.size(), none), readers_(graph.stored.size()) {
     std::map<Index, Index> by_slot;
     for (Index at = 0; at < graph.stored.size(); ++at) {
-      const StoredTensor& stored = graph.stored[at];
+      const graph::StoredTensor& stored = graph.stored[at];
       by_slot[stored.slot] = stored.whole == none ? at : stored.whole;
       // A counter, such as a batch norm's, is never read and never tied.
       const bool counter = !stored.parameter && stored.meta.shape.empty();
       if ((stored.hollow || stored.pickled) && !counter) alike_[form_of(stored)].push_back(at);
     }
-    for_each_node(graph.nodes, [&](const Node& node) {
-      if (node.control != Control::none) return;
-      for (const Operand& argument : node.arguments) {
+    graph::for_each_node(graph.nodes, [&](const graph::Node& node) {
+      if (node.control != graph::Control::none) return;
+      for (const graph::Operand& argument : node.arguments) {
         argument.for_each_slot([&](Index slot) {
           if (const auto found = by_slot.find(slot); found != by_slot.end())
             readers_[found->second].insert(node.calls.empty() ? 0 : node.calls.back().module);
@@ -55,7 +55,7 @@ class WeightList {
     });
   }
 
-  static Form form_of(const StoredTensor& stored) {
+  static Form form_of(const graph::StoredTensor& stored) {
     return {stored.meta.shape, stored.meta.dtype, stored.parameter};
   }
 
@@ -94,13 +94,13 @@ class WeightList {
     return true;
   }
 
-  static std::string name_of(const StoredTensor& stored) {
+  static std::string name_of(const graph::StoredTensor& stored) {
     return stored.path.substr(stored.path.rfind('.') + 1);
   }
 
   /// Equal for tensors that are one weight.
   [[nodiscard]] std::string place_of(Index at) const {
-    const StoredTensor& stored = graph_.stored[at];
+    const graph::StoredTensor& stored = graph_.stored[at];
     if (stored.whole != none)
       return place_of(stored.whole) + (graph_.stored[stored.whole].values == at ? "" : stored.part);
     if (tied_to_[at] != none) return place_of(tied_to_[at]);
@@ -110,18 +110,19 @@ class WeightList {
 
   void add_weights() {
     std::map<std::string, Index> by_place;
-    LayerTree& tree = graph_.tree;
+    observe::LayerTree& tree = graph_.tree;
     for (Index at = 0; at < graph_.stored.size(); ++at) {
-      StoredTensor& stored = graph_.stored[at];
+      graph::StoredTensor& stored = graph_.stored[at];
       const auto [entry, is_new] = by_place.try_emplace(place_of(at), tree.weights.size());
       stored.weight = entry->second;
       if (is_new) {
-        const TensorMeta& kept = graph_.stored[stored.values == none ? at : stored.values].meta;
+        const graph::TensorMeta& kept =
+            graph_.stored[stored.values == none ? at : stored.values].meta;
         tree.weights.push_back(
             {.name = name_of(stored) + (stored.part.empty() ? "" : "." + stored.part),
              .module = stored.module,
              .shape = stored.meta.shape,
-             .dtype = dtype_name(kept.dtype),
+             .dtype = observe::dtype_name(kept.dtype),
              .bytes = numel(kept.shape) * static_cast<std::int64_t>(c10::elementSize(kept.dtype)),
              .parameter = stored.parameter,
              .trainable = stored.parameter && stored.meta.requires_grad});
@@ -153,7 +154,7 @@ class WeightList {
     trace::Doubt made{{.kind = kind, .certainty = certainty, .figures = {"weight_bytes"}}};
     std::vector<std::string> paths;
     for (const Index at : tensors) {
-      const StoredTensor& stored = graph_.stored[at];
+      const graph::StoredTensor& stored = graph_.stored[at];
       paths.push_back(stored.path);
       made.weights.push_back(stored.weight);
       if (stored.parameter && kind == CaveatKind::tied_weights)
@@ -163,7 +164,7 @@ class WeightList {
     graph_.tree.doubts.push_back(std::move(made));
   }
 
-  Graph& graph_;
+  graph::Graph& graph_;
   std::vector<Index> tied_to_;                ///< For each stored tensor.
   std::vector<std::set<Index>> readers_;      ///< For each, the modules that read it.
   std::map<Form, std::vector<Index>> alike_;  ///< Those whose records tell nothing of ties.

@@ -24,7 +24,8 @@ struct Records {
 
 class WeightReader {
  public:
-  WeightReader(Graph& graph, const Json& weights, const Json& constants, const Records& records)
+  WeightReader(graph::Graph& graph, const Json& weights, const Json& constants,
+               const Records& records)
       : graph_(graph), weights_(weights), constants_(constants), records_(records) {}
 
   void add(const std::string& path, Index slot, bool parameter) {
@@ -32,16 +33,18 @@ class WeightReader {
     const Json& entry = (is_weight ? weights_ : constants_).at("config").at(path);
     if (!graph_.slots[slot].tensor) throw InputError("its weight '" + path + "' is no tensor.");
     const Json& meta = entry.at("tensor_meta");
-    StoredTensor stored{.path = path,
-                        .record = (is_weight ? "data/weights/" : "data/constants/") +
-                                  entry.at("path_name").get<std::string>(),
-                        .slot = slot,
-                        .meta = meta.is_null() ? *graph_.slots[slot].tensor : read_meta(meta),
-                        .parameter = parameter,
-                        .pickled = entry.value("use_pickle", false)};
+    graph::StoredTensor stored{
+        .path = path,
+        .record = (is_weight ? "data/weights/" : "data/constants/") +
+                  entry.at("path_name").get<std::string>(),
+        .slot = slot,
+        .meta = meta.is_null() ? *graph_.slots[slot].tensor : read_meta(meta),
+        .parameter = parameter,
+        .pickled = entry.value("use_pickle", false)};
     stored.hollow = numel(stored.meta.shape) > 0 && records_.is_empty(stored.record);
     if (stored.hollow)
-      graph_.obstruct(Obstacle::no_values, "it was saved without the values of '" + path + "'");
+      graph_.obstruct(graph::Obstacle::no_values,
+                      "it was saved without the values of '" + path + "'");
     graph_.stored.push_back(stored);
     if (stored.pickled) add_parts(stored, graph_.stored.size() - 1);
   }
@@ -62,9 +65,9 @@ class WeightReader {
   void note_use(Index slot) {
     const auto found = subclasses_.find(slot);
     if (found == subclasses_.end()) return;
-    graph_.obstruct(Obstacle::undecomposed, "its weight '" +
-                                                graph_.stored[found->second.first].path +
-                                                "' is a tensor subclass that only Python can use");
+    graph_.obstruct(graph::Obstacle::undecomposed,
+                    "its weight '" + graph_.stored[found->second.first].path +
+                        "' is a tensor subclass that only Python can use");
   }
 
   /// run_decompositions() turns the parts of "fc.weight" into parameters, under the names
@@ -72,20 +75,20 @@ class WeightReader {
   /// those are real parameters: none of them is quantized.
   void join_unwrapped_parts() {
     constexpr std::string_view marker = "parametrizations.";
-    std::map<std::string, std::vector<StoredTensor*>> by_holder;
-    for (StoredTensor& stored : graph_.stored) {
+    std::map<std::string, std::vector<graph::StoredTensor*>> by_holder;
+    for (graph::StoredTensor& stored : graph_.stored) {
       const std::size_t last = stored.path.rfind(".original");
       if (last != std::string::npos && stored.path.rfind(marker) < last)
         by_holder[stored.path.substr(0, last)].push_back(&stored);
     }
     for (const auto& [holder, parts] : by_holder) {
-      StoredTensor* values = *std::max_element(parts.begin(), parts.end(), [](auto* a, auto* b) {
-        return numel(a->meta.shape) < numel(b->meta.shape);
-      });
+      graph::StoredTensor* values = *std::max_element(
+          parts.begin(), parts.end(),
+          [](auto* a, auto* b) { return numel(a->meta.shape) < numel(b->meta.shape); });
       const c10::ScalarType dtype = values->meta.dtype;
       if (c10::elementSize(dtype) > 1 && !c10::isIntegralType(dtype, true)) continue;
       const std::size_t at = holder.rfind(marker);
-      for (StoredTensor* each : parts) {
+      for (graph::StoredTensor* each : parts) {
         if (each != values) each->part = each->path.substr(holder.size() + 1);
         each->parameter &= each == values;
         each->path = holder.substr(0, at) + holder.substr(at + marker.size());
@@ -95,7 +98,7 @@ class WeightReader {
 
  private:
   /// The largest part holds the weight's values. The others, such as scales, are buffers.
-  void add_parts(const StoredTensor& subclass, Index whole) {
+  void add_parts(const graph::StoredTensor& subclass, Index whole) {
     subclasses_[subclass.slot] = {whole, ""};
     const std::vector<Part> parts = records_.parts_of(subclass.record);
     const auto largest = std::max_element(parts.begin(), parts.end(), [](auto& a, auto& b) {
@@ -116,7 +119,7 @@ class WeightReader {
     }
   }
 
-  Graph& graph_;
+  graph::Graph& graph_;
   const Json& weights_;
   const Json& constants_;
   const Records& records_;

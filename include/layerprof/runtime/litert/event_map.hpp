@@ -97,22 +97,22 @@ class EventMap {
 
   [[nodiscard]] std::size_t event_count() const { return receivers_.size(); }
 
-  void add_times(const std::vector<Event>& events, PassTimes& times) const {
+  void add_times(const std::vector<Event>& events, measure::PassTimes& times) const {
     for (std::size_t at = 0; at < events.size(); ++at) {
       if (receivers_.at(at) != none) times[receivers_[at]] += events[at].ms;
     }
   }
 
   /// Fills in the providers and the hosts of the site's operators.
-  void describe(NodeTimes& times) const {
+  void describe(measure::NodeTimes& times) const {
     for (const Index op : site_.members) {
       times.providers[op] = own_.contains(op) ? "LiteRT" : "XNNPACK";
-      const Index before = latest_producer(trace_, op);
+      const Index before = analysis::latest_producer(trace_, op);
       times.hosts[op] = ran_.contains(op) || !is_member(before) ? op : times.hosts[before];
     }
     // Padding goes into the convolution that follows it.
     for (const Index op : site_.members) {
-      const Index before = latest_producer(trace_, op);
+      const Index before = analysis::latest_producer(trace_, op);
       if (is_member(before) && !ran_.contains(before) && type_of(before) == "PAD")
         times.hosts[before] = op;
     }
@@ -196,7 +196,7 @@ class PassMapper {
   explicit PassMapper(const SourceTrace& source) : source_(source) {}
 
   void add(const RunLog& log) {
-    PassTimes& times = passes_.emplace_back(source_.trace.ops.size());
+    measure::PassTimes& times = passes_.emplace_back(source_.trace.ops.size());
     for (const auto& [route, scope] : log.scopes) {
       const auto site = source_.sites.find(route);
       strayed_ |= site == source_.sites.end() || site->second.rounds != scope.rounds;
@@ -210,8 +210,8 @@ class PassMapper {
 
   [[nodiscard]] bool empty() const { return passes_.empty(); }
 
-  NodeTimes finish() {
-    NodeTimes times{.passes = std::move(passes_)};
+  measure::NodeTimes finish() {
+    measure::NodeTimes times{.passes = std::move(passes_)};
     times.providers.resize(source_.trace.ops.size(), "LiteRT");
     for (Index op = 0; op < source_.trace.ops.size(); ++op) times.hosts.push_back(op);
     for (const auto& [route, map] : maps_) map.describe(times);
@@ -227,7 +227,7 @@ class PassMapper {
  private:
   const SourceTrace& source_;
   std::map<Route, EventMap> maps_;
-  std::vector<PassTimes> passes_;
+  std::vector<measure::PassTimes> passes_;
   bool strayed_ = false;
 };
 

@@ -14,9 +14,6 @@
 
 namespace layerprof::detail::litert {
 
-using trace::Index;
-using trace::none;
-
 /// Where a stored tensor's data is. Tensors that share it are one weight.
 struct Extent {
   Index file = none;  ///< Among the model's other files; none for its own.

@@ -26,20 +26,20 @@ inline void write_inputs(const Session& session, const Tensors& inputs) {
     session.write_input(at, inputs[at].const_data_ptr(), inputs[at].nbytes());
 }
 
-class LiteRtNodeTimer final : public NodeTimer {
+class LiteRtNodeTimer final : public measure::NodeTimer {
  public:
   LiteRtNodeTimer(const ModelFile& file, std::shared_ptr<const SourceTrace> traced, Tensors inputs)
       : model_(file.model()),
         traced_(std::move(traced)),
         inputs_(std::move(inputs)),
-        runner_(file, shapes_of(inputs_), {at::get_num_threads(), true}),
+        runner_(file, runtime::shapes_of(inputs_), {at::get_num_threads(), true}),
         mapper_(*traced_) {
     write_inputs(session_, inputs_);
     for (int warmup = 0; warmup < 2; ++warmup) session_.run();
   }
 
   double run() override {
-    if (at::get_num_threads() > 1) take_turn(&session_);
+    if (at::get_num_threads() > 1) measure::take_turn(&session_);
     write_inputs(session_, inputs_);
     const auto start = std::chrono::steady_clock::now();
     session_.run();
@@ -48,7 +48,7 @@ class LiteRtNodeTimer final : public NodeTimer {
     return ms.count();
   }
 
-  NodeTimes finish() override {
+  measure::NodeTimes finish() override {
     if (mapper_.empty()) run();
     return mapper_.finish();
   }
@@ -62,21 +62,23 @@ class LiteRtNodeTimer final : public NodeTimer {
   PassMapper mapper_;
 };
 
-inline std::vector<Port> ports_of(const Graph& graph) {
-  std::vector<Port> ports;
+inline std::vector<runtime::Port> ports_of(const Graph& graph) {
+  std::vector<runtime::Port> ports;
   for (const Terminal& input : graph.inputs) {
     const FileTensor& tensor = graph.tensors[input.tensor];
-    Port& port = ports.emplace_back(Port{input.name, std::string(tensor.type.name)});
+    runtime::Port& port =
+        ports.emplace_back(runtime::Port{input.name, std::string(tensor.type.name)});
     for (const std::int64_t size : tensor.stated.empty() ? tensor.shape : tensor.stated)
       port.sizes.push_back({size});
   }
   return ports;
 }
 
-class LiteRtRuntime final : public ForeignRuntime {
+class LiteRtRuntime final : public runtime::ForeignRuntime {
  public:
   explicit LiteRtRuntime(std::unique_ptr<const ModelFile> file)
-      : ForeignRuntime("LiteRT", ports_of(file->model().graph())), file_(std::move(file)) {}
+      : runtime::ForeignRuntime("LiteRT", ports_of(file->model().graph())),
+        file_(std::move(file)) {}
 
   [[nodiscard]] std::string engine() const override { return "LiteRT"; }
 
@@ -91,8 +93,8 @@ class LiteRtRuntime final : public ForeignRuntime {
     for (std::size_t at = 0; at < outputs.size(); ++at) {
       const std::string_view dtype = graph_.tensors[graph_.outputs[at].tensor].type.name;
       const Index place = chosen.place_of(graph_.outputs[at]);
-      if (!libtorch_takes(dtype) || place == none) continue;
-      outputs[at] = at::empty(own.output_shapes().at(place), dtype_called(dtype));
+      if (!runtime::libtorch_takes(dtype) || place == none) continue;
+      outputs[at] = at::empty(own.output_shapes().at(place), observe::dtype_called(dtype));
       own.read_output(place, outputs[at].data_ptr(), outputs[at].nbytes());
     }
     return outputs;
@@ -103,8 +105,8 @@ class LiteRtRuntime final : public ForeignRuntime {
     conform(inputs);
     const std::scoped_lock lock(mutex_);
     const Session& next = runner(inputs).session();
-    rest_libtorch_threads();
-    if (at::get_num_threads() > 1) take_turn(&next);
+    runtime::rest_libtorch_threads();
+    if (at::get_num_threads() > 1) measure::take_turn(&next);
   }
 
   [[nodiscard]] std::optional<trace::Trace> trace_without_running(
@@ -115,19 +117,20 @@ class LiteRtRuntime final : public ForeignRuntime {
     return survey(inputs)->trace;
   }
 
-  [[nodiscard]] std::unique_ptr<NodeTimer> node_timer(const Tensors& given) const override {
+  [[nodiscard]] std::unique_ptr<measure::NodeTimer> node_timer(
+      const Tensors& given) const override {
     Tensors inputs = given;
     conform(inputs);
     const std::scoped_lock lock(mutex_);
     // The times are for the operators of the trace just made. Another run could take other
     // branches.
     const bool traced =
-        latest_ &&
-        trace::shapes_of(latest_->trace, latest_->trace.calls[0].inputs) == shapes_of(inputs);
+        latest_ && trace::shapes_of(latest_->trace, latest_->trace.calls[0].inputs) ==
+                       runtime::shapes_of(inputs);
     return std::make_unique<LiteRtNodeTimer>(*file_, traced ? latest_ : survey(inputs), inputs);
   }
 
-  [[nodiscard]] LayerTree layers() const override {
+  [[nodiscard]] observe::LayerTree layers() const override {
     return tree_of(Tracer::trace_of(file_->model()).trace);
   }
   [[nodiscard]] std::int64_t serialized_bytes() const override { return file_->size(); }
@@ -135,13 +138,13 @@ class LiteRtRuntime final : public ForeignRuntime {
  private:
   std::shared_ptr<const SourceTrace> survey(const Tensors& inputs) const {
     const auto write = [&](const Session& probe) { write_inputs(probe, inputs); };
-    return latest_ =
-               std::make_shared<SourceTrace>(Surveyor::trace_of(*file_, shapes_of(inputs), write));
+    return latest_ = std::make_shared<SourceTrace>(
+               Surveyor::trace_of(*file_, runtime::shapes_of(inputs), write));
   }
 
   /// A sweep goes back and forth between its points, so each keeps its own.
   Runner& runner(const Tensors& inputs) const {
-    const std::pair key(at::get_num_threads(), shapes_of(inputs));
+    const std::pair key(at::get_num_threads(), runtime::shapes_of(inputs));
     if (!sessions_.contains(key) && sessions_.size() >= 32) sessions_.clear();
     return sessions_.try_emplace(key, *file_, key.second, SessionSettings{key.first}).first->second;
   }
@@ -157,7 +160,7 @@ inline LoadedModel load(const std::filesystem::path& path, const std::string& si
   const auto open = [&] {
     return std::make_shared<LiteRtRuntime>(std::make_unique<ModelFile>(path, signature));
   };
-  return foreign_model(naming_file(path, open), path.filename().string());
+  return runtime::foreign_model(naming_file(path, open), path.filename().string());
 }
 
 }  // namespace layerprof::detail::litert

@@ -77,7 +77,7 @@ class TraceWriter {
                          .producer = producer};
     if (own.sparse && !value.dense) {
       tensor.bytes = own.stored_bytes();
-      tensor.stored = share(8 * static_cast<std::int64_t>(own.data.size), own.type.bits);
+      tensor.stored = cost::share(8 * static_cast<std::int64_t>(own.data.size), own.type.bits);
     }
     if (storage == none) trace_.storages.push_back({.bytes = tensor.bytes, .producer = producer});
     trace_.tensors.push_back(std::move(tensor));
@@ -168,7 +168,7 @@ class TraceWriter {
   }
 
   trace::Trace& trace_;
-  ModuleFinder finder_;
+  analysis::ModuleFinder finder_;
   WeightList weights_;
 };
 

@@ -53,7 +53,7 @@ class Tracer {
         tracer.writer_.add_idle(graph, shared.root);
     }
     if (survey.log != nullptr && !survey.log->complete) tracer.doubt_the_log();
-    finish_file_trace(tracer.trace_);
+    analysis::finish_file_trace(tracer.trace_);
     return std::move(tracer.result_);
   }
 
@@ -144,9 +144,9 @@ class Tracer {
 
   void add_plain(Frame& frame, Index place, const std::string& path) {
     const Index op = writer_.add_op(frame, place, path);
-    const Builtin* entry = find_builtin(trace_.ops[op].name);
+    const cost::Builtin* entry = cost::find_builtin(trace_.ops[op].name);
     const std::vector<Index>& first = trace_.ops[op].arguments[0].tensors;
-    const bool view = entry != nullptr && entry->kind == OpKind::view && !first.empty();
+    const bool view = entry != nullptr && entry->kind == cost::OpKind::view && !first.empty();
     const Index storage = view ? trace_.tensors[first[0]].storage : none;
     for (const Index output : frame.graph->ops[place].outputs) {
       trace_.ops[op].outputs.push_back(writer_.add_tensor({&frame, output}, op, storage));
@@ -267,9 +267,9 @@ class Tracer {
     const Tracer alone(shared_, subgraph, graph(subgraph).shapes_of(graph(subgraph).inputs),
                        nullptr);
     Work work{};
-    for (const OpCount& op : count_ops(alone.trace_).ops)
-      work = {checked_sum({work[0], op.macs}), checked_sum({work[1], op.flops}),
-              checked_sum({work[2], op.bytes})};
+    for (const cost::OpCount& op : cost::count_ops(alone.trace_).ops)
+      work = {cost::checked_sum({work[0], op.macs}), cost::checked_sum({work[1], op.flops}),
+              cost::checked_sum({work[2], op.bytes})};
     return shared_.work[subgraph] = work;
   }
 
@@ -310,8 +310,9 @@ class Tracer {
 
   /// Keras writes each step of a sequence between two slices, which leaves its arithmetic exact.
   void doubt_values(Index first, const FileOp& op, const std::string& path) {
-    const Builtin* entry = find_builtin("tflite::" + op.type);
-    const bool copies = op.callees.empty() && entry != nullptr && entry->kind != OpKind::computes;
+    const cost::Builtin* entry = cost::find_builtin("tflite::" + op.type);
+    const bool copies =
+        op.callees.empty() && entry != nullptr && entry->kind != cost::OpKind::computes;
     doubt(first,
           {CaveatKind::unknown_shape,
            Certainty::uncertain,

@@ -19,13 +19,13 @@
 #include <layerprof/runtime/runtime.hpp>
 #include <layerprof/support/error.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::native {
 
-class NativeRuntime final : public Runtime {
+class NativeRuntime final : public runtime::Runtime {
  public:
   explicit NativeRuntime(std::shared_ptr<torch::nn::Module> root) : root_(std::move(root)) {}
 
-  [[nodiscard]] ModelMap describe() const override {
+  [[nodiscard]] observe::ModelMap describe() const override {
     Describer describer;
     describer.add(*root_, none, "");
     return std::move(describer.map);
@@ -47,15 +47,16 @@ class NativeRuntime final : public Runtime {
     }
   }
 
-  void instrument(Recorder* recorder, Undo& undo) override {
+  void instrument(observe::Recorder* recorder, Undo& undo) override {
     if (recorder == nullptr) return;
-    for_each_slot(recorder->model(), [&](torch::nn::AnyModule& slot, const Boundary& boundary) {
-      SequentialProbe<RecordedCall>::install(slot, {*recorder, boundary}, undo);
-    });
+    for_each_slot(recorder->model(),
+                  [&](torch::nn::AnyModule& slot, const observe::Boundary& boundary) {
+                    SequentialProbe<RecordedCall>::install(slot, {*recorder, boundary}, undo);
+                  });
   }
 
-  void time_leaves(const ModelMap& model, LeafTimer& timer, Undo& undo) override {
-    for_each_slot(model, [&](torch::nn::AnyModule& slot, const Boundary& boundary) {
+  void time_leaves(const observe::ModelMap& model, observe::LeafTimer& timer, Undo& undo) override {
+    for_each_slot(model, [&](torch::nn::AnyModule& slot, const observe::Boundary& boundary) {
       if (!model.tree.is_leaf(boundary.module)) return;
       SequentialProbe<TimedCall>::install(slot, {timer, boundary.module}, undo);
     });
@@ -94,8 +95,8 @@ class NativeRuntime final : public Runtime {
 
   /// Visits the AnyModules of every Sequential, once each.
   void for_each_slot(
-      const ModelMap& map,
-      const std::function<void(torch::nn::AnyModule&, const Boundary&)>& action) const {
+      const observe::ModelMap& map,
+      const std::function<void(torch::nn::AnyModule&, const observe::Boundary&)>& action) const {
     std::vector<bool> done(map.tree.modules.size());
     visit(*root_, [&](torch::nn::Module& module) {
       auto* sequential = dynamic_cast<torch::nn::SequentialImpl*>(&module);
@@ -103,7 +104,7 @@ class NativeRuntime final : public Runtime {
       if (sequential == nullptr || known == map.modules.end() || done[known->second]) return;
       done[known->second] = true;
       // A class derived from Sequential has a forward of its own, which may run more.
-      const bool plain = map.tree.facts[known->second].kind == LayerKind::sequential;
+      const bool plain = map.tree.facts[known->second].kind == observe::LayerKind::sequential;
       for (auto slot = sequential->begin(); slot != sequential->end(); ++slot) {
         const auto child = map.modules.find(slot->ptr().get());
         if (child == map.modules.end()) continue;
@@ -115,7 +116,7 @@ class NativeRuntime final : public Runtime {
   }
 
   struct Describer {
-    ModelMap map;
+    observe::ModelMap map;
     std::unordered_map<std::type_index, std::vector<std::string>> classes;
 
     void add(const torch::nn::Module& module, Index parent, const std::string& name) {
@@ -123,7 +124,7 @@ class NativeRuntime final : public Runtime {
       if (names.empty()) list_classes(typeid(module), names);
       if (names.empty()) names.emplace_back("torch::nn::Module");
       const std::string type = short_type_name(names.front());
-      if (parent != none && only_stores_weights(type)) {
+      if (parent != none && observe::only_stores_weights(type)) {
         add_weights(module, parent, name + ".");
         return;
       }
@@ -158,4 +159,4 @@ class NativeRuntime final : public Runtime {
   std::shared_ptr<torch::nn::Module> root_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::native

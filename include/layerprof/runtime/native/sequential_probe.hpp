@@ -12,18 +12,18 @@
 #include <layerprof/observe/recorder.hpp>
 #include <layerprof/support/undo.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::native {
 
 using AnyArguments = std::vector<torch::nn::AnyValue>;
 
 /// Runs a child of a Sequential, and tells a recorder of its call.
 struct RecordedCall {
-  Recorder& recorder;
-  Boundary boundary;
+  observe::Recorder& recorder;
+  observe::Boundary boundary;
 
   C10_NOINLINE torch::nn::AnyValue operator()(torch::nn::AnyModulePlaceholder& child,
                                               AnyArguments&& arguments) const {
-    Boundary here = boundary;
+    observe::Boundary here = boundary;
     here.stack_mark = LAYERPROF_STACK_MARK();
     recorder.enter(here, tensors_in(arguments));
     std::optional<torch::nn::AnyValue> result;
@@ -40,7 +40,7 @@ struct RecordedCall {
 
 /// Runs a child of a Sequential between two clock readings.
 struct TimedCall {
-  LeafTimer& timer;
+  observe::LeafTimer& timer;
   Index module;
 
   torch::nn::AnyValue operator()(torch::nn::AnyModulePlaceholder& child,
@@ -58,7 +58,7 @@ template <class Call>
 class SequentialProbe final : public torch::nn::AnyModulePlaceholder {
  public:
   static void install(torch::nn::AnyModule& slot, const Call& call, Undo& undo) {
-    Content& content = content_of(slot);
+    Content& content = observe::content_of(slot);
     auto probe = std::make_unique<SequentialProbe>(*content, call);
     undo.add([&content, &probe = *probe] { content = Content(std::move(probe.inner_)); });
     probe->inner_ = std::move(content);
@@ -95,4 +95,4 @@ class SequentialProbe final : public torch::nn::AnyModulePlaceholder {
   Call call_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::native

@@ -14,7 +14,7 @@
 #include <layerprof/observe/layer_tree.hpp>
 #include <layerprof/observe/stack_reader.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::native {
 
 /// "Conv2d" for "torch::nn::Conv2dImpl".
 inline std::string short_type_name(const std::string& class_name) {
@@ -53,12 +53,12 @@ const auto* options_of(const torch::nn::Module& module) {
   return layer == nullptr ? nullptr : &layer->options;
 }
 
-inline LayerSetting setting(const char* argument, c10::IntArrayRef values) {
+inline observe::LayerSetting setting(const char* argument, c10::IntArrayRef values) {
   return {argument, {values.begin(), values.end()}};
 }
 
 template <class Pool>
-void add_window(const torch::nn::Module& module, std::vector<LayerSetting>& settings) {
+void add_window(const torch::nn::Module& module, std::vector<observe::LayerSetting>& settings) {
   if (const auto* options = options_of<Pool>(module)) {
     settings.push_back(setting("kernel_size", options->kernel_size()));
     settings.push_back(setting("stride", options->stride()));
@@ -66,9 +66,9 @@ void add_window(const torch::nn::Module& module, std::vector<LayerSetting>& sett
 }
 
 /// The options of common layers without weights.
-inline std::vector<LayerSetting> settings_of(const torch::nn::Module& module) {
+inline std::vector<observe::LayerSetting> settings_of(const torch::nn::Module& module) {
   namespace nn = torch::nn;
-  std::vector<LayerSetting> settings;
+  std::vector<observe::LayerSetting> settings;
   add_window<nn::MaxPool1dImpl>(module, settings);
   add_window<nn::MaxPool2dImpl>(module, settings);
   add_window<nn::AvgPool2dImpl>(module, settings);
@@ -89,4 +89,4 @@ inline std::vector<LayerSetting> settings_of(const torch::nn::Module& module) {
   return settings;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::native

@@ -66,7 +66,8 @@ class Registry {
 
     void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet /*keys*/,
                     torch::jit::Stack* stack) const {
-      if (substitutes_that_ran != nullptr) substitutes_that_ran->insert(op.schema().name());
+      if (observe::substitutes_that_ran != nullptr)
+        observe::substitutes_that_ran->insert(op.schema().name());
       const std::size_t count = op.schema().arguments().size();
       const Tensors results = substitute->kernel({op.schema(), torch::jit::last(*stack, count)});
       torch::jit::drop(*stack, count);
@@ -95,12 +96,12 @@ class Registry {
     const c10::FunctionSchema schema = schema_of(substitute);
     if (dispatcher.findSchema(schema.operator_name())) return false;
     Entry& entry = entries_[&substitute];
-    entry.definition.emplace(dispatcher.registerDef(schema, substitute_mark));
+    entry.definition.emplace(dispatcher.registerDef(schema, observe::substitute_mark));
     if (!entry.kernel) {
       entry.kernel.emplace(dispatcher.registerImpl(
           schema.operator_name(), c10::DispatchKey::CompositeExplicitAutograd,
           c10::KernelFunction::makeFromBoxedFunctor(std::make_unique<Kernel>(substitute)),
-          std::nullopt, nullptr, substitute_mark));
+          std::nullopt, nullptr, observe::substitute_mark));
     }
     return true;
   }

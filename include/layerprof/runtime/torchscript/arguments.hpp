@@ -14,7 +14,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/units.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::torchscript {
 
 /// Tensors in a row fill a parameter that is a tuple or a list, which an InputSpec cannot
 /// describe. A list leaves one for each later parameter that needs it.
@@ -88,4 +88,4 @@ inline void fit_arguments(ScriptArguments& arguments, const c10::FunctionSchema&
   schema.checkAndNormalizeInputs(positional, keywords);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::torchscript

@@ -10,7 +10,7 @@
 #include <layerprof/observe/attribution/step.hpp>
 #include <layerprof/support/hash.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::torchscript {
 
 /// How the interpreter names a module. It leaves out the lists that a module is in, so this serves
 /// as a class, of which there may be several instances.
@@ -18,9 +18,10 @@ inline std::string script_class(const std::string& name, const std::string& type
   return name + "(" + type + ")";
 }
 
-inline StackEvidence read_script_frames(const LayerTree& tree, const std::string& op_name) {
+inline observe::StackEvidence read_script_frames(const observe::LayerTree& tree,
+                                                 const std::string& op_name) {
   const std::hash<std::string> hash;
-  StackEvidence evidence{.available = true};
+  observe::StackEvidence evidence{.available = true};
   std::uint64_t key = 1;
   for (const std::string& entry : torch::jit::currentModuleHierarchy()) {
     key = mix_hash(key, hash(entry));
@@ -32,4 +33,4 @@ inline StackEvidence read_script_frames(const LayerTree& tree, const std::string
   return evidence;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::torchscript

@@ -20,7 +20,7 @@
 #include <layerprof/observe/recorder.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::torchscript {
 
 /// Gets a module's object, then the inputs or the outputs of its call.
 using Marker = std::function<void(c10::ArrayRef<c10::IValue>)>;
@@ -102,14 +102,16 @@ class GraphFlattener {
   }
 
   static void note_read(c10::ArrayRef<c10::IValue> values) {
-    Observer::for_each_listener([&](OpListener& listener) {
-      if (auto* recorder = dynamic_cast<Recorder*>(&listener))
+    observe::Observer::for_each_listener([&](observe::OpListener& listener) {
+      if (auto* recorder = dynamic_cast<observe::Recorder*>(&listener))
         recorder->note_read(tensors_in(values));
     });
   }
 
   static void count_rounds(Node& loop) {
-    const auto count = [](c10::ArrayRef<c10::IValue> /*none*/) { OperatorLimit::count_round(); };
+    const auto count = [](c10::ArrayRef<c10::IValue> /*none*/) {
+      observe::OperatorLimit::count_round();
+    };
     loop.blocks().front()->prependNode(marker(loop, count, {}));
   }
 
@@ -172,4 +174,4 @@ class GraphFlattener {
   std::unordered_map<const void*, std::shared_ptr<Graph>> flat_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::torchscript

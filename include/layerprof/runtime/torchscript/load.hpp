@@ -15,23 +15,25 @@
 namespace layerprof {
 
 inline torch::jit::Module load_torchscript(const std::filesystem::path& path) {
-  if (detail::detect_format(path) != detail::ModelFormat::torchscript) {
-    detail::fail_to_load(
+  if (detail::runtime::detect_format(path) != detail::runtime::ModelFormat::torchscript) {
+    detail::runtime::fail_to_load(
         path, "it was made by torch.export, and is not TorchScript. Use layerprof::load_model.");
   }
   try {
     return torch::jit::load(path.string(), at::kCPU);
   } catch (const std::exception& error) {
-    const std::string cause = detail::cause_of(error);
+    const std::string cause = detail::observe::cause_of(error);
     constexpr std::string_view unknown = "Unknown builtin op: ";
     if (const std::size_t at = cause.find(unknown); at != std::string::npos) {
       const std::size_t start = at + unknown.size();
       const std::string name = cause.substr(start, cause.find('.', start) - start);
       if (detail::substitutes::Registry::instance().supply(name)) return load_torchscript(path);
-      detail::fail_to_load(path, detail::missing_operators({name}) +
-                                     " What torch.export.save writes can be counted without them.");
+      detail::runtime::fail_to_load(
+          path, detail::observe::missing_operators({name}) +
+                    " What torch.export.save writes can be counted without them.");
     }
-    detail::fail_to_load(path, "the file is damaged, or too new for this LibTorch: " + cause);
+    detail::runtime::fail_to_load(path,
+                                  "the file is damaged, or too new for this LibTorch: " + cause);
   }
 }
 

@@ -15,7 +15,7 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::torchscript {
 
 inline c10::TypePtr without_optional(const c10::TypePtr& type) {
   const auto optional = type->cast<c10::OptionalType>();
@@ -123,4 +123,4 @@ inline c10::IValue from_members(const std::string& path, const c10::TypePtr& dec
   return list;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::torchscript

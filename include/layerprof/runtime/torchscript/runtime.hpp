@@ -18,12 +18,13 @@
 #include <layerprof/runtime/runtime.hpp>
 #include <layerprof/runtime/torchscript/arguments.hpp>
 #include <layerprof/runtime/torchscript/graph.hpp>
+#include <layerprof/runtime/torchscript/inlined_size.hpp>
 #include <layerprof/runtime/torchscript/tree.hpp>
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/platform/deep_stack.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::torchscript {
 
 /// A method whose calls go to `body`, with the name and schema of another.
 class StandInMethod final : public torch::jit::Function {
@@ -52,7 +53,7 @@ class StandInMethod final : public torch::jit::Function {
   std::function<void(torch::jit::Stack&)> body_;
 };
 
-class ScriptRuntime final : public Runtime {
+class ScriptRuntime final : public runtime::Runtime {
  public:
   explicit ScriptRuntime(const torch::jit::Module& module) : module_(module) {
     try {
@@ -86,7 +87,9 @@ class ScriptRuntime final : public Runtime {
 
   void expect_foreign_calls() override { foreign_calls_ = true; }
 
-  [[nodiscard]] ModelMap describe() const override { return ScriptDescriber::describe(module_); }
+  [[nodiscard]] observe::ModelMap describe() const override {
+    return ScriptDescriber::describe(module_);
+  }
 
   void prepare(bool eval, Undo& undo) override {
     for (const torch::jit::Module& module : module_.modules()) {
@@ -96,13 +99,13 @@ class ScriptRuntime final : public Runtime {
       });
       // A method may append to a list, so it works on a copy of each.
       for (std::size_t slot = 0; slot < object->slots().size(); ++slot) {
-        object->setSlot(slot, map_ivalue(object->getSlot(slot), std::identity()));
+        object->setSlot(slot, observe::map_ivalue(object->getSlot(slot), std::identity()));
       }
       if (eval && module.hasattr("training")) object->setAttr("training", false);
     }
   }
 
-  void instrument(Recorder* recorder, Undo& undo) override {
+  void instrument(observe::Recorder* recorder, Undo& undo) override {
     undo.add([this, outer = std::exchange(recorder_, recorder)] { recorder_ = outer; });
     if (foreign_calls_) swap_methods(undo);
   }
@@ -133,7 +136,7 @@ class ScriptRuntime final : public Runtime {
   }
 
   void run_here(torch::jit::Function& method, torch::jit::Stack& stack) {
-    Recorder* recorder = recorder_.value_or(nullptr);
+    observe::Recorder* recorder = recorder_.value_or(nullptr);
     const bool elsewhere = recorder != nullptr && !recorder->observer().is_on_this_thread();
     if (!recorder_ || elsewhere) {
       method.run(stack);
@@ -218,9 +221,9 @@ class ScriptRuntime final : public Runtime {
   torch::jit::Module module_;
   DeepStack deep_stack_{0};
   bool foreign_calls_ = false;
-  std::optional<Recorder*> recorder_;  ///< Empty unless instrumented.
-  std::vector<bool> entered_;          ///< For each running call, whether it was announced.
+  std::optional<observe::Recorder*> recorder_;  ///< Empty unless instrumented.
+  std::vector<bool> entered_;  ///< For each running call, whether it was announced.
   std::unordered_map<const void*, std::array<torch::jit::Code, 2>> codes_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::torchscript

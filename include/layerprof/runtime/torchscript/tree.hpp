@@ -12,7 +12,7 @@
 #include <layerprof/observe/model_map.hpp>
 #include <layerprof/runtime/torchscript/frames.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::torchscript {
 
 inline bool is_custom_class(const c10::IValue& value) {
   return value.isCustomClass() && !value.isModule();
@@ -44,7 +44,7 @@ inline void gather_unpacked(const c10::IValue& object, Tensors& found) {
 
 class ScriptDescriber {
  public:
-  static ModelMap describe(const torch::jit::Module& root) {
+  static observe::ModelMap describe(const torch::jit::Module& root) {
     ScriptDescriber describer;
     describer.map_.read_frames = read_script_frames;
     describer.add(*root._ivalue(), none, "");
@@ -94,7 +94,7 @@ class ScriptDescriber {
   static bool stores_weights(const c10::IValue& module) {
     const c10::ivalue::Object& object = module.toObjectRef();
     const std::string type = object.type()->name()->name();
-    return only_stores_weights(type) ||
+    return observe::only_stores_weights(type) ||
            (type == "ModuleList" &&
             std::any_of(object.slots().begin(), object.slots().end(), [](const c10::IValue& slot) {
               return slot.isModule() && stores_weights(slot);
@@ -136,7 +136,7 @@ class ScriptDescriber {
     });
   }
 
-  ModelMap map_;
+  observe::ModelMap map_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::torchscript

@@ -21,7 +21,7 @@
 
 #include <layerprof/support/error.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 struct ProgramResult {
   bool found = true;
@@ -167,4 +167,4 @@ inline ProgramResult run_program(std::vector<std::string> words, const std::stri
           .err = files[2].read()};
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

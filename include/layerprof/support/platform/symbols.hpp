@@ -22,7 +22,7 @@
 #define LAYERPROF_HAS_ELF 1
 #endif
 
-namespace layerprof::detail {
+namespace layerprof::detail::inline support {
 
 inline std::string demangle(const char* name) {
 #ifdef LAYERPROF_HAS_SYMBOLS
@@ -156,4 +156,4 @@ class Symbols {
 #endif
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::inline support

@@ -18,7 +18,14 @@
 #include <layerprof/observe/tensors.hpp>
 #include <layerprof/runtime/onnx/read/file.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
+
+using onnx_file::AttributeProto;
+using onnx_file::GraphProto;
+using onnx_file::ModelProto;
+using onnx_file::NodeProto;
+using onnx_file::TensorProto;
+using onnx_file::ValueInfoProto;
 
 using Name = std::string;
 using Names = std::vector<Name>;
@@ -38,8 +45,8 @@ struct Unsupported {
 };
 
 inline std::int64_t code_of(c10::ScalarType dtype) {
-  const int code = code_of(dtype_name(dtype));
-  if (code == 0 || c10::isComplexType(dtype)) throw Unsupported{"on " + dtype_name(dtype)};
+  const int code = onnx_file::code_of(observe::dtype_name(dtype));
+  if (code == 0 || c10::isComplexType(dtype)) throw Unsupported{"on " + observe::dtype_name(dtype)};
   return code;
 }
 
@@ -181,4 +188,4 @@ class Builder {
   std::map<std::tuple<const void*, Shape, Shape, std::string>, Name> derived_;
 };
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

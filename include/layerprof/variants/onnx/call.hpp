@@ -13,7 +13,7 @@
 #include <layerprof/variants/onnx/builder.hpp>
 #include <layerprof/variants/program_data.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 /// A tensor as runs of the program showed it.
 struct Observed {
@@ -46,17 +46,17 @@ class Values {
 struct Call {
   Builder& b;
   Values& values;
-  const Node& source;
+  const graph::Node& source;
   std::string name;  ///< Without namespace, or the mark of being in place.
 
-  [[nodiscard]] const Operand* find(ArgumentKey key) const {
-    if (!key.name.empty()) return find_argument(source, key.name);
+  [[nodiscard]] const graph::Operand* find(ArgumentKey key) const {
+    if (!key.name.empty()) return variants::find_argument(source, key.name);
     return key.position < source.arguments.size() ? &source.arguments[key.position] : nullptr;
   }
 
-  [[nodiscard]] bool has(ArgumentKey key) const { return is_given(find(key)); }
+  [[nodiscard]] bool has(ArgumentKey key) const { return variants::is_given(find(key)); }
 
-  [[nodiscard]] const Operand& operand(ArgumentKey key) const {
+  [[nodiscard]] const graph::Operand& operand(ArgumentKey key) const {
     if (!has(key)) throw Unsupported{"in this form"};
     return *find(key);
   }
@@ -71,11 +71,11 @@ struct Call {
   }
 
   [[nodiscard]] const Observed& out(std::size_t place = 0) const {
-    return values.observed(slots_in(source.results).at(place));
+    return values.observed(variants::slots_in(source.results).at(place));
   }
 
   /// An argument as a tensor of this dtype, be it one or a number.
-  [[nodiscard]] Name as(const Operand& given, c10::ScalarType dtype) const {
+  [[nodiscard]] Name as(const graph::Operand& given, c10::ScalarType dtype) const {
     if (given.slot != none)
       return b.cast(values.name_of(given.slot), values.observed(given.slot).dtype, dtype);
     if (given.per_batch == 0) return b.scalar(given.constant.toScalar(), dtype);
@@ -91,7 +91,7 @@ struct Call {
   [[nodiscard]] Name number(double value) const { return b.scalar(value, out().dtype); }
 
   /// Throws Unsupported unless it is the same in every pass.
-  [[nodiscard]] at::Tensor weight(const Operand& given) const {
+  [[nodiscard]] at::Tensor weight(const graph::Operand& given) const {
     const at::Tensor tensor = values.known(given.slot);
     if (!tensor.defined()) throw Unsupported{"with weights that depend on the inputs"};
     return tensor;
@@ -116,7 +116,7 @@ struct Call {
 
   /// With `count`, a single integer is repeated so often.
   [[nodiscard]] Shape integers(ArgumentKey key, std::int64_t count = 1) const {
-    const Shape list = has(key) ? integers_in(operand(key)) : Shape{};
+    const Shape list = has(key) ? variants::integers_in(operand(key)) : Shape{};
     return list.size() == 1 ? Shape(count, list[0]) : list;
   }
 
@@ -141,4 +141,4 @@ inline Shape axes_from(std::int64_t first, std::int64_t end) {
   return axes;
 }
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

@@ -15,8 +15,9 @@
 #include <vector>
 
 #include <layerprof/runtime/onnx/run/runtime.hpp>
+#include <layerprof/variants/onnx/builder.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 /// Whether a node is to be changed.
 using NodeChoice = std::function<bool(const NodeProto&)>;
@@ -51,13 +52,13 @@ class GraphEditor {
       if (is_one_of(attribute.name(), "alpha beta") && attribute.f() != 1) return std::nullopt;
     }
     if (floats_.at(node.input(1)).dim() != 2) return std::nullopt;
-    return integer_of(node, "transB") != 0 ? 0 : 1;
+    return onnx_file::integer_of(node, "transB") != 0 ? 0 : 1;
   }
 
   /// Whether it picks rows of a weight, as an embedding does.
   [[nodiscard]] bool looks_up(const NodeProto& node) const {
     constexpr std::int64_t least = 4096;  // A smaller table is not worth its error.
-    if (node.op_type() != "Gather" || integer_of(node, "axis") != 0) return false;
+    if (node.op_type() != "Gather" || onnx_file::integer_of(node, "axis") != 0) return false;
     const auto table = floats_.find(node.input(0));
     return table != floats_.end() && table->second.dim() == 2 && table->second.numel() >= least &&
            table->second.size(1) >= 8 && chosen_(node);
@@ -78,7 +79,7 @@ class GraphEditor {
     const at::Tensor values = given.contiguous();
     TensorProto& tensor = *graph_.add_initializer();
     tensor.set_name(new_name());
-    tensor.set_data_type(code_of(dtype_name(values.scalar_type())));
+    tensor.set_data_type(onnx_file::code_of(observe::dtype_name(values.scalar_type())));
     for (const std::int64_t size : values.sizes()) tensor.add_dims(size);
     tensor.set_raw_data(static_cast<const char*>(values.const_data_ptr()), values.nbytes());
     return tensor.name();
@@ -96,9 +97,9 @@ class GraphEditor {
 
   void drop_unread_weights() {
     std::unordered_set<std::string> read;
-    for (const NodeProto* node : all_nodes(graph_))
+    for (const NodeProto* node : onnx_file::all_nodes(graph_))
       read.insert(node->input().begin(), node->input().end());
-    for (GraphProto* graph : all_graphs(graph_)) {
+    for (GraphProto* graph : onnx_file::all_graphs(graph_)) {
       for (const ValueInfoProto& value : graph->output()) read.insert(value.name());
       keep_only(*graph->mutable_initializer(),
                 [&](const TensorProto& tensor) { return read.contains(tensor.name()); });
@@ -123,4 +124,4 @@ class GraphEditor {
   std::size_t names_ = 0;
 };
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

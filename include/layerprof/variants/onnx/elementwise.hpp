@@ -13,7 +13,7 @@
 #include <layerprof/analysis/roles.hpp>
 #include <layerprof/variants/onnx/call.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 /// The dtype that two operands are compared in.
 inline c10::ScalarType common_dtype(const Call& c) {
@@ -262,4 +262,4 @@ inline std::vector<Rule> elementwise_rules() {
   return rules;
 }
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

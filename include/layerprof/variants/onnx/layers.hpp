@@ -11,7 +11,7 @@
 #include <layerprof/analysis/roles.hpp>
 #include <layerprof/variants/onnx/call.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 inline Shape twice(Shape values) {
   const Shape once = values;
@@ -211,7 +211,7 @@ inline std::vector<Rule> layer_rules() {
       {"einsum",
        [](const Call& c) {
          Names operands;
-         for (const Operand& item : c.operand(1).items)
+         for (const graph::Operand& item : c.operand(1).items)
            operands.push_back(c.as(item, c.out().dtype));
          return c.op("Einsum", operands, {{"equation", c.text(0)}});
        }},
@@ -238,4 +238,4 @@ inline std::vector<Rule> layer_rules() {
   };
 }
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

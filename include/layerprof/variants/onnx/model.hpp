@@ -29,7 +29,7 @@ struct OnnxExportOptions {
   std::vector<std::optional<int>> batch_dims{0};  ///< As in RecordOptions.
 };
 
-namespace detail::onnx_file {
+namespace detail::onnx_export {
 
 inline Names port_names(const Names& given, std::size_t count, const std::string& kind) {
   if (!given.empty() && given.size() != count) {
@@ -45,7 +45,7 @@ inline Names port_names(const Names& given, std::size_t count, const std::string
 
 inline void declare(ValueInfoProto& value, const Name& name, const Observed& tensor,
                     std::int64_t batch) {
-  describe_value(value, name, static_cast<int>(code_of(tensor.dtype)), {});
+  onnx_file::describe_value(value, name, static_cast<int>(code_of(tensor.dtype)), {});
   for (const Size& size : tensor.shape) {
     auto& dim = *value.mutable_type()->mutable_tensor_type()->mutable_shape()->add_dim();
     if (size.per_batch == 0) dim.set_dim_value(size.value);
@@ -87,7 +87,7 @@ inline void name_outputs(Builder& builder, const Names& values, const Names& nam
 }
 
 /// `weight_dtype` is as in Builder. Throws Error.
-inline ModelProto model_of(const ProgramData& program, const OnnxExportOptions& options,
+inline ModelProto model_of(const variants::ProgramData& program, const OnnxExportOptions& options,
                            c10::ScalarType weight_dtype = at::kFloat) {
   if (options.opset < 17 || options.opset > 21)
     throw UsageError(fmt::format("the opset must be from 17 to 21, not {}.", options.opset));
@@ -112,7 +112,7 @@ inline ModelProto model_of(const ProgramData& program, const OnnxExportOptions& 
       declare(*builder.graph.add_input(), inputs[at], translator.observed(program.graph.inputs[at]),
               batch);
     Names values;
-    for (const Operand& output : program.graph.outputs)
+    for (const graph::Operand& output : program.graph.outputs)
       values.push_back(translator.name_of(output.slot));
     name_outputs(builder, values, outputs);
     for (std::size_t at = 0; at < outputs.size(); ++at) {
@@ -137,10 +137,10 @@ inline ModelProto model_of(const ProgramData& program, const OnnxExportOptions& 
   try {
     ONNX_NAMESPACE::checker::check_model(model);
   } catch (const std::exception& error) {
-    throw Error("the export fails the ONNX checker: " + detail::cause_of(error));
+    throw Error("the export fails the ONNX checker: " + observe::cause_of(error));
   }
   return model;
 }
 
-}  // namespace detail::onnx_file
+}  // namespace detail::onnx_export
 }  // namespace layerprof

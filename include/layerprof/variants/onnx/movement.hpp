@@ -10,7 +10,7 @@
 #include <layerprof/analysis/roles.hpp>
 #include <layerprof/variants/onnx/call.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 inline Name expanded(const Call& c, const Name& value) {
   return c.op("Expand", {value, c.b.sizes(c.out().shape)});
@@ -67,7 +67,7 @@ inline Names split_up(const Call& c) {
 inline Name joined(const Call& c) {
   const std::int64_t dim = c.out().axis(c.integer("dim"));
   Names parts;
-  for (const Operand& item : c.operand(0).items) {
+  for (const graph::Operand& item : c.operand(0).items) {
     if (c.name == "stack") {
       parts.push_back(c.op("Unsqueeze", {c.as(item, c.out().dtype), c.b.integers({dim})}));
     } else if (c.values.observed(item.slot).rank() == c.out().rank()) {  // Not an empty vector.
@@ -109,9 +109,9 @@ inline Name padded(const Call& c) {
 
 /// Integer indices on adjacent dimensions become one index into those, flattened.
 inline Name indexed(const Call& c) {
-  const std::vector<Operand>& indices = c.operand(1).items;
+  const std::vector<graph::Operand>& indices = c.operand(1).items;
   const auto first = std::find_if(indices.begin(), indices.end(),
-                                  [](const Operand& index) { return index.slot != none; }) -
+                                  [](const graph::Operand& index) { return index.slot != none; }) -
                      indices.begin();
   std::vector<Size> shape = c.in().shape;
   Name flat;
@@ -223,4 +223,4 @@ inline std::vector<Rule> movement_rules() {
   };
 }
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

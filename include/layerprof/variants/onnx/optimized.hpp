@@ -14,13 +14,13 @@
 #include <layerprof/support/scratch_folder.hpp>
 #include <layerprof/variants/onnx/editor.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 inline void take_in_data(TensorProto& tensor, const std::string& data) {
   if (tensor.data_location() != TensorProto::EXTERNAL) return;
-  tensor.set_raw_data(
-      data.substr(parse_number<std::size_t>(external_entry(tensor, "offset")).value_or(0),
-                  bytes_of(shape_of(tensor), tensor.data_type())));
+  tensor.set_raw_data(data.substr(
+      parse_number<std::size_t>(onnx_file::external_entry(tensor, "offset")).value_or(0),
+      onnx_file::bytes_of(onnx_file::shape_of(tensor), tensor.data_type())));
   tensor.clear_external_data();
   tensor.clear_data_location();
 }
@@ -39,15 +39,16 @@ inline ModelProto optimized(ModelProto model, const std::filesystem::path& folde
                             OnnxOptimization level) {
   fix_weights(model);
   const ScratchFolder scratch;
-  const Session session(
+  const onnx_file::Session session(
       model, {.optimization = level, .folder = folder, .optimized_path = scratch / "model.onnx"});
   ModelProto result =
-      parse_model(read_bytes(scratch / "model.onnx", most_graph_bytes), scratch / "");
+      onnx_file::parse_model(read_bytes(scratch / "model.onnx", most_graph_bytes), scratch / "");
   if (!exists(scratch / "weights.bin")) return result;
   if (file_size(scratch / "weights.bin") + result.ByteSizeLong() >= INT32_MAX)
     throw InputError("its weights take over 2 GiB, which one ONNX file cannot hold.");
   const std::string data = read_bytes(scratch / "weights.bin", most_graph_bytes);
-  for (TensorProto* tensor : stored_tensors(*result.mutable_graph())) take_in_data(*tensor, data);
+  for (TensorProto* tensor : onnx_file::stored_tensors(*result.mutable_graph()))
+    take_in_data(*tensor, data);
   return result;
 }
 
@@ -72,8 +73,8 @@ inline ModelProto ready_for_int8(const ModelProto& source, const std::filesystem
     return ONNX_NAMESPACE::version_conversion::ConvertVersion(model, least_opset);
   } catch (const std::exception& error) {
     throw InputError("int8 needs opset 13, so export the model with that. Converting it failed: " +
-                     detail::cause_of(error));
+                     observe::cause_of(error));
   }
 }
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

@@ -13,7 +13,7 @@
 #include <layerprof/variants/onnx/editor.hpp>
 #include <layerprof/variants/selection.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 class QdqQuantizer : GraphEditor {
  public:
@@ -65,14 +65,15 @@ class QdqQuantizer : GraphEditor {
       ranges_[end];
     }
     if (ranges_.empty())
-      throw NothingToChange(
+      throw variants::NothingToChange(
           "the model has no float32 convolution or linear layer, outside If, Loop and Scan.");
   }
 
   void measure(ModelProto probe, const std::vector<Tensors>& calibration) {
     probe.mutable_graph()->clear_output();
     for (const auto& entry : ranges_) probe.mutable_graph()->add_output()->set_name(entry.first);
-    const OnnxRuntime runtime(std::move(probe), {.optimization = OnnxOptimization::none});
+    const onnx_file::OnnxRuntime runtime(std::move(probe),
+                                         {.optimization = OnnxOptimization::none});
     for (const Tensors& batch : calibration) {
       auto entry = ranges_.begin();
       for (const at::Tensor& values : runtime.run(batch)) {
@@ -155,4 +156,4 @@ class QdqQuantizer : GraphEditor {
   std::map<std::string, std::string> renamed_;  ///< Empty for an input that is yet to be read.
 };
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

@@ -10,7 +10,7 @@
 #include <layerprof/variants/onnx/editor.hpp>
 #include <layerprof/variants/selection.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 class DynamicQuantizer : GraphEditor {
  public:
@@ -19,7 +19,7 @@ class DynamicQuantizer : GraphEditor {
     DynamicQuantizer quantizer(*model.mutable_graph(), chosen);
     quantizer.rewrite(*model.mutable_graph());
     if (quantizer.stored_.empty())
-      throw NothingToChange("the model has no float32 linear layer to quantize.");
+      throw variants::NothingToChange("the model has no float32 linear layer to quantize.");
     quantizer.drop_unread_weights();
     return model;
   }
@@ -39,9 +39,9 @@ class DynamicQuantizer : GraphEditor {
     google::protobuf::RepeatedPtrField<NodeProto> old;
     old.Swap(graph.mutable_node());
     for (NodeProto& node : old) {
-      for (GraphProto* body : bodies_of(node)) rewrite(*body);
+      for (GraphProto* body : onnx_file::bodies_of(node)) rewrite(*body);
       const auto axis = node.op_type() == "Conv" ? std::nullopt : channel_axis(node);
-      if (axis && integer_of(node, "transA") == 0) {
+      if (axis && onnx_file::integer_of(node, "transA") == 0) {
         replace_product(graph, node, *axis);
       } else if (looks_up(node)) {
         replace_lookup(graph, node);
@@ -108,4 +108,4 @@ class DynamicQuantizer : GraphEditor {
   std::map<std::pair<const void*, std::int64_t>, Stored> stored_;
 };
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

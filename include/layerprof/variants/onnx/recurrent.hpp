@@ -9,12 +9,12 @@
 
 #include <layerprof/variants/onnx/call.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 /// One layer, on steps x batch x inputs. `weights` has for each direction those of the input and
 /// the state, then any two biases. It returns the outputs, and then the last states.
 inline Names recurrent_layer(const Call& c, const Name& x,
-                             const std::vector<std::vector<Operand>>& weights,
+                             const std::vector<std::vector<graph::Operand>>& weights,
                              const Names& states) {
   const bool lstm = c.name.starts_with("lstm");
   const bool gru = c.name.starts_with("gru");
@@ -24,7 +24,7 @@ inline Names recurrent_layer(const Call& c, const Name& x,
   if (gru) order = {1, 0, 2};
   const auto stacked = [&](std::size_t part) {
     Tensors directions;
-    for (const std::vector<Operand>& own : weights) {
+    for (const std::vector<graph::Operand>& own : weights) {
       const at::Tensor gates = c.weight(own[part]).cpu().unflatten(0, {std::ssize(order), -1});
       directions.push_back(gates.index_select(0, at::tensor(order, at::kLong)).flatten(0, 1));
     }
@@ -46,13 +46,13 @@ inline Names recurrent_layer(const Call& c, const Name& x,
   return c.b.node_with(1 + states.size(), lstm ? "LSTM" : type, inputs, settings);
 }
 
-inline std::vector<Operand> states_of(const Call& c) {
+inline std::vector<graph::Operand> states_of(const Call& c) {
   return c.operand("hx").is_list ? c.operand("hx").items : std::vector{c.operand("hx")};
 }
 
 inline Names recurrent_stack(const Call& c) {
   if (c.has("batch_sizes")) throw Unsupported{"on a packed sequence"};
-  const std::vector<Operand>& params = c.operand("params").items;
+  const std::vector<graph::Operand>& params = c.operand("params").items;
   const std::int64_t layers = c.integer("num_layers");
   const std::int64_t directions = c.flag("bidirectional") ? 2 : 1;
   const std::int64_t each = c.flag("has_biases") ? 4 : 2;
@@ -60,11 +60,11 @@ inline Names recurrent_stack(const Call& c) {
   Name x = c.flag("batch_first") ? c.b.transpose(c.x(), {1, 0, 2}) : c.x();
   std::vector<Names> last(states_of(c).size());
   for (std::int64_t layer = 0; layer < layers; ++layer) {
-    std::vector<std::vector<Operand>> weights;
+    std::vector<std::vector<graph::Operand>> weights;
     for (std::int64_t at = layer * directions; at < (layer + 1) * directions; ++at)
       weights.emplace_back(params.begin() + at * each, params.begin() + (at + 1) * each);
     Names states;
-    for (const Operand& state : states_of(c))
+    for (const graph::Operand& state : states_of(c))
       states.push_back(c.b.slice(c.as(state, c.out().dtype), 0, {layer * directions},
                                  {(layer + 1) * directions}));
     const Names results = recurrent_layer(c, x, weights, states);
@@ -77,13 +77,13 @@ inline Names recurrent_stack(const Call& c) {
 }
 
 inline Names recurrent_cell(const Call& c) {
-  const auto one_step = [&](const Operand& value) {
+  const auto one_step = [&](const graph::Operand& value) {
     return c.op("Unsqueeze", {c.as(value, c.out().dtype), c.b.integers({0})});
   };
-  std::vector<Operand> weights{c.operand("w_ih"), c.operand("w_hh")};
+  std::vector<graph::Operand> weights{c.operand("w_ih"), c.operand("w_hh")};
   if (c.has("b_ih")) weights.insert(weights.end(), {c.operand("b_ih"), c.operand("b_hh")});
   Names states;
-  for (const Operand& state : states_of(c)) states.push_back(one_step(state));
+  for (const graph::Operand& state : states_of(c)) states.push_back(one_step(state));
   Names results = recurrent_layer(c, one_step(c.operand(0)), {weights}, states);
   results.erase(results.begin());
   for (Name& result : results) result = c.op("Squeeze", {result, c.b.integers({0})});
@@ -95,4 +95,4 @@ inline std::vector<Rule> recurrent_rules() {
           {"lstm_cell gru_cell rnn_tanh_cell rnn_relu_cell", recurrent_cell}};
 }
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

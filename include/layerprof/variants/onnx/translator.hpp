@@ -20,10 +20,10 @@
 #include <layerprof/variants/onnx/recurrent.hpp>
 #include <layerprof/variants/rewriter.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 /// Null if there is none.
-inline const Rule* find_rule(const Node& node) {
+inline const Rule* find_rule(const graph::Node& node) {
   static const std::vector<Rule> all = [] {
     std::vector<Rule> rules;
     for (const auto& family :
@@ -31,17 +31,17 @@ inline const Rule* find_rule(const Node& node) {
       rules.insert(rules.end(), family.begin(), family.end());
     return rules;
   }();
-  const std::string name = detail::name_of(node);
+  const std::string name = variants::name_of(node);
   const auto found = std::find_if(all.begin(), all.end(),
                                   [&](const Rule& rule) { return is_one_of(name, rule.names); });
   return found == all.end() || !node.op->schema().name().starts_with("aten::") ? nullptr : &*found;
 }
 
 /// Whether its result, if that lies in its argument's memory, is that whole tensor again.
-inline bool gives_its_argument(const Node& node) {
+inline bool gives_its_argument(const graph::Node& node) {
   return node.op->schema().is_mutable()
-             ? !may_be_view(find_builtin(node.op->schema().name()))
-             : is_one_of(detail::name_of(node), "contiguous to dropout detach alias");
+             ? !cost::may_be_view(cost::find_builtin(node.op->schema().name()))
+             : is_one_of(variants::name_of(node), "contiguous to dropout detach alias");
 }
 
 inline void note_sizes(const at::Tensor& tensor, std::int64_t more, Observed& facts) {
@@ -60,10 +60,13 @@ inline void note_sizes(const at::Tensor& tensor, std::int64_t more, Observed& fa
 }
 
 /// Runs the program to see each tensor; with `more`, on so many more samples, to see what grows.
-inline void observe(const ProgramData& program, std::int64_t more, std::vector<Observed>& seen) {
-  exported::Interpreter interpreter = interpreter_for(
-      program, cloned(more == 0 ? program.example
-                                : example_at(program, program.batch_of(program.example) + more)));
+inline void observe(const variants::ProgramData& program, std::int64_t more,
+                    std::vector<Observed>& seen) {
+  graph::Interpreter interpreter = variants::interpreter_for(
+      program,
+      variants::cloned(
+          more == 0 ? program.example
+                    : variants::example_at(program, program.batch_of(program.example) + more)));
   const auto note = [&](Index slot) {
     if (!interpreter.get(slot).isTensor() || interpreter.get(slot).toTensor().is_nested()) return;
     note_sizes(interpreter.get(slot).toTensor(), more, seen[slot]);
@@ -72,13 +75,13 @@ inline void observe(const ProgramData& program, std::int64_t more, std::vector<O
   std::vector<bool> repeats(seen.size());
   for (const Index slot : program.graph.inputs) note(slot);
   for (const auto& entry : program.constants) note(entry.first);
-  for (const Node& node : program.graph.nodes) {
+  for (const graph::Node& node : program.graph.nodes) {
     interpreter.compute(node);
     const Index first = node.arguments.empty() ? none : node.arguments[0].slot;
-    for_each_slot(node.results, [&](Index slot) {
+    variants::for_each_slot(node.results, [&](Index slot) {
       note(slot);
       const bool shares =
-          first != none && interpreter.get(first).isTensor() && may_alias(node) &&
+          first != none && interpreter.get(first).isTensor() && variants::may_alias(node) &&
           interpreter.get(slot).toTensor().is_alias_of(interpreter.get(first).toTensor());
       if (more != 0 || !shares) return;
       repeats[slot] = gives_its_argument(node);
@@ -92,12 +95,13 @@ class Translator final : public Values {
  public:
   Builder builder;
 
-  Translator(const ProgramData& program, int opset, bool dynamic_batch, const Names& inputs)
+  Translator(const variants::ProgramData& program, int opset, bool dynamic_batch,
+             const Names& inputs)
       : program_(program),
         dynamic_(dynamic_batch),
         seen_(program.graph.slots.size()),
         states_(seen_.size()),
-        interpreter_(interpreter_for(program, cloned(program.example))) {
+        interpreter_(variants::interpreter_for(program, variants::cloned(program.example))) {
     builder.opset = opset;
     builder.scope = "/";
     observe(program, 0, seen_);
@@ -114,14 +118,14 @@ class Translator final : public Values {
 
   /// Throws Error, which lists every operator that has no lowering.
   void translate_all() {
-    std::map<std::string, NameList> missing;
-    for (const Node& node : program_.graph.nodes) {
+    std::map<std::string, variants::NameList> missing;
+    for (const graph::Node& node : program_.graph.nodes) {
       try {
         translate(node);
       } catch (const Unsupported& form) {
         missing[std::string(trim(node.op->schema().name() + " " + form.what))].add(
             program_.layer_of(node));
-        for_each_slot(node.results, [&](Index slot) {
+        variants::for_each_slot(node.results, [&](Index slot) {
           seen_[slot].parent = none;
           states_[slot] = {.name = "missing", .varies = true};
         });
@@ -161,7 +165,7 @@ class Translator final : public Values {
     Name name{};
     bool varies = false;  ///< Of a base: it depends on the inputs.
     int version = 0;      ///< Of a base, its writes; of a view, those that `name` has seen.
-    const Node* maker = nullptr;
+    const graph::Node* maker = nullptr;
     Index base = none;  ///< Of a view.
   };
 
@@ -188,38 +192,39 @@ class Translator final : public Values {
     return name;
   }
 
-  [[nodiscard]] bool varies(const Node& node) const {
-    bool found = dynamic_ && Rewriter::depends_on_batch(node.arguments);
-    for_each_slot(node.arguments, [&](Index slot) { found |= states_[base_of(slot)].varies; });
+  [[nodiscard]] bool varies(const graph::Node& node) const {
+    bool found = dynamic_ && variants::Rewriter::depends_on_batch(node.arguments);
+    variants::for_each_slot(node.arguments,
+                            [&](Index slot) { found |= states_[base_of(slot)].varies; });
     return found;
   }
 
   /// A second call of a module is marked as torch.onnx marks it.
-  void enter(const Node& node) {
+  void enter(const graph::Node& node) {
     builder.scope = "/";
     if (node.calls.empty()) return;
-    const exported::ModuleCall& call = node.calls.back();
+    const graph::ModuleCall& call = node.calls.back();
     auto& numbers = call_numbers_[call.module];
     const std::size_t number = numbers.try_emplace(call.key, numbers.size()).first->second;
     builder.scope += program_.graph.tree.modules[call.module].path +
                      (number == 0 ? "" : "_" + std::to_string(number)) + "/";
   }
 
-  Names lower(const Node& node) {
+  Names lower(const graph::Node& node) {
     const Rule* rule = find_rule(node);
     if (rule == nullptr) throw Unsupported{};
-    Node own = node;
-    for (Operand& operand : own.arguments) operand.per_batch *= dynamic_ ? 1 : 0;
+    graph::Node own = node;
+    for (graph::Operand& operand : own.arguments) operand.per_batch *= dynamic_ ? 1 : 0;
     try {
-      return rule->lower({builder, *this, own, detail::name_of(node)});
+      return rule->lower({builder, *this, own, variants::name_of(node)});
     } catch (const std::exception& error) {
-      throw Unsupported{"in this form (" + detail::cause_of(error) + ")"};
+      throw Unsupported{"in this form (" + observe::cause_of(error) + ")"};
     }
   }
 
   /// The same view as `slot` is of its parent, of another value.
   Name view_of(Index slot, const Name& parent) {
-    const Node& maker = *states_[slot].maker;
+    const graph::Node& maker = *states_[slot].maker;
     if (gives_its_argument(maker)) return parent;
     State& state = states_[seen_[slot].parent];
     const State saved = state;
@@ -227,7 +232,7 @@ class Translator final : public Values {
     state.version = states_[base_of(slot)].version;
     const Names names = lower(maker);
     state = saved;
-    const std::vector<Index> slots = slots_in(maker.results);
+    const std::vector<Index> slots = variants::slots_in(maker.results);
     return names.at(std::find(slots.begin(), slots.end(), slot) - slots.begin());
   }
 
@@ -264,15 +269,15 @@ class Translator final : public Values {
     states_[slot].name = value;
   }
 
-  void translate(const Node& node) {
-    for_each_slot(node.results, [&](Index slot) {
+  void translate(const graph::Node& node) {
+    variants::for_each_slot(node.results, [&](Index slot) {
       states_[slot].maker = &node;
       if (seen_[slot].parent != none) states_[slot].base = base_of(seen_[slot].parent);
     });
-    const bool view = may_be_view(find_builtin(node.op->schema().name()));
+    const bool view = cost::may_be_view(cost::find_builtin(node.op->schema().name()));
     if (!varies(node)) {
       interpreter_.compute(node);
-      for_each_written(node, [&](Index slot) {
+      variants::for_each_written(node, [&](Index slot) {
         State& base = states_[base_of(slot)];
         base.name.clear();
         ++base.version;
@@ -281,7 +286,7 @@ class Translator final : public Values {
     }
     enter(node);
     Index target = none;
-    for_each_written(node, [&](Index slot) { target = view ? none : slot; });
+    variants::for_each_written(node, [&](Index slot) { target = view ? none : slot; });
     if (target != none && target != node.arguments[0].slot) throw Unsupported{"with out="};
     const Names names = lower(node);
     if (target != none) {
@@ -289,7 +294,7 @@ class Translator final : public Values {
       write(target, names.front());
     }
     std::size_t next = 0;
-    for_each_slot(node.results, [&](Index slot) {
+    variants::for_each_slot(node.results, [&](Index slot) {
       // A view of a constant whose size follows the batch is a value of its own.
       if (!states_[base_of(slot)].varies) seen_[slot].parent = none;
       states_[slot].varies = true;
@@ -298,12 +303,12 @@ class Translator final : public Values {
     });
   }
 
-  const ProgramData& program_;
+  const variants::ProgramData& program_;
   bool dynamic_;
   std::vector<Observed> seen_;
   std::vector<State> states_;
-  exported::Interpreter interpreter_;
+  graph::Interpreter interpreter_;
   std::map<Index, std::map<std::string, std::size_t>> call_numbers_;
 };
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

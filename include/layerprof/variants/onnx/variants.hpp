@@ -15,18 +15,18 @@
 #include <layerprof/variants/onnx/quantize.hpp>
 #include <layerprof/variants/onnx/quantize_dynamic.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
-class OnnxVariants final : public FileVariants {
+class OnnxVariants final : public variants::FileVariants {
  public:
   /// The runtime must outlive it.
-  static std::unique_ptr<FileVariants> find(const Runtime& runtime) {
-    const auto* onnx = dynamic_cast<const OnnxRuntime*>(&runtime);
+  static std::unique_ptr<variants::FileVariants> find(const runtime::Runtime& runtime) {
+    const auto* onnx = dynamic_cast<const onnx_file::OnnxRuntime*>(&runtime);
     return onnx == nullptr ? nullptr : std::make_unique<OnnxVariants>(*onnx);
   }
 
-  explicit OnnxVariants(const OnnxRuntime& source) : source_(source) {
-    for (const auto& [node, scope] : scopes_of(source.proto().graph()))
+  explicit OnnxVariants(const onnx_file::OnnxRuntime& source) : source_(source) {
+    for (const auto& [node, scope] : onnx_file::scopes_of(source.proto().graph()))
       paths_[node->name()] = scope.path;
   }
 
@@ -35,28 +35,28 @@ class OnnxVariants final : public FileVariants {
   }
 
   [[nodiscard]] std::vector<std::string> layers() override {
-    NameList names;
+    variants::NameList names;
     const GraphProto& graph = ready().graph();
-    const StoredByName weights = stored_by_name(graph);
-    for (const NodeProto* node : all_nodes(graph)) {
-      if (is_op(*node, "Conv Gemm MatMul Gather") &&
-          weights.contains(input_of(*node, node->op_type() == "Gather" ? 0 : 1)))
+    const onnx_file::StoredByName weights = onnx_file::stored_by_name(graph);
+    for (const NodeProto* node : onnx_file::all_nodes(graph)) {
+      if (onnx_file::is_op(*node, "Conv Gemm MatMul Gather") &&
+          weights.contains(onnx_file::input_of(*node, node->op_type() == "Gather" ? 0 : 1)))
         names.add(layer_of(*node));
     }
     return names.names();
   }
 
-  [[nodiscard]] LoadedModel apply(const std::vector<RecipeStep>& steps,
+  [[nodiscard]] LoadedModel apply(const std::vector<variants::RecipeStep>& steps,
                                   const std::vector<Batch>& calibration, const LayerChoice& choice,
                                   std::vector<std::string>& notes) override {
     const NodeChoice chosen = [&](const NodeProto& node) {
-      return is_chosen(choice, layer_of(node));
+      return variants::is_chosen(choice, layer_of(node));
     };
-    SessionSettings settings = source_.settings_now();
+    onnx_file::SessionSettings settings = source_.settings_now();
     std::optional<ModelProto> model;
-    for (const RecipeStep& step : steps) {
-      if (step.kind == StepKind::fp32) continue;
-      if (step.kind == StepKind::optimized) {
+    for (const variants::RecipeStep& step : steps) {
+      if (step.kind == variants::StepKind::fp32) continue;
+      if (step.kind == variants::StepKind::optimized) {
         if (settings.optimization >= OnnxOptimization::extended) {
           notes.emplace_back(
               "ONNX Runtime optimizes the original too, each time that it loads it, so only "
@@ -64,24 +64,25 @@ class OnnxVariants final : public FileVariants {
         }
         model = optimized(model ? *model : source(), settings.folder, OnnxOptimization::extended);
         settings.optimization = OnnxOptimization::all;
-      } else if (step.kind != StepKind::dynamic_int8 && step.kind != StepKind::static_int8) {
+      } else if (step.kind != variants::StepKind::dynamic_int8 &&
+                 step.kind != variants::StepKind::static_int8) {
         throw Error("an ONNX file has only the variants " + join(usual()) +
                     ". For others, start from the PyTorch model.");
       } else if (model) {
         throw Error("int8 must be the first step for an ONNX file.");
       } else {
-        model = step.kind == StepKind::dynamic_int8
+        model = step.kind == variants::StepKind::dynamic_int8
                     ? DynamicQuantizer::apply(ready(), chosen)
                     : QdqQuantizer::apply(ready(), calibration, chosen);
       }
     }
     if (!model) model = source_.proto();
-    return loaded_model_of(std::move(*model), settings, "");
+    return onnx_file::loaded_model_of(std::move(*model), settings, "");
   }
 
  private:
   [[nodiscard]] const ModelProto& source() const {
-    if (!compiled_for(source_.proto()).empty())
+    if (!onnx_file::compiled_for(source_.proto()).empty())
       throw Error("the model is compiled already. Start from its source.");
     return source_.proto();
   }
@@ -97,14 +98,15 @@ class OnnxVariants final : public FileVariants {
          name.resize(contains(name, "/") ? name.rfind('/') : 0)) {
       if (const auto found = paths_.find(name); found != paths_.end()) return found->second;
     }
-    return scope_of(node, {}, "").path;
+    return onnx_file::scope_of(node, {}, "").path;
   }
 
-  const OnnxRuntime& source_;
+  const onnx_file::OnnxRuntime& source_;
   std::map<std::string, std::string> paths_;  ///< Of the layer of each node, by the node's name.
   std::optional<ModelProto> ready_;
 };
 
-inline const bool onnx_variants_offered = (file_variants_finder() = OnnxVariants::find) != nullptr;
+inline const bool onnx_variants_offered =
+    (variants::file_variants_finder() = OnnxVariants::find) != nullptr;
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

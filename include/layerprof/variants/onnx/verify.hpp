@@ -15,7 +15,7 @@
 #include <layerprof/variants/dtypes.hpp>
 #include <layerprof/variants/onnx/model.hpp>
 
-namespace layerprof::detail::onnx_file {
+namespace layerprof::detail::onnx_export {
 
 struct VerifiedExport {
   LoadedModel model{};
@@ -23,7 +23,7 @@ struct VerifiedExport {
   std::vector<std::string> notes{};
 
   [[nodiscard]] const ModelProto& proto() const {
-    return dynamic_cast<const OnnxRuntime&>(*model.runtime).proto();
+    return dynamic_cast<const onnx_file::OnnxRuntime&>(*model.runtime).proto();
   }
 };
 
@@ -32,63 +32,68 @@ class Exporter {
   using Reference = std::function<Tensors(const Tensors&)>;
 
   /// `reference` gives the original's outputs. Throws Error, also past `max_error`.
-  static VerifiedExport run(const ProgramData& program, const OnnxExportOptions& options,
-                            const SessionSettings& settings, const Reference& reference) {
+  static VerifiedExport run(const variants::ProgramData& program, const OnnxExportOptions& options,
+                            const onnx_file::SessionSettings& settings,
+                            const Reference& reference) {
     const Exporter exporter(program, options, settings, reference);
     if (!exporter.wide_) return exporter.verified(model_of(program, options));
     // ONNX Runtime's CPU has next to no kernels for bfloat16, and lacks some for the other two.
     std::string why = "ONNX Runtime has no bfloat16 kernels for the CPU";
     try {
-      if (!uses_dtype(program, at::kBFloat16)) return exporter.verified(model_of(program, options));
+      if (!variants::uses_dtype(program, at::kBFloat16))
+        return exporter.verified(model_of(program, options));
     } catch (const Error& error) {
-      why = "In the model's own dtype it failed (" + detail::cause_of(error) + ")";
+      why = "In the model's own dtype it failed (" + observe::cause_of(error) + ")";
     }
     VerifiedExport result =
-        exporter.verified(model_of(*exporter.wide_, options, main_dtype(program)));
+        exporter.verified(model_of(*exporter.wide_, options, variants::main_dtype(program)));
     result.notes.push_back(
         why + ", so the graph computes in float32. Its inputs and outputs keep their dtypes.");
     return result;
   }
 
  private:
-  Exporter(const ProgramData& program, const OnnxExportOptions& options,
-           const SessionSettings& settings, const Reference& reference)
+  Exporter(const variants::ProgramData& program, const OnnxExportOptions& options,
+           const onnx_file::SessionSettings& settings, const Reference& reference)
       : program_(program), options_(options), settings_(settings), reference_(reference) {
     for (const c10::ScalarType dtype : {at::kBFloat16, at::kHalf, at::kDouble}) {
-      if (uses_dtype(program, dtype)) wide_ = retyped(wide_ ? *wide_ : program, dtype, at::kFloat);
+      if (variants::uses_dtype(program, dtype))
+        wide_ = variants::retyped(wide_ ? *wide_ : program, dtype, at::kFloat);
     }
   }
 
   /// A model in half precision rounds after each operator, and ONNX Runtime does not. That is as
   /// far as it lies from itself in float32, and one more step for the last rounding.
   [[nodiscard]] double own_rounding(const Tensors& inputs, const Tensors& wanted) const {
-    const bool coarse = uses_dtype(program_, at::kBFloat16);
-    if (!coarse && !uses_dtype(program_, at::kHalf)) return 0;
-    const double distance = relative_difference(wanted, run_data(*wide_, inputs));
+    const bool coarse = variants::uses_dtype(program_, at::kBFloat16);
+    if (!coarse && !variants::uses_dtype(program_, at::kHalf)) return 0;
+    const double distance =
+        variants::relative_difference(wanted, variants::run_data(*wide_, inputs));
     return (std::isfinite(distance) ? 2 * distance : 0) + (coarse ? 1.0 / 128 : 1.0 / 1024);
   }
 
   /// On the example, and with a dynamic batch at a size that was not recorded.
   [[nodiscard]] VerifiedExport verified(ModelProto proto) const {
-    VerifiedExport result{
-        loaded_model_of(std::move(proto), settings_, program_.graph.tree.modules.front().type)};
+    VerifiedExport result{onnx_file::loaded_model_of(std::move(proto), settings_,
+                                                     program_.graph.tree.modules.front().type)};
     std::vector<Tensors> trials{program_.example};
     if (options_.dynamic_batch)
-      trials.push_back(example_at(program_, program_.batch_of(program_.example) == 5 ? 7 : 5));
+      trials.push_back(
+          variants::example_at(program_, program_.batch_of(program_.example) == 5 ? 7 : 5));
     for (const Tensors& inputs : trials) {
       Arguments arguments;
       for (const at::Tensor& input : inputs) arguments.push_back({"", input.cpu()});
       const Tensors wanted = reference_(inputs);
       const Tensors got = tensors_in(result.model.forward(arguments));
-      require_numbers(wanted, got, "the export");
-      const double difference = relative_difference(wanted, got);
+      variants::require_numbers(wanted, got, "the export");
+      const double difference = variants::relative_difference(wanted, got);
       result.relative_error = std::max(result.relative_error, difference);
       if (difference <= options_.max_error) continue;
       const double limit = options_.max_error + own_rounding(inputs, wanted);
       if (difference <= limit) continue;
       throw Error(fmt::format(
           "on {} the export differs from the original by {:.2g}, past the limit of {:.3g}.",
-          format_shapes(shapes_of(inputs)), difference, limit));
+          format_shapes(runtime::shapes_of(inputs)), difference, limit));
     }
     if (result.relative_error > options_.max_error) {
       result.notes.emplace_back(
@@ -97,11 +102,11 @@ class Exporter {
     return result;
   }
 
-  const ProgramData& program_;
+  const variants::ProgramData& program_;
   const OnnxExportOptions& options_;
-  const SessionSettings& settings_;
+  const onnx_file::SessionSettings& settings_;
   const Reference& reference_;
-  std::optional<ProgramData> wide_;  ///< In float32, if the program has another dtype.
+  std::optional<variants::ProgramData> wide_;  ///< In float32, if the program has another dtype.
 };
 
-}  // namespace layerprof::detail::onnx_file
+}  // namespace layerprof::detail::onnx_export

@@ -18,24 +18,24 @@
 #include <layerprof/workflows/calibrate/roofs.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::workflows {
 
 inline double steady_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 inline void use_threads(std::optional<int> threads, Undo& undo) {
-  undo.add([before = at::get_num_threads()] { set_threads(before); });
-  if (threads) set_threads(*threads);
+  undo.add([before = at::get_num_threads()] { runtime::set_threads(before); });
+  if (threads) runtime::set_threads(*threads);
 }
 
-inline ProbedMachine machine_with(Probes& probes) {
+inline estimate::ProbedMachine machine_with(Probes& probes) {
   return {at::get_num_threads(),
-          [&](const Kernel& kernel, bool again) { return probes.run(kernel, again); },
+          [&](const estimate::Kernel& kernel, bool again) { return probes.run(kernel, again); },
           steady_seconds, Probes::fresh_memory_ms_per_mib};
 }
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 inline Target calibrate(const CalibrateOptions& options) {
   if (!std::isfinite(options.max_seconds) || options.max_seconds <= 0) {
@@ -43,14 +43,14 @@ inline Target calibrate(const CalibrateOptions& options) {
   }
   const c10::NoGradGuard no_grad;
   detail::Undo undo;
-  detail::use_threads(options.threads, undo);
-  detail::RoofMeter roofs;
-  detail::Probes probes(roofs.beyond_caches());
-  detail::ProbedMachine machine = detail::machine_with(probes);
+  detail::workflows::use_threads(options.threads, undo);
+  detail::workflows::RoofMeter roofs;
+  detail::workflows::Probes probes(roofs.beyond_caches());
+  detail::estimate::ProbedMachine machine = detail::workflows::machine_with(probes);
   machine.measure_roofs = [&] { roofs.measure_round(); };
   CalibrationReadings readings =
-      detail::ProbeLoop(machine).run(options.max_seconds, options.progress);
-  readings.context = detail::context_of(at::kCPU);
+      detail::estimate::ProbeLoop(machine).run(options.max_seconds, options.progress);
+  readings.context = detail::runtime::context_of(at::kCPU);
   readings.caches = roofs.caches;
 
   Target target{.name = options.name,
@@ -76,13 +76,13 @@ inline double measure_drift(const Target& target) {
   const CalibrationReadings& readings = target.calibration->readings();
   const c10::NoGradGuard no_grad;
   detail::Undo undo;
-  detail::use_threads(readings.context.threads, undo);
-  detail::Probes probes(0);
-  const detail::ProbedMachine machine = detail::machine_with(probes);
+  detail::workflows::use_threads(readings.context.threads, undo);
+  detail::workflows::Probes probes(0);
+  const detail::estimate::ProbedMachine machine = detail::workflows::machine_with(probes);
   std::vector<double> times;
   for (const double end = machine.seconds() + 1; machine.seconds() < end;)
-    times.push_back(detail::time_reference(machine));
-  return detail::median(times) / readings.reference_ms;
+    times.push_back(detail::estimate::time_reference(machine));
+  return detail::measure::median(times) / readings.reference_ms;
 }
 
 }  // namespace layerprof

@@ -17,25 +17,25 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/shape.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
 class Probes {
  public:
   /// Weights come in turn from a pool of this size, which should exceed the caches.
   explicit Probes(std::int64_t pool_bytes) {
-    constexpr auto most = static_cast<std::int64_t>(ProbeShapes::most_elements);
+    constexpr auto most = static_cast<std::int64_t>(estimate::ProbeShapes::most_elements);
     const at::Tensor noise = at::randn({1 << 18}, at::detail::createCPUGenerator(1), at::kFloat);
     values_ = noise.repeat({2 * most / noise.numel() + 2});
     pool_ = (noise / 32).repeat({std::max<std::int64_t>(pool_bytes / 4 / noise.numel(), 1)});
   }
 
   /// With `again`, it uses the weights of the call before.
-  Reading run(const Kernel& kernel, bool again) {
+  measure::Reading run(const estimate::Kernel& kernel, bool again) {
     if (again) next_ = start_;
     start_ = next_;
     Call call = prepare(kernel);
     at::Tensor result;
-    return read_around([&] {
+    return measure::read_around([&] {
       result = call();
       call = nullptr;  // A layer's time includes freeing its input.
     });
@@ -49,9 +49,11 @@ class Probes {
     void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw Error("there is too little memory to calibrate.");
     const at::Tensor block = at::from_blob(memory, {bytes}, at::kByte);
-    const double fresh_ms = read_around([&] { block.fill_(1); }).ms;
-    const double held_ms = read_around([&] { block.fill_(2); }).ms;
-    return std::max(fresh_ms - held_ms + read_around([&] { munmap(memory, bytes); }).ms, 0.0) / mib;
+    const double fresh_ms = measure::read_around([&] { block.fill_(1); }).ms;
+    const double held_ms = measure::read_around([&] { block.fill_(2); }).ms;
+    return std::max(fresh_ms - held_ms + measure::read_around([&] { munmap(memory, bytes); }).ms,
+                    0.0) /
+           mib;
   }
 
  private:
@@ -79,30 +81,30 @@ class Probes {
     return tensor;
   }
 
-  Call prepare(const Kernel& kernel) {
-    switch (facts_of(kernel.family).geometry) {
-      case Geometry::convolution:
+  Call prepare(const estimate::Kernel& kernel) {
+    switch (estimate::facts_of(kernel.family).geometry) {
+      case estimate::Geometry::convolution:
         return convolution(kernel);
-      case Geometry::product:
+      case estimate::Geometry::product:
         return product(kernel);
-      case Geometry::attention:
+      case estimate::Geometry::attention:
         return attention(kernel);
-      case Geometry::recurrent:
+      case estimate::Geometry::recurrent:
         return recurrent(kernel);
-      case Geometry::window:
+      case estimate::Geometry::window:
         return window(kernel);
-      case Geometry::planes:
+      case estimate::Geometry::planes:
         return planes(kernel);
-      case Geometry::rows:
+      case estimate::Geometry::rows:
         break;
     }
     return rows(kernel);
   }
 
-  Call convolution(const Kernel& kernel) {
+  Call convolution(const estimate::Kernel& kernel) {
     const auto [batch, inputs, outputs, groups, height, width, high, wide, stride, last] =
         kernel.dims;
-    const bool transposed = kernel.family == Family::conv_transposed;
+    const bool transposed = kernel.family == estimate::Family::conv_transposed;
     const Shape strides{height == 1 ? 1 : stride, stride};
     const auto pad = [](std::int64_t size, std::int64_t step) { return (size - step + 1) / 2; };
     const Shape padding{high == 1 ? 0 : pad(high, strides[0]), wide == 1 ? 0 : pad(wide, stride)};
@@ -116,7 +118,7 @@ class Probes {
     };
   }
 
-  Call product(const Kernel& kernel) {
+  Call product(const estimate::Kernel& kernel) {
     const auto [batch, rows, columns, depth, transposed, bias] = kernel.first<6>();
     if (batch > 1) {
       const at::Tensor b = transposed != 0 ? fresh({batch, columns, depth}).transpose(1, 2)
@@ -128,7 +130,7 @@ class Probes {
     return [x = fresh({rows, depth}), w, b] { return at::linear(x, w, b); };
   }
 
-  [[nodiscard]] Call attention(const Kernel& kernel) const {
+  [[nodiscard]] Call attention(const estimate::Kernel& kernel) const {
     const auto [heads, queries, keys, width, masked] = kernel.first<5>();
     const auto mask = masked != 0 ? std::optional(fresh({1, 1, queries, keys})) : std::nullopt;
     return [q = fresh({1, heads, queries, width}), k = fresh({1, heads, keys, width}),
@@ -136,9 +138,9 @@ class Probes {
             mask] { return at::scaled_dot_product_attention(q, k, v, mask); };
   }
 
-  Call recurrent(const Kernel& kernel) {
+  Call recurrent(const estimate::Kernel& kernel) {
     const auto [steps, batch, inputs, hidden] = kernel.first<4>();
-    const bool lstm = kernel.family == Family::lstm;
+    const bool lstm = kernel.family == estimate::Family::lstm;
     const std::int64_t gates = (lstm ? 4 : 3) * hidden;
     const std::vector<at::Tensor> weights{weight({gates, inputs}), weight({gates, hidden}),
                                           weight({gates}), weight({gates})};
@@ -148,12 +150,13 @@ class Probes {
     };
   }
 
-  [[nodiscard]] Call window(const Kernel& kernel) const {
+  [[nodiscard]] Call window(const estimate::Kernel& kernel) const {
     const auto [batch, channels, height, width, size, stride, last] = kernel.first<7>();
     const Shape out{height, width};
-    if (kernel.family == Family::upsample_nearest || kernel.family == Family::upsample_linear) {
+    if (kernel.family == estimate::Family::upsample_nearest ||
+        kernel.family == estimate::Family::upsample_linear) {
       const at::Tensor x = image({batch, channels, height / stride, width / stride}, last);
-      if (kernel.family == Family::upsample_nearest)
+      if (kernel.family == estimate::Family::upsample_nearest)
         return [=] { return at::upsample_nearest2d(x, out); };
       return [=] { return at::upsample_bilinear2d(x, out, false); };
     }
@@ -162,32 +165,32 @@ class Probes {
     const Shape sizes{size, size};
     const Shape strides{stride, stride};
     const Shape padding(2, (size - stride + 1) / 2);
-    if (kernel.family == Family::max_pool)
+    if (kernel.family == estimate::Family::max_pool)
       return [=] { return at::max_pool2d(x, sizes, strides, padding); };
-    if (kernel.family == Family::avg_pool)
+    if (kernel.family == estimate::Family::avg_pool)
       return [=] { return at::avg_pool2d(x, sizes, strides, padding); };
     return [=] { return at::adaptive_avg_pool2d(x, out); };
   }
 
-  Call planes(const Kernel& kernel) {
+  Call planes(const estimate::Kernel& kernel) {
     const auto [outer, middle, inner, last] = kernel.first<4>();
     switch (kernel.family) {
-      case Family::batch_norm:
+      case estimate::Family::batch_norm:
         return [x = image({outer, middle, inner, 1}, last), w = weight({middle}),
                 b = weight({middle}), mean = weight({middle}), spread = weight({middle})] {
           return at::batch_norm(x, w, b, mean, spread, false, 0.1, 1.0, false);
         };
-      case Family::group_norm:
+      case estimate::Family::group_norm:
         return [x = image({outer, middle, inner, 1}, last), w = weight({middle}),
                 b = weight({middle})] { return at::group_norm(x, 8, w, b); };
-      case Family::reduce:
+      case estimate::Family::reduce:
         return [x = fresh({outer, middle, inner})] { return x.mean(1); };
-      case Family::concat: {
+      case estimate::Family::concat: {
         std::vector<at::Tensor> parts(middle);
         for (at::Tensor& part : parts) part = fresh({outer, inner});
         return [parts] { return at::cat(parts, 1); };
       }
-      case Family::transpose:
+      case estimate::Family::transpose:
         return [x = fresh({outer, inner, middle}).transpose(1, 2)] { return x.contiguous(); };
       default:
         return [x = fresh({outer, middle, inner}),
@@ -195,7 +198,7 @@ class Probes {
     }
   }
 
-  Call rows(const Kernel& kernel) {
+  Call rows(const estimate::Kernel& kernel) {
     const auto [count, width, flag] = kernel.first<3>();
     const bool in_place = flag != 0;
     const Shape shape{count, width};
@@ -203,28 +206,28 @@ class Probes {
       return [=] { return in_place ? x.add_(y) : x + y; };
     };
     switch (kernel.family) {
-      case Family::binary: {
+      case estimate::Family::binary: {
         const at::Tensor other = spaced(count, width);
         return add(fresh(other.sizes().vec()), other);
       }
-      case Family::scale_rows:
+      case estimate::Family::scale_rows:
         return add(fresh(shape), fresh({count, 1}));
-      case Family::add_row:
+      case estimate::Family::add_row:
         return add(fresh(shape), fresh({width}));
-      case Family::copy:
+      case estimate::Family::copy:
         return [x = spaced(count, width)] { return x.clone(at::MemoryFormat::Contiguous); };
-      case Family::fill:
+      case estimate::Family::fill:
         return [shape] { return at::ones(shape, at::kFloat); };
-      case Family::gather:
+      case estimate::Family::gather:
         return [table = weight(shape), ids = at::arange(count).flip(0)] {
           return at::embedding(table, ids);
         };
-      case Family::index:
+      case estimate::Family::index:
         return [x = fresh({width}), ids = at::arange(width)] { return x.index({ids}); };
-      case Family::select:
+      case estimate::Family::select:
         return
             [x = fresh(shape), mask = at::ones(shape, at::kBool)] { return at::where(mask, x, x); };
-      case Family::layer_norm:
+      case estimate::Family::layer_norm:
         return [x = fresh(shape), w = weight({width}), b = weight({width})] {
           return at::layer_norm(x, {x.size(1)}, w, b);
         };
@@ -235,27 +238,27 @@ class Probes {
     }
   }
 
-  static at::Tensor apply(Family family, at::Tensor& x, bool in_place) {
+  static at::Tensor apply(estimate::Family family, at::Tensor& x, bool in_place) {
     switch (family) {
-      case Family::unary:
+      case estimate::Family::unary:
         return in_place ? x.relu_() : x.relu();
-      case Family::sigmoid:
+      case estimate::Family::sigmoid:
         return in_place ? at::silu_(x) : at::silu(x);
-      case Family::hardswish:
+      case estimate::Family::hardswish:
         return in_place ? at::hardswish_(x) : at::hardswish(x);
-      case Family::softmax:
+      case estimate::Family::softmax:
         return x.softmax(-1);
-      case Family::tanh:
+      case estimate::Family::tanh:
         return x.tanh();
-      case Family::gelu:
+      case estimate::Family::gelu:
         return at::gelu(x);
-      case Family::gelu_tanh:
+      case estimate::Family::gelu_tanh:
         return at::gelu(x, "tanh");
-      case Family::exp:
+      case estimate::Family::exp:
         return x.exp();
-      case Family::power:
+      case estimate::Family::power:
         return at::pow(1.5, x);
-      case Family::compare:
+      case estimate::Family::compare:
         return x > 0;
       default:
         return x.transpose(0, 1);
@@ -268,4 +271,4 @@ class Probes {
   std::int64_t start_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

@@ -19,7 +19,7 @@
 #include <layerprof/observe/boxed.hpp>
 #include <layerprof/support/shape.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
 class RoofMeter {
  public:
@@ -28,7 +28,7 @@ class RoofMeter {
   double bandwidth_gbs = 0;
 
   RoofMeter() {
-    for (const std::int64_t bytes : cache_sizes()) {
+    for (const std::int64_t bytes : measure::cache_sizes()) {
       caches.push_back({"L" + std::to_string(caches.size() + 1), bytes});
     }
   }
@@ -79,7 +79,7 @@ class RoofMeter {
   }
 
   static std::function<void()> int8_product(std::int64_t side) {
-    const c10::IValue packed = call_operator(
+    const c10::IValue packed = observe::call_operator(
         "onednn::qlinear_prepack", "", {at::ones({side, side}, at::kChar), Shape{side, side}});
     const std::vector<c10::IValue> arguments{at::ones({side, side}, at::kByte),
                                              1.0,
@@ -92,9 +92,9 @@ class RoofMeter {
                                              0,
                                              at::kFloat,
                                              "none",
-                                             no_scalars(),
+                                             observe::no_scalars(),
                                              ""};
-    return [arguments] { call_operator("onednn::qlinear_pointwise", "", arguments); };
+    return [arguments] { observe::call_operator("onednn::qlinear_pointwise", "", arguments); };
   }
 
   /// The matrices grow while that is quick: a dtype that the processor lacks is very slow.
@@ -104,7 +104,7 @@ class RoofMeter {
       for (std::int64_t side = 128; side <= 4096 && ms < 10; side *= 2) {
         const std::function<void()> product = make(side);
         product();
-        ms = read_around(product).ms;
+        ms = measure::read_around(product).ms;
         peak = std::max(peak.value_or(0), 2e-9 * static_cast<double>(side * side * side) / ms);
       }
     } catch (const c10::Error&) {
@@ -120,7 +120,7 @@ class RoofMeter {
     auto* start = memory.data_ptr<std::uint8_t>();
     // Called through a volatile pointer, so that the compiler cannot drop the repeats.
     void* (*volatile copy)(void*, const void*, std::size_t) = std::memcpy;
-    const Reading reading = read_around([&] {
+    const measure::Reading reading = measure::read_around([&] {
       at::parallel_for(0, threads, 1, [&](std::int64_t first, std::int64_t last) {
         for (std::int64_t turn = 0; turn < repeats * (last - first); ++turn) {
           std::uint8_t* part = start + 2 * half * (first + turn / repeats);
@@ -132,4 +132,4 @@ class RoofMeter {
   }
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

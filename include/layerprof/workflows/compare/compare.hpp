@@ -20,21 +20,21 @@
 #include <layerprof/workflows/profile.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::workflows {
 
 struct VariantMaker {
-  std::function<Entry(Workshop&)> build;
+  std::function<variants::Entry(variants::Workshop&)> build;
 };
 
 class Comparer {
  public:
   Comparer(const Workload& workload, const CompareOptions& options)
       : options_(options),
-        plan_(plan_of(options)),
+        plan_(measure::plan_of(options)),
         bench_(workload, {.threads = options.threads}),
         shop_(workload, options.calibration, options.skip, options.batch_dims),
-        result_{bench_.model_name(), shapes_of(inputs_of(workload)), bench_.context(), 0,
-                options.limits} {
+        result_{bench_.model_name(), runtime::shapes_of(runtime::inputs_of(workload)),
+                bench_.context(), 0, options.limits} {
     if (!options.sensitivity.empty()) parse_layer_step(options.sensitivity);
     if (!(options.limits.max_error >= 0) || !in_range(options.limits.min_agreement, 0, 1)) {
       throw UsageError("max_error must be 0 or more, and min_agreement from 0 to 1.");
@@ -45,10 +45,11 @@ class Comparer {
 
   Comparison run() {
     plan_.min_warmup = bench_.runtime().min_warmup();
-    const Warmup warmup = Sampler(plan_).warm_up([&] { return bench_.time_bare(); });
+    const measure::Warmup warmup =
+        measure::Sampler(plan_).warm_up([&] { return bench_.time_bare(); });
     pass_ms_ = warmup.times_ms.empty() ? bench_.time_bare() : warmup.times_ms.back();
     gather_batches();
-    const std::string own = original_name(shop_.original());
+    const std::string own = variants::original_name(shop_.original());
     result_.variants.push_back(measure(own, {shop_.original(), {}, shop_.recorded()}));
     for (const Variant& variant : variants_besides(own)) {
       if (options_.progress && !options_.progress({"measuring", 0})) {
@@ -58,10 +59,11 @@ class Comparer {
       add(variant);
     }
     if (original_ms_.empty())
-      original_ms_ = Sampler(plan_).sample({[&] { return bench_.time_bare(); }}).front().samples_ms;
-    result_.variants.front().p50_ms = median(original_ms_);
+      original_ms_ =
+          measure::Sampler(plan_).sample({[&] { return bench_.time_bare(); }}).front().samples_ms;
+    result_.variants.front().p50_ms = measure::median(original_ms_);
     if (!options_.sensitivity.empty()) add_sensitivity();
-    recommend(result_);
+    analysis::recommend(result_);
     return std::move(result_);
   }
 
@@ -87,18 +89,18 @@ class Comparer {
   void gather_batches() {
     batches_ = options_.batches;
     if (batches_.empty()) {
-      batches_ = {inputs_of(shop_.original())};
+      batches_ = {runtime::inputs_of(shop_.original())};
       const auto count = static_cast<std::size_t>(std::clamp(500 / pass_ms_, 2.0, 32.0));
       while (batches_.size() < count)
-        batches_.push_back(similar_inputs(batches_.front(), batches_.size()));
+        batches_.push_back(variants::similar_inputs(batches_.front(), batches_.size()));
       result_.warnings.emplace_back(
           "outputs were compared on the example and on random inputs like it, which says little of "
           "accuracy. Give real batches.");
     }
     std::string oddities;
     for (Batch& batch : std::exchange(batches_, {})) {
-      Tensors outputs = cloned(outputs_of(shop_.original(), batch));
-      const std::string found = oddities_in(outputs);
+      Tensors outputs = variants::cloned(variants::outputs_of(shop_.original(), batch));
+      const std::string found = variants::oddities_in(outputs);
       // Values that were made up here need not be ones that the model takes.
       if (options_.batches.empty() && !batches_.empty() && found == "NaN") continue;
       if (oddities != "NaN" && !found.empty()) oddities = found;
@@ -118,33 +120,33 @@ class Comparer {
       result_.sensitivity = sensitivity_in(shop_, options_.sensitivity, batches_);
       result_.sensitivity_of = options_.sensitivity;
     } catch (const std::exception& error) {
-      result_.warnings.push_back("no sensitivity: " + cause_of(error));
+      result_.warnings.push_back("no sensitivity: " + observe::cause_of(error));
     }
   }
 
   void add(const Variant& variant) {
     try {
-      const Entry entry = maker_of(variant).build(shop_);
-      Bench bench(entry.workload, {});
+      const variants::Entry entry = maker_of(variant).build(shop_);
+      runtime::Bench bench(entry.workload, {});
       VariantResult row = measure(variant.name, entry);
       time(bench, row);
       result_.variants.push_back(std::move(row));
     } catch (const std::exception& error) {
       VariantResult& row = result_.variants.emplace_back();
       row.name = variant.name;
-      row.failure = cause_of(error);
+      row.failure = observe::cause_of(error);
     }
   }
 
-  VariantResult measure(const std::string& name, const Entry& entry) {
+  VariantResult measure(const std::string& name, const variants::Entry& entry) {
     VariantResult row;
     row.name = name;
     row.notes = entry.notes;
     const bool original = result_.variants.empty();
-    FidelityMeter meter;
+    variants::FidelityMeter meter;
     for (std::size_t at = 0; at < batches_.size(); ++at)
       meter.add(reference_[at],
-                original ? reference_[at] : outputs_of(entry.workload, batches_[at]));
+                original ? reference_[at] : variants::outputs_of(entry.workload, batches_[at]));
     if (!meter.fault.empty())
       throw Error("its outputs hold " + meter.fault + " where the original's are finite.");
     static_cast<Fidelity&>(row) = meter.result();
@@ -152,17 +154,18 @@ class Comparer {
     row.errors = meter.errors();
     result_.predictions = meter.predictions;
     if (options_.metric)
-      row.metric =
-          options_.metric([&](const Batch& batch) { return outputs_of(entry.workload, batch); });
+      row.metric = options_.metric(
+          [&](const Batch& batch) { return variants::outputs_of(entry.workload, batch); });
 
-    const Runtime& runtime = *entry.workload.runtime;
+    const runtime::Runtime& runtime = *entry.workload.runtime;
     row.size_bytes = entry.program ? entry.program->size_bytes() : runtime.serialized_bytes();
     if (!original)
       row.compression = static_cast<double>(result_.variants.front().size_bytes) /
                         static_cast<double>(row.size_bytes);
     if (entry.program)
-      row.weights = distribution_of(some_values(real_weights(data_of(*entry.program))),
-                                    original ? 0 : result_.variants.front().weights.high);
+      row.weights = variants::distribution_of(
+          variants::some_values(variants::real_weights(data_of(*entry.program))),
+          original ? 0 : result_.variants.front().weights.high);
     if (entry.pruned) {
       row.sparsity = sparsity(*entry.pruned);
       row.compressed_bytes = entry.pruned->compressed_bytes();
@@ -171,7 +174,7 @@ class Comparer {
       const Fit fit = fit_in(run_profile(entry.workload, {.metrics = {Metric::memory}}), 0);
       row.peak_memory_bytes = fit.needed_bytes;
       merge_caveats(result_.caveats, fit.caveats);
-      if (original) merge_caveats(result_.caveats, latency_caveats(bench_.record(false)));
+      if (original) merge_caveats(result_.caveats, analysis::latency_caveats(bench_.record(false)));
     }
     if (runtime.is_foreign())
       row.notes.emplace_back(
@@ -179,9 +182,9 @@ class Comparer {
     return row;
   }
 
-  void time(Bench& bench, VariantResult& row) {
+  void time(runtime::Bench& bench, VariantResult& row) {
     // A short pass would feel that the other model had the caches and the cores.
-    const auto subject = [primed = pass_ms_ < 20](Bench& timed) -> Subject {
+    const auto subject = [primed = pass_ms_ < 20](runtime::Bench& timed) -> measure::Subject {
       return [&timed, primed] {
         if (primed) timed.time_bare();
         return timed.time_bare();
@@ -190,11 +193,11 @@ class Comparer {
     for (int pass = 0; pass < bench.runtime().min_warmup() && pass_ms_ < 100; ++pass)
       bench.time_bare();
     const SpeedComparison speed =
-        compare_subjects(subject(bench_), subject(bench),
-                         {.warmup = options_.warmup.value_or(2),
-                          .steps = options_.steps,
-                          .max_seconds = options_.max_seconds / (pass_ms_ < 20 ? 2 : 1),
-                          .progress = options_.progress});
+        measure::compare_subjects(subject(bench_), subject(bench),
+                                  {.warmup = options_.warmup.value_or(2),
+                                   .steps = options_.steps,
+                                   .max_seconds = options_.max_seconds / (pass_ms_ < 20 ? 2 : 1),
+                                   .progress = options_.progress});
     row.p50_ms = speed.candidate.p50_ms;
     row.speedup = 1 / speed.ratio;
     row.speedup_low = 1 / speed.ratio_high;
@@ -210,9 +213,9 @@ class Comparer {
   }
 
   const CompareOptions& options_;
-  SamplingPlan plan_;
-  Bench bench_;
-  Workshop shop_;
+  measure::SamplingPlan plan_;
+  runtime::Bench bench_;
+  variants::Workshop shop_;
   Comparison result_;
   std::vector<Batch> batches_;
   std::vector<Tensors> reference_;
@@ -221,24 +224,25 @@ class Comparer {
 };
 
 inline Variant variant_of(std::string name, Workload workload) {
-  return {std::move(name), {[workload = std::move(workload)](Workshop& shop) {
-            return Entry{with_inputs(workload, inputs_of(shop.original()))};
-          }}};
+  return {
+      std::move(name), {[workload = std::move(workload)](variants::Workshop& shop) {
+        return variants::Entry{runtime::with_inputs(workload, runtime::inputs_of(shop.original()))};
+      }}};
 }
 
 inline Comparison run_comparison(const Workload& workload, const CompareOptions& options) {
   return Comparer(workload, options).run();
 }
 
-}  // namespace detail
+}  // namespace detail::workflows
 
-inline Variant::Variant(std::string called, detail::VariantMaker maker)
+inline Variant::Variant(std::string called, detail::workflows::VariantMaker maker)
     : name(std::move(called)),
-      maker_(std::make_shared<const detail::VariantMaker>(std::move(maker))) {}
+      maker_(std::make_shared<const detail::workflows::VariantMaker>(std::move(maker))) {}
 
 inline Variant::Variant(const std::string& recipe)
-    : Variant(recipe, {[recipe](detail::Workshop& shop) { return shop.build(recipe); }}) {
-  detail::parse_recipe(recipe);
+    : Variant(recipe, {[recipe](detail::variants::Workshop& shop) { return shop.build(recipe); }}) {
+  detail::variants::parse_recipe(recipe);
 }
 
 inline Variant::Variant(const char* recipe) : Variant(std::string(recipe)) {}

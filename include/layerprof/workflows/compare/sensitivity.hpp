@@ -11,14 +11,14 @@
 #include <layerprof/variants/workshop.hpp>
 
 namespace layerprof {
-namespace detail {
+namespace detail::workflows {
 
 /// A step that works layer by layer. Throws Error for any other.
-inline RecipeStep parse_layer_step(const std::string& step) {
-  const std::vector<RecipeStep> steps = parse_recipe(step);
-  const StepKind kind = steps.front().kind;
-  if (steps.size() > 1 || (kind != StepKind::dynamic_int8 && kind != StepKind::static_int8 &&
-                           !steps.front().prunes())) {
+inline variants::RecipeStep parse_layer_step(const std::string& step) {
+  const std::vector<variants::RecipeStep> steps = variants::parse_recipe(step);
+  const variants::StepKind kind = steps.front().kind;
+  if (steps.size() > 1 || (kind != variants::StepKind::dynamic_int8 &&
+                           kind != variants::StepKind::static_int8 && !steps.front().prunes())) {
     throw UsageError("sensitivity is of dynamic-int8, static-int8 or prune, not of " + step + ".");
   }
   return steps.front();
@@ -34,7 +34,7 @@ inline std::vector<LayerSensitivity> rank_layers(
   std::vector<Tensors> reference;
   reference.reserve(batches.size());
   for (const Batch& batch : batches) {
-    if (holds_nan(reference.emplace_back(original(batch))))
+    if (variants::holds_nan(reference.emplace_back(original(batch))))
       throw Error("the model's own outputs hold NaN, so its layers cannot be ranked.");
   }
   std::vector<LayerSensitivity> ranking;
@@ -45,11 +45,11 @@ inline std::vector<LayerSensitivity> rank_layers(
     }
     try {
       const Outputs outputs = changed(alone);
-      FidelityMeter meter;
+      variants::FidelityMeter meter;
       for (std::size_t at = 0; at < batches.size(); ++at)
         meter.add(reference[at], outputs(batches[at]));
       ranking.push_back({meter.result(), layer});
-    } catch (const NothingToChange&) {
+    } catch (const variants::NothingToChange&) {
       continue;  // The step is not for this kind of layer.
     }
   }
@@ -62,11 +62,12 @@ inline std::vector<LayerSensitivity> rank_layers(
   return ranking;
 }
 
-inline std::vector<LayerSensitivity> sensitivity_in(const Workshop& shop, const std::string& step,
+inline std::vector<LayerSensitivity> sensitivity_in(const variants::Workshop& shop,
+                                                    const std::string& step,
                                                     const std::vector<Batch>& batches) {
   if (shop.file() == nullptr) return sensitivity(shop.apply(""), step, batches, shop.calibration());
   const auto runner = [](const Workload& workload) -> Outputs {
-    return [workload](const Batch& batch) { return outputs_of(workload, batch); };
+    return [workload](const Batch& batch) { return variants::outputs_of(workload, batch); };
   };
   return rank_layers(
       shop.file()->layers(), batches, runner(shop.original()), [&](const LayerChoice& alone) {
@@ -77,20 +78,20 @@ inline std::vector<LayerSensitivity> sensitivity_in(const Workshop& shop, const 
       });
 }
 
-}  // namespace detail
+}  // namespace detail::workflows
 
 inline std::vector<LayerSensitivity> sensitivity(const Program& program, const std::string& step,
                                                  const std::vector<Batch>& batches,
                                                  const std::vector<Batch>& calibration) {
-  const detail::RecipeStep change = detail::parse_layer_step(step);
-  const auto runner = [](const Program& of) -> detail::Outputs {
-    return [of](const Batch& batch) { return detail::run_data(data_of(of), batch); };
+  const detail::variants::RecipeStep change = detail::workflows::parse_layer_step(step);
+  const auto runner = [](const Program& of) -> detail::workflows::Outputs {
+    return [of](const Batch& batch) { return detail::variants::run_data(data_of(of), batch); };
   };
-  return detail::rank_layers(
-      detail::weighted_layers(data_of(program)), batches, runner(program),
+  return detail::workflows::rank_layers(
+      detail::variants::weighted_layers(data_of(program)), batches, runner(program),
       [&](const LayerChoice& alone) {
-        return runner(detail::apply_step(program, change,
-                                         calibration.empty() ? batches : calibration, alone));
+        return runner(detail::variants::apply_step(
+            program, change, calibration.empty() ? batches : calibration, alone));
       });
 }
 

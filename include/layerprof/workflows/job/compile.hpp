@@ -17,11 +17,11 @@
 #include <layerprof/workflows/job/job_model.hpp>
 #include <layerprof/workflows/onnx.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
 class CompileJob {
  public:
-  CompileJob(const JobModel& job, JobOutcome& outcome)
+  CompileJob(const JobModel& job, jobs::JobOutcome& outcome)
       : job_(job),
         outcome_(outcome),
         format_(*job.order.job.compile_to),
@@ -41,12 +41,12 @@ class CompileJob {
       unnamed.push_back({"", input});
       outcome_.compiled_inputs.push_back(spec_of(input));
     }
-    const Bench bench(workload_, {});
+    const runtime::Bench bench(workload_, {});
     const Tensors& trial = calibration_.empty() ? inputs : calibration_.back();
-    const Tensors wanted = outputs_of(workload_, trial);
-    const Tensors got = outputs_of(make_workload(compiled, unnamed), trial);
-    require_numbers(wanted, got, "the compiled model");
-    const double difference = relative_difference(wanted, got);
+    const Tensors wanted = variants::outputs_of(workload_, trial);
+    const Tensors got = variants::outputs_of(make_workload(compiled, unnamed), trial);
+    variants::require_numbers(wanted, got, "the compiled model");
+    const double difference = variants::relative_difference(wanted, got);
     if (!std::isfinite(difference))
       throw Error("the compiled model's outputs have other shapes, or infinities in other places.");
     outcome_.relative_error = difference;
@@ -67,7 +67,7 @@ class CompileJob {
   }
 
   static InputSpec spec_of(const at::Tensor& tensor) {
-    InputSpec spec{tensor.sizes().vec(), dtype_name(tensor.scalar_type())};
+    InputSpec spec{tensor.sizes().vec(), observe::dtype_name(tensor.scalar_type())};
     if (!tensor.is_floating_point() && tensor.numel() > 0)
       spec.range = {tensor.min().item<double>(), tensor.max().item<double>()};
     return spec;
@@ -89,13 +89,13 @@ class CompileJob {
 
   /// TorchScript keeps its own code and branches. Any other model is recorded.
   LoadedModel to_script() {
-    if (dynamic_cast<const ScriptRuntime*>(source_.runtime.get()) != nullptr &&
+    if (dynamic_cast<const torchscript::ScriptRuntime*>(source_.runtime.get()) != nullptr &&
         job_.options().method == "forward") {
-      frozen(load_torchscript(job_.order.model_file)).save(file_.string());
+      variants::frozen(load_torchscript(job_.order.model_file)).save(file_.string());
     } else {
-      const ProgramData program = record_data(workload_, {std::nullopt});
+      const variants::ProgramData program = variants::record_data(workload_, {std::nullopt});
       outcome_.notes = program.notes;
-      frozen(traced_script(program)).save(file_.string());
+      variants::frozen(variants::traced_script(program)).save(file_.string());
     }
     return load_model(file_);
   }
@@ -115,9 +115,9 @@ class CompileJob {
     const std::filesystem::path folder = onnx_of(plain).settings_now().folder;
     const onnx_file::ModelProto model =
         format_ == CompileFormat::int8
-            ? onnx_file::QdqQuantizer::apply(onnx_file::ready_for_int8(graph, folder),
-                                             calibration())
-            : onnx_file::optimized(graph, folder, OnnxOptimization::extended);
+            ? onnx_export::QdqQuantizer::apply(onnx_export::ready_for_int8(graph, folder),
+                                               calibration())
+            : onnx_export::optimized(graph, folder, OnnxOptimization::extended);
     write_file(file_, model.SerializeAsString());
     return load_onnx(file_);
   }
@@ -175,7 +175,7 @@ class CompileJob {
   }
 
   const JobModel& job_;
-  JobOutcome& outcome_;
+  jobs::JobOutcome& outcome_;
   CompileFormat format_;
   LoadedModel source_;
   Arguments arguments_;
@@ -184,4 +184,4 @@ class CompileJob {
   std::vector<Batch> calibration_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

@@ -11,14 +11,14 @@
 #include <layerprof/runtime/load_model.hpp>
 #include <layerprof/runtime/onnx/load.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
 /// Opens the model behind the NAME of "zoo:NAME".
 using Zoo = std::function<LoadedModel(const std::string&)>;
 
 struct JobModel {
-  JobFolder folder;
-  JobOrder order;
+  jobs::JobFolder folder;
+  jobs::JobOrder order;
   Zoo zoo;
 
   [[nodiscard]] const JobOptions& options() const { return order.job.options; }
@@ -51,4 +51,4 @@ struct JobModel {
   }
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

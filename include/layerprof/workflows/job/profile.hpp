@@ -19,7 +19,7 @@
 #include <layerprof/workflows/job/job_model.hpp>
 #include <layerprof/workflows/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
 /// A model as an application holds it: ready to run, with nothing of a profiler's.
 class Deployment {
@@ -67,7 +67,7 @@ class Deployment {
 /// So that the first load reads from the disk, whatever ran before.
 inline void drop_from_cache(const std::filesystem::path& folder) {
   for (const std::filesystem::path& path : paths_under(folder))
-    posix_fadvise(Descriptor(path, O_RDONLY).number(), 0, 0, POSIX_FADV_DONTNEED);
+    posix_fadvise(jobs::Descriptor(path, O_RDONLY).number(), 0, 0, POSIX_FADV_DONTNEED);
 }
 
 /// Told without parsing, which would start what the first load is to start.
@@ -86,12 +86,12 @@ inline void measure_deployment(const JobModel& job, std::optional<c10::Device> d
   const auto load_ms = [&] { return deployed.emplace(job, onnx).load_ms(); };
   ProcessMemory& memory = result.memory.emplace();
   drop_from_cache(std::filesystem::path(job.order.model_file).parent_path());
-  memory.baseline_bytes = restart_peak_memory();
+  memory.baseline_bytes = measure::restart_peak_memory();
   const double first_ms = load_ms();
-  memory.load_peak_bytes = peak_memory();
+  memory.load_peak_bytes = measure::peak_memory();
 
   // What stays resident of our own reading of an ONNX file is not the model's.
-  std::int64_t ours = -restart_peak_memory();
+  std::int64_t ours = -measure::restart_peak_memory();
   Arguments inputs;
   std::vector<std::string> names;
   {
@@ -99,15 +99,15 @@ inline void measure_deployment(const JobModel& job, std::optional<c10::Device> d
     inputs = job.inputs(model);
     names = model.input_names;
   }
-  ours += restart_peak_memory();
+  ours += measure::restart_peak_memory();
   for (const at::Tensor& input : tensors_in(inputs))
     ours -= static_cast<std::int64_t>(input.nbytes());
   deployed->run(inputs, names, device);
   memory.inference_peak_bytes =
-      peak_memory() - (deployed->model() ? 0 : std::max<std::int64_t>(ours, 0));
+      measure::peak_memory() - (deployed->model() ? 0 : std::max<std::int64_t>(ours, 0));
   result.needed_bytes =
       std::max(memory.load_peak_bytes, memory.inference_peak_bytes) - memory.baseline_bytes;
-  result.load = {first_ms, median({load_ms(), load_ms(), load_ms()})};
+  result.load = {first_ms, measure::median({load_ms(), load_ms(), load_ms()})};
 }
 
 inline void measure_profile(const JobModel& job, JobResult& result) {
@@ -115,7 +115,7 @@ inline void measure_profile(const JobModel& job, JobResult& result) {
   ProfileOptions options{.warmup = given.warmup, .steps = given.steps};
   options.max_seconds = given.max_seconds.value_or(options.max_seconds);
   if (!given.torch_device.empty())
-    options.device = require_device(parse_device(given.torch_device));
+    options.device = observe::require_device(parse_device(given.torch_device));
   measure_deployment(job, options.device, result);
   const LoadedModel model = job.open();
   Profile& profile =
@@ -156,4 +156,4 @@ inline void run_profile_job(const JobModel& job, JobResult& result) {
     result.fits = *result.needed_bytes <= *budget;
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

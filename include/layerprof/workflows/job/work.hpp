@@ -13,32 +13,33 @@
 #include <layerprof/workflows/job/compile.hpp>
 #include <layerprof/workflows/job/profile.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
 inline void run_calibration_job(const JobModel& job, JobResult& result) {
-  CalibrateOptions options{.name = job.options().name.empty() ? node_name() : job.options().name};
+  CalibrateOptions options{.name =
+                               job.options().name.empty() ? jobs::node_name() : job.options().name};
   options.max_seconds = job.options().max_seconds.value_or(options.max_seconds);
   const Target target = calibrate(options);
-  publish(job.folder.target(), format_json(target));
+  jobs::publish(job.folder.target(), format_json(target));
   result.notes.push_back("The target '" + target.name + "' is " + target.description + ".");
 }
 
 /// It throws only if the folder is no job's.
-inline void work_on(const JobFolder& folder, Zoo zoo) {
+inline void work_on(const jobs::JobFolder& folder, Zoo zoo) {
   const JobModel job{folder, folder.order(), std::move(zoo)};
   const JobKind kind = job.order.job.kind;
   fmt::print(stderr, "layerprof {}, LibTorch {}: a {} job on {}\n", version, TORCH_VERSION,
-             to_string(kind), node_name());
+             to_string(kind), jobs::node_name());
   try {
     for (const std::string& library : job.options().libraries) load_operator_library(library);
-    if (job.options().threads) set_threads(*job.options().threads);
-    JobOutcome outcome;
+    if (job.options().threads) runtime::set_threads(*job.options().threads);
+    jobs::JobOutcome outcome;
     if (kind == JobKind::profile) run_profile_job(job, outcome);
     if (kind == JobKind::compile) CompileJob(job, outcome).run();
     if (kind == JobKind::calibrate) run_calibration_job(job, outcome);
     if (!outcome.compiled_file.empty()) {
       for (const auto& entry : std::filesystem::directory_iterator(folder.output()))
-        flush_to_disk(entry.path());
+        jobs::flush_to_disk(entry.path());
     }
     static_cast<void>(std::fflush(nullptr));
     folder.end(std::move(outcome));
@@ -46,11 +47,11 @@ inline void work_on(const JobFolder& folder, Zoo zoo) {
     fmt::print(stderr, "{}\n", error.what());
     static_cast<void>(std::fflush(nullptr));
     std::string cause =
-        dynamic_cast<const Error*>(&error) != nullptr ? error.what() : cause_of(error);
+        dynamic_cast<const Error*>(&error) != nullptr ? error.what() : observe::cause_of(error);
     if (const std::size_t at = cause.find(job.order.model_file); at != std::string::npos)
       cause.replace(at, job.order.model_file.size(), job.order.job.model_name);
     folder.end(JobState::failed, cause);
   }
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

@@ -8,7 +8,7 @@
 #include <layerprof/runtime/make_workload.hpp>
 #include <layerprof/workflows/sweep/sweeper.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
 inline Sweep sweep_sizes(Workload workload, const SweepOptions& options, SweepKind kind,
                          const std::vector<std::int64_t>& batch_sizes,
@@ -21,4 +21,4 @@ inline Sweep sweep_shapes(Workload workload, const SweepOptions& options,
   return Sweeper(std::move(workload), options).shapes(points);
 }
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

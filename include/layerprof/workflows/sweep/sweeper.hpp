@@ -16,17 +16,17 @@
 #include <layerprof/runtime/resize_inputs.hpp>
 #include <layerprof/support/units.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::workflows {
 
 class Sweeper {
  public:
   Sweeper(Workload workload, const SweepOptions& options)
       : workload_(std::move(workload)),
         options_(options),
-        plan_(plan_of(options)),
-        shapes_(shapes_of(inputs_of(workload_))),
-        batch_dims_(batch_dims_of(shapes_, options.batch_dims)) {
-    validate(options.limits);
+        plan_(measure::plan_of(options)),
+        shapes_(runtime::shapes_of(runtime::inputs_of(workload_))),
+        batch_dims_(runtime::batch_dims_of(shapes_, options.batch_dims)) {
+    analysis::validate(options.limits);
   }
 
   /// The list that `kind` does not vary is empty.
@@ -75,7 +75,7 @@ class Sweeper {
   [[nodiscard]] int own_threads() const { return options_.threads.value_or(at::get_num_threads()); }
 
   [[nodiscard]] std::vector<Shape> with_batch(std::int64_t size) const {
-    if (!batch_size_of(shapes_, batch_dims_)) fail_without_batch(shapes_);
+    if (!runtime::batch_size_of(shapes_, batch_dims_)) runtime::fail_without_batch(shapes_);
     std::vector<Shape> shapes = shapes_;
     for (std::size_t i = 0; i < shapes.size(); ++i) {
       if (batch_dims_[i]) shapes[i][static_cast<std::size_t>(*batch_dims_[i])] = size;
@@ -85,43 +85,44 @@ class Sweeper {
 
   Sweep run(SweepKind kind, const std::vector<std::vector<Shape>>& points,
             const std::vector<int>& threads) {
-    Bench bench(workload_,
-                {.device = options_.device, .threads = options_.threads, .eval = options_.eval});
+    runtime::Bench bench(
+        workload_, {.device = options_.device, .threads = options_.threads, .eval = options_.eval});
     Sweep sweep{.kind = kind, .model = bench.model_name(), .context = bench.context()};
     for (const int count : threads) {
       for (const std::vector<Shape>& shapes : points) {
         SweepPoint& point = sweep.points.emplace_back();
         point.threads = count;
         point.input_shapes = shapes;
-        point.batch_size = batch_size_of(shapes, batch_dims_).value_or(1);
+        point.batch_size = runtime::batch_size_of(shapes, batch_dims_).value_or(1);
       }
     }
     plan_.min_warmup = bench.runtime().min_warmup();
-    measure_points(sweep, [&](SweepPoint& point) { return prepare(bench, point); }, plan_);
+    measure::measure_points(sweep, [&](SweepPoint& point) { return prepare(bench, point); }, plan_);
     sweep.caveats = caveats_;
     sweep.advice = advise(sweep, options_.limits);
     return sweep;
   }
 
-  Subject prepare(Bench& bench, SweepPoint& point) {
+  measure::Subject prepare(runtime::Bench& bench, SweepPoint& point) {
     if (bench.device().is_cpu()) refuse_if_too_large(point);
     const auto workload = std::make_shared<const Workload>(
-        point.input_shapes == shapes_ ? workload_ : with_shapes(workload_, point.input_shapes));
+        point.input_shapes == shapes_ ? workload_
+                                      : runtime::with_shapes(workload_, point.input_shapes));
     const auto select = [&bench, workload, threads = point.threads] {
       bench.use(workload);
-      set_threads(threads);
+      runtime::set_threads(threads);
     };
     select();
     if (!bench.runtime().is_opaque()) {
       const trace::Trace trace = bench.record(true);
-      const Profile profile = build_profile(trace, {Metric::memory}, {});
+      const Profile profile = analysis::build_profile(trace, {Metric::memory}, {});
       const Fit fit = fit_in(profile, 0);
       merge_caveats(caveats_, fit.caveats);
-      merge_caveats(caveats_, latency_caveats(trace));
+      merge_caveats(caveats_, analysis::latency_caveats(trace));
       point.peak_activation_bytes = profile.totals.peak_activation_bytes;
       point.peak_memory_bytes = fit.needed_bytes;
-      if (input_elements(point) > largest_elements_) {
-        largest_elements_ = input_elements(point);
+      if (analysis::input_elements(point) > largest_elements_) {
+        largest_elements_ = analysis::input_elements(point);
         largest_bytes_ = static_cast<double>(fit.input_bytes + fit.peak_bytes);
       }
     }
@@ -136,15 +137,15 @@ class Sweeper {
   /// Linux grants more memory than it has, and kills the process when that is touched. So a point
   /// is judged beforehand, from the largest one that has run.
   void refuse_if_too_large(const SweepPoint& point) const {
-    const std::optional<std::int64_t> available = available_memory();
-    if (!available || input_elements(point) <= largest_elements_) return;
+    const std::optional<std::int64_t> available = measure::available_memory();
+    if (!available || analysis::input_elements(point) <= largest_elements_) return;
     // The first points' fixed workspace would be multiplied too, so they are given the benefit.
     constexpr double workspace_bytes = 64 << 20U;
     const double per_element =
         largest_elements_ > 0
             ? std::max(largest_bytes_ - workspace_bytes, largest_bytes_ / 4) / largest_elements_
             : 0;
-    const double estimate = std::min(per_element * input_elements(point), 9e18);
+    const double estimate = std::min(per_element * analysis::input_elements(point), 9e18);
     if (estimate <= static_cast<double>(*available)) return;
     throw Error(
         fmt::format("not run: it would need an estimated {} of memory, and {} is available.",
@@ -153,12 +154,12 @@ class Sweeper {
 
   Workload workload_;
   SweepOptions options_;
-  SamplingPlan plan_;
+  measure::SamplingPlan plan_;
   std::vector<Shape> shapes_;
-  BatchDims batch_dims_;
+  runtime::BatchDims batch_dims_;
   std::vector<Caveat> caveats_;
   double largest_elements_ = 0;
   double largest_bytes_ = 0;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::workflows

@@ -13,7 +13,7 @@
 #include <layerprof/estimate/calibrated/kernel.hpp>
 #include <layerprof/estimate/calibrated/layout.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 struct Lowered {
   std::vector<Kernel> kernels{};
@@ -70,4 +70,4 @@ class OpLowering {
   Lowered& result_;
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

@@ -10,7 +10,7 @@
 
 #include <layerprof/estimate/calibrated/lowering/base.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 class ContractionLowering : OpLowering {
  public:
@@ -143,4 +143,4 @@ class ContractionLowering : OpLowering {
   }
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

@@ -13,7 +13,7 @@
 
 #include <layerprof/estimate/calibrated/lowering/base.hpp>
 
-namespace layerprof::detail {
+namespace layerprof::detail::estimate {
 
 class ElementwiseLowering : OpLowering {
  public:
@@ -210,4 +210,4 @@ class ElementwiseLowering : OpLowering {
   }
 };
 
-}  // namespace layerprof::detail
+}  // namespace layerprof::detail::estimate

@@ -54,7 +54,7 @@ class AssumedCourse {
   /// Until this is called, the course takes both branches of an If that is open.
   void weigh() {
     const SourceTrace both = Tracer::trace_of(model_.graph(), course_, inputs_);
-    const Counts counts = count_ops(both.trace);
+    const cost::Counts counts = cost::count_ops(both.trace);
     const std::vector<const NodeProto*> nodes = all_nodes(model_.graph());
     flops_.emplace();
     for (Index op = 0; op < both.nodes.size(); ++op)
@@ -103,9 +103,9 @@ class AssumedCourse {
   std::vector<const GraphProto*> choose(const NodeProto& node, const Branches& branches) {
     std::int64_t& choice = premises_.choices[&node] = 1;
     if (const auto condition = value_of(node.input(0))) {
-      choice = one_if(*condition != 0);
+      choice = cost::one_if(*condition != 0);
     } else if (flops_) {
-      choice = one_if(flops_of(*branches.then) >= flops_of(*branches.otherwise));
+      choice = cost::one_if(flops_of(*branches.then) >= flops_of(*branches.otherwise));
       doubt(node, CaveatKind::branch,
             fmt::format("which branch '{}' takes was not seen, so the costlier is counted.",
                         label_of(node)));

@@ -49,7 +49,7 @@ class Constants {
   /// quantization that leads into it.
   [[nodiscard]] bool folds(const NodeProto& node) const {
     const bool known =
-        is_op(node, "Constant") || find_builtin("onnx::" + node.op_type()) != nullptr;
+        is_op(node, "Constant") || cost::find_builtin("onnx::" + node.op_type()) != nullptr;
     return std::all_of(
                node.input().begin(), node.input().end(),
                [&](const std::string& name) { return name.empty() || fixed_.contains(name); }) &&

@@ -51,7 +51,7 @@ class Stacks {
         if (axis < 0) axis += std::ssize(shape);
         if (axis >= 0 && axis < std::ssize(shape)) length = std::max(length, shape[axis]);
       }
-      slices_[cycle.taken(at)] = checked_product({slices_of(cycle.given(at)), length});
+      slices_[cycle.taken(at)] = cost::checked_product({slices_of(cycle.given(at)), length});
     }
   }
 

@@ -112,9 +112,9 @@ class TraceWriter {
     trace::Op op = start(node, listing);
     for (int place = 0; place < node.input_size(); ++place) add_input(node, place, op);
     add_attributes(node, op);
-    const Builtin* entry = find_builtin(op.name);
+    const cost::Builtin* entry = cost::find_builtin(op.name);
     const bool view =
-        entry != nullptr && entry->kind == OpKind::view && !op.arguments[0].tensors.empty();
+        entry != nullptr && entry->kind == cost::OpKind::view && !op.arguments[0].tensors.empty();
     for (const std::string& output : node.output()) {
       if (output.empty()) continue;
       const bool shares = view && op.outputs.empty();
@@ -142,7 +142,7 @@ class TraceWriter {
       std::string& type = trace_.modules[module].type;
       if (trace::is_leaf(trace_.modules, module) && type == "Module") type = node->op_type();
     }
-    finish_file_trace(trace_);
+    analysis::finish_file_trace(trace_);
   }
 
  private:
@@ -204,8 +204,9 @@ class TraceWriter {
     std::int64_t others = 0;
     for (int place = 0; place < node.input_size(); ++place) {
       for (const Index input : op.arguments[place].tensors)
-        others = checked_sum({others, checked_product({trace_.tensors[input].bytes,
-                                                       stacks_.slices_of(node.input(place)) - 1})});
+        others = cost::checked_sum(
+            {others, cost::checked_product(
+                         {trace_.tensors[input].bytes, stacks_.slices_of(node.input(place)) - 1})});
     }
     if (others > 0) op.arguments.push_back({.name = "other_slices_bytes", .integers = {others}});
   }
@@ -213,7 +214,7 @@ class TraceWriter {
   const GraphProto& root_;
   const Facts& facts_;
   trace::Trace& trace_;
-  ModuleFinder finder_;
+  analysis::ModuleFinder finder_;
   Scopes scopes_;
   WeightList weights_;
   Stacks stacks_;

@@ -139,8 +139,8 @@ class Tracer {
       if (inner.graph != cycle.body) continue;
       const bool first = rounds == 0 && count > 1 && trace_.ops.size() < most_listed_operators;
       if (first) add_round(cycle, inner, listing.repeats, head, values);
-      add_round(cycle, inner, checked_product({listing.repeats, count - one_if(first)}), head,
-                values);
+      add_round(cycle, inner, cost::checked_product({listing.repeats, count - cost::one_if(first)}),
+                head, values);
       rounds += count;
     }
     std::int64_t& most = result_.rounds[places_.at(cycle.node)];

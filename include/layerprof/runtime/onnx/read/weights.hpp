@@ -15,9 +15,6 @@
 
 namespace layerprof::detail::onnx_file {
 
-using trace::Index;
-using trace::none;
-
 /// One whose shape is not known has no elements.
 inline trace::Tensor tensor_of(const TensorFacts& facts) {
   const ElementType type = element_type(facts.type);

@@ -23,7 +23,7 @@ class FusionMap {
  public:
   /// `source` went through mark_nodes.
   FusionMap(const GraphProto& source, const SourceTrace& traced)
-      : trace_(traced.trace), counts_(count_ops(trace_)), hosts_(trace_.ops.size(), none) {
+      : trace_(traced.trace), counts_(cost::count_ops(trace_)), hosts_(trace_.ops.size(), none) {
     for (const NodeProto* node : all_nodes(source)) {
       const Index op = marked_in(node->name(), hosts_.size());
       if (op == none) continue;
@@ -83,7 +83,7 @@ class FusionMap {
   [[nodiscard]] Index host_of(Index op) const {
     for (Index at = op; at != none;) {
       if (hosts_[at] != none) return hosts_[at];
-      at = latest_producer(trace_, at);
+      at = analysis::latest_producer(trace_, at);
     }
     return op;
   }
@@ -159,7 +159,7 @@ class FusionMap {
   }
 
   const trace::Trace& trace_;
-  Counts counts_;
+  cost::Counts counts_;
   std::vector<Index> hosts_;
   std::unordered_map<std::string, Index> makers_;
   std::unordered_multimap<std::string, Index> receivers_;

@@ -25,7 +25,7 @@
 
 namespace layerprof::detail::onnx_file {
 
-class OnnxNodeTimer final : public NodeTimer {
+class OnnxNodeTimer final : public measure::NodeTimer {
  public:
   /// `owner` keeps the inputs' memory alive.
   OnnxNodeTimer(ModelProto model, SourceTrace traced, SessionSettings settings,
@@ -69,9 +69,9 @@ class OnnxNodeTimer final : public NodeTimer {
         .count();
   }
 
-  NodeTimes finish() override {
+  measure::NodeTimes finish() override {
     const std::size_t count = traced_.trace.ops.size();
-    NodeTimes times{.providers = std::vector<std::string>(count)};
+    measure::NodeTimes times{.providers = std::vector<std::string>(count)};
     if (!session_) return without_times();
     if (log_.empty()) log_ = session_->end_profiling();
     std::ifstream log(log_);
@@ -126,7 +126,7 @@ class OnnxNodeTimer final : public NodeTimer {
 
   /// A node's time goes to its operators by their work.
   void share_out() {
-    const Counts counts = count_ops(traced_.trace);
+    const cost::Counts counts = cost::count_ops(traced_.trace);
     for (Index op = 0; op < traced_.nodes.size(); ++op) {
       Listed& node = listed_[traced_.nodes[op]];
       const auto repeats = static_cast<double>(traced_.trace.ops[op].repeats);
@@ -137,10 +137,11 @@ class OnnxNodeTimer final : public NodeTimer {
     }
   }
 
-  PassTimes times_of(const std::vector<NodeEvent>& events, std::vector<std::string>& providers) {
+  measure::PassTimes times_of(const std::vector<NodeEvent>& events,
+                              std::vector<std::string>& providers) {
     std::unordered_map<std::string, double> calls;
     for (const NodeEvent& event : events) ++calls[event.node];
-    PassTimes pass(providers.size());
+    measure::PassTimes pass(providers.size());
     Index last = 0;
     for (const NodeEvent& event : events) {
       const Index op = map_ ? map_->receiver(event.node, last)
@@ -159,11 +160,11 @@ class OnnxNodeTimer final : public NodeTimer {
   }
 
   static bool is_arithmetic(const std::string& type) {
-    const Builtin* entry = find_builtin("onnx::" + type);
-    return entry != nullptr && entry->kind == OpKind::computes && type != "DequantizeLinear";
+    const cost::Builtin* entry = cost::find_builtin("onnx::" + type);
+    return entry != nullptr && entry->kind == cost::OpKind::computes && type != "DequantizeLinear";
   }
 
-  void add_hosts(NodeTimes& times) const {
+  void add_hosts(measure::NodeTimes& times) const {
     std::size_t fused = 0;
     for (Index op = 0; op < times.providers.size(); ++op) {
       const Index first = listed_.at(traced_.nodes[op]).ops.front().first;
@@ -180,9 +181,10 @@ class OnnxNodeTimer final : public NodeTimer {
                     fused, listed_.size()));
   }
 
-  [[nodiscard]] NodeTimes without_times() const {
+  [[nodiscard]] measure::NodeTimes without_times() const {
     const std::size_t count = traced_.trace.ops.size();
-    NodeTimes times{.passes = {PassTimes(count)}, .providers = std::vector<std::string>(count)};
+    measure::NodeTimes times{.passes = {measure::PassTimes(count)},
+                             .providers = std::vector<std::string>(count)};
     for (Index op = 0; op < count; ++op) times.hosts.push_back(op);
     doubt(times, Certainty::at_least,
           "the layers have no times: a loop is too long for ONNX Runtime's profiler, and the model "
@@ -190,7 +192,7 @@ class OnnxNodeTimer final : public NodeTimer {
     return times;
   }
 
-  static void doubt(NodeTimes& times, Certainty certainty, std::string message) {
+  static void doubt(measure::NodeTimes& times, Certainty certainty, std::string message) {
     times.doubts.push_back(
         {{CaveatKind::missing_times, certainty, {"speed_ms"}, {}, std::move(message)}});
   }

@@ -173,7 +173,7 @@ class ObservedCourse {
 
   /// A loop that states its length ends, so only its rounds count toward the limit.
   void count_work(std::size_t place) {
-    rounds_run_ += one_if(graphs_[place].loop);
+    rounds_run_ += cost::one_if(graphs_[place].loop);
     for (std::size_t at = place; at != 0; at = graphs_[at].parent) {
       const Watched& outer = graphs_[at];
       if (!outer.loop || is_op(*outer.holder, "Scan")) continue;

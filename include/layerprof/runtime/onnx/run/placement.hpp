@@ -22,7 +22,7 @@ class Placement {
         unit_(plugin.unit),
         hosts_(trace.ops.size(), none),
         taken_(hosts_.size()) {
-    const Counts counts = count_ops(trace);
+    const cost::Counts counts = cost::count_ops(trace);
     for (const Ort::ConstEpAssignedSubgraph& part : session.assignment()) {
       std::vector<Index> ops;
       for (const Ort::ConstEpAssignedNode& node : part.GetNodes()) {
@@ -43,7 +43,7 @@ class Placement {
     std::sort(parts_.begin(), parts_.end());
     // The rest were folded into what came before them, or else into what follows.
     for (Index op = 0; op < hosts_.size(); ++op) {
-      const Index before = latest_producer(trace, op);
+      const Index before = analysis::latest_producer(trace, op);
       if (hosts_[op] == none && before != none) hosts_[op] = hosts_[before];
     }
     for (Index op = hosts_.size(); op-- > 0;) {
@@ -62,8 +62,8 @@ class Placement {
     return marked == none ? last_ : last_ = marked;
   }
 
-  [[nodiscard]] NodeTimes describe(std::vector<PassTimes> passes = {}) const {
-    NodeTimes times{.passes = std::move(passes), .hosts = hosts_};
+  [[nodiscard]] measure::NodeTimes describe(std::vector<measure::PassTimes> passes = {}) const {
+    measure::NodeTimes times{.passes = std::move(passes), .hosts = hosts_};
     for (const Index host : hosts_) {
       times.providers.push_back(taken_[host] ? name_ : "CPUExecutionProvider");
       times.units.push_back(taken_[host] ? unit_ : "CPU");

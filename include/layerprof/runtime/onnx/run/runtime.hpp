@@ -21,14 +21,15 @@
 
 namespace layerprof::detail::onnx_file {
 
-inline std::vector<Port> ports_of(const GraphProto& graph) {
+inline std::vector<runtime::Port> ports_of(const GraphProto& graph) {
   std::unordered_set<std::string> stored;
   for (const TensorProto& tensor : graph.initializer()) stored.insert(tensor.name());
-  std::vector<Port> ports;
+  std::vector<runtime::Port> ports;
   for (const ValueInfoProto& input : graph.input()) {
     if (stored.contains(input.name())) continue;
     const auto& type = input.type().tensor_type();
-    Port& port = ports.emplace_back(Port{.name = input.name(),
+    runtime::Port& port =
+        ports.emplace_back(runtime::Port{.name = input.name(),
                                          .dtype = std::string(element_type(type.elem_type()).name),
                                          .ranked = type.has_shape()});
     for (const auto& dim : type.shape().dim())
@@ -43,7 +44,7 @@ inline std::vector<RawTensor> raw_tensors(const Tensors& tensors,
                                           const std::vector<std::string>& names) {
   std::vector<RawTensor> raw;
   for (const at::Tensor& tensor : tensors) {
-    raw.push_back({names.at(raw.size()), code_of(dtype_name(tensor.scalar_type())),
+    raw.push_back({names.at(raw.size()), code_of(observe::dtype_name(tensor.scalar_type())),
                    tensor.sizes().vec(), tensor.const_data_ptr()});
   }
   return raw;
@@ -54,18 +55,18 @@ inline at::Tensor tensor_from(Ort::Value value) {
   if (!value.IsTensor()) return {};
   const RawTensor raw = raw_tensor_of(value);
   const std::string_view name = element_type(raw.type).name;
-  if (!libtorch_takes(name)) return {};
-  if (numel(raw.shape) == 0) return at::empty(raw.shape, dtype_called(name));
+  if (!runtime::libtorch_takes(name)) return {};
+  if (numel(raw.shape) == 0) return at::empty(raw.shape, observe::dtype_called(name));
   const auto owner = std::make_shared<Ort::Value>(std::move(value));
   return at::from_blob(
       owner->GetTensorMutableRawData(), raw.shape, [owner](void*) {},
-      at::dtype(dtype_called(name)));
+      at::dtype(observe::dtype_called(name)));
 }
 
-class OnnxRuntime final : public ForeignRuntime {
+class OnnxRuntime final : public runtime::ForeignRuntime {
  public:
   OnnxRuntime(ModelProto model, SessionSettings settings)
-      : ForeignRuntime("ONNX", ports_of(model.graph())),
+      : runtime::ForeignRuntime("ONNX", ports_of(model.graph())),
         model_(std::move(model)),
         settings_(std::move(settings)) {
     for (const NodeProto* node : all_nodes(std::as_const(model_).graph()))
@@ -118,14 +119,15 @@ class OnnxRuntime final : public ForeignRuntime {
     return traced(inputs)->trace;
   }
 
-  [[nodiscard]] std::unique_ptr<NodeTimer> node_timer(const Tensors& inputs) const override {
+  [[nodiscard]] std::unique_ptr<measure::NodeTimer> node_timer(
+      const Tensors& inputs) const override {
     const auto own = std::make_shared<Tensors>(inputs);
     get_ready(inputs);
     return std::make_unique<OnnxNodeTimer>(model_, *traced(inputs), settings_now(),
                                            raw_inputs(*own), own);
   }
 
-  [[nodiscard]] std::optional<NodeTimes> placement(const Tensors& inputs) const override {
+  [[nodiscard]] std::optional<measure::NodeTimes> placement(const Tensors& inputs) const override {
     if (!settings_.plugin) return std::nullopt;
     const SourceTrace source = *traced(inputs);
     ModelProto marked = model_;
@@ -133,7 +135,7 @@ class OnnxRuntime final : public ForeignRuntime {
     return Placement(source.trace, Session(marked, settings_now()), *settings_.plugin).describe();
   }
 
-  [[nodiscard]] LayerTree layers() const override {
+  [[nodiscard]] observe::LayerTree layers() const override {
     Tensors inputs = tensors_in(example(true));
     const std::vector<RawTensor> raw = raw_inputs(inputs);
     return tree_of(
@@ -144,7 +146,7 @@ class OnnxRuntime final : public ForeignRuntime {
     session();
     require_end(inputs);
     if (settings_.plugin) require_hardware(*settings_.plugin);
-    rest_libtorch_threads();
+    runtime::rest_libtorch_threads();
   }
 
   [[nodiscard]] std::int64_t serialized_bytes() const override {
@@ -190,7 +192,8 @@ class OnnxRuntime final : public ForeignRuntime {
 
 inline LoadedModel loaded_model_of(ModelProto proto, const SessionSettings& settings,
                                    std::string name) {
-  return foreign_model(std::make_shared<OnnxRuntime>(std::move(proto), settings), std::move(name));
+  return runtime::foreign_model(std::make_shared<OnnxRuntime>(std::move(proto), settings),
+                                std::move(name));
 }
 
 }  // namespace layerprof::detail::onnx_file
