@@ -11,7 +11,7 @@
 
 #include <layerprof/runtime/aot/runtime.hpp>
 #include <layerprof/runtime/exported/runtime.hpp>
-#include <layerprof/runtime/litert/runtime.hpp>
+#include <layerprof/runtime/litert/load.hpp>
 #include <layerprof/runtime/loaded_model.hpp>
 #include <layerprof/runtime/torchscript/load.hpp>
 
