@@ -14,12 +14,13 @@ ensure_linters() {
 
 # Sorts the project's files into arrays by language, with paths relative to the root.
 collect_sources() {
-  cxx_files=() shell_files=() python_files=() typed_python_files=()
+  cxx_files=() shell_files=() python_files=() typed_python_files=() page_files=()
   local file
   while IFS= read -r -d '' file; do
     case $file in
       *.cpp | *.hpp | *.h) cxx_files+=("$file") ;;
       *.sh | dev | .ci/run) shell_files+=("$file") ;;
+      *.js | *.css) page_files+=("$file") ;;
       tests/*.py) python_files+=("$file") ;;
       *.py) python_files+=("$file") typed_python_files+=("$file") ;;
     esac
@@ -68,6 +69,8 @@ lint() {
   check ruff check --quiet "${python_files[@]}"
   check ruff format --quiet --diff "${python_files[@]}"
   check mypy --strict --no-error-summary --config-file .ci/mypy.ini "${typed_python_files[@]}"
+  check biome check --config-path .ci/biome.json --error-on-warnings "${page_files[@]}"
+  check python cmake/page/embed.py --check
 
   if (($# > 0)); then
     set -- -- "$@"
@@ -88,4 +91,6 @@ format() {
   in_root "$linters/clang-format" -i "${cxx_files[@]}"
   in_root "$linters/ruff" check --quiet --select I --fix-only "${python_files[@]}"
   in_root "$linters/ruff" format --quiet "${python_files[@]}"
+  in_root "$linters/biome" format --config-path .ci/biome.json --write "${page_files[@]}"
+  in_root "$linters/python" cmake/page/embed.py
 }
