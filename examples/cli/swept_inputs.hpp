@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/runtime/foreign.hpp>
+#include <layerprof/runtime/engine.hpp>
 
 namespace cli {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include <layerprof/analysis/build_profile.hpp>
-#include <layerprof/runtime/bench.hpp>
+#include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/native/runtime.hpp>
 #include <layerprof/runtime/torchscript/runtime.hpp>
 #include <layerprof/variants/canonical.hpp>

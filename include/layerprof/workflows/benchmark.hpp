@@ -10,8 +10,8 @@
 #include <layerprof/observe/load_watch.hpp>
 #include <layerprof/observe/substituted.hpp>
 #include <layerprof/result/benchmark_result.hpp>
-#include <layerprof/runtime/bench.hpp>
 #include <layerprof/runtime/make_workload.hpp>
+#include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
 #include <layerprof/support/undo.hpp>
 

@@ -9,8 +9,8 @@
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/api/profiler.hpp>
 #include <layerprof/report/text.hpp>
-#include <layerprof/runtime/layer_timing.hpp>
 #include <layerprof/runtime/make_workload.hpp>
+#include <layerprof/runtime/probes/layer_timing.hpp>
 #include <layerprof/workflows/benchmark.hpp>
 
 namespace layerprof::detail::workflows {

@@ -15,8 +15,8 @@
 #include <layerprof/analysis/service_tally.hpp>
 #include <layerprof/api/service.hpp>
 #include <layerprof/observe/op_timer.hpp>
-#include <layerprof/runtime/bench.hpp>
 #include <layerprof/runtime/model.hpp>
+#include <layerprof/runtime/model_runner.hpp>
 
 namespace layerprof {
 

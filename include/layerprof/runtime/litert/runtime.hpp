@@ -14,7 +14,7 @@
 #include <vector>
 
 #include <layerprof/measure/idle_threads.hpp>
-#include <layerprof/runtime/foreign.hpp>
+#include <layerprof/runtime/engine.hpp>
 #include <layerprof/runtime/litert/event_map.hpp>
 #include <layerprof/runtime/litert/survey.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>

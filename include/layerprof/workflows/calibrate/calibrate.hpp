@@ -12,7 +12,7 @@
 
 #include <layerprof/api/calibrate.hpp>
 #include <layerprof/estimate/calibrated/probe_loop.hpp>
-#include <layerprof/runtime/bench.hpp>
+#include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/support/units.hpp>
 #include <layerprof/workflows/calibrate/probes.hpp>
 #include <layerprof/workflows/calibrate/roofs.hpp>

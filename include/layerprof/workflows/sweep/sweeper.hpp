@@ -12,7 +12,7 @@
 #include <layerprof/analysis/sweep_advice.hpp>
 #include <layerprof/api/sweep.hpp>
 #include <layerprof/measure/sweep_loop.hpp>
-#include <layerprof/runtime/bench.hpp>
+#include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
 #include <layerprof/support/units.hpp>
 

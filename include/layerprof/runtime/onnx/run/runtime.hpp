@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/runtime/foreign.hpp>
+#include <layerprof/runtime/engine.hpp>
 #include <layerprof/runtime/onnx/run/node_timer.hpp>
 #include <layerprof/runtime/onnx/run/observed_course.hpp>
 

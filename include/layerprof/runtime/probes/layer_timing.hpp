@@ -15,7 +15,7 @@
 #include <layerprof/measure/warnings.hpp>
 #include <layerprof/observe/load_watch.hpp>
 #include <layerprof/observe/op_timer.hpp>
-#include <layerprof/runtime/bench.hpp>
+#include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof::detail::runtime {
