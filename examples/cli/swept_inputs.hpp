@@ -48,7 +48,7 @@ inline Shape following_shape(const Port& port, const Port& first, const Shape& g
 
 /// Gives each point a shape for every input, and makes inputs for the first that has their ranks.
 inline layerprof::Arguments inputs_of_points(
-    const layerprof::detail::runtime::ForeignRuntime& runtime,
+    const layerprof::detail::runtime::EngineRuntime& runtime,
     std::vector<std::vector<Shape>>& points) {
   const std::vector<Port>& ports = runtime.ports();
   const auto has_rank = [](const Port& port, const Shape& shape) {
@@ -68,7 +68,7 @@ inline layerprof::Arguments inputs_of_points(
 inline layerprof::Arguments swept_inputs(const layerprof::LoadedModel& model,
                                          std::vector<std::vector<Shape>>& points) {
   if (const auto* foreign =
-          dynamic_cast<const layerprof::detail::runtime::ForeignRuntime*>(model.runtime.get()))
+          dynamic_cast<const layerprof::detail::runtime::EngineRuntime*>(model.runtime.get()))
     return inputs_of_points(*foreign, points);
   // A scripted model has no example, and says nothing of its inputs' dtypes.
   std::vector<layerprof::InputSpec> specs;

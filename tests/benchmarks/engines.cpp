@@ -36,7 +36,7 @@ void onnx_loop(const Settings& settings) {
   const std::array names{"input", "output"};
   const auto bare = layerprof::detail::measure::timed(
       [&] { session.Run(Ort::RunOptions{nullptr}, names.data(), &input, 1, &names[1], 1); });
-  layerprof::detail::runtime::Bench ours(
+  layerprof::detail::runtime::ModelRunner ours(
       layerprof::detail::make_workload(layerprof::load_onnx(folder / "m.onnx"), image), {});
   const auto result = layerprof::detail::measure::compare_subjects(
       settled(bare), settled([&] { return ours.time_bare(); }),

@@ -14,10 +14,11 @@ using layerprof::detail::measure::timed;
 template <class Model>
 layerprof::SpeedComparison observed_over_bare(const Model& model, const torch::Tensor& x,
                                               double seconds) {
-  layerprof::detail::runtime::Bench bench(layerprof::detail::make_workload(model, x), {});
-  layerprof::detail::trace::Trace trace = bench.record(false);
-  layerprof::detail::runtime::LayerTiming timing(bench, trace, false);
-  return compare([&] { return bench.time_bare(); }, timing.layer_pass(), seconds);
+  layerprof::detail::runtime::ModelRunner runner(layerprof::detail::make_workload(model, x), {});
+  layerprof::detail::trace::Trace trace = runner.record();
+  layerprof::detail::runtime::LayerTiming timing(runner, *runner.runtime().instrumentation(), trace,
+                                                 false);
+  return compare([&] { return runner.time_bare(); }, timing.layer_pass(), seconds);
 }
 
 /// A pass under LibTorch's own profiler, leaving out the cost of starting and stopping that.

@@ -33,6 +33,7 @@ struct Measurement {
   double observer_ms = 0;
   std::vector<std::string> warnings{};
   MachineLoad load{};
+  std::optional<measure::NodeTimes> nodes{};  ///< If another engine ran the model.
 };
 
 inline void add_once(std::vector<std::string>& names, const std::string& name) {

@@ -61,9 +61,10 @@ struct Selection {
 
 namespace detail::workflows {
 
-LAYERPROF_API std::shared_ptr<const observe::ModelMap> map_of(const runtime::Runtime& runtime);
+/// Throws UsageError if the model can have no hooks.
+LAYERPROF_API std::shared_ptr<const observe::ModelMap> map_of(runtime::Runtime& runtime);
 
-}
+}  // namespace detail::workflows
 
 namespace detail::observe {
 
@@ -135,7 +136,8 @@ class [[nodiscard]] HookHandle {
 ///     });
 ///     const Tensor logits = hooks.forward(image);
 ///
-/// No other thread may use the model during such a pass.
+/// No other thread may use the model during such a pass. The constructor throws UsageError for an
+/// ONNX, LiteRT or AOTInductor model, whose operators LibTorch does not run.
 template <class Forward>
 class Hooks {
  public:
@@ -165,7 +167,7 @@ class Hooks {
   /// Runs code that calls the model itself, and returns its result.
   template <class Code>
   auto run(Code&& code) {
-    detail::runtime::expect_foreign_calls(*model_.runtime);
+    detail::runtime::expect_direct_calls(*model_.runtime);
     return observe({}, std::forward<Code>(code));
   }
 

@@ -103,7 +103,7 @@ namespace detail::runtime {
 LAYERPROF_API Runnable<ScriptForward> script_model(const torch::jit::Module& module,
                                                    std::string method);
 LAYERPROF_API std::shared_ptr<Runtime> native_runtime(std::shared_ptr<torch::nn::Module> module);
-LAYERPROF_API void expect_foreign_calls(Runtime& runtime);
+LAYERPROF_API void expect_direct_calls(Runtime& runtime);
 
 }  // namespace detail::runtime
 
@@ -169,7 +169,7 @@ template <class Model, class Forward>
 Runnable<Forward> with_forward(Model&& model, Forward forward) {
   std::shared_ptr<detail::runtime::Runtime> runtime =
       detail::runtime_of(std::forward<Model>(model));
-  detail::runtime::expect_foreign_calls(*runtime);
+  detail::runtime::expect_direct_calls(*runtime);
   return {std::move(runtime), std::move(forward)};
 }
 

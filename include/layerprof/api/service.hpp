@@ -36,7 +36,8 @@ LAYERPROF_API std::shared_ptr<Service> start_service(std::shared_ptr<runtime::Ru
 ///     const layerprof::RequestScope scope(service);  // in the request handler
 ///     model->forward(x);
 ///
-/// Make it after the model has its weights and its device. It must outlive its scopes.
+/// Make it after the model has its weights and its device. It must outlive its scopes. The
+/// constructor throws UsageError for an ONNX, LiteRT or AOTInductor model.
 class ServiceProfiler {
  public:
   template <class Model>

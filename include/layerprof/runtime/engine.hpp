@@ -14,6 +14,7 @@
 
 #include <layerprof/analysis/roles.hpp>
 #include <layerprof/runtime/loaded_model.hpp>
+#include <layerprof/runtime/probes/engine_profiler.hpp>
 
 namespace layerprof::detail::runtime {
 
@@ -57,13 +58,19 @@ inline void rest_libtorch_threads() {
   if (pause != nullptr) pause(soft);
 }
 
-class ForeignRuntime : public Runtime {
+/// The base of every runtime that hands the model to another engine. A derived class gives `run`,
+/// `node_timer`, `trace_without_running`, `layers`, `engine` and `serialized_bytes`.
+class EngineRuntime : public Runtime {
  public:
-  ForeignRuntime(std::string type, std::vector<Port> ports)
+  EngineRuntime(std::string type, std::vector<Port> ports)
       : type_(std::move(type)), ports_(std::move(ports)) {}
 
   /// Inputs and outputs are in the model's order. An output that LibTorch cannot hold is undefined.
   [[nodiscard]] virtual Tensors run(Tensors inputs) const = 0;
+
+  /// Times the operators that `trace_without_running` lists for these inputs.
+  [[nodiscard]] virtual std::unique_ptr<measure::NodeTimer> node_timer(
+      const Tensors& inputs) const = 0;
 
   [[nodiscard]] const std::vector<Port>& ports() const { return ports_; }
 
@@ -127,15 +134,16 @@ class ForeignRuntime : public Runtime {
     return tensors;
   }
 
-  [[nodiscard]] observe::ModelMap describe() const override {
-    observe::ModelMap map;
-    map.tree.finish(map.tree.add(none, "", type_, false));
-    return map;
+  [[nodiscard]] observe::ModelMap describe() const override { return one_module(type_, false); }
+
+  [[nodiscard]] std::vector<trace::Weight> weights_for(const Tensors& inputs) const override {
+    return trace_without_running(inputs).value().weights;
   }
 
-  void prepare(bool /*eval*/, Undo& /*undo*/) override {}
-  void instrument(observe::Recorder* /*recorder*/, Undo& /*undo*/) override {}
-  [[nodiscard]] bool is_foreign() const override { return true; }
+  [[nodiscard]] std::unique_ptr<Probe> open_probe(ModelRunner& runner) final {
+    return std::make_unique<EngineProbe>(
+        runner, [this](const Tensors& inputs) { return node_timer(inputs); });
+  }
 
   void check_names(const Arguments& arguments) const override {
     static_cast<void>(in_order(arguments));
@@ -184,11 +192,9 @@ inline bool libtorch_takes(std::string_view dtype) {
                      [&](const DtypeFacts& each) { return each.name == dtype; });
 }
 
-inline LoadedModel foreign_model(const std::shared_ptr<ForeignRuntime>& runtime, std::string name) {
-  const auto call = [runtime](const Arguments& arguments) -> c10::IValue {
-    const Tensors outputs = runtime->run(runtime->in_order(arguments));
-    if (outputs.size() == 1) return outputs.front();
-    return c10::ivalue::Tuple::create(std::vector<c10::IValue>(outputs.begin(), outputs.end()));
+inline LoadedModel engine_model(const std::shared_ptr<EngineRuntime>& runtime, std::string name) {
+  const auto call = [runtime](const Arguments& arguments) {
+    return as_result(runtime->run(runtime->in_order(arguments)));
   };
   return {{runtime, {call}}, std::move(name), runtime->input_names(), [runtime] {
             return runtime->example();

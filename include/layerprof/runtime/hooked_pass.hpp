@@ -10,13 +10,13 @@
 
 #include <layerprof/api/hooks.hpp>
 #include <layerprof/observe/attribution/attributor.hpp>
-#include <layerprof/runtime/runtime.hpp>
+#include <layerprof/runtime/probes/instrumentation.hpp>
 
 namespace layerprof::detail::runtime {
 
 class HookedPass {
  public:
-  HookedPass(Runtime& runtime, const observe::ModelMap& model, HookList hooks,
+  HookedPass(Instrumentation& instrumentation, const observe::ModelMap& model, HookList hooks,
              const Tensors& inputs, std::uintptr_t stack_mark)
       : tree_(model.tree),
         hooks_(std::move(hooks)),
@@ -26,7 +26,7 @@ class HookedPass {
             stack_mark),
         attributor_(tree_, recorder_.trace(), recorder_.indices_of(inputs),
                     [this](const observe::OpenCall& call) { on_close(call); }) {
-    runtime.instrument(&recorder_, undo_);
+    instrumentation.instrument(&recorder_, undo_);
     recorder_.observer().aside([&] { announce(); });
     recorder_.observer().rethrow_failure();
   }
@@ -53,7 +53,7 @@ class HookedPass {
     });
   }
 
-  /// A guess at which instance is running stands only once it has read its own weights.
+  /// Among layers of one class, which is running is a guess until it has read its own weights.
   [[nodiscard]] bool is_identified(const observe::OpenCall& open) const {
     return open.exact || open.confirmed || !tree_.facts[open.module].holds_weights;
   }

@@ -27,7 +27,7 @@ inline std::shared_ptr<Runtime> native_runtime(std::shared_ptr<torch::nn::Module
   return std::make_shared<native::NativeRuntime>(std::move(module));
 }
 
-inline void expect_foreign_calls(Runtime& runtime) { runtime.expect_foreign_calls(); }
+inline void expect_direct_calls(Runtime& runtime) { runtime.expect_direct_calls(); }
 
 }  // namespace detail::runtime
 

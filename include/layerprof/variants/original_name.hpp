@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <layerprof/analysis/roles.hpp>
+#include <layerprof/runtime/needs.hpp>
 #include <layerprof/runtime/workload.hpp>
 
 namespace layerprof::detail::variants {
@@ -16,12 +17,9 @@ namespace layerprof::detail::variants {
 inline std::string original_name(const Workload& workload) {
   const runtime::Runtime& runtime = *workload.runtime;
   const Tensors inputs = runtime::inputs_of(workload);
-  if (runtime.is_opaque()) return "original";
-  const std::vector<trace::Weight> weights =
-      runtime.is_foreign() ? runtime.trace_without_running(inputs).value().weights
-                           : runtime.layers().weights;
+  if (!runtime::shows_layers(runtime)) return "original";
   std::map<std::string, std::int64_t> counts;
-  for (const trace::Weight& weight : weights) {
+  for (const trace::Weight& weight : runtime.weights_for(inputs)) {
     const std::int64_t count = numel(weight.shape);
     // A packed weight has the dtype of its container.
     const bool packed = weight.bytes < count && contains(weight.dtype, "int");

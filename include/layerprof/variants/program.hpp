@@ -12,6 +12,7 @@
 
 #include <layerprof/api/variants.hpp>
 #include <layerprof/runtime/loaded_model.hpp>
+#include <layerprof/runtime/probes/dispatcher.hpp>
 #include <layerprof/variants/program_data.hpp>
 
 namespace layerprof {
@@ -40,7 +41,7 @@ inline std::int64_t archive_bytes(const ProgramData& program, bool compress) {
   return static_cast<std::int64_t>(bytes);
 }
 
-class ProgramRuntime final : public runtime::Runtime {
+class ProgramRuntime final : public runtime::DispatchedRuntime {
  public:
   explicit ProgramRuntime(std::shared_ptr<const ProgramData> program)
       : program_(std::move(program)) {}
@@ -66,8 +67,6 @@ class ProgramRuntime final : public runtime::Runtime {
     return map;
   }
 
-  void prepare(bool /*eval*/, Undo& /*undo*/) override {}
-  void instrument(observe::Recorder* /*recorder*/, Undo& /*undo*/) override {}
   [[nodiscard]] std::int64_t serialized_bytes() const override {
     return archive_bytes(*program_, false);
   }

@@ -15,6 +15,7 @@
 #include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/native/runtime.hpp>
+#include <layerprof/runtime/needs.hpp>
 #include <layerprof/runtime/torchscript/runtime.hpp>
 #include <layerprof/variants/canonical.hpp>
 #include <layerprof/variants/recorded_casts.hpp>
@@ -28,7 +29,7 @@ inline Tensors outputs_of(const Workload& workload, const Tensors& inputs) {
       runtime::bind_copies(runtime::with_inputs(workload, inputs), std::nullopt);
   PassResult result;
   Undo undo;
-  workload.runtime->instrument(nullptr, undo);
+  if (auto* layers = workload.runtime->instrumentation()) layers->instrument(nullptr, undo);
   try {
     pass.run(&result);
   } catch (const std::exception& error) {
@@ -63,9 +64,9 @@ inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& ou
       outputs = cloned(result->tensors);
     };
   };
-  runtime::Bench bench({workload.runtime, bind}, {});
-  model = &bench.model();
-  const trace::Trace trace = bench.record(false);
+  runtime::ModelRunner runner({workload.runtime, bind}, {});
+  model = &runner.model();
+  const trace::Trace trace = runner.record();
   if (failure) std::rethrow_exception(failure);
   const std::vector<Index> ops = trace::top_level_ops(trace);
   if (ops.size() != program.graph.nodes.size()) throw Error("its operators could not be followed.");
@@ -213,7 +214,7 @@ inline ProgramData with_any_batch(ProgramData program, const Workload& workload,
   const Tensors third = example_at(program, batch == 3 ? 4 : 3);
   ProgramData trial = program;
   protect_constants(trial);
-  const runtime::Bench bench(workload, {});
+  const runtime::ModelRunner runner(workload, {});
   if (relative_difference(outputs_of(workload, third), run_data(trial, third)) >
       rounding_of(program)) {
     throw Error("the model's sizes or constants do not follow the batch size in proportion.");
@@ -248,7 +249,7 @@ inline void check_on_other_values(ProgramData& program, const Workload& workload
   const Tensors other = similar_inputs(program.example, 0);
   Tensors wanted;
   try {
-    const runtime::Bench bench(workload, {});
+    const runtime::ModelRunner runner(workload, {});
     wanted = outputs_of(workload, other);
     if (relative_difference(wanted, run_data(program, other)) <= rounding_of(program)) return;
   } catch (const std::exception&) {
@@ -263,9 +264,7 @@ inline void check_on_other_values(ProgramData& program, const Workload& workload
 /// `for_variants` takes one more pass, for the sake of half precision.
 inline ProgramData record_data(const Workload& workload, const runtime::BatchDims& batch_dims,
                                bool for_variants = false) {
-  if (workload.runtime->is_opaque() || workload.runtime->is_foreign()) {
-    throw Error("only a native module, TorchScript or an exported program can be recorded.");
-  }
+  runtime::require_dispatcher(*workload.runtime, "record");
   Tensors outputs;
   ProgramData program = transcribe(workload, true, outputs);
   if (outputs.empty()) throw Error("the model returns no tensor that layerprof can find.");

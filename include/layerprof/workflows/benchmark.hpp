@@ -7,7 +7,6 @@
 
 #include <layerprof/api/benchmark.hpp>
 #include <layerprof/measure/warnings.hpp>
-#include <layerprof/observe/load_watch.hpp>
 #include <layerprof/observe/substituted.hpp>
 #include <layerprof/result/benchmark_result.hpp>
 #include <layerprof/runtime/make_workload.hpp>
@@ -17,25 +16,23 @@
 
 namespace layerprof::detail::workflows {
 
-inline BenchmarkResult run_benchmark(runtime::Bench& bench, measure::SamplingPlan plan,
-                                     int batch_dim, measure::LoadWatch* watch = nullptr) {
-  const std::vector<Shape> shapes = runtime::shapes_of(bench.bind().inputs);
+inline BenchmarkResult run_benchmark(runtime::ModelRunner& runner,
+                                     const measure::SamplingPlan& plan, int batch_dim) {
+  const std::vector<Shape> shapes = runtime::shapes_of(runner.bind().inputs);
   const auto batch_size =
       runtime::batch_size_of(shapes, runtime::batch_dims_of(shapes, {batch_dim}));
   if (!batch_size && batch_dim != 0) runtime::fail_without_batch(shapes);
-  plan.min_warmup = bench.runtime().min_warmup();
-  measure::Sampler sampler(std::move(plan));
-  const measure::Subject bare = [&] { return bench.time_bare(); };
+  measure::Sampler sampler = runner.sampler(plan);
+  const measure::Subject bare = [&] { return runner.time_bare(); };
   const measure::Warmup warmup = sampler.warm_up(bare);
 
   BenchmarkResult result;
-  const measure::Subject watched = [&] { return watch->sample(bare); };
-  static_cast<Timing&>(result) = sampler.sample({watch == nullptr ? bare : watched}).front();
+  static_cast<Timing&>(result) = sampler.sample({bare}).front();
   result.warmup = std::ssize(warmup.times_ms);
   const std::vector<double>& first = warmup.times_ms.empty() ? result.samples_ms : warmup.times_ms;
   result.first_call_ms = first.empty() ? 0 : first.front();
-  result.model = bench.model_name();
-  result.context = bench.context();
+  result.model = runner.model_name();
+  result.context = runner.context();
   result.input_shapes = shapes;
   result.batch_size = batch_size.value_or(1);
   if (result.p50_ms > 0)
@@ -48,14 +45,14 @@ inline BenchmarkResult run_benchmark(runtime::Bench& bench, measure::SamplingPla
 inline BenchmarkResult benchmark_workload(const Workload& workload,
                                           const BenchmarkOptions& options) {
   const measure::SamplingPlan plan = measure::plan_of(options);
-  runtime::Bench bench(
+  runtime::ModelRunner runner(
       workload, {.device = options.device, .threads = options.threads, .eval = options.eval});
   std::set<std::string> substitutes;
   Undo undo;
   undo.add([before = std::exchange(observe::substitutes_that_ran, &substitutes)] {
     observe::substitutes_that_ran = before;
   });
-  BenchmarkResult result = run_benchmark(bench, plan, options.batch_dim);
+  BenchmarkResult result = run_benchmark(runner, plan, options.batch_dim);
   for (const std::string& name : substitutes)
     result.warnings.push_back(
         result.caveats.emplace_back(observe::substitute_caveat(name)).message);

@@ -26,7 +26,7 @@ inline Complexity count_once(const Workload& workload, const CostTable& costs) {
 }
 
 inline ParameterReport parameters_of(const runtime::Runtime& runtime) {
-  if (runtime.is_opaque()) throw UsageError(runtime::opaque_model_message);
+  runtime::require_layers(runtime);
   const observe::LayerTree tree = runtime.layers();
   ParameterReport report = analysis::list_weights(tree.modules, tree.weights);
   for (const trace::Doubt& doubt : tree.doubts) analysis::add_caveat(report, doubt);

@@ -36,7 +36,7 @@ inline OnnxExport export_workload(const Workload& workload, const std::filesyste
       workload.input_names.size() == runtime::inputs_of(workload).size())
     options.input_names = workload.input_names;
   const variants::ProgramData program = variants::record_data(workload, options.batch_dims);
-  const runtime::Bench bench(workload, {});
+  const runtime::ModelRunner runner(workload, {});
   const onnx_export::VerifiedExport made = onnx_export::Exporter::run(
       program, options, {},
       [&](const Tensors& inputs) { return variants::outputs_of(workload, inputs); });

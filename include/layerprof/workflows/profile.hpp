@@ -10,123 +10,91 @@
 #include <layerprof/api/profiler.hpp>
 #include <layerprof/report/text.hpp>
 #include <layerprof/runtime/make_workload.hpp>
-#include <layerprof/runtime/probes/layer_timing.hpp>
-#include <layerprof/workflows/benchmark.hpp>
+#include <layerprof/runtime/model_runner.hpp>
+#include <layerprof/runtime/needs.hpp>
 
 namespace layerprof::detail::workflows {
 
-/// The one row of a model that is compiled code.
-inline Profile profile_as_a_whole(runtime::Bench& bench, const measure::SamplingPlan& plan) {
-  measure::LoadWatch watch = observe::load_watch_for(bench.device());
-  const BenchmarkResult whole = run_benchmark(bench, plan, 0, &watch);
+/// The profile of a model in which no layer can be seen: one row, with the latency.
+inline Profile profile_as_a_whole(const trace::Trace& trace, const analysis::Measurement& whole) {
   Profile profile;
-  profile.model = whole.model;
+  profile.model = trace.modules.front().type;
   profile.metrics = {Metric::speed};
-  profile.input_shapes = whole.input_shapes;
-  profile.latency = static_cast<const Timing&>(whole);
-  profile.machine_load = watch.load();
-  profile.containers = {{.type = bench.model().tree.modules.front().type}};
+  profile.input_shapes = trace::shapes_of(trace, trace.calls.front().inputs);
+  profile.latency = whole.latency;
+  profile.machine_load = whole.load;
+  profile.containers = {{.type = profile.model}};
   Layer& layer = profile.layers.emplace_back();
-  layer.name = layer.type = profile.containers.front().type;
+  layer.name = layer.type = profile.model;
   layer.calls = 1;
   layer.speed_ms = profile.totals.speed_ms = profile.latency.p50_ms;
-  const std::vector<double> ordered = measure::sorted(whole.samples_ms);
+  const std::vector<double> ordered = measure::sorted(whole.latency.samples_ms);
   layer.speed_p25_ms = measure::quantile(ordered, 0.25);
   layer.speed_p75_ms = measure::quantile(ordered, 0.75);
   analysis::set_shares(layer, profile.totals);
   profile.warnings = whole.warnings;
-  profile.warnings.emplace_back(runtime::opaque_model_message);
   return profile;
 }
 
-/// Times come from the engine's own profiler, in passes that take turns with bare ones.
-inline Profile profile_foreign(runtime::Bench& bench, const measure::SamplingPlan& plan,
-                               const ProfileOptions& options) {
-  trace::Trace trace = bench.record(false);
-  const auto timer = bench.runtime().node_timer(bench.bind().inputs);
-  measure::Sampler sampler(plan);
-  const measure::Subject bare = [&] { return bench.time_bare(); };
-  const measure::Warmup warmup = sampler.warm_up(bare);
-  measure::LoadWatch watch = observe::load_watch_for(bench.device());
-  const std::vector<Timing> timings = sampler.sample(
-      {[&] { return watch.sample(bare); }, [&] { return timer->run(); }}, {.bursts = true});
-  const measure::NodeTimes nodes = timer->finish();
-  trace.doubts.insert(trace.doubts.end(), nodes.doubts.begin(), nodes.doubts.end());
-  analysis::Measurement measurement{timings[0],
-                                    nodes.passes,
-                                    nodes.passes,
-                                    timings[1].p50_ms,
-                                    0,
-                                    measure::warnings_of(timings[0], warmup)};
-  measurement.load = watch.load();
-  measurement.latency.warmup = std::ssize(warmup.times_ms);
-  measure::warn_of_interruption(measurement.latency, measurement.warnings);
-  measurement.warnings.insert(measurement.warnings.end(), nodes.warnings.begin(),
-                              nodes.warnings.end());
-  Profile profile = analysis::build_profile(trace, options.metrics, options.costs, measurement,
-                                            options.operators);
-  analysis::add_providers(profile, nodes);
+inline bool wants(const ProfileOptions& options, Metric metric) {
+  return std::find(options.metrics.begin(), options.metrics.end(), metric) != options.metrics.end();
+}
+
+inline Profile profile_by_running(const Workload& workload, const ProfileOptions& options,
+                                  const measure::SamplingPlan& plan) {
+  runtime::ModelRunner runner(
+      workload, {.device = options.device, .threads = options.threads, .eval = options.eval});
+  trace::Trace trace =
+      runner.record({.allocator = wants(options, Metric::memory), .nested = options.operators});
+  const analysis::Measurement times = wants(options, Metric::speed)
+                                          ? runner.probe().time(trace, plan, options.operators)
+                                          : analysis::Measurement{};
+  const std::string no_layers = workload.runtime->why_it_shows_no_layers();
+  Profile profile =
+      no_layers.empty()
+          ? analysis::build_profile(trace, options.metrics, options.costs, times, options.operators)
+          : profile_as_a_whole(trace, times);
+  if (!no_layers.empty()) profile.warnings.push_back(no_layers);
+  if (times.nodes) analysis::add_providers(profile, *times.nodes);
+  profile.context = runner.context();
   return profile;
 }
 
-/// Only a run shows the nested operators, so their table gets one if it can.
+/// Counts from the model's description, if that is enough for what is asked.
 inline std::optional<Profile> profile_without_running(const Workload& workload,
-                                                      const ProfileOptions& options) {
-  const bool can_run = workload.runtime->why_it_cannot_run().empty();
+                                                      const ProfileOptions& options, bool can_run) {
+  if (wants(options, Metric::speed) || wants(options, Metric::memory)) return std::nullopt;
+  // The table of operators has the nested ones too, which only a run shows.
   if (options.operators && can_run) return std::nullopt;
   const Tensors inputs = runtime::inputs_of(workload);
   std::optional<trace::Trace> trace = workload.runtime->trace_without_running(inputs);
   if (!trace) return std::nullopt;
-  // Real values are no way out for a model that cannot run, which has doubts of its own.
+  // This doubt advises real inputs, which would not help a model that cannot run.
   if (can_run) analysis::doubt_steering(*trace, observe::which_are_made_up(inputs));
   return analysis::build_profile(*trace, options.metrics, options.costs, {}, options.operators);
 }
 
-inline Profile profile_layers(const Workload& workload, const ProfileOptions& options) {
-  const auto wants = [&](Metric metric) {
-    return std::find(options.metrics.begin(), options.metrics.end(), metric) !=
-           options.metrics.end();
-  };
+inline Profile profile_layers(const Workload& workload, const ProfileOptions& options,
+                              bool can_run) {
   if (options.metrics.empty()) {
     throw UsageError("no metrics to profile. Choose from: speed, memory, size, compute.");
   }
   const measure::SamplingPlan plan = measure::plan_of(options);
-  const bool opaque = workload.runtime->is_opaque();
-  if (opaque && (!wants(Metric::speed) || options.operators))
-    throw UsageError(runtime::opaque_model_message);
-
+  if (!wants(options, Metric::speed) || options.operators)
+    runtime::require_layers(*workload.runtime);
   if (options.device) observe::require_device(*options.device);
-  if (!wants(Metric::speed) && !wants(Metric::memory)) {
-    if (std::optional<Profile> profile = profile_without_running(workload, options))
-      return std::move(*profile);
-  }
-
-  runtime::Bench bench(
-      workload, {.device = options.device, .threads = options.threads, .eval = options.eval});
-  Profile profile;
-  if (opaque) {
-    profile = profile_as_a_whole(bench, plan);
-  } else if (workload.runtime->is_foreign() && wants(Metric::speed)) {
-    profile = profile_foreign(bench, plan, options);
-  } else {
-    trace::Trace trace = bench.record(wants(Metric::memory), options.operators);
-    const analysis::Measurement measurement =
-        wants(Metric::speed) ? runtime::LayerTiming(bench, trace, options.operators).measure(plan)
-                             : analysis::Measurement{};
-    profile = analysis::build_profile(trace, options.metrics, options.costs, measurement,
-                                      options.operators);
-  }
-  profile.context = bench.context();
-  return profile;
+  std::optional<Profile> counted = profile_without_running(workload, options, can_run);
+  return counted ? std::move(*counted) : profile_by_running(workload, options, plan);
 }
 
 /// Asked for every metric, a model that cannot run gives those that need no run.
 inline Profile profile_what_can_be(const Workload& workload, const ProfileOptions& options) {
   const std::string cause = workload.runtime->why_it_cannot_run();
-  if (cause.empty() || options.metrics != all_metrics()) return profile_layers(workload, options);
+  if (cause.empty() || options.metrics != all_metrics())
+    return profile_layers(workload, options, cause.empty());
   ProfileOptions counting = options;
   counting.metrics = {Metric::size, Metric::compute};
-  Profile profile = profile_layers(workload, counting);
+  Profile profile = profile_layers(workload, counting, false);
   profile.warnings.push_back(analysis::not_run_warning + cause);
   return profile;
 }
@@ -136,7 +104,7 @@ inline Profile run_profile(const Workload& workload, const ProfileOptions& optio
   analysis::check_grouping(options.rows, options.metrics);
   Profile profile = profile_what_can_be(workload, options);
   if (!workload.name.empty()) profile.model = workload.name;
-  if (workload.runtime->is_foreign() && !profile.has(Metric::speed)) {
+  if (!profile.has(Metric::speed)) {
     if (const auto places = workload.runtime->placement(runtime::inputs_of(workload)))
       analysis::add_providers(profile, *places);
   }

@@ -17,6 +17,7 @@
 #include <layerprof/observe/op_timer.hpp>
 #include <layerprof/runtime/model.hpp>
 #include <layerprof/runtime/model_runner.hpp>
+#include <layerprof/runtime/needs.hpp>
 
 namespace layerprof {
 
@@ -46,7 +47,7 @@ inline std::shared_ptr<Service> start_service(std::shared_ptr<runtime::Runtime> 
                                               const ServiceOptions& options) {
   if (options.sample_every < 1)
     throw UsageError(fmt::format("sample_every must be at least 1, not {}.", options.sample_every));
-  if (runtime->is_opaque()) throw UsageError(runtime::opaque_model_message);
+  runtime::require_dispatcher(*runtime, "watch a service of");
   auto service = std::make_shared<Service>(std::move(runtime), options.sample_every);
   if (service->device.is_cpu())
     service->observer_ms =

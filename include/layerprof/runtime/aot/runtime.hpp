@@ -13,7 +13,7 @@
 
 #include <layerprof/runtime/aot/inputs.hpp>
 #include <layerprof/runtime/model_file.hpp>
-#include <layerprof/runtime/runtime.hpp>
+#include <layerprof/runtime/probes/whole_pass.hpp>
 
 namespace layerprof::detail::aot {
 
@@ -33,20 +33,22 @@ class AotRuntime final : public runtime::Runtime {
   }
 
   [[nodiscard]] c10::IValue call(const std::vector<Keyword>& arguments) const {
-    const Tensors outputs = loader_->run(inputs_->in_order(arguments));
-    if (outputs.size() == 1) return outputs.front();
-    return c10::ivalue::Tuple::create(std::vector<c10::IValue>(outputs.begin(), outputs.end()));
+    return runtime::as_result(loader_->run(inputs_->in_order(arguments)));
   }
 
   [[nodiscard]] observe::ModelMap describe() const override {
-    observe::ModelMap map;
-    map.tree.finish(map.tree.add(none, "", "AOTInductor", true));
-    return map;
+    return one_module("AOTInductor", true);
   }
 
-  void prepare(bool /*eval*/, Undo& /*undo*/) override {}
-  void instrument(observe::Recorder* /*recorder*/, Undo& /*undo*/) override {}
-  [[nodiscard]] bool is_opaque() const override { return true; }
+  [[nodiscard]] std::unique_ptr<runtime::Probe> open_probe(runtime::ModelRunner& runner) override {
+    return std::make_unique<runtime::WholePassProbe>(runner);
+  }
+
+  [[nodiscard]] std::string why_it_shows_no_layers() const override {
+    return "an AOTInductor package is compiled code, so only the speed of the whole can be "
+           "measured. For layers, counts and memory, profile the .pt2 that torch.export.save "
+           "writes.";
+  }
 
   [[nodiscard]] std::int64_t serialized_bytes() const override {
     return static_cast<std::int64_t>(file_size(path_));

@@ -16,12 +16,12 @@
 #include <layerprof/runtime/exported/input_check.hpp>
 #include <layerprof/runtime/exported/obstacles.hpp>
 #include <layerprof/runtime/exported/static_trace.hpp>
-#include <layerprof/runtime/runtime.hpp>
+#include <layerprof/runtime/probes/dispatcher.hpp>
 
 namespace layerprof::detail::exported {
 
 /// Reads the weights when they are first needed.
-class ExportedRuntime final : public runtime::Runtime {
+class ExportedRuntime final : public runtime::DispatchedRuntime {
  public:
   explicit ExportedRuntime(const std::filesystem::path& path)
       : archive_(path), graph_(archive_.read_graph()) {}
@@ -85,10 +85,6 @@ class ExportedRuntime final : public runtime::Runtime {
     }
     return map;
   }
-
-  // The graph has no flags, and the interpreter always tells of its module calls.
-  void prepare(bool /*eval*/, Undo& /*undo*/) override {}
-  void instrument(observe::Recorder* /*recorder*/, Undo& /*undo*/) override {}
 
   [[nodiscard]] observe::LayerTree layers() const override {
     cost::LogicalWeights logical = cost::WeightReader::read(StaticTracer::trace_of(graph_));

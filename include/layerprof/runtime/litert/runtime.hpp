@@ -74,11 +74,10 @@ inline std::vector<runtime::Port> ports_of(const Graph& graph) {
   return ports;
 }
 
-class LiteRtRuntime final : public runtime::ForeignRuntime {
+class LiteRtRuntime final : public runtime::EngineRuntime {
  public:
   explicit LiteRtRuntime(std::unique_ptr<const ModelFile> file)
-      : runtime::ForeignRuntime("LiteRT", ports_of(file->model().graph())),
-        file_(std::move(file)) {}
+      : runtime::EngineRuntime("LiteRT", ports_of(file->model().graph())), file_(std::move(file)) {}
 
   [[nodiscard]] std::string engine() const override { return "LiteRT"; }
 
@@ -160,7 +159,7 @@ inline LoadedModel load(const std::filesystem::path& path, const std::string& si
   const auto open = [&] {
     return std::make_shared<LiteRtRuntime>(std::make_unique<ModelFile>(path, signature));
   };
-  return runtime::foreign_model(naming_file(path, open), path.filename().string());
+  return runtime::engine_model(naming_file(path, open), path.filename().string());
 }
 
 }  // namespace layerprof::detail::litert

@@ -16,12 +16,12 @@
 
 #include <layerprof/runtime/native/sequential_probe.hpp>
 #include <layerprof/runtime/native/types.hpp>
-#include <layerprof/runtime/runtime.hpp>
+#include <layerprof/runtime/probes/dispatcher.hpp>
 #include <layerprof/support/error.hpp>
 
 namespace layerprof::detail::native {
 
-class NativeRuntime final : public runtime::Runtime {
+class NativeRuntime final : public runtime::DispatchedRuntime {
  public:
   explicit NativeRuntime(std::shared_ptr<torch::nn::Module> root) : root_(std::move(root)) {}
 

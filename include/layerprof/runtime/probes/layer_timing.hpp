@@ -10,12 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/analysis/build_profile.hpp>
-#include <layerprof/measure/sampler.hpp>
-#include <layerprof/measure/warnings.hpp>
-#include <layerprof/observe/load_watch.hpp>
 #include <layerprof/observe/op_timer.hpp>
-#include <layerprof/runtime/model_runner.hpp>
+#include <layerprof/runtime/probes/latency_meter.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof::detail::runtime {
@@ -24,31 +20,26 @@ class LayerTiming {
  public:
   /// `trace` is recorded anew if the model's first pass was unlike its later ones. With
   /// `operators`, a third kind of pass times the nested operators too.
-  LayerTiming(Bench& bench, trace::Trace& trace, bool operators)
-      : bench_(bench), trace_(trace), operators_(operators), leaf_timer_(bench.device()) {
+  LayerTiming(ModelRunner& runner, Instrumentation& instrumentation, trace::Trace& trace,
+              bool operators)
+      : runner_(runner),
+        instrumentation_(instrumentation),
+        trace_(trace),
+        operators_(operators),
+        leaf_timer_(runner.device()) {
     read_trace();
   }
 
-  analysis::Measurement measure(measure::SamplingPlan plan) {
-    plan.min_warmup = bench_.runtime().min_warmup();
-    // The steps are for the layers. The latency is one figure, and needs fewer.
+  analysis::Measurement measure(const measure::SamplingPlan& plan) {
+    // `steps` counts the observed passes. The latency is a single figure, so a third as many bare
+    // passes are enough.
     const int steps = plan.steps.value_or(0);
     const measure::Turns turns{.steps_of_first = std::min(steps, std::max(5, (steps + 2) / 3))};
-    measure::Sampler sampler(std::move(plan));
-    const measure::Subject bare = [&] { return bench_.time_bare(); };
-    const measure::Warmup warmup = sampler.warm_up(bare);
-    measure::LoadWatch watch = observe::load_watch_for(bench_.device());
-    std::vector<measure::Subject> subjects{[&] { return watch.sample(bare); }, layer_pass()};
-    if (operators_) subjects.push_back(operator_pass(true));
-    const std::vector<Timing> timings = sampler.sample(subjects, turns);
-
-    result_.latency = timings[0];
-    result_.load = watch.load();
-    result_.latency.warmup = std::ssize(warmup.times_ms);
-    result_.observed_ms = timings[1].p50_ms;
-    if (!bench_.device().is_cpu()) take_off_events(timings);
-    result_.warnings = measure::warnings_of(result_.latency, warmup);
-    measure::warn_of_interruption(result_.latency, result_.warnings);
+    LatencyMeter meter(runner_, plan);
+    std::vector<measure::Subject> observed{layer_pass()};
+    if (operators_) observed.push_back(operator_pass(true));
+    const std::vector<Timing> timings = meter.sample(std::move(observed), turns, result_);
+    if (!runner_.device().is_cpu()) take_off_events(timings);
     if (recorded_again_) {
       result_.warnings.emplace_back(
           "the model's first pass was unlike its later ones, so all figures are those of a later "
@@ -69,7 +60,7 @@ class LayerTiming {
 
   /// A pass that gives the layers' times, in the cheapest way that the model allows.
   measure::Subject layer_pass() {
-    const double observer_ms = bench_.device().is_cpu() ? observe::LeafTimer::calibrate_ms() : 0;
+    const double observer_ms = runner_.device().is_cpu() ? observe::LeafTimer::calibrate_ms() : 0;
     return [this, observer_ms, by_operators = operator_pass(false)] {
       const std::optional<double> ms = leaves_.empty() ? std::nullopt : time_leaves(observer_ms);
       return ms ? *ms : by_operators();
@@ -77,19 +68,20 @@ class LayerTiming {
   }
 
  private:
-  /// A call of a leaf. Its time goes to its busiest operator, at this place among the top-level
-  /// ones.
+  /// A call of a leaf layer. Its whole time goes to the operator in it that does the most work,
+  /// whose position among the pass's top-level operators is `place`.
   struct LeafCall {
     Index module;
     std::size_t place;
     double max_pause_ms;
   };
 
-  /// Events cost what their calibration says only while the device waits for the host, and less
-  /// while it is busy. The observed passes' excess over the bare ones shows how much of that arose.
+  /// On a GPU each operator is timed with events, whose own cost is taken off its time. An event
+  /// costs its calibrated time only when the GPU is idle, and less when it is busy. So what is
+  /// taken off is at most the time by which observed passes were slower than bare ones.
   void take_off_events(const std::vector<Timing>& timings) {
     const auto cost_of = [&](const Timing& observed, bool nested, std::size_t timed) {
-      const double each = observe::OpTimer(bench_.device(), {.nested = nested}).calibrate_ms();
+      const double each = observe::OpTimer(runner_.device(), {.nested = nested}).calibrate_ms();
       return std::clamp(observed.p50_ms - timings.front().p50_ms, 0.0,
                         each * static_cast<double>(timed));
     };
@@ -104,7 +96,7 @@ class LayerTiming {
     max_pauses_ = measure::max_pauses_ms(trace_);
     leaves_.clear();
     const std::vector<Index> ops = trace::top_level_ops(trace_);
-    const observe::LayerTree& tree = bench_.model().tree;
+    const observe::LayerTree& tree = runner_.model().tree;
     const cost::Counts counts = cost::count_ops(trace_);
     const auto work = [&](Index op) {
       return std::pair(counts.ops[op].flops, counts.ops[op].bytes);
@@ -123,13 +115,14 @@ class LayerTiming {
     if (place < ops.size() || ops.empty()) leaves_.clear();
   }
 
-  /// Returns nothing, now and from now on, if the leaves do not run as in the trace.
+  /// Runs a pass that is timed only where leaves start and end, and returns its milliseconds. If
+  /// other leaves ran than in the trace, it returns nothing, and operators are timed from then on.
   std::optional<double> time_leaves(double observer_ms) {
-    const BoundPass pass = bench_.bind();
+    const BoundPass pass = runner_.bind();
     Undo undo;
-    bench_.runtime().time_leaves(bench_.model(), leaf_timer_, undo);
+    instrumentation_.time_leaves(runner_.model(), leaf_timer_, undo);
     leaf_timer_.start();
-    Bench::run(pass);
+    ModelRunner::run(pass);
     const std::vector<double> stamps = leaf_timer_.stop();
     const std::vector<Index>& ran = leaf_timer_.leaves();
     if (stamps.size() != 2 * ran.size() + 1 ||
@@ -153,14 +146,14 @@ class LayerTiming {
 
   measure::Subject operator_pass(bool nested) {
     const auto timer = std::make_shared<observe::OpTimer>(
-        bench_.device(), observe::OpTimerOptions{.nested = nested});
-    const double observer_ms = bench_.device().is_cpu() ? timer->calibrate_ms() : 0;
+        runner_.device(), observe::OpTimerOptions{.nested = nested});
+    const double observer_ms = runner_.device().is_cpu() ? timer->calibrate_ms() : 0;
     return [this, timer, nested, observer_ms, first = true]() mutable {
       const std::vector<double> stamps = run_under(*timer);
       if (std::exchange(first, false) && !matches_trace(*timer, nested)) {
         result_ = {};
         recorded_again_ = true;
-        trace_ = bench_.record(trace_.allocator_measured, operators_);
+        trace_ = runner_.record({.allocator = trace_.allocator_measured, .nested = operators_});
         read_trace();
       }
       if (!matches_trace(*timer, nested)) {
@@ -176,11 +169,11 @@ class LayerTiming {
   }
 
   std::vector<double> run_under(observe::OpTimer& timer) {
-    const BoundPass pass = bench_.bind();
+    const BoundPass pass = runner_.bind();
     Undo undo;
-    bench_.runtime().instrument(nullptr, undo);
+    instrumentation_.instrument(nullptr, undo);
     timer.start();
-    Bench::run(pass);
+    ModelRunner::run(pass);
     return timer.stop();
   }
 
@@ -193,7 +186,8 @@ class LayerTiming {
     return op == trace_.ops.size();
   }
 
-  Bench& bench_;
+  ModelRunner& runner_;
+  Instrumentation& instrumentation_;
   trace::Trace& trace_;
   bool operators_;
   std::vector<double> max_pauses_;

@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/runtime/runtime.hpp>
+#include <layerprof/runtime/probes/dispatcher.hpp>
 #include <layerprof/runtime/torchscript/arguments.hpp>
 #include <layerprof/runtime/torchscript/graph.hpp>
 #include <layerprof/runtime/torchscript/inlined_size.hpp>
@@ -53,7 +53,7 @@ class StandInMethod final : public torch::jit::Function {
   std::function<void(torch::jit::Stack&)> body_;
 };
 
-class ScriptRuntime final : public runtime::Runtime {
+class ScriptRuntime final : public runtime::DispatchedRuntime {
  public:
   explicit ScriptRuntime(const torch::jit::Module& module) : module_(module) {
     try {
@@ -85,7 +85,7 @@ class ScriptRuntime final : public runtime::Runtime {
     return arguments.positional.front();
   }
 
-  void expect_foreign_calls() override { foreign_calls_ = true; }
+  void expect_direct_calls() override { direct_calls_ = true; }
 
   [[nodiscard]] observe::ModelMap describe() const override {
     return ScriptDescriber::describe(module_);
@@ -107,7 +107,7 @@ class ScriptRuntime final : public runtime::Runtime {
 
   void instrument(observe::Recorder* recorder, Undo& undo) override {
     undo.add([this, outer = std::exchange(recorder_, recorder)] { recorder_ = outer; });
-    if (foreign_calls_) swap_methods(undo);
+    if (direct_calls_) swap_methods(undo);
   }
 
   [[nodiscard]] std::int64_t serialized_bytes() const override {
@@ -220,7 +220,7 @@ class ScriptRuntime final : public runtime::Runtime {
 
   torch::jit::Module module_;
   DeepStack deep_stack_{0};
-  bool foreign_calls_ = false;
+  bool direct_calls_ = false;
   std::optional<observe::Recorder*> recorder_;  ///< Empty unless instrumented.
   std::vector<bool> entered_;  ///< For each running call, whether it was announced.
   std::unordered_map<const void*, std::array<torch::jit::Code, 2>> codes_;

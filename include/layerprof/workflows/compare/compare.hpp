@@ -31,10 +31,10 @@ class Comparer {
   Comparer(const Workload& workload, const CompareOptions& options)
       : options_(options),
         plan_(measure::plan_of(options)),
-        bench_(workload, {.threads = options.threads}),
+        runner_(workload, {.threads = options.threads}),
         shop_(workload, options.calibration, options.skip, options.batch_dims),
-        result_{bench_.model_name(), runtime::shapes_of(runtime::inputs_of(workload)),
-                bench_.context(), 0, options.limits} {
+        result_{runner_.model_name(), runtime::shapes_of(runtime::inputs_of(workload)),
+                runner_.context(), 0, options.limits} {
     if (!options.sensitivity.empty()) parse_layer_step(options.sensitivity);
     if (!(options.limits.max_error >= 0) || !in_range(options.limits.min_agreement, 0, 1)) {
       throw UsageError("max_error must be 0 or more, and min_agreement from 0 to 1.");
@@ -44,10 +44,10 @@ class Comparer {
   }
 
   Comparison run() {
-    plan_.min_warmup = bench_.runtime().min_warmup();
+    plan_.min_warmup = runner_.runtime().min_warmup();
     const measure::Warmup warmup =
-        measure::Sampler(plan_).warm_up([&] { return bench_.time_bare(); });
-    pass_ms_ = warmup.times_ms.empty() ? bench_.time_bare() : warmup.times_ms.back();
+        measure::Sampler(plan_).warm_up([&] { return runner_.time_bare(); });
+    pass_ms_ = warmup.times_ms.empty() ? runner_.time_bare() : warmup.times_ms.back();
     gather_batches();
     const std::string own = variants::original_name(shop_.original());
     result_.variants.push_back(measure(own, {shop_.original(), {}, shop_.recorded()}));
@@ -60,7 +60,7 @@ class Comparer {
     }
     if (original_ms_.empty())
       original_ms_ =
-          measure::Sampler(plan_).sample({[&] { return bench_.time_bare(); }}).front().samples_ms;
+          measure::Sampler(plan_).sample({[&] { return runner_.time_bare(); }}).front().samples_ms;
     result_.variants.front().p50_ms = measure::median(original_ms_);
     if (!options_.sensitivity.empty()) add_sensitivity();
     analysis::recommend(result_);
@@ -127,9 +127,9 @@ class Comparer {
   void add(const Variant& variant) {
     try {
       const variants::Entry entry = maker_of(variant).build(shop_);
-      runtime::Bench bench(entry.workload, {});
+      runtime::ModelRunner runner(entry.workload, {});
       VariantResult row = measure(variant.name, entry);
-      time(bench, row);
+      time(runner, row);
       result_.variants.push_back(std::move(row));
     } catch (const std::exception& error) {
       VariantResult& row = result_.variants.emplace_back();
@@ -170,30 +170,30 @@ class Comparer {
       row.sparsity = sparsity(*entry.pruned);
       row.compressed_bytes = entry.pruned->compressed_bytes();
     }
-    if (!runtime.is_opaque()) {
+    if (runtime::shows_layers(runtime)) {
       const Fit fit = fit_in(run_profile(entry.workload, {.metrics = {Metric::memory}}), 0);
       row.peak_memory_bytes = fit.needed_bytes;
       merge_caveats(result_.caveats, fit.caveats);
-      if (original) merge_caveats(result_.caveats, analysis::latency_caveats(bench_.record(false)));
+      if (original) merge_caveats(result_.caveats, analysis::latency_caveats(runner_.record()));
     }
-    if (runtime.is_foreign())
+    if (!runtime.engine().empty())
       row.notes.emplace_back(
           "Its memory is estimated from its graph, without the engine's workspace.");
     return row;
   }
 
-  void time(runtime::Bench& bench, VariantResult& row) {
+  void time(runtime::ModelRunner& runner, VariantResult& row) {
     // A short pass would feel that the other model had the caches and the cores.
-    const auto subject = [primed = pass_ms_ < 20](runtime::Bench& timed) -> measure::Subject {
+    const auto subject = [primed = pass_ms_ < 20](runtime::ModelRunner& timed) -> measure::Subject {
       return [&timed, primed] {
         if (primed) timed.time_bare();
         return timed.time_bare();
       };
     };
-    for (int pass = 0; pass < bench.runtime().min_warmup() && pass_ms_ < 100; ++pass)
-      bench.time_bare();
+    for (int pass = 0; pass < runner.runtime().min_warmup() && pass_ms_ < 100; ++pass)
+      runner.time_bare();
     const SpeedComparison speed =
-        measure::compare_subjects(subject(bench_), subject(bench),
+        measure::compare_subjects(subject(runner_), subject(runner),
                                   {.warmup = options_.warmup.value_or(2),
                                    .steps = options_.steps,
                                    .max_seconds = options_.max_seconds / (pass_ms_ < 20 ? 2 : 1),
@@ -214,7 +214,7 @@ class Comparer {
 
   const CompareOptions& options_;
   measure::SamplingPlan plan_;
-  runtime::Bench bench_;
+  runtime::ModelRunner runner_;
   variants::Workshop shop_;
   Comparison result_;
   std::vector<Batch> batches_;

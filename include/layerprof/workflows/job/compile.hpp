@@ -41,7 +41,7 @@ class CompileJob {
       unnamed.push_back({"", input});
       outcome_.compiled_inputs.push_back(spec_of(input));
     }
-    const runtime::Bench bench(workload_, {});
+    const runtime::ModelRunner runner(workload_, {});
     const Tensors& trial = calibration_.empty() ? inputs : calibration_.back();
     const Tensors wanted = variants::outputs_of(workload_, trial);
     const Tensors got = variants::outputs_of(make_workload(compiled, unnamed), trial);

@@ -37,7 +37,8 @@ class Deployment {
       static_cast<void>(model_->runtime->describe());  // It may read its weights only now.
     }
     load_ms_ = 1000 * (steady_seconds() - start);
-    if (!model_ || !model_->runtime->is_foreign()) return;
+    if (!model_ || model_->runtime->engine().empty()) return;
+    // Another engine goes on loading once it knows the shapes of the inputs.
     const Tensors inputs = tensors_in(job.inputs(*model_));
     const double resumed = steady_seconds();
     model_->runtime->get_ready(inputs);
@@ -70,7 +71,8 @@ inline void drop_from_cache(const std::filesystem::path& folder) {
     posix_fadvise(jobs::Descriptor(path, O_RDONLY).number(), 0, 0, POSIX_FADV_DONTNEED);
 }
 
-/// Told without parsing, which would start what the first load is to start.
+/// Searches the bytes. Parsing the file would initialize protobuf and ONNX, and the first load,
+/// which is timed next, would then seem quicker than it is.
 inline bool is_compiled_by_qnn(const JobModel& job) {
   const std::string bytes = read_bytes(job.order.model_file, most_graph_bytes);
   return contains(bytes, "EPContext") && contains(bytes, "QNN");

@@ -13,6 +13,7 @@
 #include <layerprof/api/sweep.hpp>
 #include <layerprof/measure/sweep_loop.hpp>
 #include <layerprof/runtime/model_runner.hpp>
+#include <layerprof/runtime/needs.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
 #include <layerprof/support/units.hpp>
 
@@ -85,9 +86,9 @@ class Sweeper {
 
   Sweep run(SweepKind kind, const std::vector<std::vector<Shape>>& points,
             const std::vector<int>& threads) {
-    runtime::Bench bench(
+    runtime::ModelRunner runner(
         workload_, {.device = options_.device, .threads = options_.threads, .eval = options_.eval});
-    Sweep sweep{.kind = kind, .model = bench.model_name(), .context = bench.context()};
+    Sweep sweep{.kind = kind, .model = runner.model_name(), .context = runner.context()};
     for (const int count : threads) {
       for (const std::vector<Shape>& shapes : points) {
         SweepPoint& point = sweep.points.emplace_back();
@@ -96,25 +97,26 @@ class Sweeper {
         point.batch_size = runtime::batch_size_of(shapes, batch_dims_).value_or(1);
       }
     }
-    plan_.min_warmup = bench.runtime().min_warmup();
-    measure::measure_points(sweep, [&](SweepPoint& point) { return prepare(bench, point); }, plan_);
+    plan_.min_warmup = runner.runtime().min_warmup();
+    measure::measure_points(
+        sweep, [&](SweepPoint& point) { return prepare(runner, point); }, plan_);
     sweep.caveats = caveats_;
     sweep.advice = advise(sweep, options_.limits);
     return sweep;
   }
 
-  measure::Subject prepare(runtime::Bench& bench, SweepPoint& point) {
-    if (bench.device().is_cpu()) refuse_if_too_large(point);
+  measure::Subject prepare(runtime::ModelRunner& runner, SweepPoint& point) {
+    if (runner.device().is_cpu()) refuse_if_too_large(point);
     const auto workload = std::make_shared<const Workload>(
         point.input_shapes == shapes_ ? workload_
                                       : runtime::with_shapes(workload_, point.input_shapes));
-    const auto select = [&bench, workload, threads = point.threads] {
-      bench.use(workload);
+    const auto select = [&runner, workload, threads = point.threads] {
+      runner.use(workload);
       runtime::set_threads(threads);
     };
     select();
-    if (!bench.runtime().is_opaque()) {
-      const trace::Trace trace = bench.record(true);
+    if (runtime::shows_layers(runner.runtime())) {
+      const trace::Trace trace = runner.record({.allocator = true});
       const Profile profile = analysis::build_profile(trace, {Metric::memory}, {});
       const Fit fit = fit_in(profile, 0);
       merge_caveats(caveats_, fit.caveats);
@@ -126,9 +128,9 @@ class Sweeper {
         largest_bytes_ = static_cast<double>(fit.input_bytes + fit.peak_bytes);
       }
     }
-    return [&bench, &point, select] {
+    return [&runner, &point, select] {
       select();
-      const double ms = bench.time_bare();
+      const double ms = runner.time_bare();
       point.threads = at::get_num_threads();
       return ms;
     };

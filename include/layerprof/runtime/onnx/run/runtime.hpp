@@ -63,10 +63,10 @@ inline at::Tensor tensor_from(Ort::Value value) {
       at::dtype(observe::dtype_called(name)));
 }
 
-class OnnxRuntime final : public runtime::ForeignRuntime {
+class OnnxRuntime final : public runtime::EngineRuntime {
  public:
   OnnxRuntime(ModelProto model, SessionSettings settings)
-      : runtime::ForeignRuntime("ONNX", ports_of(model.graph())),
+      : runtime::EngineRuntime("ONNX", ports_of(model.graph())),
         model_(std::move(model)),
         settings_(std::move(settings)) {
     for (const NodeProto* node : all_nodes(std::as_const(model_).graph()))
@@ -192,8 +192,8 @@ class OnnxRuntime final : public runtime::ForeignRuntime {
 
 inline LoadedModel loaded_model_of(ModelProto proto, const SessionSettings& settings,
                                    std::string name) {
-  return runtime::foreign_model(std::make_shared<OnnxRuntime>(std::move(proto), settings),
-                                std::move(name));
+  return runtime::engine_model(std::make_shared<OnnxRuntime>(std::move(proto), settings),
+                               std::move(name));
 }
 
 }  // namespace layerprof::detail::onnx_file

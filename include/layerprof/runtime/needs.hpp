@@ -1,0 +1,37 @@
+#pragma once
+
+// The one place that refuses what a runtime cannot do.
+
+#include <fmt/format.h>
+
+#include <string>
+#include <string_view>
+
+#include <layerprof/runtime/runtime.hpp>
+#include <layerprof/support/error.hpp>
+
+namespace layerprof::detail::runtime {
+
+inline bool shows_layers(const Runtime& runtime) {
+  return runtime.why_it_shows_no_layers().empty();
+}
+
+/// For counts, memory and parameters. Throws UsageError.
+inline void require_layers(const Runtime& runtime) {
+  if (!shows_layers(runtime)) throw UsageError(runtime.why_it_shows_no_layers());
+}
+
+/// For what follows the operators while they run. `wish` completes "cannot ... this model", as in
+/// "put hooks on". Throws UsageError.
+inline Instrumentation& require_dispatcher(Runtime& runtime, std::string_view wish) {
+  if (Instrumentation* found = runtime.instrumentation()) return *found;
+  const std::string cause =
+      shows_layers(runtime)
+          ? runtime.engine() + " runs it, and shows its layers only to a profile (LayerProfiler)."
+          : runtime.why_it_shows_no_layers();
+  throw UsageError(fmt::format(
+      "cannot {} this model, as that takes a native module, TorchScript or an exported program: {}",
+      wish, cause));
+}
+
+}  // namespace layerprof::detail::runtime

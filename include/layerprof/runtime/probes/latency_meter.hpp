@@ -1,0 +1,45 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <layerprof/measure/warnings.hpp>
+#include <layerprof/observe/load_watch.hpp>
+#include <layerprof/runtime/model_runner.hpp>
+
+namespace layerprof::detail::runtime {
+
+/// Measures the latency of bare passes, in turns with a probe's observed passes, so that a drift in
+/// the machine's speed touches both alike. Making one warms the model up.
+class LatencyMeter {
+ public:
+  LatencyMeter(ModelRunner& runner, const measure::SamplingPlan& plan)
+      : runner_(runner), sampler_(runner.sampler(plan)), warmup_(sampler_.warm_up(bare())) {}
+
+  /// Sets the latency, its warnings, the machine's load and `observed_ms`. Returns the timing of
+  /// the bare passes, followed by that of each subject.
+  std::vector<Timing> sample(std::vector<measure::Subject> observed, const measure::Turns& turns,
+                             analysis::Measurement& result) {
+    measure::LoadWatch watch = observe::load_watch_for(runner_.device());
+    observed.insert(observed.begin(), [&watch, pass = bare()] { return watch.sample(pass); });
+    std::vector<Timing> timings = sampler_.sample(observed, turns);
+    result.latency = timings.front();
+    result.latency.warmup = std::ssize(warmup_.times_ms);
+    result.load = watch.load();
+    result.observed_ms = timings.size() > 1 ? timings[1].p50_ms : 0;
+    result.warnings = measure::warnings_of(result.latency, warmup_);
+    measure::warn_of_interruption(result.latency, result.warnings);
+    return timings;
+  }
+
+ private:
+  measure::Subject bare() {
+    return [this] { return runner_.time_bare(); };
+  }
+
+  ModelRunner& runner_;
+  measure::Sampler sampler_;
+  measure::Warmup warmup_;
+};
+
+}  // namespace layerprof::detail::runtime
