@@ -18,7 +18,7 @@
 #include <vector>
 
 #include <layerprof/runtime/onnx/read/assumed_course.hpp>
-#include <layerprof/runtime/onnx/run/probe.hpp>
+#include <layerprof/runtime/onnx/run/tap.hpp>
 
 namespace layerprof::detail::onnx_file {
 
