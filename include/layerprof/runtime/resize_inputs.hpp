@@ -28,7 +28,8 @@ inline std::vector<Shape> shapes_of(const Tensors& tensors) {
 /// Each input's batch dimension, or nothing for one that has none.
 using BatchDims = std::vector<std::optional<int>>;
 
-/// One entry holds for every input that has as many samples there as the first. Throws UsageError.
+/// The batch dimension of each input. If only one is given, it applies to every input whose size in
+/// that dimension equals the first input's. Throws UsageError.
 inline BatchDims batch_dims_of(const std::vector<Shape>& shapes, const BatchDims& given) {
   const bool for_all = given.size() == 1;
   if (!for_all && given.size() != shapes.size()) {

@@ -67,8 +67,8 @@ class StateGuard {
     if (!device.is_cpu()) runtime::keep_random_state(device, undo_);
   }
 
-  /// Restores the tensor's shape and memory at the end. This goes by bytes, so that autograd's
-  /// version counters see nothing.
+  /// Has the tensor's shape and values restored when the guard ends. The values are copied as raw
+  /// bytes, so that autograd does not see the tensor as changed.
   void keep(const at::Tensor& tensor) {
     if (!tensor.defined() || !observe::has_plain_storage(tensor) || tensor.is_nested() ||
         tensor.is_meta()) {
@@ -90,7 +90,7 @@ class StateGuard {
   }
 
  private:
-  /// Returns whether all of them were elsewhere.
+  /// Moves the weights to the device. Returns whether every one of them had to move.
   bool move_weights(const observe::ModelMap& model, c10::Device device) {
     bool all = true;
     for (const at::Tensor& weight : model.weights) {

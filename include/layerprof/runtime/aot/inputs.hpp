@@ -28,8 +28,8 @@ class AotInputs {
     count_ = tensor_count(package).value_or(leaves_.size());
   }
 
-  /// The compiled code reads as many tensors as it was built for, however many there are. Throws
-  /// InputError.
+  /// The tensors in the order that the package takes them. Throws InputError for a wrong number of
+  /// them, which the compiled code would not check.
   [[nodiscard]] Tensors in_order(const std::vector<Keyword>& arguments) const {
     std::map<std::size_t, Tensors> by_leaf;
     Tensors unplaced;
@@ -68,7 +68,8 @@ class AotInputs {
     }
   }
 
-  /// The package does not name its arguments by position, so their members go by their keys alone.
+  /// A package has no names for its positional arguments, so their members are matched by key
+  /// alone: "data.pos" finds "1.pos".
   [[nodiscard]] std::size_t leaf_of(const std::string& name,
                                     const std::map<std::size_t, Tensors>& taken) const {
     const auto exact = std::find(leaves_.begin(), leaves_.end(), name);

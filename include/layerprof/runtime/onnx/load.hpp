@@ -13,7 +13,8 @@
 
 namespace layerprof {
 
-/// It runs on as many threads as LibTorch does, so `threads` in any options holds for it too.
+/// ONNX Runtime runs on as many threads as LibTorch does, so `threads` in any options holds for it
+/// too.
 struct OnnxOptions {
   OnnxOptimization optimization = OnnxOptimization::all;
   std::optional<OnnxProvider> provider{};  ///< Unset: the CPU's, or QNN for what that compiled.

@@ -16,8 +16,8 @@
 
 namespace layerprof::detail::torchscript {
 
-/// Tensors in a row fill a parameter that is a tuple or a list, which an InputSpec cannot
-/// describe. A list leaves one for each later parameter that needs it.
+/// Packs consecutive tensors into a parameter that is a tuple or a list, since an InputSpec
+/// describes only one tensor. A list takes all but those that later parameters need.
 inline void pack_tensors(ScriptArguments& arguments, const std::vector<c10::Argument>& parameters) {
   torch::jit::Stack& positional = arguments.positional;
   for (std::size_t i = 1; i < std::min(parameters.size(), positional.size()); ++i) {
@@ -40,7 +40,7 @@ inline void pack_tensors(ScriptArguments& arguments, const std::vector<c10::Argu
   }
 }
 
-/// Members such as "data.pos" become one keyword.
+/// Joins keywords such as "data.pos" and "data.ids" into one keyword, "data".
 inline void pack_members(ScriptArguments& arguments, const c10::FunctionSchema& schema) {
   for (const auto& [name, members] : by_key(arguments.members, true)) {
     if (arguments.keywords.contains(name))
@@ -62,7 +62,7 @@ inline void fit_value(c10::IValue& value, const c10::Argument& parameter) {
   }
 }
 
-/// Puts all in the schema's order.
+/// Puts the arguments, by position and by keyword, in the order of the method's schema.
 inline void fit_arguments(ScriptArguments& arguments, const c10::FunctionSchema& schema) {
   auto& [positional, keywords, members] = arguments;
   const std::vector<c10::Argument>& parameters = schema.arguments();

@@ -12,8 +12,8 @@
 
 namespace layerprof::detail::torchscript {
 
-/// How the interpreter names a module. It leaves out the lists that a module is in, so this serves
-/// as a class, of which there may be several instances.
+/// The name that TorchScript's interpreter gives a module in its call stack. That omits the
+/// ModuleLists above it, so several modules may share one; attribution treats it as a class.
 inline std::string script_class(const std::string& name, const std::string& type) {
   return name + "(" + type + ")";
 }

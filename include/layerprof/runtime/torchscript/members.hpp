@@ -44,8 +44,8 @@ struct MemberGroup {
   std::vector<Keyword> members;
 };
 
-/// In the order given, which a model that goes through a dict sees. Where nothing can follow, a key
-/// keeps its dots.
+/// Groups the members by key, keeping their order, since a model may iterate over the dict. If the
+/// values cannot be nested, a key with dots is taken whole.
 inline std::vector<MemberGroup> by_key(const std::vector<Keyword>& members, bool nested) {
   std::vector<MemberGroup> groups;
   for (const auto& [name, value] : members) {

@@ -195,7 +195,8 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
     return code;
   }
 
-  /// `module.forward(...)` looks its method up by name at each call, so finds a stand-in.
+  /// Replaces the module's methods by stand-ins until `undo` ends. `module.forward(...)` looks its
+  /// method up by name at each call, so the user's direct calls are then observed too.
   void swap_methods(Undo& undo) {
     const auto set_methods = [type = module_.type()](const auto& methods) {
       for (const auto* method : methods) type->unsafeRemoveMethod(method->name());
@@ -208,7 +209,8 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
       swapped.push_back(method);
       const auto* function = torch::jit::tryToGraphFunction(StandInMethod::original_of(*method));
       if (function == nullptr) continue;
-      // Compiled during the swap, a method would keep a pointer to the stand-in of another.
+      // Compiles the method now. If that happened during the swap, its code would keep pointers to
+      // the stand-ins of the methods that it calls.
       function->optimized_graph();
       stand_ins.push_back(std::make_shared<StandInMethod>(
           *method, [this, method](torch::jit::Stack& stack) { run(*method, stack); }));

@@ -29,7 +29,8 @@ class Probes {
     pool_ = (noise / 32).repeat({std::max<std::int64_t>(pool_bytes / 4 / noise.numel(), 1)});
   }
 
-  /// With `again`, it uses the weights of the call before.
+  /// Times the kernel once. With `again`, it reuses the weights of the previous call, which are
+  /// then in the caches.
   measure::Reading run(const estimate::Kernel& kernel, bool again) {
     if (again) next_ = start_;
     start_ = next_;
@@ -41,8 +42,8 @@ class Probes {
     });
   }
 
-  /// What filling a MiB costs more if it is new. It comes straight from the system, since the
-  /// allocator may hold a used block of any size.
+  /// The extra time of writing a MiB that was never touched, which is that of its page faults. The
+  /// memory comes straight from the system, since malloc may hand out a used block.
   static double fresh_memory_ms_per_mib() {
     constexpr std::int64_t mib = 36;
     constexpr std::int64_t bytes = mib << 20U;

@@ -33,7 +33,7 @@ class RoofMeter {
     }
   }
 
-  /// Enough that the caches hold little of it.
+  /// A number of bytes that is far more than the processor's caches hold.
   [[nodiscard]] std::int64_t beyond_caches() const {
     constexpr std::int64_t mib = 1 << 20;
     return std::clamp(8 * (caches.empty() ? 0 : caches.back().bytes), 256 * mib, 1024 * mib);
@@ -68,7 +68,8 @@ class RoofMeter {
     };
   }
 
-  /// As many MACs as that product, through oneDNN, which beats the BLAS on some processors.
+  /// A convolution with the MACs of a product of two square matrices of this side. It runs in
+  /// oneDNN, which beats the BLAS on some processors.
   static std::function<void()> convolution(std::int64_t side) {
     const std::int64_t channels = side / 4;
     const auto last = at::MemoryFormat::ChannelsLast;
@@ -97,7 +98,8 @@ class RoofMeter {
     return [arguments] { observe::call_operator("onednn::qlinear_pointwise", "", arguments); };
   }
 
-  /// The matrices grow while that is quick: a dtype that the processor lacks is very slow.
+  /// Raises `peak` to the best rate of ever larger products. They grow only while they are quick,
+  /// since a dtype that the processor lacks is very slow.
   static void raise(std::optional<double>& peak, const Product& make) {
     try {
       double ms = 0;

@@ -87,7 +87,8 @@ class CompileJob {
       throw InputError("an ONNX model compiles only to optimized-onnx, int8 and qnn.");
   }
 
-  /// TorchScript keeps its own code and branches. Any other model is recorded.
+  /// A TorchScript model is saved with its own code and branches. Any other model is recorded, and
+  /// that pass is saved.
   LoadedModel to_script() {
     if (dynamic_cast<const torchscript::ScriptRuntime*>(source_.runtime.get()) != nullptr &&
         job_.options().method == "forward") {

@@ -65,7 +65,7 @@ class Deployment {
   std::optional<onnx_file::Session> session_;
 };
 
-/// So that the first load reads from the disk, whatever ran before.
+/// Drops the model's files from the page cache, so that the first load reads from the disk.
 inline void drop_from_cache(const std::filesystem::path& folder) {
   for (const std::filesystem::path& path : paths_under(folder))
     posix_fadvise(jobs::Descriptor(path, O_RDONLY).number(), 0, 0, POSIX_FADV_DONTNEED);
@@ -92,7 +92,8 @@ inline void measure_deployment(const JobModel& job, std::optional<c10::Device> d
   const double first_ms = load_ms();
   memory.load_peak_bytes = measure::peak_memory();
 
-  // What stays resident of our own reading of an ONNX file is not the model's.
+  // layerprof parses an ONNX file itself to make the inputs. The memory that this leaves resident
+  // is measured here, and taken off the model's.
   std::int64_t ours = -measure::restart_peak_memory();
   Arguments inputs;
   std::vector<std::string> names;

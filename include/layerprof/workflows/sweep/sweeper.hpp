@@ -141,7 +141,8 @@ class Sweeper {
   void refuse_if_too_large(const SweepPoint& point) const {
     const std::optional<std::int64_t> available = measure::available_memory();
     if (!available || analysis::input_elements(point) <= largest_elements_) return;
-    // The first points' fixed workspace would be multiplied too, so they are given the benefit.
+    // Part of a small point's memory is a fixed workspace, which does not grow with the input. Up
+    // to 64 MiB is left out of the scaling, so that a point that would fit is not refused.
     constexpr double workspace_bytes = 64 << 20U;
     const double per_element =
         largest_elements_ > 0

@@ -9,14 +9,14 @@
 
 namespace layerprof::detail::onnx_file {
 
-/// Errors reach the caller as exceptions, so the log stays silent. It is never freed, since a
-/// session may outlive any other static object.
+/// ONNX Runtime's environment, with its log off, since errors reach the caller as exceptions. It is
+/// never freed, because a session may outlive any other static object.
 inline Ort::Env& environment() {
   static auto* const instance = new Ort::Env(ORT_LOGGING_LEVEL_FATAL, "layerprof");
   return *instance;
 }
 
-/// Without the source files and C++ signatures that ONNX Runtime puts in.
+/// The error's message, without the source files and C++ signatures that ONNX Runtime puts in.
 inline std::string cause_of(const Ort::Exception& error) {
   std::string text = join(split(trim(error.what()), "\n"), " ");
   for (const char* mark : {"was false. ", ") "}) {

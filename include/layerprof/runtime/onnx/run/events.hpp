@@ -25,7 +25,7 @@ inline std::vector<std::vector<NodeEvent>> read_events(std::istream& log) {
   using Json = nlohmann::json;
   std::vector<double> starts;
   std::vector<NodeEvent> events;
-  // Each is dropped once it is read, since its JSON takes ten times its size.
+  // The parser drops each event once it is read, since parsed JSON takes ten times the memory.
   const auto take = [&](int depth, Json::parse_event_t step, const Json& event) {
     if (depth != 1 || step != Json::parse_event_t::object_end) return true;
     const std::string name = event.value("name", "");

@@ -35,7 +35,8 @@ class FusionMap {
       }
       for (const std::string& output : node->output()) makers_[output] = op;
     }
-    // A node's first operator stands for those of later rounds.
+    // A loop's node is in the trace once for each distinct round. Only its first operator is
+    // matched; the later ones keep their own time.
     std::unordered_set<std::size_t> listed;
     for (Index op = 0; op < hosts_.size(); ++op) {
       if (!listed.insert(traced.nodes[op]).second) hosts_[op] = op;
@@ -66,8 +67,9 @@ class FusionMap {
     }
   }
 
-  /// The operator that gets the time of a node that ran, or none if the trace lacks it. `last` got
-  /// that of the node before, which tells apart the names that ONNX Runtime gave in several bodies.
+  /// The operator that gets the time of a node that ran, or none if the trace lacks it. ONNX
+  /// Runtime may give nodes in different subgraphs one name; the nearest to `last`, the previous
+  /// node's operator, is then taken.
   [[nodiscard]] Index receiver(const std::string& node, Index last) const {
     const auto [begin, end] = receivers_.equal_range(node);
     const auto nearest = std::min_element(begin, end, [&](const auto& a, const auto& b) {
@@ -79,7 +81,8 @@ class FusionMap {
     return marked != none || contains(node, untraced_mark) ? marked : last;
   }
 
-  /// One that no node stands for was merged into what came before it, or is not run at all.
+  /// The operator whose time includes that of `op`. An operator that matched no node was fused into
+  /// its producer, or is not run at all.
   [[nodiscard]] Index host_of(Index op) const {
     for (Index at = op; at != none;) {
       if (hosts_[at] != none) return hosts_[at];
@@ -114,7 +117,8 @@ class FusionMap {
   }
 
   [[nodiscard]] Index anchor_of(const NodeProto& node) const {
-    // One that we added may make what a loop made, and is no part of it.
+    // A node that ShortLoops added may take over the name of a loop's output, and must not be
+    // matched with that loop.
     if (contains(node.name(), std::string(untraced_mark) + "+")) return none;
     if (is_control(node)) return marked_in(node.name(), hosts_.size());
     for (const std::string& output : node.output()) {
@@ -147,7 +151,8 @@ class FusionMap {
     const Index best = *std::max_element(covered.begin(), covered.end(), [&](Index a, Index b) {
       return likeness(a) < likeness(b);
     });
-    // What lies before a convolution that ran as one is the tail of an earlier node.
+    // Fusion adds operators only after a convolution. Unclaimed ones before it belong to an earlier
+    // node.
     const bool starts = counts_.ops[best].macs > 0 && contains(type, "Conv");
     for (const Index op : covered) hosts_[op] = none;
     for (const Index op : covered) {

@@ -17,7 +17,8 @@
 
 namespace layerprof::detail::onnx_file {
 
-/// The operator whose mark a name holds, among `count`. A mark can be found within any other name.
+/// The index in a mark such as "<12>", if it is under `count`. Fusion may put other text around the
+/// mark.
 inline Index marked_in(const std::string& name, std::size_t count) {
   const std::size_t open = name.find('<');
   if (open == std::string::npos) return none;
@@ -25,10 +26,11 @@ inline Index marked_in(const std::string& name, std::size_t count) {
   return op && *op < count ? *op : none;
 }
 
-/// In the names of nodes that did not run in the trace, and of those that we added.
+/// Starts the name of each node that is not in the trace: one that did not run, or that we added.
 inline constexpr const char* untraced_mark = "(untraced)";
 
-/// A node that a loop lists several times gets the mark of its first operator.
+/// Names each node after the index of its operator, as "<12>". A node in a loop may be several
+/// operators, and is named after the first.
 inline void mark_nodes(GraphProto& graph, const SourceTrace& traced) {
   const std::vector<NodeProto*> nodes = all_nodes(graph);
   for (std::size_t at = 0; at < nodes.size(); ++at)
@@ -44,7 +46,8 @@ inline void mark_nodes(GraphProto& graph, const SourceTrace& traced) {
   }
 }
 
-/// The profiler writes names into JSON as they are, and fused nodes are named after tensors.
+/// Percent-encodes a tensor's name. ONNX Runtime names fused nodes after tensors, and its profiler
+/// writes those names into JSON without escaping them.
 inline std::string plain_name(const std::string& name) {
   std::string plain;
   for (const char c : name) {
@@ -61,7 +64,8 @@ inline void make_names_plain(GraphProto& root) {
     for_each_name(*graph, [](std::string& name, bool /*made*/) { name = plain_name(name); });
 }
 
-/// The profiler keeps an event for each node in each round, of a kilobyte.
+/// Cuts long loops short, since ONNX Runtime's profiler keeps a kilobyte for each node in each
+/// round.
 class ShortLoops {
  public:
   static constexpr double most_events = 10'000;
@@ -80,7 +84,8 @@ class ShortLoops {
   [[nodiscard]] std::int64_t limit() const { return limit_; }
   [[nodiscard]] double events() const { return events_in(root_); }
 
-  /// What a loop stacks is filled up to its true length, so that later nodes get their own shapes.
+  /// Shortens the loops. A loop's stacked outputs are padded to their true length, so that later
+  /// nodes get the shapes that they really have.
   void apply() {
     for (GraphProto* graph : all_graphs(root_)) {
       const int count = graph->node_size();
@@ -108,7 +113,7 @@ class ShortLoops {
 
   std::string fresh() { return fmt::format("{}+{}", untraced_mark, ++count_); }
 
-  /// Its first slice, so many times.
+  /// Adds nodes that make `to` the first slice of `from` along `axis`, repeated `times` times.
   void repeat(GraphProto& graph, const std::string& from, const std::string& to, std::int64_t axis,
               std::int64_t times) {
     const std::string zeros = fresh();

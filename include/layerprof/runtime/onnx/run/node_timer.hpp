@@ -119,12 +119,14 @@ class OnnxNodeTimer final : public measure::NodeTimer {
     for (const NodeProto* node : all_nodes(graph)) {
       if (bodies_of(*node).empty()) continue;
       holders_.insert(node->op_type());
-      // How many events its graphs give is not known.
+      // The profiler's events for the subgraphs of such a node cannot be foreseen, so only one pass
+      // is logged.
       if (!is_control(*node)) most_passes_ = warmup + 1;
     }
   }
 
-  /// A node's time goes to its operators by their work.
+  /// A node in a loop may be several operators of the trace. They share its time in proportion to
+  /// their FLOPs and bytes.
   void share_out() {
     const cost::Counts counts = cost::count_ops(traced_.trace);
     for (Index op = 0; op < traced_.nodes.size(); ++op) {

@@ -1,10 +1,12 @@
 #pragma once
 
-// The course of a pass, from one run of a copy of the graph with probes in it.
+// Finds the branches, loop counts and shapes of a pass, by running a copy of the graph with taps in
+// it (tap.hpp).
 //
-// Each graph gets a row of probes that read its tensors. They note the shapes, and the last of them
-// ends the round: one that is like an earlier one only adds to that one's count. So a million
-// rounds take no more memory than one, and an endless loop is stopped from within.
+// Each graph and subgraph gets a chain of taps that note the shapes of its tensors. The last tap
+// ends a round, which is one run of that graph. A round with the same shapes as an earlier one only
+// adds to its count. So a million rounds take no more memory than one, and a tap can stop an
+// endless loop.
 
 #include <fmt/format.h>
 
@@ -32,15 +34,15 @@ class ObservedCourse {
     return std::move(observed.course_);
   }
 
-  /// Whether only a run can tell all.
+  /// Whether the model has control flow, or shapes that cannot be inferred without a run.
   static bool is_needed(const ModelProto& model, const Facts& facts) {
     const ObservedCourse observed(model, facts);
     return observed.graphs_.size() > 1 || !observed.graphs_.front().names.empty();
   }
 
  private:
-  /// A probe keeps its tensors alive, so it takes only a few.
-  static constexpr std::size_t per_probe = 8;
+  /// A tap keeps its tensors alive, so it takes only a few.
+  static constexpr std::size_t per_tap = 8;
 
   struct Watched {
     const GraphProto* graph = nullptr;
@@ -57,7 +59,8 @@ class ObservedCourse {
 
   ObservedCourse(const ModelProto& model, const Facts& facts) : course_{facts} {
     for (const NodeProto* node : followed_nodes(model.graph())) {
-      // What inference says of a first round, or of one branch, need not hold.
+      // With control flow every tensor is tapped: shape inference sees only a loop's first round,
+      // or one branch.
       everything_ |= is_control(*node);
       for (int place = 0; place < node->input_size(); ++place) {
         if (formula_needs_values(*node, place) || (is_op(*node, "Loop") && place == 0))
@@ -70,7 +73,7 @@ class ObservedCourse {
   [[nodiscard]] bool wants(const std::string& name) const {
     const TensorFacts& facts = facts_about(course_.facts, name);
     if (name.empty() || facts.kind != ValueKind::tensor) return false;
-    // A probe cannot take the types that came after bfloat16.
+    // A tap cannot take the types that came after bfloat16.
     if (facts.type > TensorProto::BFLOAT16) return !facts.shape;
     return everything_ || !facts.shape || (with_values_.contains(name) && !facts.values);
   }
@@ -98,8 +101,9 @@ class ObservedCourse {
     }
   }
 
-  /// They come after all other nodes, and so ONNX Runtime runs each as soon as it can.
-  void add_probes(GraphProto& graph, std::size_t place) {
+  /// Taps are appended after all other nodes, which makes ONNX Runtime run each as soon as its
+  /// inputs are ready.
+  void add_taps(GraphProto& graph, std::size_t place) {
     const std::vector<std::string>& names = graphs_[place].names;
     const auto fresh = [&] {
       return fmt::format("{}::{}::{}", own_domain, place, graph.node_size());
@@ -115,36 +119,36 @@ class ObservedCourse {
     }
     std::string before = fresh();
     add_integers(graph, before, 0);
-    for (std::size_t first = 0; first == 0 || first < names.size(); first += per_probe) {
+    for (std::size_t first = 0; first == 0 || first < names.size(); first += per_tap) {
       std::vector<std::string> inputs{before};
-      for (std::size_t at = first; at < std::min(first + per_probe, names.size()); ++at)
+      for (std::size_t at = first; at < std::min(first + per_tap, names.size()); ++at)
         inputs.push_back(names[at]);
-      if (first + per_probe >= names.size()) inputs.insert(inputs.end(), ends.begin(), ends.end());
+      if (first + per_tap >= names.size()) inputs.insert(inputs.end(), ends.begin(), ends.end());
       before = fresh();
-      add_node(graph, "Probe", inputs, before,
-               {ONNX_NAMESPACE::MakeAttribute("number", std::int64_t{std::ssize(probes_)})})
+      add_node(graph, "Tap", inputs, before,
+               {ONNX_NAMESPACE::MakeAttribute("number", std::int64_t{std::ssize(taps_)})})
           .set_domain(own_domain);
-      probes_.emplace_back(place, first);
+      taps_.emplace_back(place, first);
     }
   }
 
   void run(const ModelProto& model, const std::vector<RawTensor>& inputs,
            const SessionSettings& settings) {
-    ModelProto probed = model;
-    import_own_domain(probed);
+    ModelProto tapped = model;
+    import_own_domain(tapped);
     std::unordered_map<const GraphProto*, GraphProto*> copies;
-    const std::vector<GraphProto*> graphs = all_graphs(*probed.mutable_graph());
+    const std::vector<GraphProto*> graphs = all_graphs(*tapped.mutable_graph());
     for (const GraphProto* graph : all_graphs(model.graph()))
       copies.emplace(graph, graphs[copies.size()]);
     for (std::size_t place = 0; place < graphs_.size(); ++place)
-      add_probes(*copies.at(graphs_[place].graph), place);
-    Probe probe(
+      add_taps(*copies.at(graphs_[place].graph), place);
+    Tap tap(
         [this](std::int64_t number, const Ort::KernelContext& context) { note(number, context); });
-    Session session(probed, {.optimization = OnnxOptimization::none,
+    Session session(tapped, {.optimization = OnnxOptimization::none,
                              .threads = settings.threads,
                              .folder = settings.folder,
                              .plugin = compiled_for(model).empty() ? std::nullopt : settings.plugin,
-                             .operators = probe.domain});
+                             .operators = tap.domain});
     try {
       session.run(inputs);
     } catch (const InputError&) {
@@ -155,9 +159,9 @@ class ObservedCourse {
   }
 
   void note(std::int64_t number, const Ort::KernelContext& context) {
-    const auto [place, first] = probes_[number];
+    const auto [place, first] = taps_[number];
     Watched& watched = graphs_[place];
-    for (std::size_t at = first; at < std::min(first + per_probe, watched.names.size()); ++at) {
+    for (std::size_t at = first; at < std::min(first + per_tap, watched.names.size()); ++at) {
       const Ort::ConstValue value = context.GetInput(1 + at - first);
       const auto described = value.GetTensorTypeAndShapeInfo();
       TensorFacts& seen =
@@ -165,13 +169,14 @@ class ObservedCourse {
       if (with_values_.contains(watched.names[at]) && numel(*seen.shape) <= most_known_values)
         seen.values = integers_at(value.GetTensorRawData(), seen.type, numel(*seen.shape));
     }
-    if (place == 0 || first + per_probe < watched.names.size()) return;
+    if (place == 0 || first + per_tap < watched.names.size()) return;
     ++graphs_[watched.parent].inner[end_round(watched)];
     count_work(place);
     if (is_endless()) refuse_endless_pass();
   }
 
-  /// A loop that states its length ends, so only its rounds count toward the limit.
+  /// Counts a round toward the limit on a pass. Its operators count too, unless every loop around
+  /// it has a trip count within the limit, and so is sure to end.
   void count_work(std::size_t place) {
     rounds_run_ += cost::one_if(graphs_[place].loop);
     for (std::size_t at = place; at != 0; at = graphs_[at].parent) {
@@ -235,8 +240,8 @@ class ObservedCourse {
   Course course_;
   bool everything_ = false;
   NameSet with_values_;
-  std::vector<Watched> graphs_;                              ///< The main graph is first.
-  std::vector<std::pair<std::size_t, std::size_t>> probes_;  ///< Each one's graph and first name.
+  std::vector<Watched> graphs_;                            ///< The main graph is first.
+  std::vector<std::pair<std::size_t, std::size_t>> taps_;  ///< Each one's graph and first name.
   std::vector<std::size_t> sizes_;  ///< For each round, the operators that it lists.
   std::size_t listed_ = 0;
   std::int64_t allowed_ =
@@ -245,7 +250,8 @@ class ObservedCourse {
   std::int64_t operators_run_ = 0;
 };
 
-/// What ran, where ONNX Runtime can run the model and a run tells more than the file.
+/// The course that a run shows, if one is needed and ONNX Runtime can run the model. Otherwise the
+/// course that is assumed from the file.
 inline Course course_of(const ModelProto& model, const std::vector<RawTensor>& inputs,
                         const SessionSettings& settings) {
   Course assumed = AssumedCourse::of(model, inputs, false);

@@ -41,7 +41,8 @@ class Placement {
       parts_.push_back(heaviest);
     }
     std::sort(parts_.begin(), parts_.end());
-    // The rest were folded into what came before them, or else into what follows.
+    // An operator in no part was optimized away. It counts with its producer, or if it has none,
+    // with the next operator.
     for (Index op = 0; op < hosts_.size(); ++op) {
       const Index before = analysis::latest_producer(trace, op);
       if (hosts_[op] == none && before != none) hosts_[op] = hosts_[before];

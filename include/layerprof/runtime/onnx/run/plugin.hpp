@@ -68,7 +68,7 @@ inline std::vector<Ort::ConstEpDevice> devices_of(const std::filesystem::path& l
   static std::map<std::filesystem::path, std::vector<Ort::ConstEpDevice>> known;
   const std::scoped_lock lock(mutex);
   if (const auto found = known.find(library); found != known.end()) return found->second;
-  // QNN takes this name for its own, and compiled models refer to it.
+  // The QNN plug-in must be registered under this name, which compiled models refer to.
   const std::string name =
       library.stem().string().ends_with("_qnn") ? qnn_name : library.stem().string();
   const std::vector<Ort::ConstEpDevice> before = environment().GetEpDevices();
@@ -81,7 +81,7 @@ inline std::vector<Ort::ConstEpDevice> devices_of(const std::filesystem::path& l
   return known[library] = added;
 }
 
-/// QNN would compile for its default chip without a word. Throws InputError.
+/// Throws InputError for a malformed chip, where QNN would silently compile for its default one.
 inline void check_chip(const std::map<std::string, std::string>& options) {
   constexpr const char* digits = "0123456789";
   for (const auto& [key, value] : options) {
@@ -94,7 +94,7 @@ inline void check_chip(const std::map<std::string, std::string>& options) {
   }
 }
 
-/// It takes an NPU before a GPU, and that before the CPU. Throws InputError.
+/// Picks among the plug-in's devices: an NPU first, then a GPU, then the CPU. Throws InputError.
 inline Plugin open_plugin(const OnnxProvider& provider) {
   const auto fail = [&](const std::string& cause) {
     throw InputError(
@@ -124,7 +124,7 @@ inline Plugin open_plugin(const OnnxProvider& provider) {
   if (plugin.name != qnn_name) return plugin;
   check_chip(provider.options);
 
-  // QNN goes by its back end, whichever device it is given.
+  // QNN ignores the device that it is given, and runs on whatever its back end is for.
   if (!plugin.options.contains("backend_type"))
     plugin.options.try_emplace("backend_path", (library.parent_path() / "libQnnHtp.so").string());
   const auto typed = plugin.options.find("backend_type");

@@ -39,7 +39,7 @@ inline std::vector<runtime::Port> ports_of(const GraphProto& graph) {
   return ports;
 }
 
-/// They point into the tensors, which must be contiguous.
+/// Views of the tensors, which must be contiguous.
 inline std::vector<RawTensor> raw_tensors(const Tensors& tensors,
                                           const std::vector<std::string>& names) {
   std::vector<RawTensor> raw;
@@ -79,15 +79,15 @@ class OnnxRuntime final : public runtime::EngineRuntime {
     return "ONNX Runtime " + Ort::GetVersionString();
   }
 
-  /// It runs on as many threads as LibTorch would.
+  /// ONNX Runtime gets as many threads as LibTorch has now.
   [[nodiscard]] SessionSettings settings_now() const {
     SessionSettings settings = settings_;
     settings.threads = at::get_num_threads();
     return settings;
   }
 
-  /// The last one is kept: counts and times must be of the same operators, also where random
-  /// numbers decide those.
+  /// The trace for these inputs. The latest is cached, so that counts and times are of the same
+  /// operators even if random numbers pick the branches.
   [[nodiscard]] std::shared_ptr<const SourceTrace> traced(Tensors inputs) const {
     const std::vector<RawTensor> raw = raw_inputs(inputs);
     Integers key;
@@ -161,7 +161,7 @@ class OnnxRuntime final : public runtime::EngineRuntime {
   }
 
  private:
-  /// Nothing could stop an endless loop in a plain session, so a run with probes goes first.
+  /// Nothing could stop an endless loop in a plain session, so a run with taps goes first.
   void require_end(const Tensors& inputs) const {
     if (has_loop_ && traced(inputs)->too_long) refuse_endless_pass();
     seen_to_end_ = true;

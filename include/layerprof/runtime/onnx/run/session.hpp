@@ -18,7 +18,7 @@
 
 namespace layerprof::detail::onnx_file {
 
-/// Contiguous, and owned by somebody else.
+/// A view of a contiguous tensor. It does not own the data.
 struct RawTensor {
   std::string name{};
   int type = 0;
@@ -87,7 +87,7 @@ class Session {
     });
   }
 
-  /// As an application opens it, with no copy of ours in memory.
+  /// Opens the file as an application would, with no parsed copy of the model in memory.
   Session(const std::filesystem::path& file, const SessionSettings& settings) {
     open(settings, [&](const Ort::SessionOptions& options) {
       return Ort::Session(environment(), file.c_str(), options);
@@ -106,7 +106,7 @@ class Session {
       for (const RawTensor& input : inputs) {
         check_divisor(input);
         names.push_back(input.name.c_str());
-        // It reads them, and does not write.
+        // The cast is safe: ONNX Runtime does not write to inputs.
         values.push_back(Ort::Value::CreateTensor(
             memory_, const_cast<void*>(input.data), bytes_of(input.shape, input.type),
             input.shape.data(), input.shape.size(),
@@ -120,7 +120,7 @@ class Session {
     }
   }
 
-  /// The file that it wrote.
+  /// Returns the path of the profiler's log.
   std::filesystem::path end_profiling() {
     return session_.EndProfilingAllocated(Ort::AllocatorWithDefaultOptions()).get();
   }
@@ -143,13 +143,14 @@ class Session {
     const auto set = [&](const char* key, const std::filesystem::path& value) {
       options.AddConfigEntry(key, value.c_str());
     };
-    // The last level renames the nodes that stay on the CPU beyond recognition.
+    // The highest level renames the nodes that a plug-in leaves on the CPU, and they could then not
+    // be matched with the file's.
     const OnnxOptimization level =
         std::min(settings.optimization,
                  settings.plugin ? OnnxOptimization::extended : OnnxOptimization::all);
     options.SetGraphOptimizationLevel(levels.at(static_cast<std::size_t>(level)));
     options.SetIntraOpNumThreads(settings.threads);
-    // Its threads would go on spinning through whatever is timed next.
+    // ONNX Runtime's threads would otherwise go on spinning through whatever is timed next.
     set("session.force_spinning_stop", "1");
     if (!settings.folder.empty())
       set("session.model_external_initializers_file_folder_path", settings.folder);

@@ -1,6 +1,6 @@
 #pragma once
 
-// An operator of our own, which shows its inputs to a function while ONNX Runtime runs a graph.
+// A tap is a custom operator that shows its inputs to a function while ONNX Runtime runs a graph.
 
 #include <onnxruntime_cxx_api.h>
 
@@ -14,13 +14,13 @@
 
 namespace layerprof::detail::onnx_file {
 
-/// It gets the node's attribute "number", and ends the run by throwing.
-using ProbeHandler = std::function<void(std::int64_t, const Ort::KernelContext&)>;
+/// Called with the tap's attribute "number" and its inputs. Throwing from it ends the run.
+using TapHandler = std::function<void(std::int64_t, const Ort::KernelContext&)>;
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
 // ONNX Runtime's template looks these members up by name.
-struct ProbeKernel {
-  const ProbeHandler* handler = nullptr;
+struct TapKernel {
+  const TapHandler* handler = nullptr;
   std::int64_t number = 0;
 
   OrtStatusPtr ComputeV2(OrtKernelContext* raw) const {
@@ -35,21 +35,22 @@ struct ProbeKernel {
   }
 };
 
-/// It takes any tensors, and gives one number, by which probes are put in a row.
-struct Probe : Ort::CustomOpBase<Probe, ProbeKernel, true> {
-  ProbeHandler handler;
+/// A tap takes any tensors. Its output is a dummy number that the next tap reads, which makes taps
+/// run in order.
+struct Tap : Ort::CustomOpBase<Tap, TapKernel, true> {
+  TapHandler handler;
   Ort::CustomOpDomain domain{own_domain};  ///< For a session, which must not outlive it.
 
-  explicit Probe(ProbeHandler called) : handler(std::move(called)) { domain.Add(this); }
+  explicit Tap(TapHandler called) : handler(std::move(called)) { domain.Add(this); }
 
   OrtStatusPtr CreateKernelV2(const OrtApi& api, const OrtKernelInfo* info, void** kernel) const {
     std::int64_t number = 0;
     OrtStatusPtr status = api.KernelInfoGetAttribute_int64(info, "number", &number);
-    if (status == nullptr) *kernel = new ProbeKernel{&handler, number};
+    if (status == nullptr) *kernel = new TapKernel{&handler, number};
     return status;
   }
 
-  static const char* GetName() { return "Probe"; }
+  static const char* GetName() { return "Tap"; }
   static std::size_t GetInputTypeCount() { return 1; }
   static ONNXTensorElementDataType GetInputType(std::size_t /*place*/) {
     return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
