@@ -27,18 +27,14 @@ namespace layerprof::detail::analysis {
 struct Measurement {
   Timing latency{};
   std::vector<measure::PassTimes> passes{};
-  std::vector<measure::PassTimes>
-      self_times{};  ///< Of every operator, nested ones too, in other passes.
+  /// Of every operator, nested ones too, in other passes.
+  std::vector<measure::PassTimes> self_times{};
   double observed_ms = 0;
   double observer_ms = 0;
   std::vector<std::string> warnings{};
   MachineLoad load{};
   std::optional<measure::NodeTimes> nodes{};  ///< If another engine ran the model.
 };
-
-inline void add_once(std::vector<std::string>& names, const std::string& name) {
-  if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
-}
 
 /// A row's time is the median of the same times that give its quartiles. Its operations share that
 /// in proportion to their own.
@@ -88,11 +84,6 @@ inline void add_memory(Profile& profile, const trace::Trace& trace, const Rows& 
   }
   profile.memory = memory_use(trace, rows, profile.layers);
   profile.totals.peak_activation_bytes = profile.memory.activations.bytes;
-  for (const MemorySample& sample : profile.memory.timeline) {
-    Layer& layer = profile.layers[sample.layer];
-    layer.live_bytes = std::max(layer.live_bytes, sample.live_bytes);
-    layer.allocator_bytes = std::max(layer.allocator_bytes, sample.allocator_bytes);
-  }
 }
 
 inline void add_weight_bytes(Profile& profile, const trace::Trace& trace, const Rows& rows) {
@@ -101,16 +92,17 @@ inline void add_weight_bytes(Profile& profile, const trace::Trace& trace, const 
   }
 }
 
-inline void add_size(Profile& profile, const trace::Trace& trace, const Rows& rows) {
+/// Returns the doubts about the weights.
+inline std::vector<trace::Doubt> add_size(Profile& profile, const trace::Trace& trace,
+                                          const Rows& rows) {
   const cost::LogicalWeights logical = cost::WeightReader::read(trace);
-  add_caveats(profile, rows, logical.doubts);
   for (trace::Index index = 0; index < trace.weights.size(); ++index) {
     const trace::Weight& weight = logical.weights[index];
     Layer& layer = profile.layers[rows.of_weight(index)];
-
     (weight.parameter ? layer.params : profile.totals.buffers) += numel(weight.shape);
     if (weight.trainable) profile.totals.trainable_params += numel(weight.shape);
   }
+  return logical.doubts;
 }
 
 inline void add_compute(Profile& profile, const trace::Trace& trace, const Rows& rows,
@@ -127,6 +119,17 @@ inline void add_compute(Profile& profile, const trace::Trace& trace, const Rows&
   }
 }
 
+/// Rows and operations come with some counts, whether or not their metrics were asked for.
+inline void clear_unprofiled(Profile& profile) {
+  for (const FigureSpec& figure : all_figures) {
+    if (has_metric_of(profile, figure)) continue;
+    for (Layer& layer : profile.layers)
+      figure.of_row.visit([&](auto member) { layer.*member = 0; });
+    for (Operation& op : profile.dataflow.operations)
+      figure.of_operation.visit([&](auto member) { op.*member = 0; });
+  }
+}
+
 inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric>& metrics,
                              const CostTable& costs, const Measurement& measurement = {},
                              bool with_operators = false) {
@@ -135,9 +138,7 @@ inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric
   Profile profile;
   profile.model = trace.modules.front().type;
   for (const Metric metric : all_metrics()) {
-    if (std::find(metrics.begin(), metrics.end(), metric) != metrics.end()) {
-      profile.metrics.push_back(metric);
-    }
+    if (std::ranges::count(metrics, metric) > 0) profile.metrics.push_back(metric);
   }
   profile.input_shapes = trace::shapes_of(trace, trace.calls.front().inputs);
   profile.layers = std::move(rows.layers);
@@ -145,31 +146,22 @@ inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric
   profile.dataflow = DataflowBuilder::build(trace, rows, counts);
 
   if (profile.has(Metric::speed)) add_speed(profile, trace, rows, measurement);
-  if (profile.has(Metric::size)) add_size(profile, trace, rows);
-  if (profile.has(Metric::size) || profile.has(Metric::memory)) {
-    add_weight_bytes(profile, trace, rows);
-  }
-  if (profile.has(Metric::compute)) {
-    add_compute(profile, trace, rows, counts);
-  } else {
-    for (Operation& op : profile.dataflow.operations) op.macs = op.flops = op.bytes = 0;
-  }
-  if (profile.has(Metric::memory)) {
-    add_memory(profile, trace, rows);
-  } else {
-    for (Layer& layer : profile.layers) layer.output_bytes = 0;
-    for (Operation& op : profile.dataflow.operations) op.output_bytes = 0;
-  }
+  std::vector<trace::Doubt> weight_doubts;
+  if (profile.has(Metric::size)) weight_doubts = add_size(profile, trace, rows);
+  add_weight_bytes(profile, trace, rows);
+  if (profile.has(Metric::compute)) add_compute(profile, trace, rows, counts);
+  if (profile.has(Metric::memory)) add_memory(profile, trace, rows);
+  clear_unprofiled(profile);
+  sum_up(profile);
 
   if (with_operators) {
     profile.operators = operator_rows(trace, profile.has(Metric::compute) ? &counts : nullptr,
                                       measure::typical_pass(measurement.self_times));
   }
 
+  add_caveats(profile, rows, weight_doubts);
   add_caveats(profile, rows, trace.doubts);
   add_caveats(profile, rows, doubts_of_counts(trace, counts));
-  for (const Layer& layer : profile.layers) profile.totals.add(layer);
-  for (Layer& layer : profile.layers) set_shares(layer, profile.totals);
   set_bounds(profile, {});
   profile.remainder_ms = profile.latency.p50_ms - profile.totals.speed_ms;
   return profile;

@@ -17,17 +17,16 @@
 
 namespace layerprof::detail::analysis {
 
-inline bool has_figure(const Profile& profile, const std::string& figure) {
-  if (figure == "speed_ms") return profile.has(Metric::speed);
-  if (figure == "params") return profile.has(Metric::size);
-  if (figure == "weight_bytes") return profile.has(Metric::size) || profile.has(Metric::memory);
-  return profile.has(is_one_of(figure, "macs flops bytes") ? Metric::compute : Metric::memory);
-}
-
-/// A caveat on figures that were not profiled is dropped.
-inline void add_caveat(Profile& profile, Caveat caveat) {
-  std::erase_if(caveat.figures,
-                [&](const std::string& each) { return !has_figure(profile, each); });
+/// The caveat comes to name the figures that the profile has, and is dropped if it names none.
+inline void add_caveat(Profile& profile, Caveat caveat, FigureTable table = all_figures) {
+  for (const FigureSpec& figure : table) {
+    if (std::ranges::count(caveat.figures, figure.caveats_as) > 0)
+      add_once(caveat.figures, figure.key);
+  }
+  std::erase_if(caveat.figures, [&](const std::string& key) {
+    const FigureSpec* figure = find_figure(key, table);
+    return figure == nullptr || !has_figure(profile, *figure);
+  });
   if (caveat.figures.empty()) return;
   profile.warnings.push_back(caveat.message);
   profile.caveats.push_back(std::move(caveat));

@@ -46,7 +46,7 @@ class FigureCheck {
   double sum_ = 0;
 };
 
-inline void check_dataflow(const Profile& profile) {
+inline void check_dataflow(const Profile& profile, FigureTable table) {
   const Dataflow& flow = profile.dataflow;
   FigureCheck check;
   for (const FlowTensor& tensor : flow.tensors) {
@@ -74,13 +74,13 @@ inline void check_dataflow(const Profile& profile) {
     require_sound(op.repeats >= 0, "an operation repeats fewer than 0 times");
     note(op.inputs, false);
     note(op.outputs, true);
-    check(op.speed_ms, op.output_bytes, op.allocated_bytes, op.macs, op.flops, op.bytes);
+    for (const FigureSpec& figure : table) check(figure.of_operation.in(op));
   }
   note(flow.outputs, false);
 }
 
 /// Throws InputError, or adds a warning for what does no harm.
-inline void check_profile(Profile& profile) {
+inline void check_profile(Profile& profile, FigureTable table = all_figures) {
   require_sound(!profile.metrics.empty(), "it has no metrics");
   require_sound(!profile.containers.empty(), "it has no containers");
   std::vector<std::size_t> depths(profile.containers.size());
@@ -94,24 +94,25 @@ inline void check_profile(Profile& profile) {
   require_sound(limits.memory_below > 0 && limits.memory_below <= limits.compute_above,
                 "its bound_limits are out of order");
   FigureCheck check;
-  const auto check_figures = [&](const Figures& f) {
-    check(f.speed_ms, f.output_bytes, f.allocated_bytes, f.params, f.weight_bytes, f.macs, f.flops,
-          f.bytes, f.saved_bytes);
-  };
-  check_figures(profile.totals);
+  for (const FigureSpec& figure : table)
+    figure.visit_total([&](auto member) { check(profile.totals.*member); });
   const MemoryUse& memory = profile.memory;
-  check(profile.totals.peak_activation_bytes, memory.input_bytes, memory.activations.bytes,
-        memory.allocator.bytes, profile.latency.p50_ms);
+  check(memory.input_bytes, memory.activations.bytes, memory.allocator.bytes,
+        profile.latency.p50_ms);
+  Figures sum;
   for (const Layer& layer : profile.layers) {
     require_sound(layer.container < depths.size(), "a layer names a container that is not there");
-    check_figures(layer);
+    for (const FigureSpec& figure : table) check(figure.of_row.in(layer));
+    add_figures(sum, layer, table);
     check(layer.calls, layer.live_bytes, layer.allocator_bytes);
     for (const Shape& shape : layer.input_shapes) check_shape(shape);
     for (const Shape& shape : layer.output_shapes) check_shape(shape);
   }
-  Figures sum;
-  for (const Layer& layer : profile.layers) sum.add(layer);
-  if (sum.params != profile.totals.params || sum.macs != profile.totals.macs) {
+  const auto is_edited = [&](const FigureSpec& figure) {
+    const auto count = figure.of_row.integer;
+    return figure.gated && count != nullptr && sum.*count != profile.totals.*count;
+  };
+  if (std::ranges::any_of(table, is_edited)) {
     profile.warnings.emplace_back(
         "the file's totals are not the sums of its rows, so it was edited.");
   }
@@ -129,7 +130,7 @@ inline void check_profile(Profile& profile) {
       check(std::abs(static_cast<double>(count)));
     }
   }
-  check_dataflow(profile);
+  check_dataflow(profile, table);
 }
 
 }  // namespace layerprof::detail::analysis

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,7 +14,7 @@
 namespace layerprof {
 namespace detail::analysis {
 
-/// It goes on with the cause.
+/// The start of a warning, which the cause completes.
 inline constexpr const char* not_run_warning =
     "speed and memory were not profiled, as the model cannot run: ";
 
@@ -29,7 +30,8 @@ inline void require_metric(const Profile& profile, Metric metric) {
                    to_string(metric) + " to the metrics and profile again.");
 }
 
-/// What a provider of ONNX Runtime compiled hides its weights and its layers.
+/// Throws InputError for a model that a provider of ONNX Runtime compiled, since such a file shows
+/// neither weights nor layers.
 inline void refuse_compiled(const Profile& profile, const std::string& lack) {
   for (const Operation& operation : profile.dataflow.operations) {
     if (operation.name.ends_with("EPContext"))
@@ -38,29 +40,29 @@ inline void refuse_compiled(const Profile& profile, const std::string& lack) {
 }
 
 /// The figure that a metric ranks by, and the one that breaks ties.
-inline std::pair<double, double> rank_of(const Layer& layer, Metric metric) {
-  switch (metric) {
-    case Metric::speed:
-      return {layer.speed_ms, 0};
-    case Metric::memory:
-      return {layer.output_bytes, layer.allocated_bytes};
-    case Metric::size:
-      return {layer.params, layer.weight_bytes};
-    case Metric::compute:
-      break;
+inline std::pair<double, double> rank_of(const Layer& layer, Metric metric,
+                                         FigureTable table = all_figures) {
+  std::optional<double> first;
+  for (const FigureSpec& figure : table) {
+    if (figure.metric != metric || !figure.of_row) continue;
+    if (first) return {*first, figure.of_row.in(layer)};
+    first = figure.of_row.in(layer);
   }
-  return {layer.macs, layer.flops};
+  return {first.value_or(0), 0};
 }
 
+/// To rank by any one figure, pass a table of only its row.
 inline std::vector<std::size_t> ranked_rows(const Profile& profile, Metric metric,
-                                            bool ascending = false) {
+                                            bool ascending = false,
+                                            FigureTable table = all_figures) {
   require_metric(profile, metric);
-  std::vector<std::size_t> order(profile.layers.size());
+  std::vector<std::pair<double, double>> ranks;
+  ranks.reserve(profile.layers.size());
+  for (const Layer& layer : profile.layers) ranks.push_back(rank_of(layer, metric, table));
+  std::vector<std::size_t> order(ranks.size());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    const auto first = rank_of(profile.layers[a], metric);
-    const auto second = rank_of(profile.layers[b], metric);
-    return first == second ? a < b : (first < second) == ascending;
+    return ranks[a] == ranks[b] ? a < b : (ranks[a] < ranks[b]) == ascending;
   });
   return order;
 }

@@ -16,7 +16,7 @@
 
 namespace layerprof::detail::analysis {
 
-/// Keys tell the new rows apart, and mean nothing else.
+/// Operations and old rows that have the same key go into the same new row.
 struct RowKeys {
   std::vector<std::size_t> of_operation{};
   std::vector<std::size_t> of_row{};  ///< For the calls of a row that ran no operation.
@@ -25,8 +25,9 @@ struct RowKeys {
 class Regrouping {
  public:
   /// `flow` is the profile's dataflow, fused or not.
-  Regrouping(const Profile& source, Dataflow flow, const RowKeys& keys)
-      : profile(source), source_(source), homes_(source.layers.size(), unset) {
+  Regrouping(const Profile& source, Dataflow flow, const RowKeys& keys,
+             FigureTable table = all_figures)
+      : profile(source), source_(source), table_(table), homes_(source.layers.size(), unset) {
     profile.dataflow = std::move(flow);
     profile.layers.clear();
     rest_.assign(source.layers.begin(), source.layers.end());
@@ -38,7 +39,9 @@ class Regrouping {
     }
     for (; row < source.layers.size(); ++row) settle(row, keys.of_row[row]);
     for (row = 0; row < source.layers.size(); ++row) add_rest(row);
-    add_memory();
+    std::vector<MemorySample>& timeline = profile.memory.timeline;
+    for (std::size_t op = 0; op < timeline.size(); ++op)
+      timeline[op].layer = profile.dataflow.operations[op].layer;
   }
 
   Profile profile;                                ///< Its rows have no names, calls or shapes yet.
@@ -47,9 +50,7 @@ class Regrouping {
 
   /// Call it once the rows are named.
   Profile finish() {
-    static_cast<Figures&>(profile.totals) = {};
-    for (const Layer& layer : profile.layers) profile.totals.add(layer);
-    for (Layer& layer : profile.layers) set_shares(layer, profile.totals);
+    sum_up(profile, table_);
     set_bounds(profile, profile.bound_limits);
     rename_in_caveats();
     return std::move(profile);
@@ -94,11 +95,7 @@ class Regrouping {
     layer.inferred |= old.inferred;
     add_to_list(layer.provider, old.provider);
     add_to_list(layer.compute_unit, old.compute_unit);
-    for (const std::string& name : old.uncounted_ops) {
-      const auto& known = layer.uncounted_ops;
-      if (std::find(known.begin(), known.end(), name) == known.end())
-        layer.uncounted_ops.push_back(name);
-    }
+    for (const std::string& name : old.uncounted_ops) add_once(layer.uncounted_ops, name);
   }
 
   void settle(std::size_t old_row, std::size_t key) {
@@ -111,7 +108,16 @@ class Regrouping {
     const double share = old.speed_ms > 0 ? figures.speed_ms / old.speed_ms : 0;
     layer.speed_p25_ms += share * old.speed_p25_ms;
     layer.speed_p75_ms += share * old.speed_p75_ms;
-    layer.add(figures);
+    add_figures(layer, figures, table_);
+  }
+
+  /// Adds an operation's figures to `sum`, or with a `sign` of -1 takes them off.
+  void add_operation(Figures& sum, const Operation& op, int sign) const {
+    for (const FigureSpec& figure : table_) {
+      const auto& [integer, real] = figure.of_operation;
+      if (integer != nullptr) sum.*figure.of_row.integer += sign * op.*integer;
+      if (real != nullptr) sum.*figure.of_row.real += sign * op.*real;
+    }
   }
 
   void move(std::size_t index, std::size_t row) {
@@ -120,32 +126,25 @@ class Regrouping {
     join(was.layer, row);
     operations[row].push_back(index);
     op.layer = row;
-    add(was.layer,
-        {op.speed_ms, op.output_bytes, op.allocated_bytes, 0, 0, op.macs, op.flops, op.bytes,
-         was.bytes - op.bytes},
-        profile.layers[row]);
-    rest_[was.layer].add({-was.speed_ms, -was.output_bytes, -was.allocated_bytes, 0, 0, -was.macs,
-                          -was.flops, -was.bytes});
+    Figures moved{.saved_bytes = was.bytes - op.bytes};
+    add_operation(moved, op, 1);
+    add(was.layer, moved, profile.layers[row]);
+    add_operation(rest_[was.layer], was, -1);
   }
 
   void add_rest(std::size_t old_row) {
     Figures& rest = rest_[old_row];
-    if (rest.speed_ms < 1e-9) rest.speed_ms = 0;
+    for (const FigureSpec& figure : table_) {
+      // Taking the operations' times off their sum leaves a rounding error.
+      if (const auto real = figure.of_row.real; real != nullptr && rest.*real < 1e-9)
+        rest.*real = 0;
+    }
     add(old_row, rest, profile.layers[homes_[old_row]]);
   }
 
-  void add_memory() {
-    std::vector<MemorySample>& timeline = profile.memory.timeline;
-    for (std::size_t op = 0; op < timeline.size(); ++op) {
-      timeline[op].layer = profile.dataflow.operations[op].layer;
-      Layer& layer = profile.layers[timeline[op].layer];
-      layer.live_bytes = std::max(layer.live_bytes, timeline[op].live_bytes);
-      layer.allocator_bytes = std::max(layer.allocator_bytes, timeline[op].allocator_bytes);
-    }
-  }
-
   const Profile& source_;
-  std::vector<std::size_t> homes_;  ///< For each old row.
+  FigureTable table_;
+  std::vector<std::size_t> homes_;  ///< For each old row, the new one that gets its weights.
   std::vector<Figures> rest_;       ///< For each old row, what is in none of its operations.
   std::unordered_map<std::size_t, std::size_t> rows_;
   std::unordered_set<std::size_t> joined_;

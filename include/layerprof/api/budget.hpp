@@ -3,6 +3,7 @@
 // Limits that a model must keep to. This needs no test framework and no LibTorch.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,13 +24,14 @@ struct Budget {
   std::optional<std::int64_t> max_params{};
   std::optional<std::int64_t> max_macs{};
   std::optional<std::int64_t> max_weight_bytes{};  ///< The model's size: parameters and buffers.
-  std::optional<std::int64_t>
-      max_peak_activation_bytes{};           ///< Of activations; for layers, while they run.
-  std::optional<double> max_latency_ms{};    ///< Measured.
-  std::optional<double> max_estimated_ms{};  ///< On `target`.
+  std::optional<std::int64_t> max_peak_activation_bytes{};  ///< For layers, while they run.
+  std::optional<double> max_latency_ms{};                   ///< Measured.
+  std::optional<double> max_estimated_ms{};                 ///< On `target`.
   std::optional<Target> target{};
   EstimateOptions estimate{};
   bool strict = false;  ///< A limit fails where its verdict would rest on a caveat.
+  /// Limits on any figures, by their keys in a profile's JSON: `{{"flops", 4e9}}`.
+  std::map<std::string, double> max_figures{};
 };
 
 struct Blame {
@@ -39,7 +41,7 @@ struct Blame {
 
 /// One limit of a budget.
 struct BudgetCheck {
-  std::string figure{};  ///< The name of Budget's field, without "max_".
+  std::string figure{};  ///< The name of Budget's field, without "max_", or a key of `max_figures`.
   Unit unit = Unit::count;
   std::string layers{};
   bool each = false;

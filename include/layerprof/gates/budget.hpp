@@ -25,10 +25,12 @@ namespace detail::gates {
 
 class BudgetChecker {
  public:
-  BudgetChecker(const Profile& profile, const Budget& budget, BudgetResult& result)
+  BudgetChecker(const Profile& profile, const Budget& budget, BudgetResult& result,
+                FigureTable table = all_figures)
       : profile_(profile),
         budget_(budget),
         result_(result),
+        table_(table),
         index_(profile),
         rows_(profile.layers.size()) {
     std::iota(rows_.begin(), rows_.end(), 0);
@@ -41,11 +43,12 @@ class BudgetChecker {
 
   void check_all() {
     const std::size_t before = result_.checks.size();
-    check_count("params", budget_.max_params, Unit::count, Metric::size, &Layer::params);
-    check_count("macs", budget_.max_macs, Unit::count, Metric::compute, &Layer::macs);
-    check_count("weight_bytes", budget_.max_weight_bytes, Unit::bytes,
-                profile_.has(Metric::memory) ? Metric::memory : Metric::size, &Layer::weight_bytes);
-    if (budget_.max_peak_activation_bytes) check_peak();
+    for (const auto& [key, limit] : {std::pair("params", budget_.max_params),
+                                     {"macs", budget_.max_macs},
+                                     {"weight_bytes", budget_.max_weight_bytes},
+                                     {peak_key, budget_.max_peak_activation_bytes}}) {
+      if (limit) check_figure(key, static_cast<double>(*limit));
+    }
     if (budget_.max_latency_ms) {
       analysis::require_metric(profile_, Metric::speed);
       check(
@@ -54,34 +57,50 @@ class BudgetChecker {
           is_whole() ? std::optional(profile_.latency.p50_ms) : std::nullopt);
     }
     if (budget_.max_estimated_ms) check_estimate();
+    for (const auto& [key, limit] : budget_.max_figures) check_figure(key, limit);
     if (result_.checks.size() == before) throw UsageError("the budget sets no limit.");
   }
 
  private:
+  static constexpr const char* peak_key = "peak_activation_bytes";
+
   [[nodiscard]] bool is_whole() const { return budget_.layers.empty() && !budget_.each; }
 
-  void note(const std::string& text) {
-    if (std::find(result_.notes.begin(), result_.notes.end(), text) == result_.notes.end())
-      result_.notes.push_back(text);
+  /// Throws UsageError unless a budget can limit this figure, and the profile has it.
+  [[nodiscard]] FigureSpec figure_for(const std::string& key) const {
+    std::vector<std::string> known;
+    for (const FigureSpec& figure : table_) {
+      if (figure.ratio != nullptr) continue;
+      known.emplace_back(figure.key);
+      if (figure.key != key) continue;
+      if (has_figure(profile_, figure)) return figure;
+      analysis::require_metric(profile_, figure.metric);
+      throw UsageError("the profile has no " + key + " to hold against a budget.");
+    }
+    throw UsageError(unknown_word("figure for a budget", key, known));
   }
 
-  void check_count(const char* figure, std::optional<std::int64_t> limit, Unit unit, Metric metric,
-                   std::int64_t Figures::* count) {
-    if (!limit) return;
-    analysis::require_metric(profile_, metric);
-    check({figure, unit}, static_cast<double>(*limit),
-          [&](std::size_t row) { return static_cast<double>(profile_.layers[row].*count); });
+  void check_figure(const std::string& key, double limit) {
+    const FigureSpec figure = figure_for(key);
+    const auto of_row = [&](std::size_t row) { return figure.of_row.in(profile_.layers[row]); };
+    if (figure.of_row) {
+      check({key, figure.unit}, limit, of_row);
+    } else if (key == peak_key) {
+      check_peak(limit);
+    } else if (is_whole()) {
+      check({key, figure.unit}, limit, of_row, figure.total_in(profile_.totals));
+    } else {
+      throw UsageError("only the whole model has " + key + ", so its budget cannot pick layers.");
+    }
   }
 
-  void check_peak() {
-    analysis::require_metric(profile_, Metric::memory);
+  void check_peak(double limit) {
     const auto live = [&](std::size_t row) {
       return static_cast<double>(profile_.layers[row].live_bytes);
     };
     double peak = 0;
     for (const std::size_t row : rows_) peak = std::max(peak, live(row));
-    BudgetCheck& made = check({"peak_activation_bytes", Unit::bytes},
-                              static_cast<double>(*budget_.max_peak_activation_bytes), live, peak);
+    BudgetCheck& made = check({peak_key, Unit::bytes}, limit, live, peak);
     if (made.value <= made.limit || !is_whole() || profile_.memory.activations.tensors.empty())
       return;
     // For the model, the blame goes to the makers of what is alive at the peak.
@@ -100,9 +119,10 @@ class BudgetChecker {
            .target = estimate.target + " in " + estimate.precision},
           *budget_.max_estimated_ms,
           [&](std::size_t row) { return estimate.layers[row].estimated_ms; });
-    note("The latency on " + estimate.target + " is an estimate" +
-         (estimate.calibrated ? "." : ", and only a lower bound."));
-    for (const std::string& text : without_caveats(estimate.notes, estimate.caveats)) note(text);
+    add_once(result_.notes, "The latency on " + estimate.target + " is an estimate" +
+                                (estimate.calibrated ? "." : ", and only a lower bound."));
+    for (const std::string& text : without_caveats(estimate.notes, estimate.caveats))
+      add_once(result_.notes, text);
   }
 
   /// Sets what the caveats make of a check whose value is known.
@@ -110,9 +130,9 @@ class BudgetChecker {
     const std::string figure =
         made.figure == "latency_ms" && !is_whole() ? "speed_ms" : made.figure;
     // What is alive while a row runs may come from any other.
-    const bool shared = figure == "peak_activation_bytes";
+    const bool shared = figure == peak_key;
     analysis::Certainties sum = is_whole() || shared ? index_.total : analysis::Certainties{};
-    bool one_is_over = false;  // For certain, which settles a sum too.
+    bool one_is_over = false;  // A row that is over for certain puts the sum over too.
     for (const std::size_t row : rows_) {
       sum.add(index_.rows[row]);
       one_is_over |= value_of(row) > made.limit &&
@@ -124,7 +144,7 @@ class BudgetChecker {
     for (const Caveat* caveat : sum.caveats) {
       if (!concerns(*caveat, figure)) continue;
       merge_caveats(result_.caveats, {*caveat});
-      note(caveat->message);
+      add_once(result_.notes, caveat->message);
     }
   }
 
@@ -155,6 +175,7 @@ class BudgetChecker {
   const Profile& profile_;
   const Budget& budget_;
   BudgetResult& result_;
+  FigureTable table_;
   analysis::CaveatIndex index_;
   std::vector<std::size_t> rows_;
 };

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <map>
 #include <string>
@@ -23,8 +22,8 @@
 namespace layerprof {
 namespace detail::gates {
 
-inline FigureDiff diff_counts(const char* figure, Unit unit, std::int64_t before,
-                              std::int64_t after) {
+template <class Number>
+FigureDiff diff_counts(const char* figure, Unit unit, Number before, Number after) {
   FigureDiff made{figure, unit, static_cast<double>(before), static_cast<double>(after)};
   if (before != 0 || after == 0)
     made.percent = before == 0 ? 0 : 100 * static_cast<double>(after - before) / made.before;
@@ -44,14 +43,18 @@ inline FigureDiff diff_times(const char* figure, double before, double after, do
 
 class Differ {
  public:
-  Differ(const Profile& before, const Profile& after, const DiffOptions& options)
+  Differ(const Profile& before, const Profile& after, const DiffOptions& options,
+         FigureTable table = all_figures)
       : before_(before),
         after_(after),
+        strict_(options.strict),
+        table_(figures_led_by("params weight_bytes macs flops bytes", table)),
         time_(before, after, options.threshold_percent),
         diff_{before.model, after.model, options.threshold_percent} {}
 
   Diff run() {
     add_warnings();
+    choose_figures();
     add_totals();
     if (diff_.totals.empty()) throw UsageError("the two profiles have no metric in common.");
     std::multimap<std::string, std::size_t> earlier;
@@ -71,11 +74,17 @@ class Differ {
     for (std::size_t row = 0; row < kept.size(); ++row) {
       if (!kept[row]) add_layer(Change::removed, before_.layers[row], {});
     }
+    weigh_caveats(before_, after_, strict_, table_, diff_);
+    if (strict_ && !diff_.time_doubt.empty()) diff_.passed = false;
     return std::move(diff_);
   }
 
  private:
   [[nodiscard]] bool both(Metric metric) const { return before_.has(metric) && after_.has(metric); }
+
+  void warn_of_lack(const std::string& what) {
+    diff_.warnings.push_back("only one has " + what + ", so it is not compared.");
+  }
 
   void add_warnings() {
     const auto warn = [&](const char* what, const std::string& was, const std::string& is) {
@@ -90,8 +99,7 @@ class Differ {
          format_shapes(after_.input_shapes));
     warn("the modes differ, so rows do not match", to_string(before_.mode), to_string(after_.mode));
     for (const Metric metric : all_metrics()) {
-      if (before_.has(metric) != after_.has(metric))
-        diff_.warnings.push_back("only one has " + to_string(metric) + ", so it is not compared.");
+      if (before_.has(metric) != after_.has(metric)) warn_of_lack(to_string(metric));
     }
     if (both(Metric::speed) && !time_.doubt.empty())
       diff_.warnings.push_back("the latency could not be judged: " + time_.doubt);
@@ -110,33 +118,35 @@ class Differ {
     }
   }
 
-  [[nodiscard]] std::vector<FigureDiff> counts(const Figures& was, const Figures& is) const {
-    std::vector<FigureDiff> figures;
-    if (both(Metric::size)) {
-      figures.push_back(diff_counts("params", Unit::count, was.params, is.params));
-      figures.push_back(
-          diff_counts("weight_bytes", Unit::bytes, was.weight_bytes, is.weight_bytes));
-    }
-    if (both(Metric::compute)) {
-      figures.push_back(diff_counts("macs", Unit::count, was.macs, is.macs));
-      figures.push_back(diff_counts("flops", Unit::count, was.flops, is.flops));
-      figures.push_back(diff_counts("bytes", Unit::bytes, was.bytes, is.bytes));
-    }
-    return figures;
+  /// Keeps the figures that both profiles have, the counts before the times.
+  void choose_figures() {
+    std::erase_if(table_, [&](const FigureSpec& figure) {
+      if (*figure.titles.change == 0 || !both(figure.metric)) return true;
+      const bool was = has_figure(before_, figure);
+      const bool is = has_figure(after_, figure);
+      if (was != is) warn_of_lack(figure.key);
+      return !was || !is;
+    });
+    std::stable_partition(table_.begin(), table_.end(),
+                          [](const FigureSpec& figure) { return figure.unit != Unit::ms; });
   }
 
-  [[nodiscard]] FigureDiff times(const char* figure, double was, double is, double noise) const {
-    return diff_times(figure, was, is,
-                      time_.layers_compare ? noise : std::numeric_limits<double>::infinity(),
+  /// A time that moved by no more than `noise_ms` has not changed.
+  template <class Number>
+  [[nodiscard]] FigureDiff compare(const FigureSpec& figure, Number was, Number is,
+                                   double noise_ms) const {
+    if (figure.unit != Unit::ms) return diff_counts(figure.key, figure.unit, was, is);
+    return diff_times(figure.key, static_cast<double>(was), static_cast<double>(is),
+                      time_.layers_compare ? noise_ms : std::numeric_limits<double>::infinity(),
                       diff_.threshold_percent);
   }
 
   void add_totals() {
-    diff_.totals = counts(before_.totals, after_.totals);
-    if (both(Metric::memory)) {
-      diff_.totals.push_back(diff_counts("peak_activation_bytes", Unit::bytes,
-                                         before_.totals.peak_activation_bytes,
-                                         after_.totals.peak_activation_bytes));
+    for (const FigureSpec& figure : table_) {
+      if (*figure.titles.total == 0) continue;
+      figure.visit_total([&](auto member) {
+        diff_.totals.push_back(compare(figure, before_.totals.*member, after_.totals.*member, 0));
+      });
     }
     if (both(Metric::speed)) {
       diff_.totals.push_back(diff_times("latency_ms", time_.before_ms, time_.after_ms, 0, 0));
@@ -148,7 +158,7 @@ class Differ {
     for (FigureDiff& total : diff_.totals) {
       total.failed = total.trend == Trend::higher &&
                      (!total.percent || *total.percent > diff_.threshold_percent) &&
-                     is_one_of(total.figure, gated_figures);
+                     is_gated(total.figure, table_);
       diff_.passed &= !total.failed;
     }
   }
@@ -158,20 +168,21 @@ class Differ {
       return std::string(trim(layer.type + " " + format_shapes(layer.output_shapes)));
     };
     LayerDiff made{change == Change::removed ? was.name : is.name, change,
-                   form(change == Change::removed ? was : is), counts(was, is)};
+                   form(change == Change::removed ? was : is)};
     const bool reshaped = change == Change::changed && form(was) != form(is);
     if (reshaped) made.form += ", was " + form(was);
-    if (both(Metric::memory))
-      made.figures.push_back(
-          diff_counts("output_bytes", Unit::bytes, was.output_bytes, is.output_bytes));
-    if (change == Change::changed)
-      made.figures.push_back(diff_counts("calls", Unit::plain, was.calls, is.calls));
-    if (both(Metric::speed)) {
-      // Among many rows some pass any test by chance, so a change must also be 1% of the pass.
-      const double noise = was.speed_p75_ms - was.speed_p25_ms + is.speed_p75_ms - is.speed_p25_ms;
-      made.figures.push_back(
-          times("speed_ms", was.speed_ms, is.speed_ms,
-                change == Change::changed ? std::max(noise, before_.latency.p50_ms / 100) : 0));
+    // Among many rows some pass any test by chance, so a change must also be 1% of the pass.
+    const double spread = was.speed_p75_ms - was.speed_p25_ms + is.speed_p75_ms - is.speed_p25_ms;
+    const double noise =
+        change == Change::changed ? std::max(spread, before_.latency.p50_ms / 100) : 0;
+    for (const FigureSpec& figure : table_) {
+      figure.of_row.visit([&](auto member) {
+        made.figures.push_back(compare(figure, was.*member, is.*member, noise));
+      });
+    }
+    if (change == Change::changed) {
+      made.figures.insert(std::ranges::find(made.figures, Unit::ms, &FigureDiff::unit),
+                          diff_counts("calls", Unit::plain, was.calls, is.calls));
     }
     std::erase_if(made.figures, [](const FigureDiff& figure) {
       return figure.trend == Trend::same || figure.trend == Trend::noise;
@@ -185,6 +196,8 @@ class Differ {
 
   const Profile& before_;
   const Profile& after_;
+  bool strict_;
+  std::vector<FigureSpec> table_;
   TimeVerdict time_;
   Diff diff_;
 };
@@ -196,10 +209,7 @@ inline Diff diff(const Profile& before, const Profile& after, const DiffOptions&
     throw UsageError(
         fmt::format("the threshold must be 0 or more, not {}.", options.threshold_percent));
   }
-  Diff made = detail::gates::Differ(before, after, options).run();
-  detail::gates::weigh_caveats(before, after, options.strict, made);
-  if (options.strict && !made.time_doubt.empty()) made.passed = false;
-  return made;
+  return detail::gates::Differ(before, after, options).run();
 }
 
 }  // namespace layerprof

@@ -14,9 +14,13 @@
 
 namespace layerprof::detail::gates {
 
-inline constexpr std::string_view gated_figures = "params macs peak_activation_bytes latency_ms";
+/// Whether a diff fails if the total of this key grows.
+inline bool is_gated(std::string_view key, FigureTable table) {
+  const FigureSpec* figure = find_figure(key, table);
+  return key == "latency_ms" || (figure != nullptr && figure->gated);
+}
 
-/// One that both profiles have is listed once.
+/// Gives the diff the caveats of both profiles. One that both have is listed once.
 inline void list_caveats(const std::vector<Caveat>& before, const std::vector<Caveat>& after,
                          Diff& diff) {
   const auto has = [](const std::vector<Caveat>& caveats, const Caveat& caveat) {
@@ -48,7 +52,8 @@ inline void mark_layers(const Profile& profile, const analysis::CaveatIndex& ind
 }
 
 /// Two equal figures that are both "at least" say nothing of the true growth.
-inline void weigh_caveats(const Profile& before, const Profile& after, bool strict, Diff& diff) {
+inline void weigh_caveats(const Profile& before, const Profile& after, bool strict,
+                          FigureTable table, Diff& diff) {
   const analysis::CaveatIndex was(before);
   const analysis::CaveatIndex is(after);
   list_caveats(was.all(), is.all(), diff);
@@ -58,8 +63,7 @@ inline void weigh_caveats(const Profile& before, const Profile& after, bool stri
     total.before_certainty = was.total.of(total.figure);
     total.after_certainty = is.total.of(total.figure);
     const Certainty growth = combined(total.after_certainty, reversed(total.before_certainty));
-    total.rests_on_caveat =
-        is_one_of(total.figure, gated_figures) && could_turn(growth, !total.failed);
+    total.rests_on_caveat = is_gated(total.figure, table) && could_turn(growth, !total.failed);
     if (strict && total.rests_on_caveat) diff.passed = false;
   }
 }

@@ -52,12 +52,24 @@ struct LayerColumn {
 };
 
 /// The keys of a row's figures that a caveat can name.
-inline constexpr const char* row_figures =
-    "speed_ms macs flops bytes params weight_bytes output_bytes allocated_bytes";
+inline const std::string row_figures = [] {
+  std::vector<std::string> keys;
+  for (const FigureSpec& figure :
+       figures_led_by("speed_ms macs flops bytes params weight_bytes", all_figures)) {
+    if (figure.of_row && sources_of(figure.key).empty()) keys.emplace_back(figure.key);
+  }
+  return join(keys, " ");
+}();
 
-/// Those of the metrics that were profiled. They refer to the arguments.
-inline std::vector<LayerColumn> layer_columns(const Profile& profile,
-                                              const ReportOptions& options) {
+inline bool has_column(const Profile& profile, const FigureSpec& figure) {
+  return *figure.titles.column != 0 && has_figure(profile, figure) &&
+         profile.has(figure.other_metric.value_or(figure.metric)) &&
+         (!figure.column_if_any || figure.total_in(profile.totals) > 0);
+}
+
+/// Those of the metrics that were profiled. They refer to `profile` and `options`.
+inline std::vector<LayerColumn> layer_columns(const Profile& profile, const ReportOptions& options,
+                                              FigureTable table = all_figures) {
   if (options.estimate) analysis::check_rows(profile, *options.estimate);
   std::vector<LayerColumn> columns;
   const auto add = [&](const char* key, const char* title, std::optional<Unit> unit, auto read) {
@@ -72,28 +84,26 @@ inline std::vector<LayerColumn> layer_columns(const Profile& profile,
   add("output_shapes", "Output", {},
       [](const Layer& layer) { return format_shapes(layer.output_shapes); });
   add("calls", "Calls", Unit::plain, &Layer::calls);
-  if (profile.has(Metric::compute)) {
-    add("macs", "MACs", Unit::count, &Layer::macs);
-    add("flops", "FLOPs", Unit::count, &Layer::flops);
-    add("bytes", "Bytes", Unit::bytes, &Layer::bytes);
-    if (profile.totals.saved_bytes > 0)
-      add("saved_bytes", "Saved bytes", Unit::bytes, &Layer::saved_bytes);
-    add("flops_per_byte", "FLOP/byte", Unit::plain, &Layer::flops_per_byte);
-  }
-  if (profile.has(Metric::size)) add("params", "Parameters", Unit::count, &Layer::params);
-  if (profile.has(Metric::memory)) {
-    add("weight_bytes", "Weight bytes", Unit::bytes, &Layer::weight_bytes);
-    add("output_bytes", "Output bytes", Unit::bytes, &Layer::output_bytes);
-  }
+  const auto add_figures_of = [&](bool times) {
+    for (const FigureSpec& figure :
+         figures_led_by("macs flops bytes saved_bytes flops_per_byte params weight_bytes", table)) {
+      if ((figure.unit == Unit::ms) != times || !has_column(profile, figure)) continue;
+      const auto add_one = [&](auto read) {
+        add(figure.key, figure.titles.column, figure.unit, read);
+      };
+      figure.of_row.visit(add_one);
+      if (figure.ratio != nullptr) add_one(figure.ratio);
+      const FigureShare& share = figure.share;
+      if (*share.column != 0) add(share.key, share.column, Unit::percent, share.member);
+    }
+  };
+  add_figures_of(/*times=*/false);
   if (profile.has(Metric::compute)) {
     columns.push_back({"bound", "Bound", {}, [&](std::size_t row) {
                          return to_string(analysis::bound_at(profile, options.estimate, row));
                        }});
   }
-  if (profile.has(Metric::speed)) {
-    add("speed_ms", "Measured time", Unit::ms, &Layer::speed_ms);
-    add("speed_percent", "Share", Unit::percent, &Layer::speed_percent);
-  }
+  add_figures_of(/*times=*/true);
   const auto add_estimated = [&](const char* key, const char* title, double LayerEstimate::* time) {
     columns.push_back({key, title, Unit::ms, [&options, time](std::size_t row) {
                          return options.estimate->layers[row].*time;
@@ -131,8 +141,8 @@ struct Total {
 };
 
 /// The figures of the whole model.
-inline std::vector<Total> totals_of(const Profile& profile, const ReportOptions& options) {
-  const Totals& totals = profile.totals;
+inline std::vector<Total> totals_of(const Profile& profile, const ReportOptions& options,
+                                    FigureTable table = all_figures) {
   const std::vector<Caveat> caveats = analysis::caveats_of(profile);
   std::vector<Total> all;
   const auto add = [&](const char* key, const char* title, Cell value, Unit unit) {
@@ -143,16 +153,12 @@ inline std::vector<Total> totals_of(const Profile& profile, const ReportOptions&
   if (options.estimate)
     add("estimated_ms", options.estimate->calibrated ? "Estimated latency" : "Estimated, at least",
         options.estimate->latency_ms, Unit::ms);
-  if (profile.has(Metric::size)) add("params", "Parameters", totals.params, Unit::count);
-  if (profile.has(Metric::compute)) {
-    add("macs", "MACs", totals.macs, Unit::count);
-    add("flops", "FLOPs", totals.flops, Unit::count);
-    add("bytes", "Memory traffic", totals.bytes, Unit::bytes);
+  for (const FigureSpec& figure : figures_led_by("params macs flops bytes", table)) {
+    if (*figure.titles.total == 0 || !has_figure(profile, figure)) continue;
+    figure.visit_total([&](auto member) {
+      add(figure.key, figure.titles.total, profile.totals.*member, figure.unit);
+    });
   }
-  if (profile.has(Metric::size) || profile.has(Metric::memory))
-    add("weight_bytes", "Weights", totals.weight_bytes, Unit::bytes);
-  if (profile.has(Metric::memory))
-    add("peak_activation_bytes", "Peak activations", totals.peak_activation_bytes, Unit::bytes);
   return all;
 }
 

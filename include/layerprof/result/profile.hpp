@@ -13,6 +13,7 @@
 #include <layerprof/result/bound.hpp>
 #include <layerprof/result/caveat.hpp>
 #include <layerprof/result/dataflow.hpp>
+#include <layerprof/result/figures.hpp>
 #include <layerprof/result/memory.hpp>
 #include <layerprof/result/metric.hpp>
 #include <layerprof/result/operator_row.hpp>
@@ -20,45 +21,6 @@
 #include <layerprof/support/shape.hpp>
 
 namespace layerprof {
-
-/// The figures that add up from rows to subtotals and totals.
-struct Figures {
-  double speed_ms = 0;
-  std::int64_t output_bytes = 0;
-  std::int64_t allocated_bytes = 0;  ///< Of new tensors: 0 for a view or an in-place operator.
-  std::int64_t params = 0;
-  std::int64_t weight_bytes = 0;  ///< Of parameters and buffers.
-  std::int64_t macs = 0;
-  std::int64_t flops = 0;
-  std::int64_t bytes = 0;        ///< Traffic: inputs, outputs and weights.
-  std::int64_t saved_bytes = 0;  ///< Traffic that fusion took out of `bytes`.
-
-  /// The arithmetic intensity, or 0 where nothing moves.
-  [[nodiscard]] double flops_per_byte() const {
-    return bytes == 0 ? 0 : static_cast<double>(flops) / static_cast<double>(bytes);
-  }
-
-  void add(const Figures& other) {
-    speed_ms += other.speed_ms;
-    output_bytes += other.output_bytes;
-    allocated_bytes += other.allocated_bytes;
-    params += other.params;
-    weight_bytes += other.weight_bytes;
-    macs += other.macs;
-    flops += other.flops;
-    bytes += other.bytes;
-    saved_bytes += other.saved_bytes;
-  }
-};
-
-/// Figures with their shares of the totals, from 0 to 100.
-struct SharedFigures : Figures {
-  double speed_percent = 0;
-  double output_bytes_percent = 0;
-  double params_percent = 0;
-  double macs_percent = 0;
-  double flops_percent = 0;
-};
 
 /// One row: a leaf module ("layer1.0.conv1"), or what a container runs itself ("layer1.0/add").
 struct Layer : SharedFigures {
@@ -76,9 +38,10 @@ struct Layer : SharedFigures {
   Bound bound = Bound::none;         ///< By Profile::bound_limits.
   std::vector<std::string> members;  ///< Of a merged row: the rows that went into it.
   std::vector<std::string> uncounted_ops;
-  std::string provider;      ///< In another engine: what ran it, as "CPUExecutionProvider".
-  std::string compute_unit;  ///< There, and in a job: "CPU", "GPU" or "NPU", or several with +.
-  std::string fused_into;    ///< In another engine: the row that has its time, if it has none.
+  std::string provider;  ///< ONNX Runtime and LiteRT: what ran it, as "CPUExecutionProvider".
+  /// ONNX Runtime, LiteRT and jobs: "CPU", "GPU" or "NPU", or several joined by +.
+  std::string compute_unit;
+  std::string fused_into;  ///< ONNX Runtime and LiteRT: the row that has this one's time.
 };
 
 /// A module that has rows under it. The first is the model, and a parent precedes its children.
@@ -86,12 +49,6 @@ struct Container {
   std::string name{};
   std::string type{};
   std::size_t parent = 0;  ///< The model is its own parent.
-};
-
-struct Totals : Figures {
-  std::int64_t trainable_params = 0;
-  std::int64_t buffers = 0;  ///< Elements.
-  std::int64_t peak_activation_bytes = 0;
 };
 
 /// The passes that the layers' times come from.
@@ -143,4 +100,16 @@ struct Profile {
   }
 };
 
+namespace detail::inline result {
+
+inline bool has_metric_of(const Profile& profile, const FigureSpec& figure) {
+  return profile.has(figure.metric) || (figure.other_metric && profile.has(*figure.other_metric));
+}
+
+inline bool has_figure(const Profile& profile, const FigureSpec& figure) {
+  return has_metric_of(profile, figure) &&
+         (figure.required || figure.total_in(profile.totals) != 0);
+}
+
+}  // namespace detail::inline result
 }  // namespace layerprof

@@ -78,6 +78,10 @@ inline bool is_one_of(std::string_view word, std::string_view words) {
   return false;
 }
 
+inline void add_once(std::vector<std::string>& list, const std::string& text) {
+  if (std::find(list.begin(), list.end(), text) == list.end()) list.push_back(text);
+}
+
 /// Adds to a list such as "CPU+NPU" those of another that it lacks.
 inline void add_to_list(std::string& list, std::string_view others) {
   if (list == others) return;

@@ -167,7 +167,7 @@ inline void protect_constants(ProgramData& program) {
     auto entry = program.constants.extract(slot);
     if (entry.empty()) continue;
     if (entry.mapped().module != none)
-      analysis::add_once(
+      add_once(
           program.notes,
           "The model changes its own state. This copy starts each pass from the recorded state.");
     const graph::Operand source = program.add_constant(std::move(entry.mapped()));

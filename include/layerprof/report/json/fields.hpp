@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <map>
@@ -15,7 +14,7 @@
 #include <vector>
 
 #include <layerprof/report/json/document.hpp>
-#include <layerprof/result/metric.hpp>
+#include <layerprof/result/profile.hpp>
 #include <layerprof/support/choice.hpp>
 
 namespace layerprof::detail::report {
@@ -31,12 +30,10 @@ using Settings = std::map<std::string, std::string>;
 
 /// The figures of a metric that was not profiled are left out, since zero would be a claim.
 struct JsonScope {
-  const std::vector<Metric>* metrics = nullptr;
+  const Profile* profile = nullptr;  ///< The one that the value is a part of.
+  FigureTable figures = all_figures;
 
-  [[nodiscard]] bool has(Metric metric) const {
-    return metrics == nullptr ||
-           std::find(metrics->begin(), metrics->end(), metric) != metrics->end();
-  }
+  [[nodiscard]] bool has(Metric metric) const { return profile == nullptr || profile->has(metric); }
 };
 
 class JsonWriter : public JsonScope {
@@ -78,7 +75,7 @@ class JsonWriter : public JsonScope {
     } else if constexpr (std::is_enum_v<Value>) {
       return choices_of(value).name(value);
     } else {
-      JsonWriter inner{{metrics}};
+      JsonWriter inner{{profile, figures}};
       fields(inner, value);
       return std::move(inner.json);
     }
@@ -148,7 +145,7 @@ class JsonReader : public JsonScope {
       expect(json.is_string(), json, path, "text");
     } else {
       expect(json.is_object(), json, path, "an object");
-      JsonReader inner(json, path + ".", {metrics});
+      JsonReader inner(json, path + ".", {profile, figures});
       fields(inner, value);
     }
     if constexpr (Scalar<Value>) value = json.get<Value>();
@@ -191,17 +188,17 @@ auto& base_of(Derived& value) {
 }
 
 template <class Value>
-Json document_of(const char* kind, const Value& value) {
-  JsonWriter writer{{}, json_header(kind)};
+Json document_of(const char* kind, const Value& value, FigureTable figures = all_figures) {
+  JsonWriter writer{{.figures = figures}, json_header(kind)};
   fields(writer, value);
   return std::move(writer.json);
 }
 
 template <class Value>
-Value read_document(const Json& json, std::string_view kinds) {
+Value read_document(const Json& json, std::string_view kinds, FigureTable figures = all_figures) {
   check_header(json, kinds);
   Value value;
-  JsonReader reader(json);
+  JsonReader reader(json, "", {.figures = figures});
   fields(reader, value);
   return value;
 }

@@ -11,28 +11,34 @@
 
 namespace layerprof::detail::report {
 
-/// Those that rows, totals and operations all have.
-void work_fields(auto& io, auto& figures) {
-  if (io.has(Metric::speed)) io("speed_ms", figures.speed_ms);
-  if (io.has(Metric::memory)) {
-    io("output_bytes", figures.output_bytes);
-    io("allocated_bytes", figures.allocated_bytes);
-  }
-  if (io.has(Metric::compute)) {
-    io("macs", figures.macs);
-    io("flops", figures.flops);
-    io("bytes", figures.bytes);
+/// A figure's value or its share. One that is not `required` may be missing from a file.
+void figure_field(auto& io, const FigureSpec& figure, const char* key, auto& value) {
+  if (!has_metric_of(*io.profile, figure)) return;
+  if (figure.required) {
+    io(key, value);
+  } else if (io.reads || has_figure(*io.profile, figure)) {
+    io.if_present(key, value);
   }
 }
 
-void fields(auto& io, Is<Figures> auto& figures) {
-  work_fields(io, figures);
-  if (io.has(Metric::compute)) {
-    io("saved_bytes", figures.saved_bytes);
-    io.derived("flops_per_byte", figures.flops_per_byte());
+/// The figures that `owner` has members for: `which` is `&FigureSpec::of_row` or the like.
+void figure_fields(auto& io, auto& owner, auto which) {
+  for (const FigureSpec& figure : io.figures) {
+    (figure.*which).visit([&](auto member) {
+      figure_field(io, figure, figure.key, owner.*member);
+    });
+    if constexpr (std::is_same_v<decltype(which), decltype(&FigureSpec::of_row)>) {
+      if (figure.ratio != nullptr && has_figure(*io.profile, figure))
+        io.derived(figure.key, (owner.*figure.ratio)());
+    }
   }
-  if (io.has(Metric::size)) io("params", figures.params);
-  if (io.has(Metric::size) || io.has(Metric::memory)) io("weight_bytes", figures.weight_bytes);
+}
+
+void share_fields(auto& io, auto& layer, Metric metric) {
+  for (const FigureSpec& figure : io.figures) {
+    if (figure.metric == metric && figure.share.member != nullptr)
+      figure_field(io, figure, figure.share.key, layer.*figure.share.member);
+  }
 }
 
 void fields(auto& io, Is<Layer> auto& layer) {
@@ -47,33 +53,28 @@ void fields(auto& io, Is<Layer> auto& layer) {
   io.if_set("provider", layer.provider);
   io.if_set("compute_unit", layer.compute_unit);
   io.if_set("fused_into", layer.fused_into);
-  fields(io, base_of<Figures>(layer));
+  figure_fields(io, layer, &FigureSpec::of_row);
+  share_fields(io, layer, Metric::speed);
   if (io.has(Metric::speed)) {
-    io("speed_percent", layer.speed_percent);
     io("speed_p25_ms", layer.speed_p25_ms);
     io("speed_p75_ms", layer.speed_p75_ms);
   }
+  share_fields(io, layer, Metric::memory);
   if (io.has(Metric::memory)) {
-    io("output_bytes_percent", layer.output_bytes_percent);
     io("live_bytes", layer.live_bytes);
     io("allocator_bytes", layer.allocator_bytes);
   }
-  if (io.has(Metric::size)) io("params_percent", layer.params_percent);
+  share_fields(io, layer, Metric::size);
+  share_fields(io, layer, Metric::compute);
   if (io.has(Metric::compute)) {
-    io("macs_percent", layer.macs_percent);
-    io("flops_percent", layer.flops_percent);
     io("bound", layer.bound);
     io("uncounted_ops", layer.uncounted_ops);
   }
 }
 
 void fields(auto& io, Is<Totals> auto& totals) {
-  fields(io, base_of<Figures>(totals));
-  if (io.has(Metric::memory)) io("peak_activation_bytes", totals.peak_activation_bytes);
-  if (io.has(Metric::size)) {
-    io("trainable_params", totals.trainable_params);
-    io("buffers", totals.buffers);
-  }
+  figure_fields(io, totals, &FigureSpec::of_row);
+  figure_fields(io, totals, &FigureSpec::of_model);
 }
 
 void fields(auto& io, Is<Container> auto& container) {
@@ -164,7 +165,7 @@ void fields(auto& io, Is<Operation> auto& operation) {
   io.if_set("view", operation.view);
   io.if_set("fused", operation.fused);
   if (io.reads || operation.repeats != 1) io.if_set("repeats", operation.repeats);
-  work_fields(io, operation);
+  figure_fields(io, operation, &FigureSpec::of_operation);
   io.if_set("attributes", operation.attributes);
 }
 
@@ -178,7 +179,7 @@ void fields(auto& io, Is<Dataflow> auto& flow) {
 void fields(auto& io, Is<Profile> auto& profile) {
   io("model", profile.model);
   io("metrics", profile.metrics);
-  io.metrics = &profile.metrics;
+  io.profile = &profile;
   io("input_shapes", profile.input_shapes);
   io("context", profile.context);
   io("mode", profile.mode);
