@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <layerprof/result/trace.hpp>
-#include <layerprof/runtime/litert/operators.hpp>
+#include <layerprof/runtime/litert/schema.hpp>
 #include <layerprof/support/error.hpp>
 
 namespace layerprof::detail::litert {
