@@ -62,10 +62,24 @@ macro(layerprof_add_compiled)
   endif()
 endmacro()
 
+function(layerprof_check_flatbuffers result folder)
+  file(STRINGS ${folder}/flatbuffers/base.h line REGEX "define FLATBUFFERS_VERSION_MAJOR")
+  string(REGEX MATCH "[0-9]+" major "${line}")
+  if(NOT major GREATER_EQUAL 23)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
 macro(layerprof_add_json)
   layerprof_add_component(core)
   layerprof_find(nlohmann_json::nlohmann_json nlohmann_json 3.11)
   layerprof_define(json layerprof::core nlohmann_json::nlohmann_json)
+  # Optional: load_model.hpp reads .tflite files where it finds these headers. There is no library
+  # to link.
+  find_path(LAYERPROF_FLATBUFFERS_HEADERS flatbuffers/base.h VALIDATOR layerprof_check_flatbuffers)
+  if(TARGET layerprof::json AND LAYERPROF_FLATBUFFERS_HEADERS)
+    target_include_directories(layerprof::json SYSTEM INTERFACE ${LAYERPROF_FLATBUFFERS_HEADERS})
+  endif()
 endmacro()
 
 macro(layerprof_add_xlsx)

@@ -22,3 +22,10 @@ target_compile_options(app PRIVATE -Wall -Wextra -Werror)
 foreach(component IN LISTS COMPONENTS)
   target_link_libraries(app PRIVATE layerprof::${component})
 endforeach()
+
+# HEADERS_FIRST is a folder whose headers hide the installed ones.
+if(HEADERS_FIRST)
+  add_executable(open_model open_model.cpp)
+  target_link_libraries(open_model PRIVATE layerprof::layerprof layerprof::json)
+  target_include_directories(open_model BEFORE PRIVATE ${HEADERS_FIRST})
+endif()

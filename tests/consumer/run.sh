@@ -11,7 +11,8 @@ trap 'rm -rf -- "$work"' EXIT
 cpack --config "$root/build/CPackConfig.cmake" -B "$work" >/dev/null
 mkdir -- "$work/installed here" "$work/project"
 tar -xzf "$work"/layerprof-*.tar.gz --strip-components=1 -C "$work/installed here"
-cp -- "$root/tests/consumer/CMakeLists.txt" "$root/examples/quick_start.cpp" "$work/project"
+cp -- "$root"/tests/consumer/{CMakeLists.txt,open_model.cpp} "$root/examples/quick_start.cpp" \
+  "$work/project"
 
 echo "The installed command runs a job"
 env -i LAYERPROF_HOME="$work/store" "$work/installed here/bin/layerprof" job submit zoo:mlp \
@@ -33,6 +34,14 @@ echo "With the core compiled once"
 configure compiled -DWAY=package -DCOMPONENTS=compiled >/dev/null
 cmake --build "$work/compiled"
 "$work/compiled/app" | grep "Compute: 483,328 MACs"
+
+echo "Without FlatBuffers, only a .tflite file is refused"
+mkdir -p -- "$work/empty/flatbuffers"
+touch -- "$work"/empty/flatbuffers/{base,flatbuffers}.h
+configure bare -DWAY=package -DCOMPONENTS=json "-DHEADERS_FIRST=$work/empty" >/dev/null
+cmake --build "$work/bare" --target open_model
+"$work/bare/open_model" "$root/tests/fixtures/resnet18_hollow.pt" | grep "^Loaded"
+"$work/bare/open_model" "$root/tests/fixtures/cnn.tflite" | grep "built without FlatBuffers"
 
 hidden=()
 for package in nlohmann_json libzip ONNX onnxruntime SQLite3 OpenSSL Catch2 CLI11; do

@@ -1,38 +1,24 @@
 #pragma once
 
-// LiteRT's C interface, from the makers' wheel at run time. The wheel has no headers, and the
-// interface has changed between releases, so only those that were tried are taken.
+// Finds LiteRT in its makers' Python wheel, and loads it at run time. Its C API has changed between
+// releases, so only those releases are accepted that c_api.hpp was checked against.
 
 #include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <string>
 
+#include <layerprof/runtime/litert/c_api.hpp>
 #include <layerprof/support/environment.hpp>
-#include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::litert {
 
 inline constexpr const char* tried_releases = "2.2";
 
-struct Layout {
-  std::uint32_t rank = 0;  ///< In its low 7 bits.
-  std::array<std::int32_t, 8> sizes{};
-  std::array<std::uint32_t, 8> strides{};
-};
-
-struct TensorType {
-  std::int32_t element = 0;
-  Layout layout{};
-};
-
-/// The package's folder. Throws InputError.
+/// The wheel's ai_edge_litert folder. Throws InputError.
 inline std::filesystem::path find_package() {
   const std::string named = variable("LAYERPROF_LITERT");
   std::filesystem::path folder = named.empty() ? fetched_runtimes() / "litert" / "ai_edge_litert"
@@ -56,62 +42,31 @@ inline std::filesystem::path find_package() {
   return folder;
 }
 
-/// It is never unloaded, since a model may outlive any other static object.
-class Library {
+/// LiteRT's functions, and an environment that uses only the CPU and logs nothing.
+class Library : public c_api::Functions {
  public:
-  using Handle = std::shared_ptr<void>;
-
-  /// Throws InputError.
+  /// The library is never unloaded, since a model may outlive any static object. Throws InputError.
   static const Library& get() {
     static const auto* const instance = new Library();
     return *instance;
   }
 
-  [[nodiscard]] void* environment() const { return environment_; }
-
-  /// Calls "LiteRt" + `name`, whose parameters must have the very types of the arguments.
-  template <class Result = int, class... Arguments>
-  Result invoke(const std::string& name, Arguments... arguments) const {
-    void* function = dlsym(library_, ("LiteRt" + name).c_str());
-    if (function == nullptr) throw InputError("this LiteRT has no function LiteRt" + name + ".");
-    return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
-  }
-
-  template <class... Arguments>
-  void call(const std::string& name, Arguments... arguments) const {
-    const int status = invoke(name, arguments...);
-    if (status != 0)
-      throw InputError(fmt::format("LiteRT failed in {}, with status {}.", name, status));
-  }
-
-  /// What a function returns through its last parameter.
-  template <class Value = void*, class... Arguments>
-  [[nodiscard]] Value ask(const std::string& name, Arguments... arguments) const {
-    Value value{};
-    call(name, arguments..., &value);
-    return value;
-  }
-
-  [[nodiscard]] Handle own(const char* kind, void* object) const {
-    return {object,
-            [this, kind](void* each) { invoke<void>(std::string("Destroy") + kind, each); }};
-  }
+  c_api::Environment* environment = nullptr;
 
  private:
-  Library() : library_(dlopen((find_package() / "libLiteRt.so").c_str(), RTLD_NOW | RTLD_LOCAL)) {
-    if (library_ == nullptr) throw InputError(fmt::format("cannot load LiteRT: {}", dlerror()));
-    struct Option {
-      std::int64_t tag;
-      std::int64_t type;
-      std::int64_t value;
-    };
-    constexpr std::int64_t integer = 2;
-    const std::array<Option, 2> only_the_cpu_and_no_log{{{24, integer, 1}, {25, integer, 4}}};
-    environment_ = ask("CreateEnvironment", 2, only_the_cpu_and_no_log.data());
+  Library() : Functions{open()} {
+    using enum c_api::EnvOptionTag;
+    const auto options = std::to_array<c_api::EnvOption>(
+        {{auto_register_accelerators, {.value = c_api::cpu_accelerator}},
+         {min_logger_severity, {.value = c_api::silent_severity}}});
+    environment = create_environment.ask(static_cast<int>(options.size()), options.data());
   }
 
-  void* library_;
-  void* environment_ = nullptr;
+  static void* open() {
+    void* opened = dlopen((find_package() / "libLiteRt.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (opened == nullptr) throw InputError(fmt::format("cannot load LiteRT: {}", dlerror()));
+    return opened;
+  }
 };
 
 }  // namespace layerprof::detail::litert

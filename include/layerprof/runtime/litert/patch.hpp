@@ -15,18 +15,18 @@
 
 namespace layerprof::detail::litert {
 
-/// Where the tables end, and the buffers that go by an offset begin.
+/// Where the tables end: at the first buffer that is stored after them, or with the file.
 inline std::size_t end_of_tables(std::string_view bytes) {
   std::size_t end = bytes.size();
-  for (const Table& buffer : Table::root_of(bytes).tables(4)) {
-    if (const auto offset = buffer.number<std::uint64_t>(1); offset > 1)
+  for (const Table& buffer : Table::root_of(bytes).tables(schema::Model::buffers)) {
+    if (const auto offset = offset_after_tables(buffer); offset != 0)
       end = std::min<std::size_t>(end, offset);
   }
   return end;
 }
 
-/// Offsets in tables only point forward and not far, so what is new goes right after the tables,
-/// and any buffers there move back.
+/// Edits a copy of the file. An offset in a table points only forward, and at most 2 GiB, so new
+/// data goes right after the tables, and the buffers that were there move toward the end.
 class Patch {
  public:
   explicit Patch(std::string_view bytes)
@@ -45,11 +45,11 @@ class Patch {
   }
 
   std::string finish() {
-    const std::size_t shift = (tables_.size() - end_ + 63) / 64 * 64;  // It keeps their alignment.
+    const std::size_t shift = (tables_.size() - end_ + 63) / 64 * 64;  // Keeps buffers aligned.
     tables_.resize(end_ + shift);
-    for (const Table& buffer : Table::root_of(original_).tables(4)) {
-      if (const auto offset = buffer.number<std::uint64_t>(1); offset > 1)
-        store(buffer.place_of(1), offset + shift);
+    for (const Table& buffer : Table::root_of(original_).tables(schema::Model::buffers)) {
+      if (const auto offset = offset_after_tables(buffer); offset != 0)
+        store(buffer.place_of(schema::Buffer::offset), offset + shift);
     }
     return std::move(tables_.append(original_.substr(end_)));
   }
@@ -57,7 +57,8 @@ class Patch {
  private:
   template <class Number>
   void store(std::size_t place, Number value) {
-    if (place == 0 || place + sizeof value > tables_.size()) fail_damaged();
+    check_intact(place != 0 && place + sizeof value <= tables_.size(),
+                 "a field is missing, or lies among the buffers");
     std::memcpy(&tables_[place], &value, sizeof value);
   }
 
@@ -78,8 +79,7 @@ inline std::vector<Index> inner_tensors(const Graph& graph) {
   return inner;
 }
 
-/// The graph as `with_only` presents it, less the outputs whose size a kernel may choose as it
-/// runs.
+/// A graph for `with_only`, without the outputs whose size a kernel may choose as it runs.
 inline Graph without_loose_outputs(Graph graph) {
   graph.signature = 0;
   for (const FileOp& op : graph.ops) {
@@ -92,29 +92,32 @@ inline Graph without_loose_outputs(Graph graph) {
   return graph;
 }
 
-/// The file with no signatures, and in the first place this subgraph with these inputs and outputs.
+/// A copy of the file that runs only `graph`: that is its first subgraph, with the inputs and
+/// outputs that `graph` lists, and there are no signatures.
 inline std::string with_only(std::string_view bytes, const Graph& graph) {
+  using enum schema::Model;
   const Table model = Table::root_of(bytes);
-  const Table subgraph = model.tables(2).at(graph.subgraph);
+  const Table subgraph = model.tables(subgraphs).at(graph.subgraph);
   Patch patch(bytes);
-  patch.point(model.offset_of(model.bytes(2, 4)), subgraph.start());
-  for (const std::size_t side : {0, 1}) {
+  patch.point(model.place_of(model.bytes(subgraphs).data()), subgraph.place());
+  for (const auto side : {schema::SubGraph::inputs, schema::SubGraph::outputs}) {
     std::vector<std::uint32_t> listed;
-    for (const Terminal& terminal : side == 0 ? graph.inputs : graph.outputs)
+    for (const Terminal& terminal : side == schema::SubGraph::inputs ? graph.inputs : graph.outputs)
       listed.push_back(static_cast<std::uint32_t>(terminal.tensor));
-    patch.replace(subgraph.place_of(1 + side), listed.size(),
+    patch.replace(subgraph.place_of(side), listed.size(),
                   {reinterpret_cast<const char*>(listed.data()), 4 * listed.size()});
   }
-  if (model.place_of(7) != 0) patch.replace(model.place_of(7), 0, {});
+  if (model.has(signature_defs)) patch.replace(model.place_of(signature_defs), 0, {});
   return patch.finish();
 }
 
-/// The file with these names for its files of weights.
+/// A copy of the file with other names for its files of weights. An empty name changes nothing.
 inline std::string with_data_files(std::string_view bytes, const std::vector<std::string>& names) {
-  const std::vector<Table> groups = Table::root_of(bytes).tables(8);
+  const auto groups = Table::root_of(bytes).tables(schema::Model::external_buffer_groups);
   Patch patch(bytes);
   for (std::size_t at = 0; at < names.size(); ++at) {
-    if (!names[at].empty()) patch.replace(groups.at(at).place_of(0), names[at].size(), names[at]);
+    const std::size_t name = groups.at(at).place_of(schema::ExternalBufferGroup::name);
+    if (!names[at].empty()) patch.replace(name, names[at].size(), names[at]);
   }
   return patch.finish();
 }

@@ -4,9 +4,9 @@
 //
 //     begin 0, WHILE, begin 1, LESS, end 1, begin 2, ADD, end 2, begin 1, LESS, end 1, end 0
 //
-// The rounds of a loop are added up as they are read.
+// "begin 1" and "end 1" are events with the tag "Invoke", around a call of subgraph 1. The rounds
+// of a loop are added up as they are read.
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -15,59 +15,45 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/runtime/litert/c_api.hpp>
 #include <layerprof/runtime/litert/graph.hpp>
 
 namespace layerprof::detail::litert {
 
-struct RawEvent {
-  static constexpr std::int32_t of_graph = 1;
-  static constexpr std::int32_t of_operator = 2;
-  static constexpr std::int32_t within_delegate = 8;
-  static constexpr std::int32_t after_graph = 32;
-
-  const char* tag;
-  std::int32_t kind;
-  std::uint64_t start_us;
-  std::uint64_t elapsed_us;
-  std::array<std::size_t, 6> memory;
-  std::uint64_t node;
-  std::uint64_t subgraph;
-  std::int32_t source;
-};
-
 struct Event {
   std::string tag{};
   bool delegated = false;
-  Index place = 0;  ///< In the file, unless it is delegated or out of a composite.
+  Index place = 0;  ///< Its operator's position in the file, unless delegated or inlined.
   double ms = 0;
 };
 
-/// The way from the model's own graph to a call of a subgraph: for each step the place of the
-/// operator, or none within a composite, and the subgraph.
+/// The calls that lead from the main graph to a subgraph. Each is the position of the calling
+/// operator (none within a composite) and the subgraph that it calls.
 using Route = std::vector<std::pair<Index, Index>>;
 
 struct RunLog {
   struct Scope {
     std::int64_t rounds = 0;
-    std::vector<Event> events{};  ///< Those of one round, with the times of all.
+    std::vector<Event> events{};  ///< One round's events, with times summed over all rounds.
   };
 
   std::map<Route, Scope> scopes{};
-  bool complete = false;  ///< The profiler has room for only so many events.
+  bool complete = false;  ///< False if the profiler's buffer filled before the pass ended.
 };
 
 class LogReader {
  public:
-  static RunLog read(const FileModel& model, const std::vector<RawEvent>& events) {
+  static RunLog read(const FileModel& model, const std::vector<c_api::ProfiledEvent>& events) {
+    using enum c_api::EventType;
     LogReader reader(model);
-    for (const RawEvent& event : events) {
-      if (event.kind == RawEvent::of_graph && std::string_view(event.tag) == "Invoke") {
+    for (const c_api::ProfiledEvent& event : events) {
+      if (event.type == general && std::string_view(event.tag) == "Invoke") {
         reader.begin(event.subgraph);
       } else if (reader.open_.empty()) {
         continue;
-      } else if (event.kind == RawEvent::after_graph && std::string_view(event.tag) == "Invoke") {
+      } else if (event.type == telemetry && std::string_view(event.tag) == "Invoke") {
         reader.end();
-      } else if (event.kind == RawEvent::of_operator || event.kind == RawEvent::within_delegate) {
+      } else if (event.type == operator_invoke || event.type == delegate_profiled_operator_invoke) {
         reader.add(event);
       }
     }
@@ -75,10 +61,11 @@ class LogReader {
   }
 
  private:
+  /// A call of a subgraph that has begun and not ended.
   struct Open {
     Route route{};
-    RunLog::Scope* scope = nullptr;  ///< Null for what runs only in the first pass.
-    std::size_t places = 0;          ///< The operators that it has in the file.
+    RunLog::Scope* scope = nullptr;  ///< Null under CALL_ONCE, which only the first pass runs.
+    std::size_t places = 0;          ///< How many operators the subgraph has in the file.
     std::size_t next = 0;
     Event last{};  ///< Its latest operator, which calls any subgraph that begins.
     bool composite = false;
@@ -113,15 +100,15 @@ class LogReader {
     log_.complete = open_.empty();
   }
 
-  void add(const RawEvent& raw) {
+  void add(const c_api::ProfiledEvent& raw) {
     Open& open = open_.back();
-    const bool delegated = raw.kind == RawEvent::within_delegate;
+    const bool delegated = raw.type == c_api::EventType::delegate_profiled_operator_invoke;
     Event event{raw.tag, delegated, raw.node < open.places ? raw.node : none,
                 static_cast<double>(raw.elapsed_us) / 1000};
     if (!delegated) open.last = event;
     if (open.scope == nullptr || is_composite(event.tag)) return;
-    // Beyond its subgraphs' time, theirs is mostly the profiler's, which reads the heap's size for
-    // each call.
+    // The time of a loop or a branch is that of its subgraphs, which have their own events, and
+    // the profiler's overhead: it reads the heap's size at each call.
     if (is_loop(event.tag) || is_branch(event.tag) || event.tag == "CALL_ONCE") event.ms = 0;
     if (std::vector<Event>& events = open.scope->events; open.next < events.size()) {
       events[open.next].ms += event.ms;

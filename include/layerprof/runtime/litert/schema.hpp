@@ -1,6 +1,7 @@
 #pragma once
 
-// The numbers by which a .tflite file names its operators, their options and its dtypes.
+// What layerprof needs of TFLite's schema (schema.fbs in LiteRT's source): the numbers of fields,
+// operators and dtypes.
 
 #include <array>
 #include <cstddef>
@@ -12,6 +13,57 @@
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::litert {
+
+// The fields that are read of each table. A field's number is its position in the table's
+// declaration, where a union takes two: the type of its member, and then the member.
+namespace schema {
+
+enum class Model {
+  operator_codes = 1,
+  subgraphs = 2,
+  buffers = 4,
+  signature_defs = 7,
+  external_buffer_groups = 8,
+  external_buffers = 9,
+};
+enum class SubGraph { tensors, inputs, outputs, operators, name };
+enum class Operator {
+  opcode_index = 0,
+  inputs = 1,
+  outputs = 2,
+  builtin_options = 4,
+  builtin_options_2 = 12,  ///< Those of the StableHLO operators.
+};
+enum class OperatorCode { deprecated_builtin_code = 0, custom_code = 1, builtin_code = 3 };
+enum class VarHandleOptions { container, shared_name };
+enum class Tensor {
+  shape = 0,
+  type = 1,
+  buffer = 2,
+  name = 3,
+  quantization = 4,
+  sparsity = 6,
+  shape_signature = 7,
+  has_rank = 8,
+  external_buffer = 10,
+};
+enum class Buffer { data, offset, size };
+enum class ExternalBuffer { id, group, offset, length };
+enum class ExternalBufferGroup { name };
+enum class SignatureDef { inputs = 0, outputs = 1, signature_key = 2, subgraph_index = 4 };
+enum class TensorMap { name, tensor_index };
+enum class QuantizationParameters { details_type = 4, details = 5 };
+enum class BlockwiseQuantization { scales, zero_points };
+enum class SparsityParameters { dim_metadata = 2 };
+enum class DimensionMetadata { segments_type = 2, segments = 3, indices_type = 4, indices = 5 };
+enum class SparseIndexVector { values };
+/// Each operator has a table of its own for its options. `option_fields` names their fields.
+enum class Options {};
+
+/// The `details_type` of a BlockwiseQuantization.
+inline constexpr int blockwise = 2;
+
+}  // namespace schema
 
 inline std::string operator_name(std::int64_t code) {
   static const std::vector<std::string> names = split(
@@ -53,11 +105,12 @@ inline std::string operator_name(std::int64_t code) {
 
 enum class Encoding : std::uint8_t { byte, int32, int64, int32_list, int64_list };
 
-/// An option that a formula reads; or, called "subgraph", one that names what an operator runs.
+/// An option of some operators, which their cost formula reads by `name`. An option called
+/// "subgraph" is for the tracer instead: it is the index of a subgraph that the operator runs.
 struct OptionField {
   std::string_view operators;
   const char* name;
-  std::size_t field;
+  int number;
   Encoding encoding = Encoding::byte;
 };
 
@@ -82,11 +135,11 @@ inline constexpr auto option_fields = std::to_array<OptionField>({
     {"STABLEHLO_CASE", "subgraph", 0, Encoding::int32_list},
 });
 
-/// Its subgraphs are the condition and the body.
+/// A loop has two subgraphs: the condition, and then the body.
 inline bool is_loop(const std::string& type) { return is_one_of(type, "WHILE STABLEHLO_WHILE"); }
-/// Its first input picks one of its subgraphs, which takes the rest.
+/// A branch's first input picks one of its subgraphs, which gets the other inputs.
 inline bool is_branch(const std::string& type) { return is_one_of(type, "IF STABLEHLO_CASE"); }
-/// It stands for its subgraph, which LiteRT puts in its place.
+/// A composite only calls one subgraph, whose operators LiteRT inlines.
 inline bool is_composite(const std::string& type) {
   return is_one_of(type, "STABLEHLO_COMPOSITE CALL");
 }

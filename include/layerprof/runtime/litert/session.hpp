@@ -23,30 +23,28 @@ namespace layerprof::detail::litert {
 struct SessionSettings {
   int threads = 1;
   bool profiled = false;
-  bool only_shapes = false;  ///< No delegate hides tensors.
+  bool only_shapes = false;  ///< Runs without XNNPACK, which hides the tensors that it fuses.
 };
 
 class Session {
  public:
-  /// `bytes` must outlive it. Inputs beyond those that have a shape get no buffer.
+  /// `bytes` must outlive the session. If the graph has more inputs than `input_shapes`, the rest
+  /// get no buffer, and serve only to ask for their shapes.
   Session(std::string_view bytes, const Graph& graph, const std::vector<Shape>& input_shapes,
           const SessionSettings& settings)
       : signature_(graph.signature),
         open_(!states_shapes(graph, input_shapes) || settings.only_shapes),
         cpu_options_(fmt::format("num_threads = {}\n{}", settings.threads,
                                  settings.only_shapes ? "kernel_mode = \"builtin\"\n" : "")),
-        runtime_options_(
-            fmt::format("error_reporter_mode = 2\nenable_profiling = {}\n", settings.profiled)),
-        model_(api_.own("Model", api_.ask("CreateModelFromBuffer", api_.environment(), bytes.data(),
-                                          bytes.size()))),
-        options_(api_.own("Options", api_.ask("CreateOptions"))) {
+        runtime_options_(fmt::format("error_reporter_mode = {}\nenable_profiling = {}\n",
+                                     c_api::buffer_error_reporter, settings.profiled)),
+        model_(api_.create_model.ask(api_.environment, bytes.data(), bytes.size()),
+               api_.destroy_model) {
     compile();
-    bool (*const is_endless)(void*) = [](void* session) {
+    api_.set_cancellation_function.call(compiled_.get(), this, [](void* session) {
       auto* own = static_cast<Session*>(session);
       return ++own->operators_run_ > own->operators_allowed_;
-    };
-    api_.call("SetCompiledModelCancellationFunction", compiled_.get(), static_cast<void*>(this),
-              is_endless);
+    });
     for (std::size_t at = 0; at < input_shapes.size(); ++at) {
       if (input_shapes[at] == graph.tensors[graph.inputs[at].tensor].shape) continue;
       if (numel(input_shapes[at]) == 0) {
@@ -55,15 +53,22 @@ class Session {
                         format_shape(input_shapes[at])));
       }
       const std::vector<int> sizes(input_shapes[at].begin(), input_shapes[at].end());
-      checked("CompiledModelResizeInputTensor", signature_, at, sizes.data(), sizes.size());
+      checked(api_.resize_input, signature_, at, sizes.data(), sizes.size());
     }
-    void* signature = api_.ask("GetModelSignature", model_.get(), signature_);
-    output_shapes_.resize(api_.ask<std::size_t>("GetNumSignatureOutputs", signature));
+    c_api::Signature* signature = api_.get_signature.ask(model_.get(), signature_);
+    output_shapes_.resize(api_.get_num_outputs.ask(signature));
     update_output_shapes(true);
-    inputs_ = make_buffers("Input", signature, input_shapes);
     inputs_.resize(graph.inputs.size());
-    outputs_ = make_buffers("Output", signature, output_shapes_);
-    if (settings.profiled) profiler_ = api_.ask("CompiledModelGetProfiler", compiled_.get());
+    for (std::size_t at = 0; at < input_shapes.size(); ++at) {
+      const auto type = type_of(api_.get_input_tensor.ask(signature, at), input_shapes[at]);
+      inputs_[at] = make_buffer(type, api_.get_input_requirements, at);
+    }
+    for (std::size_t at = 0; at < output_shapes_.size(); ++at) {
+      const auto type = type_of(api_.get_output_tensor.ask(signature, at), output_shapes_[at]);
+      outputs_.push_back(open_ ? reserve_buffer(type)
+                               : make_buffer(type, api_.get_output_requirements, at));
+    }
+    if (settings.profiled) profiler_ = api_.get_profiler.ask(compiled_.get());
   }
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -71,140 +76,143 @@ class Session {
   [[nodiscard]] const std::vector<Shape>& output_shapes() const { return output_shapes_; }
 
   void write_input(std::size_t place, const void* data, std::size_t size) const {
-    with_memory(inputs_.at(place), size, 1, [&](void* own) { std::memcpy(own, data, size); });
+    with_memory(inputs_.at(place), size, LockMode::write,
+                [&](void* own) { std::memcpy(own, data, size); });
   }
 
   void read_output(std::size_t place, void* data, std::size_t size) const {
-    with_memory(outputs_.at(place), size, 0, [&](void* own) { std::memcpy(data, own, size); });
+    with_memory(outputs_.at(place), size, LockMode::read,
+                [&](void* own) { std::memcpy(data, own, size); });
   }
 
   void zero_input(std::size_t place, std::size_t size) const {
-    with_memory(inputs_.at(place), size, 1, [&](void* own) { std::memset(own, 0, size); });
+    with_memory(inputs_.at(place), size, LockMode::write,
+                [&](void* own) { std::memset(own, 0, size); });
   }
 
   /// Whether a run gets as far as its first operator.
   bool can_start() {
     operators_run_ = operators_allowed_;
-    api_.invoke("RunCompiledModel", compiled_.get(), signature_, inputs_.size(), inputs_.data(),
-                outputs_.size(), outputs_.data());
-    api_.invoke("CompiledModelClearErrors", compiled_.get());
+    api_.run(compiled_.get(), signature_, inputs_.size(), inputs_.data(), outputs_.size(),
+             outputs_.data());
+    api_.clear_errors(compiled_.get());
     return std::exchange(operators_run_, 0) > operators_allowed_;
   }
 
   void run() {
     operators_run_ = 0;
     if (profiler_ != nullptr) {
-      api_.call("ResetProfiler", profiler_);
-      api_.call("StartProfiler", profiler_);
+      api_.reset_profiler.call(profiler_);
+      api_.start_profiler.call(profiler_);
     }
-    checked("RunCompiledModel", signature_, inputs_.size(), inputs_.data(), outputs_.size(),
-            outputs_.data());
+    checked(api_.run, signature_, inputs_.size(), inputs_.data(), outputs_.size(), outputs_.data());
     if (open_) update_output_shapes(false);
   }
 
   [[nodiscard]] Shape input_shape(std::size_t place) const {
-    Layout layout;
-    checked("GetCompiledModelInputTensorLayout", signature_, place, &layout);
+    c_api::Layout layout;
+    checked(api_.get_input_layout, signature_, place, &layout);
     return shape_of(layout);
   }
 
-  /// Of the last run of a session that is profiled.
+  /// The profiler's record of the last run. It needs `SessionSettings::profiled`.
   [[nodiscard]] RunLog log(const FileModel& model) const {
-    std::vector<RawEvent> raw(api_.ask<int>("GetNumProfilerEvents", profiler_));
-    if (!raw.empty())
-      api_.call("GetProfilerEvents", profiler_, static_cast<int>(raw.size()), raw.data());
-    return LogReader::read(model, raw);
+    const int count = api_.get_num_events.ask(profiler_);
+    std::vector<c_api::ProfiledEvent> events(count);
+    if (count > 0) api_.get_events.call(profiler_, count, events.data());
+    return LogReader::read(model, events);
   }
 
  private:
+  using LockMode = c_api::LockMode;
+  using Buffer = c_api::TensorBuffer;
+
   void compile() {
-    constexpr int cpu = 1;
-    api_.call("SetOptionsHardwareAccelerators", options_.get(), cpu);
-    void (*const keep)(void*) = [](void* /*text*/) {};
+    api_.set_accelerators.call(options_.get(), c_api::cpu_accelerator);
+    const auto keep = [](void* /*text*/) {};
     for (const auto& [name, text] : {std::pair{"xnnpack", cpu_options_.data()},
                                      {"runtime_options_string", runtime_options_.data()}})
-      api_.call("AddOpaqueOptions", options_.get(),
-                api_.ask("CreateOpaqueOptions", name, text, keep));
-    void* compiled = nullptr;
-    if (api_.invoke("CreateCompiledModel", api_.environment(), model_.get(), options_.get(),
-                    &compiled) != 0) {
+      api_.add_opaque_options.call(options_.get(),
+                                   api_.create_opaque_options.ask(name, text, keep));
+    c_api::CompiledModel* compiled = nullptr;
+    if (api_.compile(api_.environment, model_.get(), options_.get(), &compiled) !=
+        c_api::Status::ok) {
       throw InputError(
           "LiteRT cannot prepare the model. It has none of TensorFlow's own (Flex) operators, and "
           "no custom ones.");
     }
-    compiled_ = api_.own("CompiledModel", compiled);
+    compiled_.reset(compiled);
   }
 
-  /// Calls a function of the compiled model, and gives LiteRT's own words if it fails.
-  template <class... Arguments>
-  void checked(const char* name, Arguments... arguments) const {
-    const int status = api_.invoke(name, compiled_.get(), arguments...);
-    if (status == 0) return;
+  /// Calls a function of the compiled model, and gives LiteRT's own message if it fails.
+  template <class Function, class... Arguments>
+  void checked(const Function& function, Arguments... arguments) const {
+    const c_api::Status status = function(compiled_.get(), arguments...);
+    if (status == c_api::Status::ok) return;
     if (operators_run_ > operators_allowed_) refuse_endless_pass();
     char* text = nullptr;
-    api_.invoke("CompiledModelGetErrorMessages", compiled_.get(), &text);
+    api_.get_error_messages(compiled_.get(), &text);
     const std::unique_ptr<char, void (*)(void*)> owner(text, std::free);
-    api_.invoke("CompiledModelClearErrors", compiled_.get());
+    api_.clear_errors(compiled_.get());
     const std::string cause = join(split(trim(text == nullptr ? "" : text), "\n"), " ");
-    throw InputError(
-        fmt::format("LiteRT failed in {}, with status {}. {}", name, status, cause.substr(0, 400)));
+    throw InputError(function.failure(status) + " " + cause.substr(0, 400));
   }
 
-  static Shape shape_of(const Layout& layout) {
-    Shape shape(layout.sizes.begin(), layout.sizes.begin() + std::min(layout.rank & 0x7fU, 8U));
+  static Shape shape_of(const c_api::Layout& layout) {
+    Shape shape(layout.sizes.begin(),
+                layout.sizes.begin() + std::min<std::size_t>(layout.rank, layout.sizes.size()));
     check_shape(shape);
     return shape;
   }
 
   void update_output_shapes(bool allocate) {
     if (output_shapes_.empty()) return;
-    std::vector<Layout> layouts(output_shapes_.size());
-    checked("GetCompiledModelOutputTensorLayouts", signature_, layouts.size(), layouts.data(),
-            allocate);
+    std::vector<c_api::Layout> layouts(output_shapes_.size());
+    checked(api_.get_output_layouts, signature_, layouts.size(), layouts.data(), allocate);
     std::transform(layouts.begin(), layouts.end(), output_shapes_.begin(), shape_of);
   }
 
-  /// XNNPACK writes past the end of an output that grows in a run. So an open model's get address
-  /// space for the largest tensor that there can be, which takes memory only where it is written.
-  void* reserve_buffer(const TensorType& type) {
+  /// A buffer for an output that may grow in a run, where XNNPACK would write past the end of an
+  /// ordinary one. It is 8 GiB of address space, which takes memory only where it is written.
+  Buffer* reserve_buffer(const c_api::RankedTensorType& type) {
     constexpr std::size_t size = std::size_t{1} << 33U;
     void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
       throw InputError("there is too little address space for its outputs.");
-    void (*const release)(void*) = [](void* own) { munmap(own, size); };
-    return api_.ask("CreateTensorBufferFromHostMemory", &type, memory, size, release);
+    const auto release = [](void* own) { munmap(own, size); };
+    return keep_buffer(api_.wrap_host_memory.ask(&type, memory, size, release));
   }
 
-  std::vector<void*> make_buffers(const std::string& side, void* signature,
-                                  const std::vector<Shape>& shapes) {
-    std::vector<void*> buffers;
-    for (std::size_t at = 0; at < shapes.size(); ++at) {
-      auto type = api_.ask<TensorType>(
-          "GetRankedTensorType", api_.ask("GetSignature" + side + "TensorByIndex", signature, at));
-      type.layout = {static_cast<std::uint32_t>(std::min<std::size_t>(shapes[at].size(), 8))};
-      for (std::size_t dim = 0; dim < type.layout.rank; ++dim)
-        type.layout.sizes.at(dim) = static_cast<std::int32_t>(shapes[at][dim]);
-      buffers.push_back(open_ && side == "Output"
-                            ? reserve_buffer(type)
-                            : api_.ask("CreateManagedTensorBufferFromRequirements",
-                                       api_.environment(), &type,
-                                       api_.ask("GetCompiledModel" + side + "BufferRequirements",
-                                                compiled_.get(), signature_, at)));
-      owned_.push_back(api_.own("TensorBuffer", buffers.back()));
-    }
-    return buffers;
+  Buffer* make_buffer(const c_api::RankedTensorType& type, const c_api::GetRequirements& get,
+                      std::size_t place) {
+    c_api::BufferRequirements* requirements = get.ask(compiled_.get(), signature_, place);
+    return keep_buffer(api_.create_buffer.ask(api_.environment, &type, requirements));
+  }
+
+  Buffer* keep_buffer(Buffer* buffer) {
+    return buffers_.emplace_back(buffer, api_.destroy_buffer).get();
+  }
+
+  /// A tensor's dtype, with another shape.
+  c_api::RankedTensorType type_of(c_api::Tensor* tensor, const Shape& shape) const {
+    c_api::RankedTensorType type{api_.get_ranked_type.ask(tensor).element_type};
+    const std::size_t rank = std::min(shape.size(), type.layout.sizes.size());
+    type.layout.rank = rank & 0x7fU;
+    for (std::size_t dim = 0; dim < rank; ++dim)
+      type.layout.sizes.at(dim) = static_cast<std::int32_t>(shape[dim]);
+    return type;
   }
 
   template <class Use>
-  void with_memory(void* buffer, std::size_t size, int for_writing, const Use& use) const {
+  void with_memory(Buffer* buffer, std::size_t size, LockMode mode, const Use& use) const {
     if (size == 0) return;
-    if (size > api_.ask<std::size_t>("GetTensorBufferSize", buffer))
+    if (size > api_.get_buffer_size.ask(buffer))
       throw InputError("LiteRT and the file disagree on the size of a tensor.");
     void* memory = nullptr;
-    api_.call("LockTensorBuffer", buffer, &memory, for_writing);
+    api_.lock_buffer.call(buffer, &memory, mode);
     use(memory);
-    api_.call("UnlockTensorBuffer", buffer);
+    api_.unlock_buffer.call(buffer);
   }
 
   const Library& api_ = Library::get();
@@ -212,14 +220,14 @@ class Session {
   bool open_;  ///< The sizes of its outputs may show only in a run.
   std::string cpu_options_;
   std::string runtime_options_;
-  Library::Handle model_;
-  Library::Handle options_;
-  std::vector<Library::Handle> owned_;
-  Library::Handle compiled_;
+  c_api::Owned<c_api::Model> model_;
+  c_api::Owned<c_api::Options> options_{api_.create_options.ask(), api_.destroy_options};
+  std::vector<c_api::Owned<Buffer>> buffers_;
+  c_api::Owned<c_api::CompiledModel> compiled_{nullptr, api_.destroy_compiled_model};
   std::vector<Shape> output_shapes_;
-  std::vector<void*> inputs_;
-  std::vector<void*> outputs_;
-  void* profiler_ = nullptr;
+  std::vector<Buffer*> inputs_;
+  std::vector<Buffer*> outputs_;
+  c_api::Profiler* profiler_ = nullptr;
   std::size_t operators_run_ = 0;
   std::size_t operators_allowed_ = operators_allowed();
 };
