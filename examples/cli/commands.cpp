@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/report/estimate_text.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/memory_text.hpp>
-#include <layerprof/report/timing_text.hpp>
+#include <layerprof/report/views/estimate.hpp>
+#include <layerprof/report/views/memory.hpp>
+#include <layerprof/report/views/timing.hpp>
 #include <layerprof/support/parse_bytes.hpp>
 #include <layerprof/workflows/calibrate/calibrate.hpp>
 #include <layerprof/workflows/complexity.hpp>

@@ -9,13 +9,13 @@
 #include <layerprof/analysis/grouping.hpp>
 #include <layerprof/estimate/roofline/headroom.hpp>
 #include <layerprof/report/chrome_trace.hpp>
-#include <layerprof/report/csv.hpp>
-#include <layerprof/report/estimate_text.hpp>
 #include <layerprof/report/graphviz.hpp>
 #include <layerprof/report/html.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/memory_text.hpp>
-#include <layerprof/report/operator_text.hpp>
+#include <layerprof/report/views/estimate.hpp>
+#include <layerprof/report/views/memory.hpp>
+#include <layerprof/report/views/operators.hpp>
+#include <layerprof/report/writers/csv.hpp>
 #include <layerprof/report/xlsx.hpp>
 
 #include "budgets.hpp"

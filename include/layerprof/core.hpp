@@ -34,16 +34,16 @@
 #include <layerprof/measure/compare_speed.hpp>
 #include <layerprof/report/charts.hpp>
 #include <layerprof/report/chrome_trace.hpp>
-#include <layerprof/report/comparison_text.hpp>
-#include <layerprof/report/csv.hpp>
 #include <layerprof/report/dot.hpp>
-#include <layerprof/report/estimate_text.hpp>
-#include <layerprof/report/gate_text.hpp>
 #include <layerprof/report/html.hpp>
-#include <layerprof/report/markdown.hpp>
-#include <layerprof/report/memory_text.hpp>
-#include <layerprof/report/operator_text.hpp>
-#include <layerprof/report/text.hpp>
-#include <layerprof/report/timing_text.hpp>
+#include <layerprof/report/views/comparison.hpp>
+#include <layerprof/report/views/diff.hpp>
+#include <layerprof/report/views/estimate.hpp>
+#include <layerprof/report/views/memory.hpp>
+#include <layerprof/report/views/operators.hpp>
+#include <layerprof/report/views/profile.hpp>
+#include <layerprof/report/views/timing.hpp>
 #include <layerprof/report/write_file.hpp>
+#include <layerprof/report/writers/csv.hpp>
+#include <layerprof/report/writers/markdown.hpp>
 #endif

@@ -10,11 +10,11 @@
 #include <layerprof/analysis/grouping.hpp>
 #include <layerprof/jobs/store/onnx_companions.hpp>
 #include <layerprof/report/chrome_trace.hpp>
-#include <layerprof/report/csv.hpp>
 #include <layerprof/report/dot.hpp>
-#include <layerprof/report/estimate_text.hpp>
 #include <layerprof/report/html.hpp>
 #include <layerprof/report/json.hpp>
+#include <layerprof/report/views/estimate.hpp>
+#include <layerprof/report/writers/csv.hpp>
 #include <layerprof/runtime/litert/tracer.hpp>
 #include <layerprof/support/input_spec.hpp>
 #include <layerprof/support/npy.hpp>

@@ -7,10 +7,10 @@
 #include <locale>
 
 #include <layerprof/report/chrome_trace.hpp>
-#include <layerprof/report/csv.hpp>
 #include <layerprof/report/html.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/workbook.hpp>
+#include <layerprof/report/writers/csv.hpp>
+#include <layerprof/report/writers/workbook.hpp>
 
 #include "plain/made_profile.hpp"
 

@@ -3,7 +3,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/text.hpp>
+#include <layerprof/report/views/profile.hpp>
 
 namespace layerprof {
 

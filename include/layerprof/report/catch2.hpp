@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/report/gate_text.hpp>
+#include <layerprof/report/views/diff.hpp>
 
 namespace layerprof {
 

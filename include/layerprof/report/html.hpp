@@ -4,5 +4,5 @@
 
 #include <layerprof/report/html/comparison.hpp>
 #include <layerprof/report/html/diff.hpp>
-#include <layerprof/report/html/profile.hpp>
-#include <layerprof/report/html/sweep.hpp>
+#include <layerprof/report/views/profile_report.hpp>
+#include <layerprof/report/views/sweep.hpp>

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <layerprof/analysis/roles.hpp>
-#include <layerprof/report/workbook.hpp>
+#include <layerprof/report/writers/workbook.hpp>
 
 namespace layerprof {
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <layerprof/report/charts/axes.hpp>
-#include <layerprof/report/comparison_text.hpp>
+#include <layerprof/report/views/comparison.hpp>
 
 namespace layerprof::detail::report {
 

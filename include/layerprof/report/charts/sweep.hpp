@@ -9,7 +9,7 @@
 
 #include <layerprof/analysis/sweep_advice.hpp>
 #include <layerprof/report/charts/axes.hpp>
-#include <layerprof/report/timing_text.hpp>
+#include <layerprof/report/views/timing.hpp>
 
 namespace layerprof::detail::report {
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include <layerprof/api/reports.hpp>
-#include <layerprof/report/gate_text.hpp>
-#include <layerprof/report/html/page.hpp>
+#include <layerprof/report/views/diff.hpp>
+#include <layerprof/report/writers/html.hpp>
 
 namespace layerprof {
 

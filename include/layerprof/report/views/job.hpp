@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/report/estimate_text.hpp>
+#include <layerprof/report/views/estimate.hpp>
 #include <layerprof/result/job.hpp>
 
 namespace layerprof {

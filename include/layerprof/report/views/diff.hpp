@@ -16,8 +16,8 @@
 #include <layerprof/api/text.hpp>
 #include <layerprof/gates/budget.hpp>
 #include <layerprof/gates/diff.hpp>
-#include <layerprof/report/markdown.hpp>
-#include <layerprof/report/text.hpp>
+#include <layerprof/report/views/profile.hpp>
+#include <layerprof/report/writers/markdown.hpp>
 
 namespace layerprof {
 namespace detail::report {

@@ -16,7 +16,7 @@
 #include <layerprof/analysis/select.hpp>
 #include <layerprof/analysis/tree.hpp>
 #include <layerprof/api/text.hpp>
-#include <layerprof/report/text_table.hpp>
+#include <layerprof/report/writers/text.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {

@@ -8,7 +8,7 @@
 #include <layerprof/analysis/operators.hpp>
 #include <layerprof/api/reports.hpp>
 #include <layerprof/report/charts.hpp>
-#include <layerprof/report/html/page.hpp>
+#include <layerprof/report/writers/html.hpp>
 
 namespace layerprof {
 namespace detail::report {

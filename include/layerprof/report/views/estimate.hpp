@@ -15,7 +15,7 @@
 #include <layerprof/analysis/findings.hpp>
 #include <layerprof/api/text.hpp>
 #include <layerprof/estimate/target.hpp>
-#include <layerprof/report/text.hpp>
+#include <layerprof/report/views/profile.hpp>
 #include <layerprof/result/estimate.hpp>
 
 namespace layerprof {

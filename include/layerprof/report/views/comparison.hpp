@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <layerprof/api/text.hpp>
-#include <layerprof/report/text.hpp>
+#include <layerprof/report/views/profile.hpp>
 #include <layerprof/result/comparison.hpp>
 
 namespace layerprof {

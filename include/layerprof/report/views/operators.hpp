@@ -6,7 +6,7 @@
 
 #include <layerprof/analysis/operators.hpp>
 #include <layerprof/api/text.hpp>
-#include <layerprof/report/text.hpp>
+#include <layerprof/report/views/profile.hpp>
 
 namespace layerprof {
 

@@ -5,7 +5,7 @@
 
 #include <layerprof/api/reports.hpp>
 #include <layerprof/report/charts/sweep.hpp>
-#include <layerprof/report/html/page.hpp>
+#include <layerprof/report/writers/html.hpp>
 
 namespace layerprof {
 

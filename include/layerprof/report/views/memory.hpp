@@ -10,7 +10,7 @@
 #include <layerprof/analysis/memory.hpp>
 #include <layerprof/analysis/parameters.hpp>
 #include <layerprof/api/text.hpp>
-#include <layerprof/report/text.hpp>
+#include <layerprof/report/views/profile.hpp>
 
 namespace layerprof {
 namespace detail::report {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/report/html/page.hpp>
-#include <layerprof/report/job_text.hpp>
+#include <layerprof/report/views/job.hpp>
+#include <layerprof/report/writers/html.hpp>
 
 namespace layerprof {
 namespace detail::report {
