@@ -18,7 +18,7 @@ target_compile_options(plain_tests PRIVATE -O0)
 add_dependencies(plain_tests layerprof_cli)
 
 find_package(Threads REQUIRED)
-target_link_libraries(plain_tests PRIVATE Threads::Threads layerprof::jobs)
+target_link_libraries(plain_tests PRIVATE Threads::Threads layerprof::jobs layerprof::xlsx)
 
 file(GLOB torch_tests CONFIGURE_DEPENDS torch/*_test.cpp)
 layerprof_test_suite(torch_tests release ${torch_tests})

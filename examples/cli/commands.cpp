@@ -6,10 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/report/formats.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/views/estimate.hpp>
-#include <layerprof/report/views/memory.hpp>
-#include <layerprof/report/views/timing.hpp>
 #include <layerprof/support/parse_bytes.hpp>
 #include <layerprof/workflows/calibrate/calibrate.hpp>
 #include <layerprof/workflows/complexity.hpp>

@@ -9,13 +9,9 @@
 #include <layerprof/analysis/grouping.hpp>
 #include <layerprof/estimate/roofline/headroom.hpp>
 #include <layerprof/report/chrome_trace.hpp>
+#include <layerprof/report/formats.hpp>
 #include <layerprof/report/graphviz.hpp>
-#include <layerprof/report/html.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/views/estimate.hpp>
-#include <layerprof/report/views/memory.hpp>
-#include <layerprof/report/views/operators.hpp>
-#include <layerprof/report/writers/csv.hpp>
 #include <layerprof/report/xlsx.hpp>
 
 #include "budgets.hpp"
@@ -98,7 +94,7 @@ class Presenter {
                                             text_.width);
     }
     if (!profile.caveats.empty())
-      views.push_back(layerprof::detail::report::caveat_text(profile.caveats, {text_.width}));
+      views.push_back(as_text(layerprof::detail::report::caveats_view(profile.caveats), text_));
     std::vector<std::string> notices = as_notices(profile.warnings, profile.caveats);
     bool passed = true;
     if (request_.fits) {
@@ -159,7 +155,7 @@ class Presenter {
     if (view.memory) views.push_back(layerprof::format_memory(profile, text_));
     if (view.ops) views.push_back(layerprof::format_operators(profile, operators_, text_));
     if (!views.empty()) return views;
-    return {only_estimates ? layerprof::detail::report::heading(profile, text_.width)
+    return {only_estimates ? as_text(layerprof::detail::report::heading_view(profile), text_)
                            : layerprof::format_summary(profile, view.top.value_or(10), text_)};
   }
 

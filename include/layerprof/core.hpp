@@ -35,15 +35,6 @@
 #include <layerprof/report/charts.hpp>
 #include <layerprof/report/chrome_trace.hpp>
 #include <layerprof/report/dot.hpp>
-#include <layerprof/report/html.hpp>
-#include <layerprof/report/views/comparison.hpp>
-#include <layerprof/report/views/diff.hpp>
-#include <layerprof/report/views/estimate.hpp>
-#include <layerprof/report/views/memory.hpp>
-#include <layerprof/report/views/operators.hpp>
-#include <layerprof/report/views/profile.hpp>
-#include <layerprof/report/views/timing.hpp>
+#include <layerprof/report/formats.hpp>
 #include <layerprof/report/write_file.hpp>
-#include <layerprof/report/writers/csv.hpp>
-#include <layerprof/report/writers/markdown.hpp>
 #endif

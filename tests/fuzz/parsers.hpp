@@ -11,10 +11,8 @@
 #include <layerprof/jobs/store/onnx_companions.hpp>
 #include <layerprof/report/chrome_trace.hpp>
 #include <layerprof/report/dot.hpp>
-#include <layerprof/report/html.hpp>
+#include <layerprof/report/formats.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/views/estimate.hpp>
-#include <layerprof/report/writers/csv.hpp>
 #include <layerprof/runtime/litert/tracer.hpp>
 #include <layerprof/support/input_spec.hpp>
 #include <layerprof/support/npy.hpp>

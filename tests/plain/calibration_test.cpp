@@ -6,8 +6,8 @@
 
 #include <layerprof/estimate/calibrated/probe_loop.hpp>
 #include <layerprof/estimate/roofline/estimate.hpp>
+#include <layerprof/report/formats.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/views/estimate.hpp>
 
 #include "plain/made_profile.hpp"
 

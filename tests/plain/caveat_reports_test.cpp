@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <layerprof/core.hpp>
+#include <layerprof/report/job_formats.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/views/job_lists.hpp>
 
 #include "doubted_profile.hpp"
 

@@ -7,9 +7,8 @@
 #include <locale>
 
 #include <layerprof/report/chrome_trace.hpp>
-#include <layerprof/report/html.hpp>
+#include <layerprof/report/formats.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/writers/csv.hpp>
 #include <layerprof/report/writers/workbook.hpp>
 
 #include "plain/made_profile.hpp"
@@ -36,7 +35,7 @@ static std::string all_reports(const Profile& profile) {
                      format_dot(profile) + format_json(parse_profile(format_json(profile))) +
                      format_table(profile) + format_html(diff(profile, profile));
   if (profile.has(Metric::speed)) text += format_chrome_trace(profile);
-  return text + detail::report::sheet_xml({"Sheet", {{{{profile.totals.speed_ms, Unit::ms}}}}});
+  return text + sheets_of(detail::report::rows_view(profile, {})).front().xml();
 }
 
 TEST_CASE("reports are the same in any locale") {

@@ -108,11 +108,11 @@ TEST_CASE("a new figure has a column and a total, and ranks") {
   const auto column = std::ranges::find(columns, "sparks", &report::LayerColumn::key);
   REQUIRE(column != columns.end());
   CHECK(column->title == "Sparks");
-  CHECK(report::number_in(column->cell(1)) == 60);
+  CHECK(column->cell(1).number() == 60);
 
-  const report::Total total = report::totals_of(profile, options, table_after()).back();
-  CHECK(total.title == "Sparks");
-  CHECK(report::number_in(total.value) == 100);
+  const auto total = report::totals_of(profile, options, table_after()).rows.back().cells;
+  CHECK(total[0].text == "Sparks");
+  CHECK(total[1].number() == 100);
   CHECK(analysis::ranked_rows(profile, sparks.metric, false, {&sparks, 1}) ==
         std::vector<std::size_t>{1, 2, 0});
 }

@@ -2,8 +2,8 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <layerprof/report/formats.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/views/profile.hpp>
 
 namespace layerprof {
 

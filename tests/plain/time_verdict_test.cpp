@@ -4,7 +4,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <layerprof/report/html/diff.hpp>
+#include <layerprof/report/formats.hpp>
 #include <layerprof/report/json.hpp>
 
 #include "plain/made_profile.hpp"

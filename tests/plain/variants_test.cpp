@@ -7,7 +7,7 @@
 #include <optional>
 
 #include <layerprof/analysis/recommend.hpp>
-#include <layerprof/report/views/comparison.hpp>
+#include <layerprof/report/formats.hpp>
 #include <layerprof/support/npy.hpp>
 
 namespace variants_test {

@@ -19,8 +19,8 @@
 #include <layerprof/jobs/executors/runner.hpp>
 #include <layerprof/jobs/paths.hpp>
 #include <layerprof/jobs/tracker.hpp>
+#include <layerprof/report/job_formats.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/views/job_lists.hpp>
 
 namespace layerprof {
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/report/views/diff.hpp>
+#include <layerprof/report/formats.hpp>
 
 namespace layerprof {
 

@@ -2,6 +2,11 @@
 
 // The charts of the HTML reports, each as an SVG of its own.
 
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <layerprof/api/reports.hpp>
@@ -16,18 +21,43 @@
 namespace layerprof {
 namespace detail::report {
 
-inline std::vector<Canvas> rooflines(const Profile& profile, const ReportOptions& options) {
-  std::vector<Canvas> all;
-  if (!profile.has(Metric::compute)) return all;
-  if (profile.has(Metric::speed)) all.push_back(measured_roofline(profile));
-  if (options.estimate) all.push_back(estimated_roofline(profile, *options.estimate));
-  if (all.empty()) all.push_back(intensity_chart(profile));
-  return all;
+/// Many programs that open an SVG file know no CSS variables.
+inline std::string chart_rules_in(std::string_view Colour::* theme) {
+  std::string css(chart_rules);
+  for (const Colour& colour : colours) {
+    const std::string variable = fmt::format("var(--{})", colour.name);
+    for (std::size_t at = css.find(variable); at != std::string::npos;
+         at = css.find(variable, at)) {
+      css.replace(at, variable.size(), colour.*theme);
+    }
+  }
+  return css;
 }
 
-inline std::vector<Canvas> memory_charts(const Profile& profile) {
-  if (!profile.has(Metric::memory)) return {};
-  return {memory_timeline(profile), weights_and_outputs(profile)};
+inline Chart chart_of(const Canvas& canvas) {
+  Canvas head;
+  head.text({16, 24}, fit_text(canvas.title, canvas.width - 32), "strong");
+  double y = 24;
+  for (const std::string& line :
+       split(wrap(canvas.caption, static_cast<std::size_t>(canvas.width / 6.4)), "\n")) {
+    head.text({16, y += 15}, line, "soft");
+  }
+  return {
+      canvas.name,
+      fmt::format(
+          R"(<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="{0:.0f}" height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}">)"
+          R"(<style>{2}@media (prefers-color-scheme:dark){{{3}}}</style><rect class="paper" width="100%" height="100%"/>)"
+          R"x({4}<g transform="translate(0 {5:.0f})">{6}</g></svg>)x"
+          "\n",
+          canvas.width, canvas.height + y, chart_rules_in(&Colour::light),
+          chart_rules_in(&Colour::dark), head.body, y, canvas.body)};
+}
+
+inline std::vector<Chart> charts_of(const std::vector<Canvas>& canvases) {
+  std::vector<Chart> charts;
+  charts.reserve(canvases.size());
+  for (const Canvas& canvas : canvases) charts.push_back(chart_of(canvas));
+  return charts;
 }
 
 }  // namespace detail::report

@@ -2,47 +2,20 @@
 
 // The columns of the layer table, for every format that has one.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include <layerprof/analysis/findings.hpp>
 #include <layerprof/api/reports.hpp>
+#include <layerprof/report/document.hpp>
 
 namespace layerprof::detail::report {
-
-using Cell = std::variant<std::string, std::int64_t, double>;
-
-inline std::string format_value(double value, Unit unit) {
-  switch (unit) {
-    case Unit::count:
-      return format_count(std::llround(value));
-    case Unit::bytes:
-      return format_bytes(std::llround(value));
-    case Unit::ms:
-      return format_time(value);
-    case Unit::percent:
-      return fmt::format("{:.1f}%", value);
-    case Unit::plain:
-      break;
-  }
-  return fmt::format("{:.{}f}", value, value == std::floor(value) ? 0 : 1);
-}
-
-inline double number_in(const Cell& cell) {
-  const auto* whole = std::get_if<std::int64_t>(&cell);
-  return whole != nullptr ? static_cast<double>(*whole) : std::get<double>(cell);
-}
 
 struct LayerColumn {
   std::string key;  ///< As in the JSON.
@@ -50,6 +23,10 @@ struct LayerColumn {
   std::optional<Unit> unit;  ///< None for text.
   std::function<Cell(std::size_t row)> cell;
 };
+
+inline Cell cell_of(const std::string& text, std::optional<Unit> /*none*/) { return text; }
+
+inline Cell cell_of(Cell::Number value, std::optional<Unit> unit) { return {value, *unit}; }
 
 /// The keys of a row's figures that a caveat can name.
 inline const std::string row_figures = [] {
@@ -73,8 +50,8 @@ inline std::vector<LayerColumn> layer_columns(const Profile& profile, const Repo
   if (options.estimate) analysis::check_rows(profile, *options.estimate);
   std::vector<LayerColumn> columns;
   const auto add = [&](const char* key, const char* title, std::optional<Unit> unit, auto read) {
-    columns.push_back({key, title, unit, [&profile, read](std::size_t row) -> Cell {
-                         return std::invoke(read, profile.layers[row]);
+    columns.push_back({key, title, unit, [&profile, read, unit](std::size_t row) {
+                         return cell_of(std::invoke(read, profile.layers[row]), unit);
                        }});
   };
   add("name", "Layer", {}, &Layer::name);
@@ -106,7 +83,7 @@ inline std::vector<LayerColumn> layer_columns(const Profile& profile, const Repo
   add_figures_of(/*times=*/true);
   const auto add_estimated = [&](const char* key, const char* title, double LayerEstimate::* time) {
     columns.push_back({key, title, Unit::ms, [&options, time](std::size_t row) {
-                         return options.estimate->layers[row].*time;
+                         return Cell(options.estimate->layers[row].*time, Unit::ms);
                        }});
   };
   if (options.estimate) {
@@ -133,20 +110,13 @@ inline std::vector<LayerColumn> layer_columns(const Profile& profile, const Repo
   return columns;
 }
 
-struct Total {
-  std::string title;
-  Cell value;
-  Unit unit;
-  Certainty certainty = Certainty::exact;
-};
-
 /// The figures of the whole model.
-inline std::vector<Total> totals_of(const Profile& profile, const ReportOptions& options,
-                                    FigureTable table = all_figures) {
+inline Table totals_of(const Profile& profile, const ReportOptions& options,
+                       FigureTable table = all_figures) {
   const std::vector<Caveat> caveats = analysis::caveats_of(profile);
-  std::vector<Total> all;
-  const auto add = [&](const char* key, const char* title, Cell value, Unit unit) {
-    all.push_back({title, std::move(value), unit, certainty_of(caveats, key)});
+  Table all({text_column("Total", 24, 0, Content::words), {"Value"}}, Layout::totals);
+  const auto add = [&](const char* key, const char* title, Cell::Number value, Unit unit) {
+    all.add({title, {value, unit, certainty_of(caveats, key)}});
   };
   if (profile.has(Metric::speed))
     add("latency_ms", "Measured latency", profile.latency.p50_ms, Unit::ms);

@@ -8,7 +8,7 @@
 #include <layerprof/analysis/grouping.hpp>
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/api/profiler.hpp>
-#include <layerprof/report/views/profile.hpp>
+#include <layerprof/report/formats.hpp>
 #include <layerprof/runtime/make_workload.hpp>
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/needs.hpp>

@@ -11,7 +11,8 @@
 #include <vector>
 
 #include <layerprof/report/charts/axes.hpp>
-#include <layerprof/report/views/comparison.hpp>
+#include <layerprof/result/caveat_words.hpp>
+#include <layerprof/result/comparison.hpp>
 
 namespace layerprof::detail::report {
 

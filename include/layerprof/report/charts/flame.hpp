@@ -44,7 +44,7 @@ class Flame {
       if (!above.empty()) children_[above.back()].push_back(at);
       above.push_back(at);
       if (nodes_[at].is_container) continue;
-      const double value = number_in(column.cell(nodes_[at].index));
+      const double value = column.cell(nodes_[at].index).number();
       for (const std::size_t node : above) values_[node] += value;
     }
     if (profile.has(Metric::compute)) add_bound_legend(canvas_, margin + 6);

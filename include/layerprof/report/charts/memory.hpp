@@ -111,4 +111,9 @@ inline Canvas weights_and_outputs(const Profile& profile) {
   return canvas;
 }
 
+inline std::vector<Canvas> memory_charts(const Profile& profile) {
+  if (!profile.has(Metric::memory)) return {};
+  return {memory_timeline(profile), weights_and_outputs(profile)};
+}
+
 }  // namespace layerprof::detail::report

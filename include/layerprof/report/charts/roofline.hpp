@@ -161,4 +161,13 @@ inline Canvas intensity_chart(const Profile& profile) {
   return canvas;
 }
 
+inline std::vector<Canvas> rooflines(const Profile& profile, const ReportOptions& options) {
+  std::vector<Canvas> all;
+  if (!profile.has(Metric::compute)) return all;
+  if (profile.has(Metric::speed)) all.push_back(measured_roofline(profile));
+  if (options.estimate) all.push_back(estimated_roofline(profile, *options.estimate));
+  if (all.empty()) all.push_back(intensity_chart(profile));
+  return all;
+}
+
 }  // namespace layerprof::detail::report

@@ -9,9 +9,17 @@
 
 #include <layerprof/analysis/sweep_advice.hpp>
 #include <layerprof/report/charts/axes.hpp>
-#include <layerprof/report/views/timing.hpp>
+#include <layerprof/result/caveat_words.hpp>
 
 namespace layerprof::detail::report {
+
+inline std::string label_of(const SweepPoint& point, SweepKind kind) {
+  const std::string batch = "batch " + std::to_string(point.batch_size);
+  const std::string threads = format_plural(point.threads, "thread");
+  if (kind == SweepKind::shape) return format_shapes(point.input_shapes);
+  if (kind == SweepKind::batch_and_threads) return batch + ", " + threads;
+  return kind == SweepKind::batch ? batch : threads;
+}
 
 /// A point's figure with its interval.
 struct Span {

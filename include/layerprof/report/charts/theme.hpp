@@ -4,13 +4,9 @@
 
 #include <fmt/format.h>
 
-#include <cstddef>
+#include <array>
 #include <string>
 #include <string_view>
-#include <vector>
-
-#include <layerprof/api/reports.hpp>
-#include <layerprof/report/charts/canvas.hpp>
 
 namespace layerprof::detail::report {
 
@@ -62,45 +58,6 @@ inline std::string colour_variables(std::string_view Colour::* theme) {
   std::string css;
   for (const Colour& colour : colours) css += fmt::format("--{}:{};", colour.name, colour.*theme);
   return css;
-}
-
-/// Many programs that open an SVG file know no CSS variables.
-inline std::string chart_rules_in(std::string_view Colour::* theme) {
-  std::string css(chart_rules);
-  for (const Colour& colour : colours) {
-    const std::string variable = fmt::format("var(--{})", colour.name);
-    for (std::size_t at = css.find(variable); at != std::string::npos;
-         at = css.find(variable, at)) {
-      css.replace(at, variable.size(), colour.*theme);
-    }
-  }
-  return css;
-}
-
-inline Chart chart_of(const Canvas& canvas) {
-  Canvas head;
-  head.text({16, 24}, fit_text(canvas.title, canvas.width - 32), "strong");
-  double y = 24;
-  for (const std::string& line :
-       split(wrap(canvas.caption, static_cast<std::size_t>(canvas.width / 6.4)), "\n")) {
-    head.text({16, y += 15}, line, "soft");
-  }
-  return {
-      canvas.name,
-      fmt::format(
-          R"(<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="{0:.0f}" height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}">)"
-          R"(<style>{2}@media (prefers-color-scheme:dark){{{3}}}</style><rect class="paper" width="100%" height="100%"/>)"
-          R"x({4}<g transform="translate(0 {5:.0f})">{6}</g></svg>)x"
-          "\n",
-          canvas.width, canvas.height + y, chart_rules_in(&Colour::light),
-          chart_rules_in(&Colour::dark), head.body, y, canvas.body)};
-}
-
-inline std::vector<Chart> charts_of(const std::vector<Canvas>& canvases) {
-  std::vector<Chart> charts;
-  charts.reserve(canvases.size());
-  for (const Canvas& canvas : canvases) charts.push_back(chart_of(canvas));
-  return charts;
 }
 
 }  // namespace layerprof::detail::report

@@ -1,5 +1,7 @@
 #pragma once
 
+// The variants of a model, and the layers that a step hurts most.
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,12 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/api/text.hpp>
-#include <layerprof/report/views/profile.hpp>
-#include <layerprof/result/comparison.hpp>
+#include <layerprof/report/charts/comparison.hpp>
+#include <layerprof/report/views/common.hpp>
 
-namespace layerprof {
-namespace detail::report {
+namespace layerprof::detail::report {
 
 /// Empty if there is something to choose from.
 inline std::string why_no_choice(const Comparison& comparison) {
@@ -46,67 +46,64 @@ inline std::string recommendation(const Comparison& comparison) {
       1 / best.compression);
 }
 
-inline std::string speedup_text(const VariantResult& variant) {
-  const char* word = variant.verdict == Verdict::slower ? "slower " : "";
-  return fmt::format("{}{:.2f}x", variant.verdict == Verdict::cannot_tell ? "~" : word,
-                     variant.speedup);
+inline Cell speedup_cell(const VariantResult& variant) {
+  Cell cell = plain_cell(variant.speedup, "{:.2f}x");
+  if (variant.verdict == Verdict::slower) cell.prefix = "slower ";
+  if (variant.verdict == Verdict::cannot_tell) cell.prefix = "~";
+  return cell;
 }
 
-inline std::string difference_text(double difference, int digits) {
-  return std::isnan(difference) ? "NaN" : fmt::format("{:.{}g}", difference, digits);
-}
+inline Cell or_nan(const Cell& cell) { return std::isnan(cell.number()) ? "NaN" : cell; }
 
-inline std::string cosine_text(const Fidelity& fidelity) {
-  return std::isnan(fidelity.cosine_similarity) ? "NaN"
-                                                : fmt::format("{:.4f}", fidelity.cosine_similarity);
-}
-
-/// Titles for variant_cells, with `>` before those of numbers.
-inline std::vector<std::string> variant_titles(const Comparison& comparison) {
-  std::vector<std::string> titles{"Variant",   ">Size",     ">Smaller",  ">Latency",
-                                  ">Speed-up", ">Interval", ">Memory",   ">Agree",
-                                  ">Cosine",   ">Error",    ">Max diff", ">Mean diff"};
-  if (comparison.variants.front().metric) titles.emplace_back(">Metric");
-  return titles;
-}
-
-inline std::vector<std::string> variant_cells(const Comparison& comparison,
-                                              const VariantResult& variant) {
-  const bool original = &variant == comparison.variants.data();
-  std::vector<std::string> cells{
-      variant.name + (variant.within_limits || !variant.failure.empty() ? "" : " !"), "not built"};
-  if (variant.failure.empty()) {
-    cells = {
-        cells[0],
-        format_bytes(variant.size_bytes),
-        fmt::format("{:.2f}x", variant.compression),
-        marked(certainty_of(comparison.caveats, "latency_ms"), format_time(variant.p50_ms)),
-        original ? "" : speedup_text(variant),
-        original ? "" : fmt::format("{:.2f}-{:.2f}", variant.speedup_low, variant.speedup_high),
-        variant.peak_memory_bytes > 0 ? marked(certainty_of(comparison.caveats, "needed_bytes"),
-                                               format_bytes(variant.peak_memory_bytes))
-                                      : "",
-        format_percent(100 * variant.agreement),
-        cosine_text(variant),
-        std::isnan(variant.relative_error) ? "NaN" : format_percent(100 * variant.relative_error),
-        difference_text(variant.max_abs_diff, 2),
-        difference_text(variant.mean_abs_diff, 2),
-        fmt::format("{:.4g}", variant.metric.value_or(0))};
+/// What each variant costs, how far its outputs are off, or both.
+inline Table variant_table(const Comparison& comparison, bool costs, bool errors) {
+  const bool metric = comparison.variants.front().metric.has_value();
+  Table table({text_column("Variant", 14), only_if(costs, number_column("Size")),
+               only_if(costs, number_column("Smaller")), only_if(costs, number_column("Latency")),
+               only_if(costs, number_column("Speed-up")),
+               only_if(costs, number_column("Interval", 1)),
+               only_if(errors, number_column("Memory")), only_if(errors, number_column("Agree")),
+               only_if(errors, number_column("Cosine")), only_if(errors, number_column("Error")),
+               only_if(errors, number_column("Max diff")),
+               only_if(errors, number_column("Mean diff", metric ? 0 : 1)),
+               only_if(errors && metric, number_column("Metric", 1))});
+  const bool chosen = why_no_choice(comparison).empty();
+  for (std::size_t at = 0; at < comparison.variants.size(); ++at) {
+    const VariantResult& variant = comparison.variants[at];
+    if (!variant.failure.empty()) {
+      if (costs) table.add({variant.name, "not built"});
+      continue;
+    }
+    const Cell memory(variant.peak_memory_bytes, Unit::bytes,
+                      certainty_of(comparison.caveats, "needed_bytes"));
+    Row& row = table.add(
+        {variant.name + (variant.within_limits ? "" : " !"), bytes_cell(variant.size_bytes),
+         plain_cell(variant.compression, "{:.2f}x"),
+         time_cell(variant.p50_ms, certainty_of(comparison.caveats, "latency_ms")),
+         at == 0 ? "" : speedup_cell(variant),
+         at == 0 ? "" : fmt::format("{:.2f}-{:.2f}", variant.speedup_low, variant.speedup_high),
+         variant.peak_memory_bytes > 0 ? memory : "", percent_cell(100 * variant.agreement),
+         or_nan(plain_cell(variant.cosine_similarity, "{:.4f}")),
+         or_nan(percent_cell(100 * variant.relative_error)),
+         or_nan(plain_cell(variant.max_abs_diff, "{:.2g}")),
+         or_nan(plain_cell(variant.mean_abs_diff, "{:.2g}")),
+         plain_cell(variant.metric.value_or(0), "{:.4g}")});
+    row.strong = chosen && at == comparison.recommended;
+    if (row.strong) row.tone = Tone::good;
   }
-  cells.resize(variant_titles(comparison).size());
-  return cells;
+  return table;
 }
 
 /// A note that several variants have is given once.
-inline std::vector<std::string> comparison_notes(const Comparison& comparison) {
+inline std::vector<std::string> variant_notes(const Comparison& comparison) {
   std::vector<std::string> notes;
   std::vector<std::string> seen;
   for (const VariantResult& variant : comparison.variants) {
     if (!variant.failure.empty()) notes.push_back(variant.name + ": " + variant.failure);
     if (variant.sparsity) {
-      notes.push_back(fmt::format("{}: {} of the weights are zero, and the file deflates to {}.",
-                                  variant.name, format_percent(100 * *variant.sparsity),
-                                  format_bytes(variant.compressed_bytes.value_or(0))));
+      notes.push_back(fmt::format(
+          "{}: {:.1f}% of the weights are zero, and the file deflates to {}.", variant.name,
+          100 * *variant.sparsity, format_bytes(variant.compressed_bytes.value_or(0))));
     }
     for (const std::string& note : variant.notes) {
       if (std::find(seen.begin(), seen.end(), note) != seen.end()) continue;
@@ -118,71 +115,47 @@ inline std::vector<std::string> comparison_notes(const Comparison& comparison) {
       notes.push_back(join(names) + ": " + seen.emplace_back(note));
     }
   }
-  for (const std::string& note : caveat_notes(comparison.caveats)) notes.push_back(note);
-  for (const std::string& warning : without_caveats(comparison.warnings, comparison.caveats))
-    notes.push_back("Warning: " + warning);
   return notes;
 }
 
-inline std::string comparison_key(const Comparison& comparison) {
-  return fmt::format(
+inline Table sensitivity_table(const std::vector<LayerSensitivity>& ranking, std::size_t top) {
+  Table table({name_column(), number_column("Mean diff"), number_column("Max diff"),
+               number_column("Agree"), number_column("Cosine")});
+  for (std::size_t at = 0; at < std::min(top, ranking.size()); ++at) {
+    const LayerSensitivity& layer = ranking[at];
+    table.add({layer.layer, or_nan(plain_cell(layer.mean_abs_diff, "{:.3g}")),
+               or_nan(plain_cell(layer.max_abs_diff, "{:.3g}")),
+               percent_cell(100 * layer.agreement),
+               or_nan(plain_cell(layer.cosine_similarity, "{:.4f}"))});
+  }
+  return table;
+}
+
+inline Document sensitivity_view(const std::vector<LayerSensitivity>& ranking, std::size_t top) {
+  return Document().add(sensitivity_table(ranking, top));
+}
+
+inline Document comparison_view(const Comparison& comparison, Extent extent) {
+  const bool full = extent == Extent::full;
+  Document document(comparison.model + " on " + format_shapes(comparison.input_shapes),
+                    describe(comparison.context));
+  document.section("Variants").add(variant_table(comparison, /*costs=*/true, /*errors=*/full));
+  if (!full) document.section().add(variant_table(comparison, /*costs=*/false, /*errors=*/true));
+  document.section().say(fmt::format(
       "Agree is of {}. Cosine is the mean over the output's vectors, for embeddings. Error is the "
-      "largest difference over the original's largest output. ~ is "
-      "within the noise, and ! past the limits.",
-      format_plural(comparison.predictions, "prediction"));
-}
-
-inline std::vector<std::string> sensitivity_cells(const LayerSensitivity& layer) {
-  return {layer.layer, difference_text(layer.mean_abs_diff, 3),
-          difference_text(layer.max_abs_diff, 3), format_percent(100 * layer.agreement),
-          cosine_text(layer)};
-}
-
-}  // namespace detail::report
-
-inline std::string format_sensitivity(const std::vector<LayerSensitivity>& ranking, std::size_t top,
-                                      const TextOptions& options) {
-  detail::report::TextTable table({detail::report::name_column(),
-                                   {.title = "Mean diff"},
-                                   {.title = "Max diff"},
-                                   {.title = "Agree"},
-                                   {.title = "Cosine"}});
-  for (std::size_t at = 0; at < std::min(top, ranking.size()); ++at)
-    table.add(detail::report::sensitivity_cells(ranking[at]));
-  return table.render(detail::report::width_of(options));
-}
-
-inline std::string format_comparison(const Comparison& comparison, const TextOptions& options) {
-  const std::size_t width = detail::report::width_of(options);
-  const std::vector<std::string> titles = detail::report::variant_titles(comparison);
-  std::string text = detail::report::wrap(
-      fmt::format("{} on {}: {}", comparison.model, format_shapes(comparison.input_shapes),
-                  detail::describe(comparison.context)),
-      width);
-  for (const auto& [first, end] : {std::pair<std::size_t, std::size_t>{1, 6}, {6, titles.size()}}) {
-    std::vector<detail::report::Column> columns{
-        {.title = titles[0], .numeric = false, .min_width = 14}};
-    for (std::size_t at = first; at < end; ++at)
-      columns.push_back({.title = titles[at].substr(1), .spare = at + 1 == end ? 1 : 0});
-    detail::report::TextTable table(std::move(columns));
-    for (const VariantResult& variant : comparison.variants) {
-      const std::vector<std::string> cells = detail::report::variant_cells(comparison, variant);
-      std::vector<std::string> part{cells[0]};
-      for (std::size_t at = first; at < end; ++at) part.push_back(cells[at]);
-      if (first == 1 || variant.failure.empty()) table.add(std::move(part));
-    }
-    text += "\n" + table.render(width);
+      "largest difference over the original's largest output. ~ is within the noise, and ! past "
+      "the limits.",
+      format_plural(comparison.predictions, "prediction")));
+  document.add_notes(variant_notes(comparison));
+  add_warnings(document, comparison.caveats, comparison.warnings, {});
+  if (full) document.section("Charts").add(Charts{comparison_canvases(comparison)});
+  if (full ? !comparison.sensitivity.empty() : !comparison.sensitivity_of.empty()) {
+    document.section("Sensitivity")
+        .say("The layers that " + comparison.sensitivity_of + " hurts most, each alone");
+    document.add(sensitivity_table(comparison.sensitivity, full ? SIZE_MAX : 10));
   }
-  text += "\n" + detail::report::wrap(detail::report::comparison_key(comparison), width);
-  for (const std::string& note : detail::report::comparison_notes(comparison))
-    text += detail::report::wrap(note, width);
-  if (!comparison.sensitivity_of.empty()) {
-    text += "\n" +
-            detail::report::wrap(
-                "The layers that " + comparison.sensitivity_of + " hurts most, each alone", width) +
-            format_sensitivity(comparison.sensitivity, 10, options);
-  }
-  return text + "\n" + detail::report::wrap(detail::report::recommendation(comparison), width);
+  document.section().say(recommendation(comparison), Role::finding);
+  return document;
 }
 
-}  // namespace layerprof
+}  // namespace layerprof::detail::report

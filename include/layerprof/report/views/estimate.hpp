@@ -1,6 +1,6 @@
 #pragma once
 
-// Estimates, headroom and targets as text for a terminal.
+// Estimates, headroom and targets.
 
 #include <fmt/format.h>
 
@@ -10,41 +10,39 @@
 #include <numeric>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <layerprof/analysis/findings.hpp>
-#include <layerprof/api/text.hpp>
+#include <layerprof/analysis/select.hpp>
 #include <layerprof/estimate/target.hpp>
-#include <layerprof/report/views/profile.hpp>
-#include <layerprof/result/estimate.hpp>
+#include <layerprof/report/views/common.hpp>
 
-namespace layerprof {
-namespace detail::report {
+namespace layerprof::detail::report {
 
-inline std::string format_figure(std::optional<double> figure) {
-  return figure ? fmt::format("{:.4g}", *figure) : "-";
+/// One of a target's roofs, or "-" if it is unknown.
+inline Cell roof_cell(std::optional<double> roof) {
+  return roof ? plain_cell(*roof, "{:.4g}") : "-";
 }
 
-inline std::string roofs_text(const Estimate& estimate) {
-  std::vector<std::string> parts{estimate.precision + (estimate.fused ? ", fused" : "")};
-  if (estimate.tops) parts.push_back(format_figure(estimate.tops) + " TOPS");
-  if (estimate.tf32_tops) parts.push_back(format_figure(estimate.tf32_tops) + " TOPS in TF32");
-  if (estimate.bandwidth_gbs) parts.push_back(format_figure(estimate.bandwidth_gbs) + " GB/s");
-  if (estimate.sram_mb) parts.push_back(format_figure(estimate.sram_mb) + " MB of SRAM");
-  return join(parts);
+inline std::string precision_of(const Estimate& estimate) {
+  return estimate.precision + (estimate.fused ? ", fused" : "");
 }
 
 /// "Estimated on t4 (...): at least 1.2 ms, ..."
 inline std::string estimate_sentence(const Estimate& estimate) {
-  const std::string head =
-      fmt::format("Estimated on {} ({}): ", estimate.target, roofs_text(estimate));
-  if (!estimate.high_ms) {
-    return head + analysis::estimated_time(estimate) +
-           ". This is the roofline's bound, which real kernels do not reach.";
-  }
-  return head + fmt::format("{}, likely {} to {}, by calibration. The roofline's bound is {}.",
-                            analysis::estimated_time(estimate), format_time(estimate.low_ms),
-                            format_time(*estimate.high_ms), format_time(estimate.roofline_ms));
+  std::vector<std::string> roofs{precision_of(estimate)};
+  if (estimate.tops) roofs.push_back(fmt::format("{:.4g} TOPS", *estimate.tops));
+  if (estimate.tf32_tops) roofs.push_back(fmt::format("{:.4g} TOPS in TF32", *estimate.tf32_tops));
+  if (estimate.bandwidth_gbs) roofs.push_back(fmt::format("{:.4g} GB/s", *estimate.bandwidth_gbs));
+  if (estimate.sram_mb) roofs.push_back(fmt::format("{:.4g} MB of SRAM", *estimate.sram_mb));
+  const std::string head = fmt::format("Estimated on {} ({}): {}", estimate.target, join(roofs),
+                                       analysis::estimated_time(estimate));
+  if (!estimate.high_ms)
+    return head + ". This is the roofline's bound, which real kernels do not reach.";
+  return fmt::format("{}, likely {} to {}, by calibration. The roofline's bound is {}.", head,
+                     format_time(estimate.low_ms), format_time(*estimate.high_ms),
+                     format_time(estimate.roofline_ms));
 }
 
 /// The rows to show: all in execution order, or else the slowest.
@@ -63,29 +61,12 @@ inline std::vector<std::size_t> estimate_rows(const Profile& profile, const Esti
   return rows;
 }
 
-inline double rest_ms(const Estimate& estimate, const std::vector<std::size_t>& shown) {
-  double ms = estimate.latency_ms;
-  for (const std::size_t row : shown) ms -= estimate.layers[row].estimated_ms;
-  return std::max(ms, 0.0);
+inline Cell share_cell(double ms, const Estimate& estimate) {
+  return percent_cell(analysis::percent(ms, estimate.latency_ms));
 }
 
-inline analysis::Certainties rest_certainties(const analysis::CaveatIndex& index,
-                                              const std::vector<std::size_t>& shown) {
-  std::vector<bool> is_shown(index.rows.size());
-  for (const std::size_t row : shown) is_shown[row] = true;
-  analysis::Certainties rest;
-  for (std::size_t row = 0; row < is_shown.size(); ++row) {
-    if (!is_shown[row]) rest.add(index.rows[row]);
-  }
-  return rest;
-}
-
-inline std::string rest_name(std::size_t all, std::size_t shown) {
-  return "(" + format_plural(static_cast<std::int64_t>(all - shown), "other row") + ")";
-}
-
-inline std::string estimate_notes(const Estimate& estimate, std::size_t width) {
-  std::string text;
+inline std::vector<std::string> estimate_notes(const Estimate& estimate) {
+  std::vector<std::string> notes;
   std::vector<std::string> outside;
   double outside_ms = 0;
   for (const LayerEstimate& layer : estimate.layers) {
@@ -94,212 +75,173 @@ inline std::string estimate_notes(const Estimate& estimate, std::size_t width) {
     outside_ms += layer.estimated_ms;
   }
   if (!outside.empty()) {
-    text += wrap(fmt::format("! marks what lies outside the calibration of {}, {} of the time: {}.",
-                             estimate.target,
-                             format_percent(analysis::percent(outside_ms, estimate.latency_ms)),
-                             join_some(outside, 3)),
-                 width);
+    notes.push_back(fmt::format(
+        "! marks what lies outside the calibration of {}, {} of the time: {}.", estimate.target,
+        share_cell(outside_ms, estimate).words(), join_some(outside, 3)));
   }
   for (const std::string& note : without_caveats(estimate.notes, estimate.caveats))
-    text += wrap("Note: " + note, width);
-  return text;
+    notes.push_back("Note: " + note);
+  return notes;
 }
 
-inline std::string marked_time(const LayerEstimate& layer, const analysis::Certainties& sure) {
-  return (layer.outside_calibration ? "! " : "") +
-         sure.mark("estimated_ms", format_time(layer.estimated_ms));
+inline Cell estimated_cell(const LayerEstimate& layer, const analysis::Certainties& sure) {
+  Cell cell(layer.estimated_ms, Unit::ms, sure.of("estimated_ms"));
+  if (layer.outside_calibration) cell.prefix = "! ";
+  return cell;
 }
 
-inline std::string cache_text(const Calibration& calibration) {
-  std::vector<std::string> levels;
-  for (const CacheLevel& level : calibration.readings().caches) {
-    levels.push_back(fmt::format("{} of {} at {:.0f} GB/s", level.name, format_bytes(level.bytes),
-                                 level.bandwidth_gbs));
-  }
-  return join(levels);
-}
-
-}  // namespace detail::report
-
-inline std::string format_estimate(const Profile& profile, const Estimate& estimate,
-                                   std::size_t top, const TextOptions& options) {
-  const std::size_t width = detail::report::width_of(options);
-  detail::report::TextTable table(
-      {detail::report::name_column(),
-       detail::report::type_column(3),
-       {.title = "Compute"},
-       {.title = "Memory"},
-       {.title = "Estimate"},
-       {.title = "Share", .spare = 2},
-       {.title = "Bound", .numeric = false, .min_width = 8},
-       {.title = "SRAM", .numeric = false, .min_width = 4, .spare = 1}});
-  const auto share = [&](double ms) {
-    return detail::report::format_percent(detail::analysis::percent(ms, estimate.latency_ms));
-  };
-  const std::vector<std::size_t> rows =
-      detail::report::estimate_rows(profile, estimate, top, options);
-  const detail::analysis::CaveatIndex index(profile);
-  for (const std::size_t row : rows) {
+inline void add_estimate(Document& document, const Profile& profile, const Estimate& estimate,
+                         std::size_t top, const TextOptions& options) {
+  Table table({name_column(), type_column(3), number_column("Compute"), number_column("Memory"),
+               number_column("Estimate"), number_column("Share", 2), text_column("Bound", 8),
+               text_column("SRAM", 4, 1)});
+  const analysis::CaveatIndex index(profile);
+  std::vector<bool> shown(profile.layers.size());
+  double rest_ms = estimate.latency_ms;
+  for (const std::size_t row : estimate_rows(profile, estimate, top, options)) {
     const LayerEstimate& layer = estimate.layers[row];
-    const detail::analysis::Certainties& sure = index.rows[row];
+    const analysis::Certainties& sure = index.rows[row];
     table.add({layer.name, profile.layers[row].type,
-               sure.mark("compute_ms", format_time(layer.compute_ms)),
-               sure.mark("memory_ms", format_time(layer.memory_ms)),
-               detail::report::marked_time(layer, sure), share(layer.estimated_ms),
-               to_string(layer.bound), layer.fits_sram ? "fits" : "no"});
+               time_cell(layer.compute_ms, sure.of("compute_ms")),
+               time_cell(layer.memory_ms, sure.of("memory_ms")), estimated_cell(layer, sure),
+               share_cell(layer.estimated_ms, estimate), to_string(layer.bound),
+               layer.fits_sram ? "fits" : "no"});
+    shown[row] = true;
+    rest_ms -= layer.estimated_ms;
   }
-  if (rows.size() < estimate.layers.size()) {
-    const double ms = detail::report::rest_ms(estimate, rows);
-    table.add({detail::report::rest_name(estimate.layers.size(), rows.size()), "", "", "",
-               detail::report::rest_certainties(index, rows).mark("estimated_ms", format_time(ms)),
-               share(ms), "", ""});
+  const auto add_sum = [&](const std::string& name, double ms, const analysis::Certainties& sure) {
+    table.add({name, "", "", "", time_cell(ms, sure.of("estimated_ms")), share_cell(ms, estimate)});
+  };
+  analysis::Certainties of_rest;
+  for (std::size_t row = 0; row < shown.size(); ++row) {
+    if (!shown[row]) of_rest.add(index.rows[row]);
   }
-  table.add({"Total", "", "", "",
-             index.total.mark("estimated_ms", format_time(estimate.latency_ms)),
-             share(estimate.latency_ms), "", ""});
-  return detail::report::wrap(detail::report::estimate_sentence(estimate), width) +
-         table.render(width) + detail::report::caveat_text(estimate.caveats, options) +
-         detail::report::estimate_notes(estimate, width);
+  if (const std::int64_t others = std::ranges::count(shown, false))
+    add_sum("(" + format_plural(others, "other row") + ")", std::max(rest_ms, 0.0), of_rest);
+  add_sum("Total", estimate.latency_ms, index.total);
+  document.say(estimate_sentence(estimate), Role::finding).add(std::move(table));
+  add_caveats(document, estimate.caveats, options);
+  document.add_notes(estimate_notes(estimate));
 }
 
-inline std::string format_estimate(const Profile& profile, const std::vector<Estimate>& estimates,
-                                   std::size_t top, const TextOptions& options) {
-  if (estimates.empty()) return "";
-  if (estimates.size() == 1) return format_estimate(profile, estimates.front(), top, options);
-  const std::size_t width = detail::report::width_of(options);
-  detail::report::TextTable totals({{.title = "Target", .numeric = false, .min_width = 18},
-                                    {.title = "Precision", .numeric = false, .min_width = 11},
-                                    {.title = "Estimate"},
-                                    {.title = "Memory-bound", .spare = 1},
-                                    {.title = "Basis", .numeric = false, .min_width = 17}});
-  std::vector<detail::report::Column> columns{detail::report::name_column()};
-  const detail::analysis::CaveatIndex index(profile);
-  std::string notes = detail::report::caveat_text(estimates.front().caveats, options);
+inline std::vector<Cell> total_cells(const Estimate& estimate, Certainty certainty) {
+  double memory_ms = 0;
+  for (const LayerEstimate& layer : estimate.layers)
+    memory_ms += layer.bound == Bound::memory ? layer.estimated_ms : 0;
+  const char* basis = estimate.calibrated ? "calibration" : "roofline bound";
+  if (!estimate.tops || !estimate.bandwidth_gbs)
+    basis = estimate.tops ? "compute roof only" : "memory roof only";
+  return {estimate.target, precision_of(estimate), time_cell(estimate.latency_ms, certainty),
+          share_cell(memory_ms, estimate), basis};
+}
+
+/// One estimate in detail, or several side by side.
+inline Document estimates_view(const Profile& profile, const std::vector<Estimate>& estimates,
+                               std::size_t top, const TextOptions& options) {
+  Document document;
+  if (estimates.size() == 1) add_estimate(document, profile, estimates.front(), top, options);
+  if (estimates.size() <= 1) return document;
+  Table totals({text_column("Target", 18), text_column("Precision", 11), number_column("Estimate"),
+                number_column("Memory-bound", 1), text_column("Basis", 17)});
+  std::vector<Column> columns{name_column()};
+  std::vector<std::string> notes;
+  const analysis::CaveatIndex index(profile);
   for (const Estimate& estimate : estimates) {
-    detail::analysis::check_rows(profile, estimate);
-    double memory_ms = 0;
-    for (const LayerEstimate& layer : estimate.layers)
-      memory_ms += layer.bound == Bound::memory ? layer.estimated_ms : 0;
-    std::string basis = estimate.calibrated ? "calibration" : "roofline bound";
-    if (!estimate.tops || !estimate.bandwidth_gbs)
-      basis = estimate.tops ? "compute roof only" : "memory roof only";
-    totals.add(
-        {estimate.target, estimate.precision + (estimate.fused ? ", fused" : ""),
-         index.total.mark("estimated_ms", format_time(estimate.latency_ms)),
-         detail::report::format_percent(detail::analysis::percent(memory_ms, estimate.latency_ms)),
-         basis});
-    const bool twin = std::count_if(estimates.begin(), estimates.end(), [&](const Estimate& other) {
-                        return other.target == estimate.target;
-                      }) > 1;
+    analysis::check_rows(profile, estimate);
+    totals.add(total_cells(estimate, index.total.of("estimated_ms")));
+    const bool twin = std::ranges::count(estimates, estimate.target, &Estimate::target) > 1;
     columns.push_back({.title = twin ? estimate.target + " " + estimate.precision : estimate.target,
                        .spare = static_cast<int>(columns.size()) - 1});
-    const std::string own = detail::report::estimate_notes(estimate, width);
-    if (notes.find(own) == std::string::npos) notes += own;
+    const std::vector<std::string> own = estimate_notes(estimate);
+    if (std::search(notes.begin(), notes.end(), own.begin(), own.end()) == notes.end())
+      notes.insert(notes.end(), own.begin(), own.end());
   }
-  detail::report::TextTable layers(std::move(columns));
-  for (const std::size_t row :
-       detail::report::estimate_rows(profile, estimates.front(), top, options)) {
-    std::vector<std::string> cells{profile.layers[row].name};
+  Table layers(std::move(columns));
+  for (const std::size_t row : estimate_rows(profile, estimates.front(), top, options)) {
+    std::vector<Cell> cells{profile.layers[row].name};
     for (const Estimate& estimate : estimates)
-      cells.push_back(detail::report::marked_time(estimate.layers[row], index.rows[row]));
+      cells.push_back(estimated_cell(estimate.layers[row], index.rows[row]));
     layers.add(std::move(cells));
   }
-  return "Estimated latency\n" + totals.render(width) + "\n" + layers.render(width) + notes;
+  document.say("Estimated latency").add(std::move(totals)).section().add(std::move(layers));
+  add_caveats(document, estimates.front().caveats, options);
+  document.add_notes(notes);
+  return document;
 }
 
-inline std::string format_headroom(const std::vector<Headroom>& rows, std::size_t top,
-                                   const TextOptions& options) {
-  const std::size_t width = detail::report::width_of(options);
-  detail::report::TextTable table({detail::report::name_column(),
-                                   {.title = "Measured"},
-                                   {.title = "GFLOP/s", .spare = 1},
-                                   {.title = "GB/s", .spare = 2},
-                                   {.title = "Of roof"},
-                                   {.title = "To win"}});
+inline Document headroom_view(const std::vector<Headroom>& rows, std::size_t top) {
+  Table table({name_column(), number_column("Measured"), number_column("GFLOP/s", 1),
+               number_column("GB/s", 2), number_column("Of roof"), number_column("To win")});
   for (std::size_t at = 0; at < std::min(top, rows.size()); ++at) {
     const Headroom& row = rows[at];
-    table.add({row.name, format_time(row.speed_ms),
-               detail::marked(row.certainty, fmt::format("{:.1f}", row.achieved_gflops)),
-               detail::marked(row.certainty, fmt::format("{:.1f}", row.achieved_gbs)),
-               detail::marked(row.certainty, detail::report::format_percent(row.roof_percent)),
-               detail::marked(detail::reversed(row.certainty), format_time(row.gain_ms))});
-    table.add_remark(row.why);
+    table.add({row.name, time_cell(row.speed_ms),
+               plain_cell(row.achieved_gflops, "{:.1f}", row.certainty),
+               plain_cell(row.achieved_gbs, "{:.1f}", row.certainty),
+               percent_cell(row.roof_percent, row.certainty),
+               time_cell(row.gain_ms, reversed(row.certainty))});
+    table.rows.back().remarks = {row.why};
   }
-  return "Time that could still be won, at most\n" + table.render(width);
+  return Document().say("Time that could still be won, at most").add(std::move(table));
 }
 
-inline std::string format_targets(const std::vector<Target>& targets, const TextOptions& options) {
-  detail::report::TextTable table(
-      {{.title = "Target", .numeric = false, .min_width = 20},
-       {.title = "fp32"},
-       {.title = "tf32", .spare = 1},
-       {.title = "fp16"},
-       {.title = "bf16", .spare = 1},
-       {.title = "int8"},
-       {.title = "GB/s"},
-       {.title = "SRAM MB"},
-       {.title = "Hardware", .numeric = false, .min_width = 22, .spare = 2}});
+inline Document targets_view(const std::vector<Target>& targets) {
+  Table table({text_column("Target", 20), number_column("fp32"), number_column("tf32", 1),
+               number_column("fp16"), number_column("bf16", 1), number_column("int8"),
+               number_column("GB/s"), number_column("SRAM MB"), text_column("Hardware", 22, 2)});
   for (const Target& target : targets) {
-    const auto tops = [&](Precision precision) {
-      return detail::report::format_figure(target.tops_at(precision));
-    };
-    table.add({target.name, tops(Precision::fp32), detail::report::format_figure(target.peaks.tf32),
+    const auto tops = [&](Precision precision) { return roof_cell(target.tops_at(precision)); };
+    table.add({target.name, tops(Precision::fp32), roof_cell(target.peaks.tf32),
                tops(Precision::fp16), tops(Precision::bf16), tops(Precision::int8),
-               detail::report::format_figure(target.bandwidth_gbs),
-               detail::report::format_figure(target.sram_mb), target.description});
+               roof_cell(target.bandwidth_gbs), roof_cell(target.sram_mb), target.description});
   }
-  return "Dense TOPS by precision; - is unknown\n" +
-         table.render(detail::report::width_of(options));
+  return Document().say("Dense TOPS by precision; - is unknown").add(std::move(table));
 }
 
-inline std::string format_target(const Target& target, const TextOptions& options) {
-  const std::size_t width = detail::report::width_of(options);
-  std::string text = detail::report::wrap(
-      target.name + (target.description.empty() ? "" : ": " + target.description), width);
-  const auto line = [&](const std::string& figure, const std::string& source) {
-    text +=
-        detail::report::wrap(figure + "." + (source.empty() ? "" : " " + source + "."), width, 2);
+inline Document target_view(const Target& target) {
+  Document document(target.name, target.description);
+  const auto line = [&](const std::string& figure, const std::string& source = "") {
+    document.say(figure + "." + (source.empty() ? "" : " " + source + "."), Role::plain, 1);
   };
   std::vector<std::string> peaks;
   for (const Precision precision :
        {Precision::fp32, Precision::fp16, Precision::bf16, Precision::int8}) {
     if (const auto tops = target.tops_at(precision))
-      peaks.push_back(to_string(precision) + " " + detail::report::format_figure(tops));
+      peaks.push_back(fmt::format("{} {:.4g}", to_string(precision), *tops));
   }
-  if (target.peaks.tf32)
-    peaks.push_back("tf32 " + detail::report::format_figure(target.peaks.tf32));
-  line("TOPS: " + (peaks.empty() ? "unknown" : detail::join(peaks)), target.sources.compute);
-  line("GB/s: " +
-           (target.bandwidth_gbs ? detail::report::format_figure(target.bandwidth_gbs) : "unknown"),
+  if (target.peaks.tf32) peaks.push_back(fmt::format("tf32 {:.4g}", *target.peaks.tf32));
+  line("TOPS: " + (peaks.empty() ? "unknown" : join(peaks)), target.sources.compute);
+  line("GB/s: " + (target.bandwidth_gbs ? roof_cell(target.bandwidth_gbs).text : "unknown"),
        target.sources.bandwidth);
-  line("SRAM: " + (target.sram_mb ? fmt::format("{:.4g} MB, {:.3g} times as fast", *target.sram_mb,
-                                                target.sram_speedup)
-                                  : "unknown"),
+  line(target.sram_mb ? fmt::format("SRAM: {:.4g} MB, {:.3g} times as fast", *target.sram_mb,
+                                    target.sram_speedup)
+                      : "SRAM: unknown",
        target.sources.sram);
-  if (!target.calibration) return text;
+  if (!target.calibration) return document;
   const CalibrationReadings& readings = target.calibration->readings();
+  std::vector<std::string> caches;
+  caches.reserve(readings.caches.size());
+  for (const CacheLevel& level : readings.caches) {
+    caches.push_back(fmt::format("{} of {} at {:.0f} GB/s", level.name, format_bytes(level.bytes),
+                                 level.bandwidth_gbs));
+  }
+  if (!caches.empty()) line("Caches: " + join(caches));
   std::int64_t probes = 0;
   for (const ProbeFamily& family : readings.families) probes += std::ssize(family.probes);
-  if (!readings.caches.empty())
-    line("Caches: " + detail::report::cache_text(*target.calibration), "");
   line(fmt::format(
-           "Calibrated: {} of {} operator families; a call costs {}; the reference probe took {}, "
-           "and varied by {:.0f}%",
-           detail::format_plural(probes, "probe"), readings.families.size(),
-           format_time(readings.dispatch_ms), format_time(readings.reference_ms),
-           100 * readings.reference_spread),
-       "");
-  return text;
+      "Calibrated: {} of {} operator families; a call costs {}; the reference probe took {}, "
+      "and varied by {:.0f}%",
+      format_plural(probes, "probe"), readings.families.size(), format_time(readings.dispatch_ms),
+      format_time(readings.reference_ms), 100 * readings.reference_spread));
+  return document;
 }
 
-inline std::string format_drift(const Target& target, double drift, const TextOptions& options) {
-  return detail::report::wrap(
-      fmt::format("The reference probe takes {:.2f} times what it did for {}. {}", drift,
-                  target.name,
-                  std::abs(drift - 1) <= 0.1
-                      ? "The calibration still holds."
-                      : "This machine is busy, has changed or is another: calibrate again."),
-      detail::report::width_of(options));
+inline Document drift_view(const Target& target, double drift) {
+  const char* verdict = std::abs(drift - 1) <= 0.1
+                            ? "The calibration still holds."
+                            : "This machine is busy, has changed or is another: calibrate again.";
+  return Document().say(fmt::format("The reference probe takes {:.2f} times what it did for {}. {}",
+                                    drift, target.name, verdict),
+                        Role::verdict);
 }
 
-}  // namespace layerprof
+}  // namespace layerprof::detail::report

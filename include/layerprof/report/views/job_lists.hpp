@@ -1,141 +1,217 @@
 #pragma once
 
+// Jobs side by side, and the lists of jobs, stored models and devices.
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstddef>
+#include <ctime>
 #include <map>
-#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <layerprof/report/views/job.hpp>
-#include <layerprof/report/writers/html.hpp>
 
-namespace layerprof {
-namespace detail::report {
+namespace layerprof::detail::report {
 
-/// `value` gives a job's figure, if it has one.
-template <class Value>
-Canvas job_bars(Canvas canvas, const std::vector<Job>& jobs, Unit unit, const Value& value,
-                Certainty (*certainty)(const Job&)) {
+inline std::string format_moment(double seconds) {
+  return fmt::format("{:%Y-%m-%d %H:%M}", fmt::gmtime(static_cast<std::time_t>(seconds)));
+}
+
+inline bool of_several_models(const std::vector<Job>& jobs) {
+  return std::any_of(jobs.begin(), jobs.end(),
+                     [&](const Job& job) { return job.model != jobs[0].model; });
+}
+
+inline std::string job_label(const std::vector<Job>& jobs, const Job& job) {
+  return of_several_models(jobs) ? job.model_name + ", " + device_label(job) : device_label(job);
+}
+
+inline Cell if_estimated(const Job& job, Cell cell) {
+  if (job.estimated()) cell.prefix = "est. ";
+  return cell;
+}
+
+inline Cell latency_cell(const Job& job) {
+  return job.latency_ms ? if_estimated(job, time_cell(*job.latency_ms, latency_certainty(job)))
+                        : "";
+}
+
+inline Cell memory_cell(const Job& job) {
+  return job.needed_bytes ? if_estimated(job, bytes_cell(*job.needed_bytes, memory_certainty(job)))
+                          : "";
+}
+
+inline std::string fits_cell(const Job& job) {
+  if (!job.fits) return "";
+  return fmt::format("{}{}{}", job.estimated() ? "est. " : "", *job.fits ? "yes" : "no",
+                     fit_rests_on_caveat(job) ? "?" : "");
+}
+
+/// Why it did not succeed, or what its figures leave out.
+inline std::vector<std::string> remarks_on(const Job& job) {
+  std::vector<std::string> remarks;
+  if (!job.message.empty()) remarks.push_back(job.message);
+  for (const Caveat& caveat : caveats_of(job)) remarks.push_back(caveat_sentence(caveat));
+  if (fit_rests_on_caveat(job)) remarks.emplace_back("Whether it fits rests on a caveat.");
+  if (!job.estimate || !job.profile) return remarks;
+  if (!job.estimate->tops)
+    remarks.push_back("Its " + job.estimate->precision +
+                      " peak is unknown, so arithmetic counts as free.");
+  if (!job.estimate->bandwidth_gbs)
+    remarks.emplace_back("Its bandwidth is unknown, so memory traffic counts as free.");
+  if (job.options.precision) remarks.emplace_back("The memory is that of the model's own dtypes.");
+  return remarks;
+}
+
+inline Table result_table(const std::vector<Job>& jobs) {
+  const bool budgeted =
+      std::ranges::any_of(jobs, [](const Job& job) { return job.fits.has_value(); });
+  Table table({text_column("Device"), text_column("Job", 11, 2), text_column("State", 9),
+               number_column("Latency"), number_column("First load", 3),
+               number_column("Warm load", 4), number_column("Memory"),
+               only_if(budgeted, text_column("Fits", 8)), text_column("Rows on", 14, 1)});
+  for (const Job& job : jobs) {
+    Row& row = table.add({job_label(jobs, job), job.id, to_string(job.state), latency_cell(job),
+                          job.load ? time_cell(job.load->first_ms) : "",
+                          job.load ? time_cell(job.load->warm_ms) : "", memory_cell(job),
+                          fits_cell(job), unit_tally(job)});
+    if ((job.finished() && job.state != JobState::success) || !job.fits.value_or(true))
+      row.tone = Tone::bad;
+    row.remarks = remarks_on(job);
+    if (!job.compiled_model.empty())
+      row.remarks.push_back("It made the model " + job.compiled_model + ".");
+  }
+  return table;
+}
+
+/// Adds a chart with a bar for each job that has the figure, if any has.
+inline void add_job_bars(Charts& charts, Canvas canvas, const std::vector<Job>& jobs,
+                         Cell (*figure_of)(const Job&)) {
   constexpr double left = 290;
   double most = 1e-9;
-  for (const Job& job : jobs) most = std::max(most, static_cast<double>(value(job).value_or(0)));
+  for (const Job& job : jobs) most = std::max(most, figure_of(job).number());
   double y = 10;
   for (const Job& job : jobs) {
-    if (!value(job)) continue;
-    const auto figure = static_cast<double>(*value(job));
-    const double length = 470 * figure / most;
+    const Cell figure = figure_of(job);
+    if (!figure.value) continue;
+    const double length = 470 * figure.number() / most;
     canvas.text({left - 10, y + 13}, fit_text(job_label(jobs, job), left - 14), "end");
     canvas.box({left, y}, std::max(length, 1.0), 17, job.estimated() ? "second" : "first", job.id);
-    canvas.text({left + length + 8, y + 13},
-                if_estimated(job, marked(certainty(job), format_value(figure, unit))), "soft");
+    canvas.text({left + length + 8, y + 13}, figure.shown(), "soft");
     y += 26;
   }
-  canvas.height = y == 10 ? 0 : y + 4;
-  return canvas;
-}
-
-inline std::vector<Canvas> job_canvases(const std::vector<Job>& jobs) {
-  std::vector<Canvas> all{
-      job_bars(
-          {"latency", "Latency", "Of one pass. A hollow bar is an estimate."}, jobs, Unit::ms,
-          [](const Job& job) { return job.latency_ms; }, latency_certainty),
-      job_bars(
-          {"memory", "Memory", "The most that the model adds to a process."}, jobs, Unit::bytes,
-          [](const Job& job) { return job.needed_bytes; }, memory_certainty)};
-  std::erase_if(all, [](const Canvas& canvas) { return canvas.height == 0; });
-  return all;
-}
-
-inline double layer_ms(const Job& job, std::size_t at) {
-  return job.estimate ? job.estimate->layers[at].estimated_ms : job.profile->layers[at].speed_ms;
-}
-
-/// Returns how many it added.
-inline std::size_t add_job_columns(Grid& grid, const std::string& label, bool timed, bool placed) {
-  if (timed) grid.add_column("", label, Unit::ms);
-  if (placed) grid.add_column("", timed ? "Unit" : label);
-  return static_cast<std::size_t>(timed) + static_cast<std::size_t>(placed);
+  canvas.height = y + 4;
+  if (!canvas.body.empty()) charts.canvases.push_back(std::move(canvas));
 }
 
 /// A row for each layer of any job, matched by name, with each job's time and unit.
-inline std::string job_layer_grid(const std::vector<Job>& jobs) {
-  Grid grid;
-  grid.add_column("name", "Layer");
-  grid.add_column("type", "Type");
+inline Table job_layer_table(const std::vector<Job>& jobs) {
+  std::vector<Column> columns{name_column(), type_column(0)};
   std::map<std::string, std::size_t> places;
-  std::vector<std::vector<std::optional<Cell>>> rows;
-  std::vector<std::vector<Certainty>> marks;
-  std::size_t columns = 2;
+  std::vector<std::vector<Cell>> rows;
   for (const Job& job : jobs) {
     if (!job.profile) continue;
     const bool timed = job.estimate || job.profile->has(Metric::speed);
-    const char* figure = job.estimate ? "estimated_ms" : "speed_ms";
-    const std::size_t added = add_job_columns(grid, job_label(jobs, job), timed, !job.estimate);
     const analysis::CaveatIndex index(*job.profile);
     for (std::size_t at = 0; at < job.profile->layers.size(); ++at) {
       const Layer& layer = job.profile->layers[at];
       if (places.try_emplace(layer.name, rows.size()).second)
         rows.push_back({layer.name, layer.type});
-      std::vector<std::optional<Cell>>& row = rows[places[layer.name]];
-      row.resize(columns);
-      marks.resize(rows.size());
-      std::vector<Certainty>& own = marks[places[layer.name]];
-      own.resize(columns);
-      if (timed) own.push_back(index.rows[at].of(figure));
-      if (timed) row.emplace_back(layer_ms(job, at));
-      if (!job.estimate) row.emplace_back(layer.compute_unit);
+      std::vector<Cell>& cells = rows[places[layer.name]];
+      cells.resize(columns.size());
+      cells.emplace_back(job.estimate ? job.estimate->layers[at].estimated_ms : layer.speed_ms,
+                         Unit::ms, index.rows[at].of(job.estimate ? "estimated_ms" : "speed_ms"));
+      cells.emplace_back(layer.compute_unit);
     }
-    columns += added;
+    columns.push_back(only_if(timed, {job_label(jobs, job)}));
+    columns.push_back(only_if(!job.estimate, text_column(timed ? "Unit" : job_label(jobs, job))));
   }
-  for (std::size_t at = 0; at < rows.size(); ++at) {
-    rows[at].resize(columns);
-    grid.add_row(0, std::get<std::string>(*rows[at].front()), rows[at], marks[at]);
-  }
-  return rows.empty() ? "" : grid.html();
+  Table table(std::move(columns), Layout::sortable);
+  for (std::vector<Cell>& cells : rows) table.add(std::move(cells));
+  return table;
 }
 
-inline std::vector<std::string> measuring_warnings(const Job& job) {
-  if (job.estimate || !job.profile) return {};
-  return without_caveats(job.profile->warnings, caveats_of(job));
-}
-
-}  // namespace detail::report
-
-/// Jobs with their results, side by side.
-inline std::string format_html(const std::vector<Job>& jobs) {
-  std::vector<detail::report::HtmlRow> rows;
+/// The jobs' warnings and notes, each once. An estimate's notes are the same on any device.
+inline std::vector<std::string> job_notes(const std::vector<Job>& jobs) {
   std::vector<std::string> notes;
-  const auto note = [&](const std::string& text) {
-    if (std::find(notes.begin(), notes.end(), text) == notes.end()) notes.push_back(text);
+  const auto add = [&](const std::string& label, const std::vector<std::string>& more) {
+    for (const std::string& note : more) {
+      if (std::ranges::count(notes, label + note) == 0) notes.push_back(label + note);
+    }
   };
   for (const Job& job : jobs) {
-    const bool bad = (job.finished() && job.state != JobState::success) || !job.fits.value_or(true);
-    const std::string label = detail::report::job_label(jobs, job);
-    std::vector<std::string> cells = detail::report::result_cells(job);
-    cells.insert(cells.begin(), {label, job.id});
-    rows.push_back({std::move(cells), bad ? "bad" : ""});
-    if (job.estimated()) note(detail::report::estimate_key);
-    for (const std::string& remark : detail::report::remarks_on(job))
-      note(fmt::format("{}: {}", label, remark));
-    for (const std::string& warning : detail::report::measuring_warnings(job))
-      note(fmt::format("{}: {}", label, warning));
-    for (const std::string& own : job.notes)
-      note(job.estimated() ? own : fmt::format("{}: {}", label, own));
+    const std::string label = job_label(jobs, job) + ": ";
+    if (job.profile && !job.estimate)
+      add(label, without_caveats(job.profile->warnings, caveats_of(job)));
+    add(job.estimated() ? "" : label, job.notes);
   }
-  if (std::ranges::any_of(
-          jobs, [](const Job& job) { return job.profile && !job.profile->caveats.empty(); }))
-    note(detail::marks_legend);
-  const bool one_model = !jobs.empty() && !detail::report::of_several_models(jobs);
-  return detail::report::html_page(
-      one_model ? jobs.front().model_name : "Jobs", detail::format_plural(std::ssize(jobs), "job"),
-      "",
-      {{"Devices", detail::report::html_table({"Device", "Job", "State", ">Latency", ">First load",
-                                               ">Warm load", ">Memory", "Fits", "Rows on"},
-                                              rows) +
-                       detail::report::html_notes(notes)},
-       {"Charts", detail::report::html_figures(detail::report::job_canvases(jobs))},
-       {"Layers", detail::report::job_layer_grid(jobs)}});
+  return notes;
 }
 
-}  // namespace layerprof
+inline Document job_results_view(const std::vector<Job>& jobs, Extent extent) {
+  const bool full = extent == Extent::full;
+  const std::string name = jobs.empty() || of_several_models(jobs) ? "Jobs" : jobs[0].model_name;
+  Document document = full ? Document(name, format_plural(std::ssize(jobs), "job")) : Document();
+  document.section("Devices").add(result_table(jobs));
+  if (std::ranges::any_of(jobs, &Job::estimated)) {
+    document.say(
+        "est. marks an estimate: nothing ran on that device. Without a calibration, its latency is "
+        "a lower bound.",
+        Role::note);
+  }
+  if (full) document.add_notes(job_notes(jobs));
+  // In full the layers' figures may have marks too.
+  const auto has_marks = [&](const Job& job) {
+    return !caveats_of(job).empty() || (full && job.profile && !job.profile->caveats.empty());
+  };
+  if (std::ranges::any_of(jobs, has_marks)) document.say(marks_legend, Role::note);
+  if (!full) return document;
+  Charts bars;
+  add_job_bars(bars, {"latency", "Latency", "Of one pass. A hollow bar is an estimate."}, jobs,
+               latency_cell);
+  add_job_bars(bars, {"memory", "Memory", "The most that the model adds to a process."}, jobs,
+               memory_cell);
+  document.section("Charts").add(std::move(bars));
+  if (Table layers = job_layer_table(jobs); !layers.rows.empty())
+    document.section("Layers").add(std::move(layers));
+  return document;
+}
+
+inline Document jobs_view(const std::vector<Job>& jobs) {
+  Table table({text_column("Job", 11), text_column("Submitted (UTC)", 16, 2),
+               text_column("Kind", 7, 1), text_column("Name", 8, 3), text_column("Model", 12),
+               text_column("Device", 14), text_column("State", 9), number_column("Latency")});
+  for (const Job& job : jobs) {
+    table.add({job.id, format_moment(job.submitted_s), kind_label(job), job.options.name,
+               job.model_name, device_label(job), to_string(job.state), latency_cell(job)});
+  }
+  return Document().add(std::move(table));
+}
+
+inline Document models_view(const std::vector<StoredModel>& models) {
+  Table table({text_column("Model", 17), text_column("Name", 16), text_column("Format", 7),
+               number_column("Size"), text_column("Uploaded (UTC)", 16, 1)});
+  for (const StoredModel& model : models) {
+    table.add({model.id, model.name, to_string(model.format),
+               model.format == StoredFormat::zoo ? "" : bytes_cell(model.size_bytes),
+               format_moment(model.uploaded_s)});
+  }
+  return Document().add(std::move(table));
+}
+
+inline Document devices_view(const std::vector<JobDevice>& devices) {
+  Table table(
+      {text_column("Device", 40), text_column("Results", 11), text_column("Description", 16)});
+  for (const JobDevice& device : devices) {
+    const char* results = device.kind == DeviceKind::estimate ? "estimated" : "measured";
+    table.add({device.name, device.available ? results : "unavailable", device.description});
+    table.rows.back().remarks = {join(device.attributes, " ")};
+  }
+  return Document().add(std::move(table));
+}
+
+}  // namespace layerprof::detail::report

@@ -1,98 +1,22 @@
 #pragma once
 
-// A profile as text for a terminal.
+// A profile in brief: its summary, its rows, their bounds, and its tree.
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstddef>
-#include <map>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <layerprof/analysis/certainties.hpp>
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/analysis/select.hpp>
 #include <layerprof/analysis/tree.hpp>
-#include <layerprof/api/text.hpp>
-#include <layerprof/report/writers/text.hpp>
-#include <layerprof/support/units.hpp>
+#include <layerprof/report/columns.hpp>
+#include <layerprof/report/views/common.hpp>
 
-namespace layerprof {
-namespace detail::report {
-
-inline std::size_t width_of(const TextOptions& options) {
-  return std::max<std::size_t>(options.width, 60);
-}
-
-inline std::string format_percent(double share) { return fmt::format("{:.1f}%", share); }
-
-inline std::string marked_name(const std::string& name, bool inferred) {
-  return inferred ? name + " ?" : name;
-}
-
-inline Column name_column() { return {.title = "Layer", .numeric = false, .min_width = 24}; }
-
-inline Column type_column(int spare) {
-  return {.title = "Type", .numeric = false, .min_width = 11, .spare = spare};
-}
-
-inline Column shape_column(const char* title, int spare) {
-  return {.title = title, .numeric = false, .min_width = 13, .spare = spare};
-}
-
-inline std::string heading(const Profile& profile, std::size_t width) {
-  std::string text = profile.model;
-  if (!profile.input_shapes.empty()) text += " on " + format_shapes(profile.input_shapes);
-  text += ": " + format_plural(std::ssize(profile.layers), "row");
-  if (profile.mode != Mode::raw) text += " (" + to_string(profile.mode) + ")";
-  if (profile.context.threads > 0) {
-    text += ", " + profile.context.device + ", " + format_plural(profile.context.threads, "thread");
-  }
-  return wrap(text, width);
-}
-
-/// The legend is for a text that has marks, and not only words.
-inline std::string caveat_text(const std::vector<Caveat>& caveats, const TextOptions& options,
-                               bool legend = true) {
-  std::string text;
-  if (!options.caveats || caveats.empty()) return text;
-  for (const Caveat& caveat : caveats) text += wrap(caveat_sentence(caveat), width_of(options));
-  return legend ? text + wrap(marks_legend, width_of(options)) : text;
-}
-
-/// The caveats, and then the other warnings.
-inline std::string warning_text(const std::vector<Caveat>& caveats,
-                                const std::vector<std::string>& warnings,
-                                const TextOptions& options) {
-  std::string text = caveat_text(caveats, options);
-  for (const std::string& warning : without_caveats(warnings, caveats))
-    text += wrap("Warning: " + warning, width_of(options));
-  return text;
-}
-
-inline std::string notes(const Profile& profile, const TextOptions& options) {
-  const std::size_t width = width_of(options);
-  std::string text;
-  const auto inferred = std::count_if(profile.layers.begin(), profile.layers.end(),
-                                      [](const Layer& layer) { return layer.inferred; });
-  if (inferred > 0) {
-    text += wrap(fmt::format("? marks an inferred name ({}): another layer was possible too. "
-                             "A layerprof::LayerScope makes it exact.",
-                             format_plural(inferred, "row")),
-                 width);
-  }
-  std::map<std::string, std::int64_t> providers;
-  for (const Layer& layer : profile.layers) providers[layer.provider] += 1;
-  providers.erase("");
-  for (const auto& [provider, rows] : providers)
-    text += wrap(provider + (profile.has(Metric::speed) ? " ran " : " takes ") +
-                     format_plural(rows, "row") + ".",
-                 width);
-  text += warning_text(analysis::caveats_of(profile), profile.warnings, options);
-  return text.empty() ? text : "\n" + text;
-}
+namespace layerprof::detail::report {
 
 inline std::string peak_text(const MemoryPeak& peak, const analysis::Certainties& total) {
   const Certainty certainty = total.of("peak_activation_bytes");
@@ -137,129 +61,120 @@ inline std::string headline(const Profile& profile, const analysis::Certainties&
   return text;
 }
 
-/// The titles of a metric's figure, its share and a second figure.
-inline std::vector<std::string> titles_of(Metric metric) {
-  switch (metric) {
-    case Metric::speed:
-      return {"Time", "Share"};
-    case Metric::memory:
-      return {"Outputs", "Share", "New"};
-    case Metric::size:
-      return {"Params", "Share", "Bytes"};
-    case Metric::compute:
-      break;
-  }
-  return {"MACs", "Share", "FLOPs"};
-}
-
-inline std::vector<std::string> cells_of(const SharedFigures& row,
-                                         const analysis::Certainties& sure, Metric metric) {
-  switch (metric) {
-    case Metric::speed:
-      return {sure.mark("speed_ms", format_time(row.speed_ms)), format_percent(row.speed_percent)};
-    case Metric::memory:
-      return {sure.mark("output_bytes", format_bytes(row.output_bytes)),
-              format_percent(row.output_bytes_percent),
-              sure.mark("allocated_bytes", format_bytes(row.allocated_bytes))};
-    case Metric::size:
-      return {sure.mark("params", format_count(row.params)), format_percent(row.params_percent),
-              sure.mark("weight_bytes", format_bytes(row.weight_bytes))};
-    case Metric::compute:
-      break;
-  }
-  return {sure.mark("macs", format_count(row.macs)), format_percent(row.macs_percent),
-          sure.mark("flops", format_count(row.flops))};
-}
-
-/// A table whose leading columns are followed by those of some metrics.
-class MetricTable {
- public:
-  MetricTable(std::vector<Column> columns, std::vector<Metric> metrics)
-      : metrics_(std::move(metrics)), table_(with_metrics(std::move(columns), metrics_)) {}
-
-  void add(std::vector<std::string> cells, const SharedFigures& row,
-           const analysis::Certainties& sure) {
-    for (const Metric metric : metrics_) {
-      for (std::string& cell : cells_of(row, sure, metric)) cells.push_back(std::move(cell));
-    }
-    table_.add(std::move(cells));
-  }
-
-  [[nodiscard]] std::string render(std::size_t width) const { return table_.render(width); }
-
- private:
-  static std::vector<Column> with_metrics(std::vector<Column> columns,
-                                          const std::vector<Metric>& metrics) {
-    for (const Metric metric : metrics) {
-      const std::vector<std::string> titles = titles_of(metric);
-      columns.push_back({.title = titles[0]});
-      columns.push_back({.title = titles[1], .spare = metric == metrics.front() ? 1 : 6});
-      if (titles.size() > 2) columns.push_back({.title = titles[2], .spare = 8});
-    }
-    return columns;
-  }
-
-  std::vector<Metric> metrics_;
-  TextTable table_;
+/// The columns that stand for a metric: a figure, its share, and perhaps a second figure.
+struct MetricColumns {
+  const char* key;
+  const char* title;
+  const char* second_key = "";
+  const char* second_title = "";
 };
 
-inline std::string format_intensity(const Figures& figures, const analysis::Certainties& sure) {
+inline MetricColumns columns_of(Metric metric) {
+  if (metric == Metric::speed) return {"speed_ms", "Time"};
+  if (metric == Metric::memory) return {"output_bytes", "Outputs", "allocated_bytes", "New"};
+  if (metric == Metric::size) return {"params", "Params", "weight_bytes", "Bytes"};
+  return {"macs", "MACs", "flops", "FLOPs"};
+}
+
+/// A table whose leading columns are followed by those of some metrics. A figure that only some
+/// profiles have follows its metric's.
+class MetricTable {
+ public:
+  MetricTable(const Profile& profile, const std::vector<Metric>& metrics,
+              std::vector<Column> columns) {
+    const auto add_column = [&](const char* key, const char* title, int spare, bool share = false) {
+      figures_.emplace_back(find_figure(key), share);
+      columns.push_back({.title = title, .spare = spare});
+    };
+    for (const Metric metric : metrics) {
+      const MetricColumns own = columns_of(metric);
+      add_column(own.key, own.title, 0);
+      add_column(own.key, "Share", metric == metrics.front() ? 1 : 6, true);
+      if (*own.second_key != '\0') add_column(own.second_key, own.second_title, 8);
+      for (const FigureSpec& figure : all_figures) {
+        if (!figure.required && figure.metric == metric && figure.of_row &&
+            has_column(profile, figure))
+          add_column(figure.key, figure.titles.column, 1);
+      }
+    }
+    table_ = Table(std::move(columns));
+  }
+
+  Row& add(std::vector<Cell> cells, const SharedFigures& row, const analysis::Certainties& sure) {
+    cells.reserve(cells.size() + figures_.size());
+    for (const auto& [figure, share] : figures_) {
+      if (share) {
+        cells.emplace_back(row.*figure->share.member, Unit::percent);
+      } else {
+        figure->of_row.visit([&, spec = figure](auto member) {
+          cells.emplace_back(row.*member, spec->unit, sure.of(spec->key));
+        });
+      }
+    }
+    return table_.add(std::move(cells));
+  }
+
+  [[nodiscard]] Table done() && { return std::move(table_); }
+
+ private:
+  std::vector<std::pair<const FigureSpec*, bool>> figures_;  ///< True for the figure's share.
+  Table table_{std::vector<Column>{}};
+};
+
+inline Cell intensity_cell(const Figures& figures, const analysis::Certainties& sure) {
   if (figures.bytes == 0) return "-";
-  return sure.mark("flops_per_byte", fmt::format("{:.1f}", figures.flops_per_byte()));
+  return plain_cell(figures.flops_per_byte(), "{:.1f}", sure.of("flops_per_byte"));
 }
 
-inline Column bound_column(int spare) {
-  return {.title = "Bound", .numeric = false, .min_width = 8, .spare = spare};
-}
-
-/// The key of the figure that a metric ranks by.
-inline const char* figure_of(Metric metric) {
-  if (metric == Metric::speed) return "speed_ms";
-  if (metric == Metric::memory) return "output_bytes";
-  return metric == Metric::size ? "params" : "flops";
-}
-
-inline std::string section(const Profile& profile, const analysis::CaveatIndex& index,
-                           Metric metric, std::size_t count, const TextOptions& options) {
-  std::vector<Column> columns{name_column(), type_column(2), {.title = "Calls", .spare = 3}};
+/// The `count` rows that cost the most by a metric, if any cost anything.
+inline void add_costliest(Document& document, const Profile& profile,
+                          const analysis::CaveatIndex& index, Metric metric, std::size_t count,
+                          const TextOptions& options) {
   const bool timed = metric == Metric::speed;
-  if (timed)
-    columns.insert(columns.end(), {shape_column("Output", 5), {.title = "Spread", .spare = 4}});
-  if (metric == Metric::compute)
-    columns.insert(columns.end(), {bound_column(1), {.title = "FLOP/B", .spare = 4}});
-  MetricTable table(std::move(columns), {metric});
+  const bool computed = metric == Metric::compute;
+  MetricTable table(
+      profile, {metric},
+      {name_column(), type_column(2), number_column("Calls", 3),
+       only_if(timed, text_column("Output", 13, 5)), only_if(timed, number_column("Spread", 4)),
+       only_if(computed, text_column("Bound", 8, 1)),
+       only_if(computed, number_column("FLOP/B", 4))});
+  const char* ranked_by = computed ? "flops" : columns_of(metric).key;
   const std::vector<bool> hidden = analysis::rows_of_kinds(profile, options.hide);
   std::size_t shown = 0;
   for (const std::size_t row : analysis::ranked_rows(profile, metric)) {
     const Layer& layer = profile.layers[row];
+    const analysis::Certainties& sure = index.rows[row];
     if (shown == count) break;
     // A zero that is not exact may stand for the costliest row of all.
     const bool idle = analysis::rank_of(layer, metric) == std::pair(0.0, 0.0) &&
-                      !could_turn(index.rows[row].of(figure_of(metric)), true);
+                      !could_turn(sure.of(ranked_by), true);
     if (hidden[row] || idle) continue;
-    std::vector<std::string> cells{marked_name(layer.name, layer.inferred), layer.type,
-                                   std::to_string(layer.calls)};
-    if (timed) {
-      const double spread =
-          analysis::percent(layer.speed_p75_ms - layer.speed_p25_ms, layer.speed_ms);
-      cells.insert(cells.end(),
-                   {format_shapes(layer.output_shapes), fmt::format("{:.0f}%", spread)});
-    }
-    if (metric == Metric::compute)
-      cells.insert(cells.end(), {to_string(layer.bound), format_intensity(layer, index.rows[row])});
-    table.add(std::move(cells), layer, index.rows[row]);
+    const double spread =
+        analysis::percent(layer.speed_p75_ms - layer.speed_p25_ms, layer.speed_ms);
+    table.add({marked_name(layer.name, layer.inferred), layer.type, whole_cell(layer.calls),
+               format_shapes(layer.output_shapes), plain_cell(spread, "{:.0f}%"),
+               to_string(layer.bound), intensity_cell(layer, sure)},
+              layer, sure);
     ++shown;
   }
-  const std::size_t width = width_of(options);
-  return "\n" + wrap(headline(profile, index.total, metric), width) +
-         (shown > 0 ? table.render(width) : "");
+  if (shown > 0) document.add(std::move(table).done());
 }
 
-/// The rows that are not hidden, then one for the sum of the hidden, and one for the totals.
-inline std::vector<std::pair<Layer, analysis::Certainties>> rows_with_totals(
-    const Profile& profile, const analysis::CaveatIndex& index, const TextOptions& options) {
+inline Document summary_view(const Profile& profile, std::size_t top, const TextOptions& options) {
+  Document document = heading_view(profile);
+  const analysis::CaveatIndex index(profile);
+  for (const Metric metric : profile.metrics) {
+    document.section().say(headline(profile, index.total, metric));
+    add_costliest(document, profile, index, metric, top, options);
+  }
+  return with_notes(std::move(document), profile, options);
+}
+
+/// Calls `add` with each row that is not hidden, then with the sum of the hidden, and the totals.
+inline void for_rows_and_totals(
+    const Profile& profile, const analysis::CaveatIndex& index, const TextOptions& options,
+    const std::function<void(const Layer&, const analysis::Certainties&)>& add) {
   const std::vector<bool> hidden = analysis::rows_of_kinds(profile, options.hide);
-  std::vector<std::pair<Layer, analysis::Certainties>> rows;
   Layer rest;
   analysis::Certainties of_rest;
   for (std::size_t row = 0; row < hidden.size(); ++row) {
@@ -267,106 +182,78 @@ inline std::vector<std::pair<Layer, analysis::Certainties>> rows_with_totals(
       rest.add(profile.layers[row]);
       of_rest.add(index.rows[row]);
     } else {
-      rows.emplace_back(profile.layers[row], index.rows[row]);
+      add(profile.layers[row], index.rows[row]);
     }
   }
-  const std::int64_t count = std::ssize(hidden) - std::ssize(rows);
+  const std::int64_t count = std::ranges::count(hidden, true);
   rest.name = "(" + format_plural(count, "hidden row") + ")";
   Layer totals;
   totals.add(profile.totals);
   totals.name = "Total";
   for (Layer* sum : {&rest, &totals}) analysis::set_shares(*sum, profile.totals);
-  if (count > 0) rows.emplace_back(rest, of_rest);
-  rows.emplace_back(totals, index.total);
-  return rows;
+  if (count > 0) add(rest, of_rest);
+  add(totals, index.total);
 }
 
-}  // namespace detail::report
-
-inline std::string format_summary(const Profile& profile, std::size_t top,
-                                  const TextOptions& options) {
-  const std::size_t width = detail::report::width_of(options);
-  const detail::analysis::CaveatIndex index(profile);
-  std::string text = detail::report::heading(profile, width);
-  for (const Metric metric : profile.metrics)
-    text += detail::report::section(profile, index, metric, top, options);
-  return text + detail::report::notes(profile, options);
+inline Document table_view(const Profile& profile, const TextOptions& options) {
+  MetricTable table(profile, profile.metrics,
+                    {name_column(), type_column(4), number_column("Calls", 2),
+                     text_column("Input", 13, 7), text_column("Output", 13, 5)});
+  const analysis::CaveatIndex index(profile);
+  for_rows_and_totals(
+      profile, index, options, [&](const Layer& layer, const analysis::Certainties& sure) {
+        table.add({marked_name(layer.name, layer.inferred), layer.type,
+                   layer.type.empty() ? Cell() : whole_cell(layer.calls),
+                   format_shapes(layer.input_shapes), format_shapes(layer.output_shapes)},
+                  layer, sure);
+      });
+  Document document = heading_view(profile);
+  document.section().add(std::move(table).done());
+  if (profile.has(Metric::speed))
+    document.section().say(headline(profile, index.total, Metric::speed));
+  return with_notes(std::move(document), profile, options);
 }
 
-inline std::string format_table(const Profile& profile, const TextOptions& options) {
-  const std::size_t width = detail::report::width_of(options);
-  detail::report::MetricTable table({detail::report::name_column(),
-                                     detail::report::type_column(4),
-                                     {.title = "Calls", .spare = 2},
-                                     detail::report::shape_column("Input", 7),
-                                     detail::report::shape_column("Output", 5)},
-                                    profile.metrics);
-  const detail::analysis::CaveatIndex index(profile);
-  for (const auto& [layer, sure] : detail::report::rows_with_totals(profile, index, options)) {
-    table.add({detail::report::marked_name(layer.name, layer.inferred), layer.type,
-               layer.type.empty() ? "" : std::to_string(layer.calls),
-               format_shapes(layer.input_shapes), format_shapes(layer.output_shapes)},
-              layer, sure);
-  }
-  std::string text = detail::report::heading(profile, width) + "\n" + table.render(width);
-  if (profile.has(Metric::speed)) {
-    text += "\n" + detail::report::wrap(
-                       detail::report::headline(profile, index.total, Metric::speed), width);
-  }
-  return text + detail::report::notes(profile, options);
+inline Document bounds_view(const Profile& profile, const TextOptions& options) {
+  analysis::require_metric(profile, Metric::compute);
+  Table table({name_column(), type_column(1), number_column("FLOPs"), number_column("Bytes"),
+               number_column("FLOP/B"), text_column("Bound", 8),
+               only_if(profile.totals.saved_bytes > 0, number_column("Saved"))});
+  const analysis::CaveatIndex index(profile);
+  for_rows_and_totals(
+      profile, index, options, [&](const Layer& layer, const analysis::Certainties& sure) {
+        table.add({marked_name(layer.name, layer.inferred), layer.type,
+                   count_cell(layer.flops, sure.of("flops")),
+                   bytes_cell(layer.bytes, sure.of("bytes")), intensity_cell(layer, sure),
+                   layer.type.empty() ? "" : to_string(layer.bound),
+                   layer.saved_bytes == 0 ? Cell()
+                                          : bytes_cell(layer.saved_bytes, sure.of("saved_bytes"))});
+      });
+  Document document = heading_view(profile);
+  document.section().add(std::move(table));
+  document.section().say(
+      fmt::format("Memory-bound is below {:g} FLOP/byte, and compute-bound above {:g}.",
+                  profile.bound_limits.memory_below, profile.bound_limits.compute_above));
+  return with_notes(std::move(document), profile, options);
 }
 
-inline std::string format_bounds(const Profile& profile, const TextOptions& options) {
-  detail::analysis::require_metric(profile, Metric::compute);
-  const std::size_t width = detail::report::width_of(options);
-  const bool fused = profile.totals.saved_bytes > 0;
-  std::vector<detail::report::Column> columns{detail::report::name_column(),
-                                              detail::report::type_column(1),
-                                              {.title = "FLOPs"},
-                                              {.title = "Bytes"},
-                                              {.title = "FLOP/B"},
-                                              detail::report::bound_column(0)};
-  if (fused) columns.push_back({.title = "Saved"});
-  detail::report::TextTable table(std::move(columns));
-  const detail::analysis::CaveatIndex index(profile);
-  for (const auto& [layer, sure] : detail::report::rows_with_totals(profile, index, options)) {
-    std::vector<std::string> cells{detail::report::marked_name(layer.name, layer.inferred),
-                                   layer.type,
-                                   sure.mark("flops", format_count(layer.flops)),
-                                   sure.mark("bytes", format_bytes(layer.bytes)),
-                                   detail::report::format_intensity(layer, sure),
-                                   layer.type.empty() ? "" : to_string(layer.bound)};
-    if (fused)
-      cells.push_back(
-          layer.saved_bytes == 0 ? "" : sure.mark("saved_bytes", format_bytes(layer.saved_bytes)));
-    table.add(std::move(cells));
-  }
-  return detail::report::heading(profile, width) + "\n" + table.render(width) + "\n" +
-         detail::report::wrap(
-             fmt::format("Memory-bound is below {:g} FLOP/byte, and compute-bound above {:g}.",
-                         profile.bound_limits.memory_below, profile.bound_limits.compute_above),
-             width) +
-         detail::report::notes(profile, options);
-}
-
-inline std::string format_tree(const Profile& profile, std::size_t max_depth,
-                               const TextOptions& options) {
-  const std::size_t width = detail::report::width_of(options);
-  detail::report::MetricTable table({detail::report::name_column(),
-                                     detail::report::type_column(2),
-                                     {.title = "Calls", .spare = 3}},
-                                    profile.metrics);
-  const std::vector<bool> hidden = detail::analysis::rows_of_kinds(profile, options.hide);
-  const detail::analysis::CaveatIndex index(profile);
+inline Document tree_view(const Profile& profile, std::size_t max_depth,
+                          const TextOptions& options) {
+  MetricTable table(profile, profile.metrics,
+                    {name_column(), type_column(2), number_column("Calls", 3)});
+  const std::vector<bool> hidden = analysis::rows_of_kinds(profile, options.hide);
+  const analysis::CaveatIndex index(profile);
   for (const TreeNode& node : layer_tree(profile)) {
     if (node.depth > max_depth || (!node.is_container && hidden[node.index])) continue;
-    table.add(
-        {std::string(2 * node.depth, ' ') + detail::report::marked_name(node.label, node.inferred),
-         node.type, node.is_container ? "" : std::to_string(node.calls)},
-        node, (node.is_container ? index.containers : index.rows)[node.index]);
+    Row& row = table.add({node.depth == 0 ? node.label : node.name, node.type,
+                          node.is_container ? Cell() : whole_cell(node.calls)},
+                         node, (node.is_container ? index.containers : index.rows)[node.index]);
+    row.depth = node.depth;
+    row.label = marked_name(node.label, node.inferred);
   }
-  return detail::report::heading(profile, width) + "\n" + table.render(width) +
-         detail::report::notes(profile, options);
+  Document document = heading_view(profile);
+  document.section().add(std::move(table).done());
+  return with_notes(std::move(document), profile, options);
 }
 
-}  // namespace layerprof
+}  // namespace layerprof::detail::report

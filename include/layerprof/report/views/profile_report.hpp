@@ -1,144 +1,206 @@
 #pragma once
 
+// A profile in full, with every row and perhaps an estimate.
+
+#include <algorithm>
+#include <array>
 #include <cstddef>
-#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <layerprof/analysis/operators.hpp>
-#include <layerprof/api/reports.hpp>
-#include <layerprof/report/charts.hpp>
-#include <layerprof/report/writers/html.hpp>
+#include <layerprof/analysis/tree.hpp>
+#include <layerprof/report/charts/flame.hpp>
+#include <layerprof/report/charts/graph.hpp>
+#include <layerprof/report/charts/memory.hpp>
+#include <layerprof/report/columns.hpp>
+#include <layerprof/report/views/operators.hpp>
 
-namespace layerprof {
-namespace detail::report {
+namespace layerprof::detail::report {
 
-/// For each container, a column's sum over the rows under it.
-inline std::vector<double> subtotals(const Profile& profile, const LayerColumn& column) {
-  std::vector<double> sums(profile.containers.size());
-  for (std::size_t row = 0; row < profile.layers.size(); ++row)
-    sums[profile.layers[row].container] += number_in(column.cell(row));
-  for (std::size_t at = sums.size(); at-- > 1;) sums[profile.containers[at].parent] += sums[at];
-  return sums;
+inline Tone tone_of(Bound bound) {
+  constexpr std::array tones{Tone::plain, Tone::bad, Tone::middling, Tone::good};
+  return tones.at(static_cast<std::size_t>(bound));
 }
 
-/// Those that the page shows, in its order.
-inline std::vector<LayerColumn> page_columns(const Profile& profile, const ReportOptions& options) {
-  const std::vector<LayerColumn> all = layer_columns(profile, options);
-  std::vector<LayerColumn> columns;
-  for (const std::string& key :
-       split("name type caveats speed_ms speed_percent estimated_ms bound "
-             "flops_per_byte macs params bytes saved_bytes "
-             "output_bytes output_shapes calls flops compute_unit provider fused_into",
-             " ")) {
-    for (const LayerColumn& column : all) {
-      if (column.key == key) columns.push_back(column);
-    }
+/// Every row in execution order, coloured by its bound.
+inline Table layer_table(const Profile& profile, const ReportOptions& options,
+                         const std::vector<LayerColumn>& sources) {
+  std::vector<Column> columns;
+  columns.reserve(sources.size());
+  for (const LayerColumn& source : sources) {
+    columns.push_back({.title = source.title,
+                       .content = source.unit ? Content::numbers : Content::names,
+                       .min_width = 11,
+                       .key = source.key});
   }
+  Table table(std::move(columns), Layout::sortable);
+  const analysis::CaveatIndex index(profile);
+  table.has_caveats = !index.all().empty();
+  for (std::size_t row = 0; row < profile.layers.size(); ++row) {
+    std::vector<Cell> cells;
+    cells.reserve(sources.size());
+    for (const LayerColumn& source : sources) {
+      Cell& cell = cells.emplace_back(source.cell(row));
+      if (cell.value && table.has_caveats) cell.certainty = index.rows[row].of(source.key);
+    }
+    table.add(std::move(cells)).tone = tone_of(analysis::bound_at(profile, options.estimate, row));
+  }
+  return table;
+}
+
+/// Without the columns that only a program or a spreadsheet has room for.
+inline std::vector<LayerColumn> main_columns(const Profile& profile, const ReportOptions& options) {
+  std::vector<LayerColumn> columns = layer_columns(profile, options);
+  std::erase_if(columns, [](const LayerColumn& column) {
+    return is_one_of(column.key, "input_shapes weight_bytes compute_ms memory_ms uncounted_ops");
+  });
   return columns;
 }
 
-inline std::string layer_grid(const Profile& profile, const ReportOptions& options) {
-  const std::vector<LayerColumn> columns = page_columns(profile, options);
-  std::vector<std::vector<double>> sums;
-  Grid grid;
-  sums.reserve(columns.size());
-  for (const LayerColumn& column : columns) {
-    grid.add_column(column.key,
-                    column.key == "bound" && options.estimate ? "Bound on target" : column.title,
-                    column.unit);
-    sums.push_back(column.unit && column.unit != Unit::plain ? subtotals(profile, column)
-                                                             : std::vector<double>{});
-  }
+/// The cells of each container: its sums over the rows under it, of the figures that add up.
+inline std::vector<std::vector<Cell>> subtotals(const Profile& profile, const Table& layers,
+                                                const std::vector<LayerColumn>& columns) {
   const analysis::CaveatIndex index(profile);
-  for (const TreeNode& node : layer_tree(profile)) {
-    const analysis::Certainties& sure =
-        (node.is_container ? index.containers : index.rows)[node.index];
-    std::vector<Certainty> marks(2);
-    std::vector<std::optional<Cell>> cells{node.depth == 0 ? node.label : node.name, node.type};
-    for (std::size_t at = cells.size(); at < columns.size(); ++at) {
-      std::optional<Cell>& cell = cells.emplace_back();
-      if (!node.is_container) {
-        cell = columns[at].cell(node.index);
-      } else if (!sums[at].empty()) {
-        cell = sums[at][node.index];
-      }
-      marks.push_back(sure.of(columns[at].key));
+  std::vector<std::vector<Cell>> cells(profile.containers.size(),
+                                       std::vector<Cell>(columns.size()));
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const Unit unit = columns[column].unit.value_or(Unit::plain);
+    if (unit == Unit::plain) continue;
+    std::vector<double> sums(cells.size());
+    for (std::size_t row = 0; row < layers.rows.size(); ++row)
+      sums[profile.layers[row].container] += layers.rows[row].cells[column].number();
+    for (std::size_t at = sums.size(); at-- > 0;) {
+      cells[at][column] = {sums[at], unit, index.containers[at].of(columns[column].key)};
+      sums[profile.containers[at].parent] += sums[at];
     }
-    grid.add_row(node.depth, node.label + (node.inferred ? " ?" : ""), cells, marks);
   }
-  return grid.html();
+  return cells;
 }
 
-inline std::string operator_grid(const Profile& profile) {
+/// The rows under their containers, with what tells the most in the first columns.
+inline Table layer_tree_table(const Profile& profile, const ReportOptions& options) {
+  const std::vector<std::string> order = split(
+      "name type caveats speed_ms speed_percent estimated_ms bound flops_per_byte macs params "
+      "bytes saved_bytes output_bytes output_shapes calls flops",
+      " ");
+  std::vector<LayerColumn> columns = main_columns(profile, options);
+  std::stable_sort(columns.begin(), columns.end(), [&](const LayerColumn& a, const LayerColumn& b) {
+    return std::ranges::find(order, a.key) < std::ranges::find(order, b.key);
+  });
+  for (LayerColumn& column : columns) {
+    if (column.key == "bound" && options.estimate) column.title = "Bound on target";
+  }
+  Table table = layer_table(profile, options, columns);
+  std::vector<std::vector<Cell>> sums = subtotals(profile, table, columns);
+  std::vector<Row> layers = std::exchange(table.rows, {});
+  for (const TreeNode& node : layer_tree(profile)) {
+    Row& row =
+        table.add(std::move(node.is_container ? sums[node.index] : layers[node.index].cells));
+    row.cells[0] = node.depth == 0 ? node.label : node.name;
+    row.cells[1] = node.type;
+    row.depth = node.depth;
+    row.label = marked_name(node.label, node.inferred);
+  }
+  return table;
+}
+
+/// What opens a report: the findings, the notes and the totals.
+inline Document overview(const Profile& profile, const ReportOptions& options) {
+  if (options.estimate) analysis::check_rows(profile, *options.estimate);
+  Document document(profile.model, setting_of(profile));
+  // Printable text has no line break, so two of them can set a name apart from the words around it.
+  const auto set_apart = [](const std::string& name) { return "\n" + printable(name) + "\n"; };
+  for (const std::string& finding : analysis::findings(profile, options.estimate, set_apart)) {
+    Phrase phrase(1);
+    for (const char c : finding) {
+      if (c == '\n') {
+        phrase.push_back({.is_name = !phrase.back().is_name});
+      } else {
+        phrase.back().text += c;
+      }
+    }
+    document.add(Sentence{phrase, Role::finding});
+  }
+  document.add_notes(analysis::notes_of(profile, options.estimate));
+  document.add(totals_of(profile, options));
+  return document;
+}
+
+/// The overview and the rows, to be read from top to bottom.
+inline Document digest_view(const Profile& profile, const ReportOptions& options) {
+  Document document = overview(profile, options);
+  document.section("Layers").add(layer_table(profile, options, main_columns(profile, options)));
+  return document;
+}
+
+/// The overview, the tree, the operators and every chart, to be explored.
+inline Document full_view(const Profile& profile, const ReportOptions& options) {
+  Document document = overview(profile, options);
+  document.section("Layers").add(layer_tree_table(profile, options));
+  document.section("Flame view").add(Charts{flames(profile, options), true});
+  document.section("Roofline").add(Charts{rooflines(profile, options)});
+  document.section("Memory").add(Charts{memory_charts(profile)});
   const bool nested = profile.operators.has_value();
   const std::vector<OperatorRow> rows =
       nested ? operator_table(profile) : analysis::called_operators(profile);
-  if (rows.empty()) return "";
-  Grid grid;
-  grid.add_column("name", "Operator");
-  grid.add_column("calls", "Calls", Unit::plain);
-  std::vector<std::vector<std::optional<Cell>>> cells;
-  cells.reserve(rows.size());
-  for (const OperatorRow& row : rows) cells.push_back({row.name, row.calls});
+  if (!rows.empty()) {
+    document.section("Operators")
+        .say(nested ? "Nested operators are included. A self figure leaves out those that "
+                      "the operator called."
+                    : "Those that the model itself called.");
+    document.add(operators_table(profile, rows, nested));
+  }
+  if (!profile.dataflow.operations.empty())
+    document.section("Graph").add(Charts{{GraphChart::draw(profile, options)}});
+  return document;
+}
+
+/// Every column of every row, and nothing else.
+inline Document rows_view(const Profile& profile, const ReportOptions& options) {
+  Document document;
+  document.section("Profile Report")
+      .add(layer_table(profile, options, layer_columns(profile, options)));
+  return document;
+}
+
+inline Table bound_tallies(const Profile& profile, const ReportOptions& options) {
+  Table table({text_column("Bound"), number_column("Layers"), number_column("FLOPs"),
+               number_column("Bytes"),
+               only_if(profile.has(Metric::speed), number_column("Measured time")),
+               only_if(options.estimate.has_value(), number_column("Estimated latency"))});
+  const auto tallies = analysis::tally_bounds(profile, options.estimate);
   const analysis::CaveatIndex index(profile);
-  auto certainties = analysis::operator_certainties(profile, index, rows);
-  std::vector<std::vector<Certainty>> marks(rows.size(), std::vector<Certainty>(2));
-  const auto add = [&](Metric metric, const char* figure, const std::string& title, Unit unit,
-                       auto self, auto total) {
-    if (!profile.has(metric)) return;
-    if (nested) grid.add_column("", title + ", self", unit);
-    grid.add_column("", title, unit);
-    for (std::size_t at = 0; at < rows.size(); ++at) {
-      if (nested) cells[at].emplace_back(rows[at].*self);
-      cells[at].emplace_back(rows[at].*total);
-      marks[at].resize(cells[at].size(), certainties[rows[at].name].of(figure));
+  for (const Bound bound : {Bound::memory, Bound::balanced, Bound::compute, Bound::none}) {
+    const auto& [count, figures, estimated_ms] = tallies.at(static_cast<std::size_t>(bound));
+    analysis::Certainties sure;
+    for (std::size_t row = 0; row < index.rows.size(); ++row) {
+      if (analysis::bound_at(profile, options.estimate, row) == bound) sure.add(index.rows[row]);
     }
-  };
-  add(Metric::speed, "speed_ms", "Time", Unit::ms, &OperatorRow::self_ms, &OperatorRow::total_ms);
-  add(Metric::memory, "allocated_bytes", "Allocated", Unit::bytes,
-      &OperatorRow::self_allocated_bytes, &OperatorRow::total_allocated_bytes);
-  add(Metric::compute, "flops", "FLOPs", Unit::count, &OperatorRow::self_flops,
-      &OperatorRow::total_flops);
-  for (std::size_t at = 0; at < rows.size(); ++at)
-    grid.add_row(0, rows[at].name, cells[at], marks[at]);
-  return fmt::format(R"(<p class="quiet">{}</p>{})",
-                     nested ? "Nested operators are included. A self figure leaves out those that "
-                              "the operator called."
-                            : "Those that the model itself called.",
-                     grid.html());
+    Row& row =
+        table.add({label_of(bound), count_cell(count), count_cell(figures.flops, sure.of("flops")),
+                   bytes_cell(figures.bytes, sure.of("bytes")),
+                   time_cell(figures.speed_ms, sure.of("speed_ms")),
+                   time_cell(estimated_ms, sure.of("estimated_ms"))});
+    row.tone = tone_of(bound);
+  }
+  return table;
 }
 
-inline std::string flame_section(const Profile& profile, const ReportOptions& options) {
-  const std::vector<Canvas> canvases = flames(profile, options);
-  std::string choices;
-  for (const Canvas& canvas : canvases)
-    choices += "<option>" + xml_text(canvas.title) + "</option>";
-  return R"(<div class="tools"><select aria-label="Metric">)" + choices + "</select></div>" +
-         html_figures(canvases);
+/// The rows, and then the totals, the layers by bound, and how it was all measured.
+inline Document rows_and_statistics_view(const Profile& profile, const ReportOptions& options) {
+  Document document = rows_view(profile, options);
+  Table totals = totals_of(profile, options);
+  totals.rows.insert(totals.rows.begin(), Row{{"Layers", count_cell(std::ssize(profile.layers))}});
+  document.section("Statistics").add(std::move(totals));
+  if (profile.has(Metric::compute)) document.add(bound_tallies(profile, options));
+  Table facts({text_column(""), text_column("")});
+  facts.add({"Model", profile.model});
+  facts.add({"Setting", setting_of(profile)});
+  if (options.estimate)
+    facts.add({"Estimated for", options.estimate->target + ", " + options.estimate->precision});
+  document.add(std::move(facts)).add_notes(analysis::notes_of(profile, options.estimate));
+  return document;
 }
 
-}  // namespace detail::report
-
-inline std::string format_html(const Profile& profile, const ReportOptions& options) {
-  const std::string layers = detail::report::layer_grid(profile, options);
-  std::string lead = R"(<ul id="findings">)";
-  for (const std::string& finding :
-       detail::analysis::findings(profile, options.estimate, detail::report::html_code))
-    lead += "<li>" + finding + "</li>";
-  lead += "</ul>" + detail::report::html_tiles(detail::report::totals_of(profile, options)) +
-          detail::report::html_notes(detail::analysis::notes_of(profile, options.estimate));
-  return detail::report::html_page(
-      profile.model, detail::report::setting_of(profile), lead,
-      {{"Layers", layers},
-       {"Flame view", detail::report::flame_section(profile, options)},
-       {"Roofline", detail::report::html_figures(detail::report::rooflines(profile, options))},
-       {"Memory", detail::report::html_figures(detail::report::memory_charts(profile))},
-       {"Operators", detail::report::operator_grid(profile)},
-       {"Graph",
-        profile.dataflow.operations.empty()
-            ? ""
-            : detail::report::html_figures({detail::report::GraphChart::draw(profile, options)})}});
-}
-
-}  // namespace layerprof
+}  // namespace layerprof::detail::report

@@ -1,45 +1,53 @@
 #pragma once
 
-#include <fmt/format.h>
+// A Document as CSV, for programs.
 
 #include <cstddef>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include <layerprof/api/reports.hpp>
-#include <layerprof/report/columns.hpp>
+#include <layerprof/report/document.hpp>
 #include <layerprof/report/escape.hpp>
 
-namespace layerprof {
+namespace layerprof::detail::report {
 
-inline std::string format_csv(const Profile& profile, const ReportOptions& options) {
-  std::vector<detail::report::LayerColumn> columns =
-      detail::report::layer_columns(profile, options);
-  // A mark in a figure's own cell would make it text.
-  const detail::analysis::CaveatIndex index(profile);
-  if (!index.all().empty()) {
-    std::vector<std::string> keys;
-    keys.reserve(columns.size());
-    for (const detail::report::LayerColumn& column : columns) keys.push_back(column.key);
-    columns.push_back(
-        {"inexact", "", {}, [&index, figures = detail::join(keys, " ")](std::size_t row) {
-           return index.rows[row].list(figures);
-         }});
-  }
+/// A mark in a figure's own cell would make it text, so a last column says "at least macs".
+inline std::string csv_table(const Table& table) {
+  const auto key_of = [](const Column& column) -> const std::string& {
+    return column.key.empty() ? column.title : column.key;
+  };
   std::string text;
-  for (const detail::report::LayerColumn& column : columns)
-    text += column.key + (&column == &columns.back() ? "\r\n" : ",");
-  for (std::size_t row = 0; row < profile.layers.size(); ++row) {
-    for (const detail::report::LayerColumn& column : columns) {
-      const detail::report::Cell cell = column.cell(row);
-      text += column.unit
-                  ? std::visit([](const auto& number) { return fmt::to_string(number); }, cell)
-                  : detail::report::csv_text(std::get<std::string>(cell));
-      text += &column == &columns.back() ? "\r\n" : ",";
+  for (const Column& column : table.columns)
+    text += (&column == table.columns.data() ? "" : ",") + csv_text(key_of(column));
+  text += table.has_caveats ? ",inexact\r\n" : "\r\n";
+  for (const Row& row : table.rows) {
+    std::vector<std::string> inexact;
+    for (std::size_t at = 0; at < row.cells.size(); ++at) {
+      const Cell& cell = row.cells[at];
+      if (at > 0) text += ',';
+      text += cell.value ? cell.digits() : csv_text(cell.text);
+      if (cell.certainty != Certainty::exact)
+        inexact.push_back(qualified(cell.certainty, key_of(table.columns[at])));
     }
+    if (table.has_caveats) text += "," + csv_text(join(inexact, "; "));
+    text += "\r\n";
   }
   return text;
 }
 
-}  // namespace layerprof
+/// The tables, with an empty line between two. A Document with none gives a line for each sentence.
+inline std::string write_csv(const Document& document) {
+  std::vector<std::string> tables;
+  std::string sentences;
+  for (const Section& section : document.sections) {
+    for (const Block& block : section.blocks) {
+      if (const auto* table = std::get_if<Table>(&block)) tables.push_back(csv_table(*table));
+      if (const auto* sentence = std::get_if<Sentence>(&block))
+        sentences += csv_text(spell(sentence->phrase)) + "\r\n";
+    }
+  }
+  return tables.empty() ? sentences : join(tables, "\r\n");
+}
+
+}  // namespace layerprof::detail::report

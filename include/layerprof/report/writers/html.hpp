@@ -1,6 +1,6 @@
 #pragma once
 
-// What every page is made of. Parameters named `html` are markup, and all other text is escaped.
+// A Document as one page that needs no other file.
 
 #include <fmt/format.h>
 
@@ -9,143 +9,171 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
 
 #include <layerprof/report/charts/theme.hpp>
-#include <layerprof/report/columns.hpp>
+#include <layerprof/report/document.hpp>
 #include <layerprof/report/html/script.hpp>
 #include <layerprof/report/html/style.hpp>
 #include <layerprof/support/version.hpp>
 
 namespace layerprof::detail::report {
 
-inline std::string html_code(const std::string& text) {
+inline std::string html_code(std::string_view text) {
   return "<code>" + xml_text(text) + "</code>";
 }
 
-inline std::string html_notes(const std::vector<std::string>& notes) {
-  std::string html;
-  for (const std::string& note : notes) html += R"(<p class="note">)" + xml_text(note) + "</p>";
-  return html;
+inline const char* class_of(Tone tone) {
+  return std::array{"", "bad", "", "good"}.at(static_cast<std::size_t>(tone));
 }
 
-inline std::string html_tiles(const std::vector<Total>& totals) {
+inline std::string html_tiles(const Table& table) {
   std::string html = R"(<dl class="tiles">)";
-  for (const auto& [title, value, unit, certainty] : totals) {
+  for (const Row& row : table.rows) {
+    const Certainty certainty = row.cells.back().certainty;
     html += fmt::format(
-        "<div><dt>{}</dt><dd>{}{}</dd></div>", xml_text(title),
+        "<div><dt>{}</dt><dd>{}{}</dd></div>", xml_text(row.cells.front().text),
         certainty == Certainty::exact ? "" : "<small>" + qualified(certainty, "</small>"),
-        format_value(number_in(value), unit));
+        xml_text(row.cells.back().words()));
   }
   return html + "</dl>";
 }
 
-inline std::string html_figures(const std::vector<Canvas>& canvases) {
+inline std::string html_charts(const Charts& charts) {
+  std::string choices;
   std::string html;
-  for (const Canvas& canvas : canvases) {
+  for (const Canvas& canvas : charts.canvases) {
+    if (charts.alternatives) choices += "<option>" + xml_text(canvas.title) + "</option>";
     html += fmt::format(
         R"(<figure data-name="{}"><figcaption><span><b>{}.</b> <span class="quiet">{}</span></span>)"
         R"(<button>Save as SVG</button></figcaption><div class="{}">{}</div></figure>)",
         xml_text(canvas.name), xml_text(canvas.title), xml_text(canvas.caption),
         canvas.height > 640 ? "frame" : "", inline_svg(canvas));
   }
-  return html;
+  if (choices.empty()) return html;
+  return R"(<div class="tools"><select aria-label="Metric">)" + choices + "</select></div>" + html;
 }
 
-struct HtmlRow {
-  std::vector<std::string> cells{};
-  const char* style = "";  ///< "good" or "bad".
-};
-
-/// A short table that needs no script. A title that starts with `>` stands over numbers.
-inline std::string html_table(const std::vector<std::string>& titles,
-                              const std::vector<HtmlRow>& rows) {
+/// A short table that needs no script.
+inline std::string html_table(const Table& table) {
   const auto align = [&](std::size_t column) {
-    return titles[column].starts_with('>') ? R"( class="number")" : "";
+    return table.columns[column].content == Content::numbers ? R"( class="number")" : "";
   };
   std::string html = R"(<div class="frame"><table class="prose"><thead><tr>)";
-  for (std::size_t at = 0; at < titles.size(); ++at) {
-    html += fmt::format("<th{}>{}</th>", align(at),
-                        xml_text(titles[at].substr(titles[at].starts_with('>') ? 1 : 0)));
-  }
+  for (std::size_t at = 0; at < table.columns.size(); ++at)
+    html += fmt::format("<th{}>{}</th>", align(at), xml_text(table.columns[at].title));
   html += "</tr></thead><tbody>";
-  for (const HtmlRow& row : rows) {
-    html += fmt::format(R"(<tr class="{}">)", row.style);
-    for (std::size_t at = 0; at < row.cells.size(); ++at)
-      html += fmt::format("<td{}>{}</td>", align(at), xml_text(row.cells[at]));
+  for (const Row& row : table.rows) {
+    html += fmt::format(R"(<tr class="{}{}">)", class_of(row.tone), row.strong ? " group" : "");
+    for (std::size_t at = 0; at < row.cells.size(); ++at) {
+      html += fmt::format("<td{}>", align(at));
+      for (std::size_t level = 0; at == 0 && level < row.depth; ++level) html += "&emsp;";
+      html += xml_text(row.cells[at].shown()) + "</td>";
+    }
     html += "</tr>";
   }
   return html + "</tbody></table></div>";
 }
 
-/// A table or a tree of any length, which the page's script sorts and filters.
-class Grid {
- public:
-  void add_column(const std::string& key, const std::string& title, std::optional<Unit> unit = {}) {
-    constexpr std::array names{"count", "bytes", "ms", "percent", "plain"};
-    columns_.push_back(fmt::format(R"({{"key":{},"title":{},"unit":"{}"}})", json_string(key),
-                                   json_string(title),
-                                   unit ? names.at(static_cast<std::size_t>(*unit)) : ""));
-  }
-
-  /// In a tree, `label` stands for the first cell. Rows come depth first. `marks` goes with
-  /// `cells`, and may be shorter.
-  void add_row(std::size_t depth, const std::string& label,
-               const std::vector<std::optional<Cell>>& cells,
-               const std::vector<Certainty>& marks = {}) {
-    std::vector<std::string> signs;
-    for (std::size_t at = 0; at < marks.size(); ++at) {
-      if (marks[at] != Certainty::exact)
-        signs.push_back(fmt::format(R"("{}":{})", at, json_string(marked(marks[at], ""))));
+/// As the script reads it: `[depth, label, {column: mark}, cells...]`. The script words the
+/// figures of a column that has a unit.
+inline std::string grid_row(const Row& row, const std::vector<std::optional<Unit>>& units) {
+  std::vector<std::string> marks;
+  std::string cells;
+  for (std::size_t at = 0; at < row.cells.size(); ++at) {
+    const Cell& cell = row.cells[at];
+    cells += ',';
+    if (!units[at]) {
+      cells += json_string(cell.shown());
+    } else if (!cell.value || !std::isfinite(cell.number())) {
+      cells += "null";
+    } else {
+      cells += cell.whole() ? cell.digits() : fmt::format("{:.6g}", cell.number());
+      const std::string mark = cell.prefix + marked(cell.certainty, "");
+      if (!mark.empty()) marks.push_back(fmt::format(R"("{}":{})", at, json_string(mark)));
     }
-    std::string row = fmt::format("[{},{},{{{}}}", depth, json_string(label), join(signs, ","));
-    for (const std::optional<Cell>& cell : cells) {
-      const auto* text = cell ? std::get_if<std::string>(&*cell) : nullptr;
-      if (text != nullptr) {
-        row += "," + json_string(*text);
-      } else {
-        const bool known = cell && std::isfinite(number_in(*cell));
-        row += known ? fmt::format(",{:.{}g}", number_in(*cell), cell->index() == 1 ? 19 : 6)
-                     : ",null";
-      }
+  }
+  return fmt::format("[{},{},{{{}}}{}]", row.depth,
+                     json_string(row.label ? *row.label : row.cells.front().shown()),
+                     join(marks, ","), cells);
+}
+
+/// A table or a tree of any length, which the page's script draws, sorts and filters.
+inline std::string html_grid(const Table& table) {
+  constexpr std::array unit_names{"count", "bytes", "ms", "percent", "plain"};
+  std::vector<std::optional<Unit>> units;
+  std::vector<std::string> columns;
+  columns.reserve(table.columns.size());
+  for (const Column& column : table.columns) {
+    const std::optional<Unit> unit = units.emplace_back(table.unit_of(columns.size()));
+    columns.push_back(fmt::format(R"({{"key":{},"title":{},"unit":"{}"}})", json_string(column.key),
+                                  json_string(column.title),
+                                  unit ? unit_names.at(static_cast<std::size_t>(*unit)) : ""));
+  }
+  std::string rows;
+  bool tree = false;
+  for (const Row& row : table.rows) {
+    rows.append(rows.empty() ? "" : ",\n").append(grid_row(row, units));
+    tree |= row.depth > 0;
+  }
+  return fmt::format(
+      R"(<div class="grid-table"><div class="tools"><input type="search" placeholder="Filter by any text in a row" aria-label="Filter">)"
+      R"({}<output class="quiet"></output></div><div class="frame"><noscript>This table needs JavaScript.</noscript></div>)"
+      R"(<script type="application/json">{{"columns":[{}],"rows":[{}]}}</script></div>)",
+      tree
+          ? R"(<button data-do="toggleFlat">Show as a list</button><button data-do="toggleAll">Collapse all</button>)"
+          : "",
+      join(columns, ","), rows);
+}
+
+/// A named section with the nameless ones that follow it. Its notes come last.
+struct PagePart {
+  std::string name{};
+  std::string html{};
+  std::string notes{};
+
+  void add_note(const std::string& text) {
+    notes += R"(<p class="note">)" + xml_text(text) + "</p>";
+  }
+
+  void add(const Block& block, std::string& findings) {
+    if (const auto* charts = std::get_if<Charts>(&block)) {
+      html += html_charts(*charts);
+    } else if (const auto* table = std::get_if<Table>(&block)) {
+      constexpr std::array by_layout{html_table, html_tiles, html_grid};
+      html += by_layout.at(static_cast<std::size_t>(table->layout))(*table);
+      for (const std::string& remark : table->remarks()) add_note(remark);
+    } else if (const auto& sentence = std::get<Sentence>(block); sentence.role == Role::note) {
+      add_note(spell(sentence.phrase));
+    } else if (sentence.role == Role::plain) {
+      html += R"(<p class="quiet">)" + spell(sentence.phrase, xml_text, html_code) + "</p>";
+    } else {
+      findings += fmt::format(R"(<li class="{}">{}</li>)", class_of(sentence.tone),
+                              spell(sentence.phrase, xml_text, html_code));
     }
-    rows_.push_back(row + "]");
-    tree_ |= depth > 0;
   }
-
-  [[nodiscard]] std::string html() const {
-    return fmt::format(
-        R"(<div class="grid-table"><div class="tools"><input type="search" placeholder="Filter by any text in a row" aria-label="Filter">)"
-        R"({}<output class="quiet"></output></div><div class="frame"><noscript>This table needs JavaScript.</noscript></div>)"
-        R"(<script type="application/json">{{"columns":[{}],"rows":[{}]}}</script></div>)",
-        tree_
-            ? R"(<button data-do="toggleFlat">Show as a list</button><button data-do="toggleAll">Collapse all</button>)"
-            : "",
-        join(columns_, ","), join(rows_, ",\n"));
-  }
-
- private:
-  std::vector<std::string> columns_;
-  std::vector<std::string> rows_;
-  bool tree_ = false;
 };
 
-struct Section {
-  std::string title{};
-  std::string html{};  ///< Empty to leave the section out.
-};
-
-/// Its policy forbids every request, whatever the content.
-inline std::string html_page(const std::string& title, const std::string& subtitle,
-                             const std::string& lead_html, const std::vector<Section>& sections) {
+/// The findings come first, wherever they stand. The page's policy forbids every request.
+inline std::string write_html(const Document& document) {
+  std::string findings;
+  std::vector<PagePart> parts(1);
+  for (const Section& section : document.sections) {
+    if (!section.name.empty()) parts.push_back({section.name});
+    for (const Block& block : section.blocks) parts.back().add(block, findings);
+  }
+  const std::string lead = (findings.empty() ? "" : R"(<ul id="findings">)" + findings + "</ul>") +
+                           parts[0].html + parts[0].notes;
   std::string links;
   std::string body;
-  for (const Section& section : sections) {
-    if (section.html.empty()) continue;
-    const std::string id = lowercase(split(section.title, " ").front());
-    links += fmt::format(R"(<a href="#{}">{}</a>)", id, section.title);
-    body += fmt::format("<section id=\"{}\"><h2>{}</h2>{}</section>\n", id, section.title,
-                        section.html);
+  for (const auto& [name, html, notes] : parts) {
+    if (name.empty() || (html.empty() && notes.empty())) continue;
+    const std::string id = xml_text(lowercase(split(name, " ").front()));
+    links += fmt::format(R"(<a href="#{}">{}</a>)", id, xml_text(name));
+    body += fmt::format("<section id=\"{}\"><h2>{}</h2>{}{}</section>\n", id, xml_text(name), html,
+                        notes);
   }
   return fmt::format(
       "<!doctype html>\n"
@@ -156,8 +184,9 @@ inline std::string html_page(const std::string& title, const std::string& subtit
       R"({3}</style><style id="chart-style">{4}</style></head><body><main><header><div><h1>{0}</h1><p class="quiet">{5}</p></div>)"
       R"(<button id="theme">Light or dark</button></header>{6}<nav>{7}</nav>{8}<p class="quiet">Made by layerprof {9}.</p></main>)"
       "<script>{10}</script></body></html>\n",
-      xml_text(title), colour_variables(&Colour::light), colour_variables(&Colour::dark),
-      page_style, chart_rules, xml_text(subtitle), lead_html, links, body, version, page_script);
+      xml_text(spell(document.title)), colour_variables(&Colour::light),
+      colour_variables(&Colour::dark), page_style, chart_rules, xml_text(document.subtitle), lead,
+      links, body, version, page_script);
 }
 
 }  // namespace layerprof::detail::report

@@ -1,80 +1,83 @@
 #pragma once
 
+// A Document as Markdown, in GitHub's dialect.
+
 #include <cstddef>
 #include <string>
-#include <vector>
+#include <string_view>
+#include <variant>
 
-#include <layerprof/api/reports.hpp>
-#include <layerprof/report/columns.hpp>
+#include <layerprof/report/document.hpp>
 #include <layerprof/report/escape.hpp>
 
-namespace layerprof {
-namespace detail::report {
+namespace layerprof::detail::report {
 
-inline std::string markdown_row(const std::vector<std::string>& cells) {
-  std::string line = "|";
-  for (const std::string& cell : cells) line += " " + markdown_cell(cell) + " |";
-  return line + "\n";
+/// Words may quote a user's text. If they could hold markup, a link or a mention, they become code.
+inline std::string markdown_words(std::string_view text) {
+  const bool inert = text.find_first_of("\\`*_[]<>&~@#$|") == std::string_view::npos &&
+                     !contains(text, "://") && !contains(text, "www.");
+  return inert ? printable(text) : markdown_code(text);
 }
 
-/// A title that starts with `>` stands over numbers, which are aligned to the right.
-inline std::string markdown_head(std::vector<std::string> titles) {
-  std::string rule = "|";
-  for (std::string& title : titles) {
-    rule += title.starts_with('>') ? "--:|" : "---|";
-    if (title.starts_with('>')) title.erase(0, 1);
+inline std::string markdown_note(const std::string& note) {
+  return "\n> Note: " + markdown_code(note) + "\n";
+}
+
+inline std::string markdown_sentence(const Sentence& sentence) {
+  const std::string plain = spell(sentence.phrase);
+  if (sentence.role == Role::note) return markdown_note(plain);
+  // What opens a line with no capital letter might start a list or a rule.
+  const bool capital = !plain.empty() && plain[0] >= 'A' && plain[0] <= 'Z';
+  const std::string text =
+      spell(sentence.phrase, capital ? markdown_words : markdown_code, markdown_code);
+  if (sentence.role == Role::finding) return "- " + text + "\n";
+  return sentence.role == Role::verdict ? "\n**" + text + "**\n" : "\n" + text + "\n";
+}
+
+inline std::string markdown_table(const Table& table) {
+  std::string text = "\n|";
+  std::string rule = "\n|";
+  for (const Column& column : table.columns) {
+    text += " " + markdown_cell(markdown_words(column.title)) + " |";
+    rule += column.content == Content::numbers ? "--:|" : "---|";
   }
-  return "\n" + markdown_row(titles) + rule + "\n";
-}
-
-/// Notes may quote the user's text anywhere, so each is code as a whole.
-inline std::string markdown_notes(const std::vector<std::string>& notes) {
-  std::string text;
-  for (const std::string& note : notes) text += "\n> Note: " + markdown_code(note) + "\n";
-  return text;
-}
-
-}  // namespace detail::report
-
-inline std::string format_markdown(const Profile& profile, const ReportOptions& options) {
-  std::vector<detail::report::LayerColumn> columns =
-      detail::report::layer_columns(profile, options);
-  std::erase_if(columns, [](const detail::report::LayerColumn& column) {
-    return detail::is_one_of(column.key,
-                             "input_shapes weight_bytes compute_ms memory_ms uncounted_ops");
-  });
-  std::string text = "# " + detail::report::markdown_code(profile.model) + "\n\n" +
-                     detail::report::markdown_code(detail::report::setting_of(profile)) + "\n\n";
-  for (const std::string& finding :
-       detail::analysis::findings(profile, options.estimate, detail::report::markdown_code))
-    text += "- " + finding + "\n";
-  text += detail::report::markdown_notes(detail::analysis::notes_of(profile, options.estimate));
-
-  text += detail::report::markdown_head({"Total", ">Value"});
-  for (const auto& [title, value, unit, certainty] : detail::report::totals_of(profile, options)) {
-    text += detail::report::markdown_row(
-        {title, detail::qualified(certainty, detail::report::format_value(
-                                                 detail::report::number_in(value), unit))});
-  }
-  std::vector<std::string> cells;
-  cells.reserve(columns.size());
-  for (const detail::report::LayerColumn& column : columns)
-    cells.push_back((column.unit ? ">" : "") + column.title);
-  text += detail::report::markdown_head(cells);
-  const detail::analysis::CaveatIndex index(profile);
-  for (std::size_t row = 0; row < profile.layers.size(); ++row) {
-    cells.clear();
-    for (const detail::report::LayerColumn& column : columns) {
-      const detail::report::Cell cell = column.cell(row);
-      cells.push_back(
-          column.unit
-              ? index.rows[row].mark(column.key, detail::report::format_value(
-                                                     detail::report::number_in(cell), *column.unit))
-              : detail::report::markdown_code(std::get<std::string>(cell)));
+  text += rule + "\n";
+  for (const Row& row : table.rows) {
+    for (std::size_t at = 0; at < row.cells.size(); ++at) {
+      const Cell& cell = row.cells[at];
+      std::string words =
+          table.layout == Layout::totals ? qualified(cell.certainty, cell.words()) : cell.shown();
+      const Escape escape =
+          table.columns[at].content == Content::names ? markdown_code : markdown_words;
+      if (!cell.text.empty()) words = markdown_cell(escape(words));
+      text.append("| ").append(words).append(" ");
     }
-    text += detail::report::markdown_row(cells);
+    text += "|\n";
+  }
+  for (const std::string& remark : table.remarks()) text += markdown_note(remark);
+  return text;
+}
+
+/// `level` is that of the title's heading.
+inline std::string write_markdown(const Document& document, std::size_t level = 1) {
+  std::string text;
+  if (!document.title.empty())
+    text =
+        std::string(level, '#') + " " + spell(document.title, markdown_words, markdown_code) + "\n";
+  if (!document.subtitle.empty()) text += "\n" + markdown_code(document.subtitle) + "\n\n";
+  for (const Section& section : document.sections) {
+    const bool folded = section.folded && section.blocks.size() > 1;
+    for (const Block& block : section.blocks) {
+      if (const auto* table = std::get_if<Table>(&block)) text += markdown_table(*table);
+      const auto* sentence = std::get_if<Sentence>(&block);
+      if (sentence == nullptr) continue;
+      text += folded && &block == section.blocks.data()
+                  ? "\n<details><summary>" + xml_text(spell(sentence->phrase)) + "</summary>\n"
+                  : markdown_sentence(*sentence);
+    }
+    if (folded) text += "\n</details>\n";
   }
   return text;
 }
 
-}  // namespace layerprof
+}  // namespace layerprof::detail::report

@@ -1,114 +1,105 @@
 #pragma once
 
+// A Document as text that fits a terminal's width.
+
 #include <algorithm>
 #include <cstddef>
-#include <map>
 #include <string>
-#include <utility>
+#include <variant>
 #include <vector>
 
+#include <layerprof/report/document.hpp>
 #include <layerprof/report/terminal_text.hpp>
 
 namespace layerprof::detail::report {
 
-struct Column {
-  std::string title{};
-  bool numeric = true;        ///< Aligned to the right, and never shortened.
-  std::size_t min_width = 0;  ///< Text may be shortened down to this.
-  int spare = 0;              ///< When room is short the highest goes first; 0 always stays.
-};
-
-/// A table that fits a width: it shortens text first, then leaves spare columns out.
-class TextTable {
- public:
-  explicit TextTable(std::vector<Column> columns) : columns_(std::move(columns)) {
-    std::vector<std::string> titles;
-    titles.reserve(columns_.size());
-    for (const Column& column : columns_) titles.push_back(column.title);
-    add(std::move(titles));
-  }
-
-  /// Takes one cell for each column.
-  void add(std::vector<std::string> cells) {
-    for (std::string& cell : cells) cell = printable(cell);
-    rows_.push_back(std::move(cells));
-  }
-
-  /// A paragraph under the latest row.
-  void add_remark(const std::string& text) { remarks_[rows_.size() - 1].push_back(text); }
-
-  [[nodiscard]] std::string render(std::size_t width) const {
-    const std::vector<std::size_t> widths = fit(width);
-    std::string text;
-    for (const std::vector<std::string>& row : rows_) {
-      std::string line;
-      for (std::size_t i = 0; i < widths.size(); ++i) {
-        if (widths[i] == 0) continue;
-        // A tree's indentation survives the shortening of its names.
-        const std::size_t indent =
-            std::min({row[i].find_first_not_of(' '), row[i].size(), widths[i] / 2});
-        const std::string cell =
-            std::string(indent, ' ') + shorten(std::string(trim(row[i])), widths[i] - indent);
-        const std::string padding(widths[i] - std::min(widths[i], display_width(cell)), ' ');
-        line += gap + (columns_[i].numeric ? padding + cell : cell + padding);
-      }
-      text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
-      const auto remark = remarks_.find(static_cast<std::size_t>(&row - rows_.data()));
-      if (remark == remarks_.end()) continue;
-      for (const std::string& paragraph : remark->second) text += wrap(paragraph, width, 4);
-    }
-    return text;
-  }
-
- private:
-  static constexpr const char* gap = "  ";
-
-  /// The width of each column, or 0 for one that is left out.
-  [[nodiscard]] std::vector<std::size_t> fit(std::size_t room) const {
-    std::vector<std::size_t> widths(columns_.size());
-    for (const std::vector<std::string>& row : rows_) {
-      for (std::size_t i = 0; i < widths.size(); ++i) {
-        widths[i] = std::max(widths[i], display_width(row[i]));
-      }
-    }
-    std::vector<std::size_t> least = widths;
-    for (std::size_t i = 0; i < widths.size(); ++i) {
-      if (!columns_[i].numeric) least[i] = std::min(widths[i], columns_[i].min_width);
-    }
-    while (total(least) > room) {
-      const std::size_t dropped =
-          largest([&](std::size_t i) { return least[i] == 0 ? 0 : columns_[i].spare; });
-      if (least[dropped] == 0 || columns_[dropped].spare == 0) {
-        least[0] = std::min(least[0], std::size_t{8});
-        break;
-      }
-      least[dropped] = widths[dropped] = 0;
-    }
-    // The first column holds the names, so the others give way before it does.
-    for (std::size_t i = widths.size(); i-- > 0 && total(widths) > room;) {
-      widths[i] -= std::min(widths[i] - least[i], total(widths) - room);
-    }
-    return widths;
-  }
-
-  template <class Score>
-  [[nodiscard]] std::size_t largest(const Score& score) const {
-    std::size_t best = 0;
-    for (std::size_t i = 1; i < columns_.size(); ++i) {
-      if (score(i) >= score(best)) best = i;
-    }
-    return best;
-  }
-
-  static std::size_t total(const std::vector<std::size_t>& widths) {
+/// The width of each column within `room`, or 0 for one that is left out. Text is shortened first,
+/// and then spare columns go. `widths` are those that the columns would like.
+inline std::vector<std::size_t> fit_columns(const std::vector<Column>& columns,
+                                            std::vector<std::size_t> widths, std::size_t room) {
+  const auto total = [](const std::vector<std::size_t>& each) {
     std::size_t sum = 0;
-    for (const std::size_t width : widths) sum += width == 0 ? 0 : width + 2;
+    for (const std::size_t width : each) sum += width == 0 ? 0 : width + 2;
     return sum;
+  };
+  std::vector<std::size_t> least = widths;
+  for (std::size_t i = 0; i < widths.size(); ++i) {
+    if (columns[i].content != Content::numbers) least[i] = std::min(least[i], columns[i].min_width);
   }
+  const auto spare = [&](std::size_t i) { return least[i] == 0 ? 0 : columns[i].spare; };
+  while (total(least) > room) {
+    std::size_t dropped = 0;
+    for (std::size_t i = 1; i < widths.size(); ++i) {
+      if (spare(i) >= spare(dropped)) dropped = i;
+    }
+    if (spare(dropped) == 0) {
+      least[0] = std::min(least[0], std::size_t{8});
+      break;
+    }
+    least[dropped] = widths[dropped] = 0;
+  }
+  // The first column holds the names, so the others give way before it does.
+  for (std::size_t i = widths.size(); i-- > 0 && total(widths) > room;)
+    widths[i] -= std::min(widths[i] - least[i], total(widths) - room);
+  return widths;
+}
 
-  std::vector<Column> columns_;
-  std::vector<std::vector<std::string>> rows_;
-  std::map<std::size_t, std::vector<std::string>> remarks_;
-};
+inline std::string text_line(const std::vector<std::string>& cells,
+                             const std::vector<Column>& columns,
+                             const std::vector<std::size_t>& widths) {
+  std::string line;
+  for (std::size_t i = 0; i < widths.size(); ++i) {
+    if (widths[i] == 0) continue;
+    // A tree's indentation survives the shortening of its names.
+    const std::size_t indent =
+        std::min({cells[i].find_first_not_of(' '), cells[i].size(), widths[i] / 2});
+    const std::string cell =
+        std::string(indent, ' ') + shorten(std::string(trim(cells[i])), widths[i] - indent);
+    const std::string padding(widths[i] - std::min(widths[i], display_width(cell)), ' ');
+    line += "  " + (columns[i].content == Content::numbers ? padding + cell : cell + padding);
+  }
+  return line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+}
+
+inline std::string text_table(const Table& table, std::size_t width) {
+  std::vector<std::vector<std::string>> lines(1);
+  for (const Column& column : table.columns) lines[0].push_back(printable(column.title));
+  for (const Row& row : table.rows) {
+    std::vector<std::string>& line = lines.emplace_back();
+    line.reserve(row.cells.size());
+    for (const Cell& cell : row.cells) line.push_back(printable(cell.shown()));
+    if (row.label) line[0] = printable(*row.label);
+    line[0].insert(0, 2 * row.depth, ' ');
+  }
+  std::vector<std::size_t> widths(table.columns.size());
+  for (const std::vector<std::string>& line : lines) {
+    for (std::size_t i = 0; i < widths.size(); ++i)
+      widths[i] = std::max(widths[i], display_width(line[i]));
+  }
+  widths = fit_columns(table.columns, widths, width);
+  std::string text = text_line(lines[0], table.columns, widths);
+  for (std::size_t at = 0; at < table.rows.size(); ++at) {
+    text += text_line(lines[at + 1], table.columns, widths);
+    for (const std::string& remark : table.rows[at].remarks) text += wrap(remark, width, 4);
+  }
+  return text;
+}
+
+/// An empty line parts the sections.
+inline std::string write_text(const Document& document, std::size_t width) {
+  const std::string setting = document.subtitle.empty() ? "" : ": " + document.subtitle;
+  std::string text = document.title.empty() ? "" : wrap(spell(document.title) + setting, width);
+  for (const Section& section : document.sections) {
+    std::string body;
+    for (const Block& block : section.blocks) {
+      if (const auto* table = std::get_if<Table>(&block)) body += text_table(*table, width);
+      if (const auto* sentence = std::get_if<Sentence>(&block))
+        body += wrap(spell(sentence->phrase), width, 2 * sentence->depth);
+    }
+    if (!body.empty() && !text.empty() && &section != document.sections.data()) text += '\n';
+    text += body;
+  }
+  return text;
+}
 
 }  // namespace layerprof::detail::report

@@ -1,170 +1,81 @@
 #pragma once
 
-// The parts of an .xlsx file, as XML.
+// A Document as the files in a workbook's archive. Packing them needs libzip: see xlsx.hpp.
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
-#include <layerprof/report/columns.hpp>
-#include <layerprof/report/escape.hpp>
+#include <layerprof/report/writers/sheet.hpp>
 
 namespace layerprof::detail::report {
 
-struct SheetCell {
-  Cell value{};
-  std::optional<Unit> unit{};
-  Certainty certainty = Certainty::exact;  ///< Its mark is in its format, so it stays a number.
-};
-
-struct SheetRow {
-  std::vector<SheetCell> cells{};
-  Bound fill = Bound::none;
-  bool heading = false;
-};
-
-struct Sheet {
-  std::string name{};
-  std::vector<SheetRow> rows{};
-  bool table = false;  ///< Its first row is frozen, and filters the others.
-};
-
-inline constexpr const char* xml_head =
-    R"(<?xml version="1.0" encoding="UTF-8" standalone="yes"?>)";
-inline constexpr const char* schemas = "http://schemas.openxmlformats.org";
-
-/// Of text, whole numbers, milliseconds, percentages and other fractions.
-inline constexpr std::array number_formats{"@", "#,##0", "#,##0.0000", "0.0%", "#,##0.00"};
-
-/// Each of those for each Certainty.
-inline constexpr std::size_t formats_for_each_fill = 4 * number_formats.size();
-
-inline std::size_t format_of(const SheetCell& cell) {
-  if (!cell.unit) return 0;
-  if (std::holds_alternative<std::int64_t>(cell.value)) return 1;
-  if (cell.unit == Unit::ms) return 2;
-  return cell.unit == Unit::percent ? 3 : 4;
+inline std::string title_with_unit(const std::string& title, std::optional<Unit> unit) {
+  if (unit == Unit::bytes && !contains(lowercase(title), "bytes")) return title + " (bytes)";
+  return unit == Unit::ms ? title + " (ms)" : title;
 }
 
-/// After the default style: each format in each bound's colour, and then in a heading's.
-inline std::string styles_xml() {
-  constexpr std::size_t first_own_format = 164;
-  std::string formats;
-  for (std::size_t at = 0; at < formats_for_each_fill; ++at) {
-    const std::string mark = marked(static_cast<Certainty>(at / number_formats.size()), "");
-    formats += fmt::format(R"(<numFmt numFmtId="{}" formatCode="{}{}"/>)", first_own_format + at,
-                           mark.empty() ? "" : xml_text('"' + mark + '"'),
-                           number_formats.at(at % number_formats.size()));
+/// A figure's unit follows its column's title, or where a column mixes units, its row's name.
+inline void add_table(Sheet& sheet, const Table& table) {
+  sheet.filtered = sheet.row_count == 0 && table.layout == Layout::sortable;
+  if (sheet.row_count > 0) sheet.add_row({});
+  std::vector<Cell> titles;
+  std::optional<std::size_t> mixed;
+  for (std::size_t at = 0; at < table.columns.size(); ++at) {
+    const std::optional<Unit> unit = table.unit_of(at);
+    if (!unit && !mixed && table.columns[at].content == Content::numbers) mixed = at;
+    titles.emplace_back(title_with_unit(table.columns[at].title, unit));
   }
-  std::string fills;
-  std::string styles;
-  for (std::size_t fill = 0; fill < 5; ++fill) {
-    fills += fmt::format(
-        R"(<fill><patternFill patternType="solid"><fgColor rgb="FF{}"/></patternFill></fill>)",
-        fill < 4 ? pale_colour_of(static_cast<Bound>(fill)) : "24405C");
-    for (std::size_t at = 0; at < formats_for_each_fill; ++at) {
-      styles += fmt::format(
-          R"(<xf numFmtId="{}" fontId="{}" fillId="{}" borderId="0" xfId="0" applyNumberFormat="1" applyFont="1" applyFill="1"/>)",
-          first_own_format + at, fill == 4 ? 1 : 0, fill == 0 ? 0 : fill + 2);
+  if (!titles.front().text.empty()) sheet.add_row(titles, heading_fill);
+  for (const Row& row : table.rows) {
+    std::vector<Cell> named = mixed ? row.cells : std::vector<Cell>{};
+    if (mixed) named[0].text = title_with_unit(named[0].text, named[*mixed].unit);
+    sheet.add_row(mixed ? named : row.cells, static_cast<std::size_t>(row.tone));
+  }
+  for (const std::string& remark : table.remarks()) sheet.add_row({"Note", remark});
+}
+
+/// Excel wants unique names of at most 31 characters, and refuses some characters in them.
+inline std::string sheet_name(std::string name, const std::vector<Sheet>& others) {
+  name = name.substr(0, 26);
+  for (char& c : name) {
+    if (!contains(" 0123456789abcdefghijklmnopqrstuvwxyz", lowercase({&c, 1}))) c = '_';
+  }
+  const bool taken = std::ranges::any_of(
+      others, [&](const Sheet& other) { return lowercase(other.name) == lowercase(name); });
+  return taken ? fmt::format("{}.{}", name, others.size()) : name;
+}
+
+/// One for each named section, after one for what precedes them, if anything does.
+inline std::vector<Sheet> sheets_of(const Document& document) {
+  std::vector<Sheet> sheets{{"Report"}};
+  if (!document.title.empty()) sheets[0].add_row({spell(document.title), document.subtitle});
+  for (const Section& section : document.sections) {
+    if (!section.name.empty()) sheets.push_back({sheet_name(section.name, sheets)});
+    for (const Block& block : section.blocks) {
+      if (const auto* table = std::get_if<Table>(&block)) add_table(sheets.back(), *table);
+      const auto* sentence = std::get_if<Sentence>(&block);
+      if (sentence == nullptr) continue;
+      std::vector<Cell> cells{Cell(spell(sentence->phrase))};
+      if (sentence->role == Role::note) cells.insert(cells.begin(), "Note");
+      sheets.back().filtered = false;
+      sheets.back().add_row(cells);
     }
   }
-  return fmt::format(
-      R"({}<styleSheet xmlns="{}/spreadsheetml/2006/main"><numFmts count="{}">{})"
-      R"(</numFmts><fonts count="2"><font><sz val="11"/><name val="Calibri"/></font>)"
-      R"(<font><b/><sz val="11"/><color rgb="FFFFFFFF"/><name val="Calibri"/></font></fonts><fills count="7">)"
-      R"(<fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill>{}</fills>)"
-      R"(<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>)"
-      R"(<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>)"
-      R"(<cellXfs count="{}"><xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/>{}</cellXfs>)"
-      R"(<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>)",
-      xml_head, schemas, formats_for_each_fill, formats, fills, 1 + 5 * formats_for_each_fill,
-      styles);
-}
-
-inline std::string column_letters(std::size_t column) {
-  const auto letter = static_cast<char>('A' + column % 26);
-  return column < 26 ? std::string(1, letter) : column_letters(column / 26 - 1) + letter;
-}
-
-/// Excel holds 32,767 characters in a cell, and reads _x0041_ as a character's code.
-inline std::string cell_text(const std::string& text) {
-  std::string xml = xml_text(shorten(printable(text), 16'000));
-  for (std::size_t at = xml.find("_x"); at != std::string::npos; at = xml.find("_x", at + 1)) {
-    if (xml.find_first_not_of("0123456789abcdefABCDEF", at + 2) == at + 6 && xml[at + 6] == '_') {
-      xml.insert(at + 1, "x005F_");
-      at += 6;
-    }
-  }
-  return xml;
-}
-
-inline std::size_t width_of(const SheetCell& cell) {
-  if (!cell.unit) return display_width(printable(std::get<std::string>(cell.value)));
-  const std::size_t digits =
-      format_exact(std::llround(std::min(number_in(cell.value), 9e18))).size();
-  return display_width(marked(cell.certainty, "")) + digits + (format_of(cell) == 1 ? 0 : 5);
-}
-
-inline std::string cell_xml(const SheetRow& row, std::size_t number, std::size_t column) {
-  const SheetCell& cell = row.cells[column];
-  const std::size_t fill = row.heading ? 4 : static_cast<std::size_t>(row.fill);
-  const std::size_t format =
-      static_cast<std::size_t>(cell.certainty) * number_formats.size() + format_of(cell);
-  const std::string start = fmt::format(R"(<c r="{}{}" s="{}")", column_letters(column), number,
-                                        1 + fill * formats_for_each_fill + format);
-  if (!cell.unit)
-    return start + R"( t="inlineStr"><is><t xml:space="preserve">)" +
-           cell_text(std::get<std::string>(cell.value)) + "</t></is></c>";
-  const Cell value = cell.unit == Unit::percent ? Cell(number_in(cell.value) / 100) : cell.value;
-  return start + "><v>" + std::visit([](const auto& each) { return fmt::to_string(each); }, value) +
-         "</v></c>";
-}
-
-inline std::string sheet_xml(const Sheet& sheet) {
-  std::vector<std::size_t> widths;
-  std::string rows;
-  std::size_t number = 0;
-  for (const SheetRow& row : sheet.rows) {
-    rows += fmt::format(R"(<row r="{}">)", ++number);
-    widths.resize(std::max(widths.size(), row.cells.size()));
-    for (std::size_t column = 0; column < row.cells.size(); ++column) {
-      rows += cell_xml(row, number, column);
-      // A heading is bold and has a filter's button. Text at the end of a short row runs on.
-      const bool runs_on =
-          !sheet.table && !row.heading && !row.cells[column].unit && column + 1 == row.cells.size();
-      if (!runs_on)
-        widths[column] =
-            std::max(widths[column], width_of(row.cells[column]) + (row.heading ? 5 : 2));
-    }
-    rows += "</row>";
-  }
-  std::string columns;
-  for (std::size_t at = 0; at < widths.size(); ++at) {
-    columns += fmt::format(R"(<col min="{0}" max="{0}" width="{1}" customWidth="1"/>)", at + 1,
-                           std::clamp<std::size_t>(widths[at], 8, 100));
-  }
-  return fmt::format(
-      R"({}<worksheet xmlns="{}/spreadsheetml/2006/main"><sheetPr><pageSetUpPr fitToPage="1"/></sheetPr><sheetViews><sheetView workbookViewId="0">{}</sheetView></sheetViews>)"
-      R"(<cols>{}</cols><sheetData>{}</sheetData>{}<pageSetup orientation="landscape" fitToHeight="0"/></worksheet>)",
-      xml_head, schemas,
-      sheet.table
-          ? R"(<pane xSplit="1" ySplit="1" topLeftCell="B2" activePane="bottomRight" state="frozen"/>)"
-          : "",
-      columns, rows,
-      sheet.table
-          ? fmt::format(R"(<autoFilter ref="A1:{}{}"/>)", column_letters(widths.size() - 1), number)
-          : "");
+  std::erase_if(sheets, [](const Sheet& sheet) { return sheet.row_count == 0; });
+  if (sheets.empty()) sheets.push_back({"Report"});
+  return sheets;
 }
 
 /// The name and content of each file in the archive.
-inline std::vector<std::pair<std::string, std::string>> workbook_parts(
-    const std::vector<Sheet>& sheets) {
+inline std::vector<std::pair<std::string, std::string>> workbook_parts(const Document& document) {
+  const std::vector<Sheet> sheets = sheets_of(document);
   const auto type = [](const std::string& part, const char* kind) {
     return fmt::format(
         R"(<Override PartName="/xl/{}" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"/>)",
@@ -191,15 +102,14 @@ inline std::vector<std::pair<std::string, std::string>> workbook_parts(
   for (std::size_t number = 1; number <= sheets.size(); ++number) {
     const Sheet& sheet = sheets[number - 1];
     const std::string part = fmt::format("worksheets/sheet{}.xml", number);
-    parts.emplace_back("xl/" + part, sheet_xml(sheet));
+    parts.emplace_back("xl/" + part, sheet.xml());
     types += type(part, "worksheet");
     links += link(number, "worksheet", part);
     names += fmt::format(R"(<sheet name="{0}" sheetId="{1}" r:id="rId{1}"/>)", sheet.name, number);
-    if (!sheet.table) continue;
+    if (!sheet.filtered) continue;
     filters += fmt::format(
         R"(<definedName name="_xlnm._FilterDatabase" localSheetId="{}" hidden="1">'{}'!$A$1:${}${}</definedName>)",
-        number - 1, sheet.name, column_letters(sheet.rows.front().cells.size() - 1),
-        sheet.rows.size());
+        number - 1, sheet.name, column_letters(sheet.widths.size() - 1), sheet.row_count);
   }
   parts.emplace_back("xl/_rels/workbook.xml.rels", links_xml(links));
   parts.emplace_back(
