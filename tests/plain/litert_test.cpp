@@ -9,6 +9,7 @@
 
 #include <layerprof/runtime/litert/event_map.hpp>
 #include <layerprof/runtime/litert/library.hpp>
+#include <layerprof/runtime/litert/tracer.hpp>
 #include <layerprof/support/read_file.hpp>
 
 namespace litert_test {

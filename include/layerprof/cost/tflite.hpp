@@ -29,7 +29,8 @@ inline Cost tflite_weighted(const OpCall& op) {
           .elementwise = tflite_epilogue(op, 2)};
 }
 
-/// Its inputs are the output's shape, the weight, the image and the bias.
+/// A transposed convolution, whose inputs are the output's shape, the weight, the image and the
+/// bias.
 inline Cost tflite_transposed(const OpCall& op) {
   return {.macs = checked_product({share(input_numel(op, 2), op.size(2, -1)), input_numel(op, 1)}),
           .elementwise = tflite_epilogue(op, 3)};
@@ -51,8 +52,8 @@ inline std::int64_t numel_of_inputs(const OpCall& op, std::size_t first, std::si
   return sum;
 }
 
-/// One direction, whose inputs from `first` on are 8 matrices, 3 peepholes, 4 biases and the
-/// projection.
+/// One direction of an LSTM. Its inputs from `first` on are 8 matrices, 3 peepholes, 4 biases and
+/// the projection.
 inline Cost tflite_lstm(const OpCall& op, std::size_t first) {
   const std::int64_t steps = share(input_numel(op), op.size(0, -1));
   const std::int64_t weights = checked_sum(
@@ -103,12 +104,12 @@ inline Cost tflite_both_rnns(const OpCall& op) {
           checked_product({steps, op.size(1, 0) + op.size(5, 0), plain_unit_flops + 1})};
 }
 
-/// A filter over the features, and one over time.
+/// SVDF applies one filter over the features, and another over time.
 inline Cost tflite_svdf(const OpCall& op) {
   return {checked_product({op.size(0, 0), numel_of_inputs(op, 1, 2)}), tflite_epilogue(op, 3)};
 }
 
-/// The output holds half of the last dimension, and one more.
+/// A real transform of n points has n / 2 + 1 outputs, so the width is worked out from the output.
 inline Cost tflite_fourier(const OpCall& op) {
   const Shape& spectrum = op.output();
   if (spectrum.size() < 2) op.fail("its spectrum has too few dimensions");
@@ -183,8 +184,7 @@ inline constexpr auto tflite_builtins = std::to_array<Builtin>({
     {"SOFTMAX LOG_SOFTMAX", per_input<softmax_flops>},
     {"AVERAGE_POOL_2D MAX_POOL_2D L2_POOL_2D", tflite_window},
     {"MEAN SUM REDUCE_PROD REDUCE_MAX REDUCE_MIN REDUCE_ANY REDUCE_ALL ARG_MAX ARG_MIN CUMSUM "
-     "WHERE "
-     "SEGMENT_SUM UNSORTED_SEGMENT_SUM UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_MAX "
+     "WHERE SEGMENT_SUM UNSORTED_SEGMENT_SUM UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_MAX "
      "UNSORTED_SEGMENT_MIN MULTINOMIAL STABLEHLO_REDUCE",
      per_input<1>},
     {"TOPK_V2",
@@ -202,9 +202,8 @@ inline constexpr auto tflite_builtins = std::to_array<Builtin>({
      OpKind::free},
     {"FILL ZEROS_LIKE RANGE STABLEHLO_IOTA", writes_only, OpKind::free},
     {"CONCATENATION PACK UNPACK SPLIT SPLIT_V TRANSPOSE PAD PADV2 MIRROR_PAD TILE BROADCAST_TO "
-     "CAST "
      "DEPTH_TO_SPACE SPACE_TO_DEPTH BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND RESIZE_NEAREST_NEIGHBOR "
-     "REVERSE_V2 REVERSE_SEQUENCE ONE_HOT SCATTER_ND SPARSE_TO_DENSE DYNAMIC_UPDATE_SLICE "
+     "CAST REVERSE_V2 REVERSE_SEQUENCE ONE_HOT SCATTER_ND SPARSE_TO_DENSE DYNAMIC_UPDATE_SLICE "
      "MATRIX_DIAG MATRIX_SET_DIAG REAL IMAG DENSIFY READ_VARIABLE ASSIGN_VARIABLE HASHTABLE_FIND "
      "HASHTABLE_IMPORT DILATE STABLEHLO_CONCATENATE STABLEHLO_BROADCAST_IN_DIM STABLEHLO_CONVERT "
      "STABLEHLO_DYNAMIC_UPDATE_SLICE STABLEHLO_PAD STABLEHLO_TRANSPOSE",

@@ -15,8 +15,10 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/analysis/file_trace.hpp>
 #include <layerprof/measure/node_timer.hpp>
-#include <layerprof/runtime/litert/tracer.hpp>
+#include <layerprof/runtime/litert/frame.hpp>
+#include <layerprof/runtime/litert/names.hpp>
 
 namespace layerprof::detail::litert {
 
@@ -39,7 +41,8 @@ inline int likeness(const std::string& tag, const std::string& type) {
   return contains(kind, "reshape") || contains(kind, "convert") || name == "reshape" ? 0 : 1;
 }
 
-/// For each tag the type that it is paired with, or none.
+/// For each tag, the index of its type, or none. The pairs keep the order of both lists, and have
+/// the greatest sum of likeness.
 inline std::vector<Index> align(const std::vector<std::string>& tags,
                                 const std::vector<std::string>& types) {
   enum class Move : std::uint8_t { pair, skip_tag, skip_type };
@@ -136,7 +139,7 @@ class EventMap {
           site_.inlined, [&](Index op) { return !own_.contains(op) && type_of(op) == event.tag; });
       if (found != site_.inlined.end()) receiver = *found;
     }
-    // The event may be that of unpacking the operator's weight.
+    // Unpacking an operator's weight adds to its time, and does not show that LiteRT ran it.
     if (receiver == none ||
         (is_one_of(event.tag, "DEQUANTIZE DENSIFY") && type_of(receiver) != event.tag))
       return;
@@ -144,8 +147,8 @@ class EventMap {
     ran_.insert(receiver);
   }
 
-  /// The delegate's operators in the order that they run: LiteRT gathers all that are ready into
-  /// one part, then all of its own that are, and so on.
+  /// XNNPACK's operators, in the order that they run. LiteRT cuts the graph into parts: all that
+  /// XNNPACK can run next, then all that LiteRT itself can run next, and so on.
   [[nodiscard]] std::vector<Index> delegated_order() const {
     std::map<Index, std::size_t> parts;
     std::vector<Index> order;
@@ -166,8 +169,8 @@ class EventMap {
     return order;
   }
 
-  /// What XNNPACK adds before a product, to convert or pack its input, belongs to that product, and
-  /// what it starts a part with to what follows. Anything else goes with what ran before it.
+  /// Places the events that match no operator. One that converts or packs an input, or that starts
+  /// one of XNNPACK's parts, goes to the next operator. Any other goes to the previous one.
   void place_the_rest(const std::vector<Event>& events) {
     for (std::size_t at = events.size(); at-- > 1;) {
       const Event& event = events[at - 1];
@@ -185,9 +188,9 @@ class EventMap {
 
   const trace::Trace& trace_;
   const Site& site_;
-  std::set<Index> own_;
-  std::set<Index> ran_;
-  std::vector<Index> receivers_;
+  std::set<Index> own_;           ///< The operators that LiteRT ran itself.
+  std::set<Index> ran_;           ///< Those with an event. XNNPACK fused or dropped the others.
+  std::vector<Index> receivers_;  ///< For each event, the operator that gets its time.
 };
 
 /// The times of a trace's operators, from the logs of passes.

@@ -28,7 +28,7 @@ class ModelFile {
     std::error_code error;
     const std::uintmax_t size = file_size(path, error);
     if (!error && size > most_graph_bytes) map(path, size);
-    // Only the tables have a limit. This refuses a larger file that is all tables.
+    // The limit is on the tables, not on buffers after them. Past it, read_bytes refuses the file.
     if (bytes_.empty() || end_of_tables(bytes_) > most_graph_bytes)
       bytes_ = content_ = read_bytes(path, most_graph_bytes);
     model_ = read_model(bytes_, signature);
@@ -44,8 +44,8 @@ class ModelFile {
     return static_cast<std::int64_t>(total);
   }
 
-  /// What to give LiteRT, which would look for files of weights in the working directory. Counting
-  /// needs none of them, so this is where a missing one shows.
+  /// The bytes to give LiteRT. Files of weights get absolute paths, since it would look for them in
+  /// the working directory. Counting needs no such file, so only this refuses a missing one.
   [[nodiscard]] std::string_view runnable() const {
     if (model_.files.empty()) return bytes_;
     const std::scoped_lock lock(mutex_);

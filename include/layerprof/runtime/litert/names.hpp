@@ -12,6 +12,7 @@
 
 namespace layerprof::detail::litert {
 
+/// A convolution, a matrix product or a recurrent layer.
 inline bool is_heavy(const std::string& type) {
   return contains(type, "CONV") || contains(type, "LSTM") || contains(type, "RNN") ||
          is_one_of(type, "FULLY_CONNECTED BATCH_MATMUL SVDF STABLEHLO_DOT_GENERAL");
@@ -59,8 +60,8 @@ inline std::string dotted(const std::string& parent, const std::string& child) {
   return parent.empty() || child.empty() ? parent + child : parent + "." + child;
 }
 
-/// The dotted path of an operator, less `root`. One whose result is named only as an output goes by
-/// its type and place, within the `caller` of its graph.
+/// The dotted path of an operator, without `root`. If its result's name has no modules, as in
+/// "StatefulPartitionedCall:0", the path is "softmax_64" or the like, under `caller`.
 inline std::string path_of(const Graph& graph, Index place, const std::string& root,
                            const std::string& caller) {
   std::vector<std::string> parts = modules_of(graph, graph.ops[place]);

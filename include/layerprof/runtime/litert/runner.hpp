@@ -28,7 +28,7 @@ class Runner {
 
   [[nodiscard]] Session& session() { return *session_; }
 
-  /// Where the session has an output of the model's, or none.
+  /// The position of a model's output among the session's, or none if it was left out.
   [[nodiscard]] Index place_of(const Terminal& output) const {
     for (Index at = 0; at < graph_.outputs.size(); ++at) {
       if (graph_.outputs[at].tensor == output.tensor) return at;

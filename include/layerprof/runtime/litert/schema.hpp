@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include <layerprof/support/text.hpp>
+#include <layerprof/runtime/element_type.hpp>
 
 namespace layerprof::detail::litert {
 
@@ -84,10 +84,9 @@ inline std::string operator_name(std::int64_t code) {
       "MATRIX_SET_DIAG ROUND HARD_SWISH IF WHILE NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 "
       "SCATTER_ND SELECT_V2 DENSIFY SEGMENT_SUM BATCH_MATMUL PLACEHOLDER_FOR_GREATER_OP_CODES "
       "CUMSUM CALL_ONCE BROADCAST_TO RFFT2D CONV_3D IMAG REAL COMPLEX_ABS HASHTABLE HASHTABLE_FIND "
-      "HASHTABLE_IMPORT "
-      "HASHTABLE_SIZE REDUCE_ALL CONV_3D_TRANSPOSE VAR_HANDLE READ_VARIABLE ASSIGN_VARIABLE "
-      "BROADCAST_ARGS RANDOM_STANDARD_NORMAL BUCKETIZE RANDOM_UNIFORM MULTINOMIAL GELU "
-      "DYNAMIC_UPDATE_SLICE RELU_0_TO_1 UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_MAX "
+      "HASHTABLE_IMPORT HASHTABLE_SIZE REDUCE_ALL CONV_3D_TRANSPOSE VAR_HANDLE READ_VARIABLE "
+      "ASSIGN_VARIABLE BROADCAST_ARGS RANDOM_STANDARD_NORMAL BUCKETIZE RANDOM_UNIFORM MULTINOMIAL "
+      "GELU DYNAMIC_UPDATE_SLICE RELU_0_TO_1 UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_MAX "
       "UNSORTED_SEGMENT_SUM ATAN2 UNSORTED_SEGMENT_MIN SIGN BITCAST BITWISE_XOR RIGHT_SHIFT "
       "STABLEHLO_LOGISTIC STABLEHLO_ADD STABLEHLO_DIVIDE STABLEHLO_MULTIPLY STABLEHLO_MAXIMUM "
       "STABLEHLO_RESHAPE STABLEHLO_CLAMP STABLEHLO_CONCATENATE STABLEHLO_BROADCAST_IN_DIM "
@@ -144,19 +143,14 @@ inline bool is_composite(const std::string& type) {
   return is_one_of(type, "STABLEHLO_COMPOSITE CALL");
 }
 
-struct ElementType {
-  std::string_view name;
-  std::int64_t bits;
-};
+using runtime::ElementType;
 
 inline ElementType element_type(std::size_t code) {
-  constexpr auto types = std::to_array<ElementType>(
-      {{"float32", 32}, {"float16", 16},      {"int32", 32},     {"uint8", 8},      {"int64", 64},
-       {"string", 0},   {"bool", 8},          {"int16", 16},     {"complex64", 64}, {"int8", 8},
-       {"float64", 64}, {"complex128", 128},  {"uint64", 64},    {"resource", 0},   {"variant", 0},
-       {"uint32", 32},  {"uint16", 16},       {"int4", 4},       {"bfloat16", 16},  {"int2", 2},
-       {"uint4", 4},    {"float8_e4m3fn", 8}, {"float8_e5m2", 8}});
-  return code < types.size() ? types.at(code) : ElementType{"unknown", 0};
+  static const std::vector<std::string> names = split(
+      "float32 float16 int32 uint8 int64 string bool int16 complex64 int8 float64 complex128 "
+      "uint64 resource variant uint32 uint16 int4 bfloat16 int2 uint4 float8_e4m3fn float8_e5m2",
+      " ");
+  return code < names.size() ? ElementType::called(names[code]) : ElementType{};
 }
 
 }  // namespace layerprof::detail::litert

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <map>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,29 +12,30 @@
 
 namespace layerprof::detail::litert {
 
-/// Whether the shapes in the file hold for inputs of these. A free size is written as 1, which is
-/// right where it is the batch.
+/// Whether the file has the right shape for an operator's output. It writes a free size as 1, which
+/// is right for a batch that passes through, and not for a size that the operator works out.
+inline bool states_shape(const Graph& graph, const FileOp& op, const FileTensor& made) {
+  if (!made.is_open()) return true;
+  if (std::ranges::count(made.stated, -1) != 1 || made.stated.front() != -1 ||
+      !op.callees.empty() || op.inputs.empty() || op.inputs[0] == none)
+    return false;
+  const Shape& input = graph.tensors[op.inputs[0]].shape;
+  if (op.type == "RESHAPE") return numel(made.shape) == numel(input);
+  if (is_one_of(op.type, "FULLY_CONNECTED PAD PADV2")) return input.size() == made.shape.size();
+  return !is_one_of(
+      op.type,
+      "CONCATENATION TILE FILL RANGE BROADCAST_TO WHERE SPACE_TO_BATCH_ND SLICE "
+      "STRIDED_SLICE UNIQUE NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 SEGMENT_SUM");
+}
+
+/// Whether all the shapes in the file are right for inputs of these shapes.
 inline bool states_shapes(const Graph& graph, const std::vector<Shape>& inputs) {
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     if (graph.tensors[graph.inputs[at].tensor].shape != inputs[at]) return false;
   }
-  return std::all_of(graph.ops.begin(), graph.ops.end(), [&](const FileOp& op) {
-    return std::all_of(op.outputs.begin(), op.outputs.end(), [&](Index output) {
-      const FileTensor& made = graph.tensors[output];
-      const auto free = std::count(made.stated.begin(), made.stated.end(), -1);
-      if (!made.is_open()) return true;
-      if (free != 1 || !op.callees.empty() || made.stated.front() != -1 || op.inputs.empty() ||
-          op.inputs[0] == none)
-        return false;
-      if (op.type == "RESHAPE")
-        return numel(made.shape) == numel(graph.tensors[op.inputs[0]].shape);
-      return !is_one_of(op.type,
-                        "FULLY_CONNECTED CONCATENATION TILE FILL RANGE BROADCAST_TO WHERE "
-                        "SPACE_TO_BATCH_ND PAD PADV2 SLICE STRIDED_SLICE UNIQUE "
-                        "NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 SEGMENT_SUM") ||
-             (graph.tensors[op.inputs[0]].shape.size() == made.shape.size() &&
-              is_one_of(op.type, "FULLY_CONNECTED PAD PADV2"));
-    });
+  return std::ranges::all_of(graph.ops, [&](const FileOp& op) {
+    return std::ranges::all_of(
+        op.outputs, [&](Index made) { return states_shape(graph, op, graph.tensors[made]); });
   });
 }
 
@@ -114,7 +114,8 @@ class Steering {
                      "SEGMENT_SUM SPARSE_TO_DENSE RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR");
   }
 
-  /// Returns whether any mark is new.
+  /// Adds marks to the last ones, since a branch's first input is not its subgraph's. Returns
+  /// whether any is new.
   static bool merge(std::vector<bool>& marks, const std::vector<bool>& more) {
     bool grew = false;
     for (std::size_t at = 0, skipped = marks.size() - more.size(); at < more.size(); ++at) {

@@ -62,11 +62,11 @@ class Surveyor {
         write(session);
       });
     } catch (const InputError&) {
-      if (opened || inputs != graph.shapes_of(graph.inputs)) throw;
+      if (opened || inputs != graph.input_shapes()) throw;
     }
   }
 
-  /// A subgraph runs alone, on zeros.
+  /// A subgraph with its shapes, which are found by running it alone on zeros. Null if that fails.
   const Graph* find(const Graph& graph, const std::vector<Shape>& inputs) {
     const auto [entry, is_new] = known_.try_emplace({graph.subgraph, inputs});
     std::optional<Graph>& found = entry->second;
@@ -83,7 +83,8 @@ class Surveyor {
 
   [[nodiscard]] Graph probe(Graph graph, const std::vector<Shape>& inputs,
                             const Writer& write) const {
-    // LiteRT tells the shape of any input, and lets one go without a buffer.
+    // LiteRT tells only the shapes of inputs and outputs, and an input needs no buffer. So each
+    // inner tensor becomes an input of a patched file.
     Graph widened = without_loose_outputs(graph);
     const std::vector<Index> inner = inner_tensors(widened);
     for (const Index tensor : inner) widened.inputs.push_back({.tensor = tensor});

@@ -1,8 +1,11 @@
 #pragma once
 
-// The trace of a .tflite model. The operators of a subgraph stand where it is called, once, with
-// the number of its rounds; a branch or a loop then follows as a view of what they made.
-// Composites, and operators that only unpack a stored weight, are left out.
+// Walks a .tflite model's graph and its subgraphs, to make its trace.
+//
+// A subgraph's operators are listed where it is called, once, with the number of times that they
+// ran. So a WHILE of 5 rounds becomes its condition (6 repeats), its body (5 repeats), and then
+// WHILE itself, as a view of the body's results. A composite is replaced by its subgraph, and an
+// operator that only unpacks a stored weight is left out.
 
 #include <fmt/format.h>
 
@@ -13,7 +16,6 @@
 #include <deque>
 #include <functional>
 #include <map>
-#include <memory>
 #include <set>
 #include <string>
 #include <utility>
@@ -25,22 +27,18 @@
 
 namespace layerprof::detail::litert {
 
-struct SourceTrace {
-  trace::Trace trace{};
-  std::map<Route, Site> sites{};
-};
-
-/// What LiteRT could tell of a model. Both may be missing.
+/// What running the model has shown. Without LiteRT, both members are empty.
 struct Survey {
   const RunLog* log = nullptr;
-  /// A graph with the shapes that these inputs give it, or null. It must outlive the tracing.
+  /// Returns a copy of a graph with the shapes that these inputs give it, or null. The copy must
+  /// outlive the tracing.
   std::function<const Graph*(const Graph&, const std::vector<Shape>&)> shaped{};
 };
 
 class Tracer {
  public:
   static SourceTrace trace_of(const FileModel& model) {
-    return trace_of(model, model.graph().shapes_of(model.graph().inputs), {});
+    return trace_of(model, model.graph().input_shapes(), {});
   }
 
   static SourceTrace trace_of(const FileModel& model, const std::vector<Shape>& inputs,
@@ -48,7 +46,7 @@ class Tracer {
     Shared shared{model, survey, Steering(model), root_of(model.graph())};
     Tracer tracer(shared, model.entry, inputs, survey.log);
     for (const Graph& graph : model.subgraphs) {
-      // Those with this mark hold the samples for a delegate's self-test.
+      // A VALIDATION subgraph holds no weights, only samples for a delegate's self-test.
       if (!tracer.ran_.contains(graph.subgraph) && !graph.name.starts_with("VALIDATION:"))
         tracer.writer_.add_idle(graph, shared.root);
     }
@@ -60,7 +58,7 @@ class Tracer {
  private:
   using Work = std::array<std::int64_t, 3>;  ///< MACs, FLOPs and bytes.
 
-  /// Kept across the tracers that weigh branches.
+  /// Shared with the tracers that `work_of` starts, each to count one branch.
   struct Shared {
     const FileModel& model;
     const Survey& survey;
@@ -81,7 +79,7 @@ class Tracer {
     for (const Terminal& output : frame.graph->outputs)
       trace_.calls[0].outputs.push_back(writer_.read(frame.value_of(output.tensor), ""));
     if (shaped == nullptr)
-      doubt_shapes(
+      writer_.doubt_shapes(
           0, "the file leaves sizes open, and LiteRT cannot run it to find them. They count as 1.");
   }
 
@@ -125,38 +123,13 @@ class Tracer {
       } else if (is_branch(op.type)) {
         add_branch(frame, place, path);
       } else {
-        add_plain(frame, place, path);
+        writer_.add_plain(frame, place, path);
       }
-      if (first < trace_.ops.size() && !is_composite(op.type)) add_steers(frame, place, first);
-      if (place < frame.unsure.size() && frame.unsure[place]) doubt_values(first, op, frame.path);
-    }
-  }
-
-  /// They go to the first operator that they decide on.
-  void add_steers(Frame& frame, Index place, Index op) {
-    const std::vector<bool>& marks = shared_.steering.of_op(frame.graph->subgraph, place);
-    for (std::size_t at = 0; at < marks.size(); ++at) {
-      const Index input = frame.graph->ops[place].inputs[at];
-      if (marks[at] && input != none)
-        trace_.ops[op].steers.push_back(writer_.tensor_of(frame.value_of(input)));
-    }
-  }
-
-  void add_plain(Frame& frame, Index place, const std::string& path) {
-    const Index op = writer_.add_op(frame, place, path);
-    const cost::Builtin* entry = cost::find_builtin(trace_.ops[op].name);
-    const std::vector<Index>& first = trace_.ops[op].arguments[0].tensors;
-    const bool view = entry != nullptr && entry->kind == cost::OpKind::view && !first.empty();
-    const Index storage = view ? trace_.tensors[first[0]].storage : none;
-    for (const Index output : frame.graph->ops[place].outputs) {
-      trace_.ops[op].outputs.push_back(writer_.add_tensor({&frame, output}, op, storage));
-      if (is_one_of(frame.graph->tensors[output].type.name, "string variant unknown")) {
-        doubt(op, {CaveatKind::unknown_shape,
-                   Certainty::at_least,
-                   byte_figures(),
-                   {},
-                   "the file gives no size for strings and lists of tensors."});
-      }
+      if (first < trace_.ops.size() && !is_composite(op.type))
+        writer_.add_steers(first, frame, place,
+                           shared_.steering.of_op(frame.graph->subgraph, place));
+      if (place < frame.unsure.size() && frame.unsure[place])
+        writer_.doubt_values(first, op, frame.path);
     }
   }
 
@@ -178,7 +151,7 @@ class Tracer {
     if (frame.inlined) {
       frame.prefix = path;
     } else {
-      frame.route = route_to(caller, place, subgraph);
+      frame.route = caller.route_to(place, subgraph);
       enter_site(frame, rounds);
     }
     // LiteRT finds a subgraph's shapes by running it alone, on zeros.
@@ -186,7 +159,7 @@ class Tracer {
     const Index first = trace_.ops.size();
     walk(frame);
     if (shaped == nullptr)
-      doubt_shapes(first, fmt::format("the sizes within '{}' could not be found.", path));
+      writer_.doubt_shapes(first, fmt::format("the sizes within '{}' could not be found.", path));
     std::vector<Value> results;
     results.reserve(frame.graph->outputs.size());
     for (const Terminal& output : frame.graph->outputs)
@@ -194,15 +167,10 @@ class Tracer {
     return results;
   }
 
-  static Route route_to(const Frame& caller, Index place, Index subgraph) {
-    Route route = caller.route;
-    route.emplace_back(caller.inlined ? none : place, subgraph);
-    return route;
-  }
-
-  /// How often a subgraph was seen to run there. Rounds that are traced already count no more.
+  /// How often the log says that this call of a subgraph ran. 0 if the trace has that route
+  /// already, so that no round counts twice.
   [[nodiscard]] std::int64_t rounds_seen(const Frame& caller, Index place, Index subgraph) const {
-    const Route route = route_to(caller, place, subgraph);
+    const Route route = caller.route_to(place, subgraph);
     if (log_ == nullptr || !log_->scopes.contains(route) || result_.sites.contains(route)) return 0;
     return log_->scopes.at(route).rounds;
   }
@@ -219,18 +187,16 @@ class Tracer {
     bool steady = true;
     for (std::size_t at = 0; at < results.size(); ++at)
       steady &= facts_of(results[at]).shape == facts_of(frame.value_of(op.inputs[at])).shape;
-    add_junction(frame, place, path, results);
+    writer_.add_junction(frame, place, path, results);
     if (tests == 0) {
-      doubt(first,
-            {CaveatKind::loop,
-             Certainty::at_least,
-             work_figures(),
-             {},
-             fmt::format("the loop '{}' was not seen to run, so one round is counted.", path)});
+      writer_.doubt(
+          first, CaveatKind::loop, Certainty::at_least, work_figures(),
+          fmt::format("the loop '{}' was not seen to run, so one round is counted.", path));
     } else if (!steady && rounds > 1) {
-      doubt_shapes(first, fmt::format("the sizes in the loop '{}' change from round to round. Each "
-                                      "round counts as the first.",
-                                      path));
+      writer_.doubt_shapes(
+          first, fmt::format("the sizes in the loop '{}' change from round to round. Each "
+                             "round counts as the first.",
+                             path));
     }
   }
 
@@ -245,27 +211,25 @@ class Tracer {
       seen |= rounds > 0;
     }
     if (seen) {
-      add_junction(frame, place, path, results);
+      writer_.add_junction(frame, place, path, results);
       return;
     }
     const Index costliest =
         *std::ranges::max_element(branches, {}, [&](Index each) { return work_of(each); });
-    add_junction(frame, place, path, call(frame, place, costliest, path, frame.site->rounds));
+    writer_.add_junction(frame, place, path,
+                         call(frame, place, costliest, path, frame.site->rounds));
     const bool bounds = std::ranges::all_of(branches, [&](Index each) {
       return std::ranges::equal(work_of(each), work_of(costliest), std::less_equal());
     });
-    doubt(first,
-          {CaveatKind::branch,
-           bounds ? Certainty::at_most : Certainty::uncertain,
-           work_figures(),
-           {},
-           fmt::format("'{}' was not seen to run, so its costliest branch is counted.", path)});
+    writer_.doubt(
+        first, CaveatKind::branch, bounds ? Certainty::at_most : Certainty::uncertain,
+        work_figures(),
+        fmt::format("'{}' was not seen to run, so its costliest branch is counted.", path));
   }
 
   Work work_of(Index subgraph) {
     if (shared_.work.contains(subgraph)) return shared_.work.at(subgraph);
-    const Tracer alone(shared_, subgraph, graph(subgraph).shapes_of(graph(subgraph).inputs),
-                       nullptr);
+    const Tracer alone(shared_, subgraph, graph(subgraph).input_shapes(), nullptr);
     Work work{};
     for (const cost::OpCount& op : cost::count_ops(alone.trace_).ops)
       work = {cost::checked_sum({work[0], op.macs}), cost::checked_sum({work[1], op.flops}),
@@ -273,71 +237,12 @@ class Tracer {
     return shared_.work[subgraph] = work;
   }
 
-  /// The branch or the loop itself. A loop that never went round has no `results`.
-  void add_junction(Frame& frame, Index place, const std::string& path,
-                    const std::vector<Value>& results) {
-    const FileOp& source = frame.graph->ops[place];
-    const Index op = writer_.add_op(frame, place, path);
-    trace::Argument made{.name = "results"};
-    for (std::size_t at = 0; at < source.outputs.size(); ++at) {
-      if (is_loop(source.type) &&
-          (results.empty() || passes_through(graph(source.callees[1]), at))) {
-        frame.aliases[source.outputs[at]] = frame.value_of(source.inputs[at]);
-        continue;
-      }
-      const Index result = made.tensors.emplace_back(writer_.read(results[at], path));
-      const bool alike =
-          trace_.tensors[result].bytes == frame.graph->tensors[source.outputs[at]].bytes();
-      trace_.ops[op].outputs.push_back(writer_.add_tensor(
-          {&frame, source.outputs[at]}, op, alike ? trace_.tensors[result].storage : none));
-    }
-    trace_.ops[op].arguments.push_back(std::move(made));
-  }
-
-  /// On the operators from `first` on.
-  void doubt(Index first, Caveat caveat) {
-    const auto [entry, is_new] = doubts_.try_emplace(caveat.message, trace_.doubts.size());
-    if (is_new) trace_.doubts.push_back({std::move(caveat)});
-    for (Index op = first; op < trace_.ops.size(); ++op)
-      trace_.doubts[entry->second].ops.push_back(op);
-  }
-
-  void doubt_shapes(Index first, std::string message) {
-    doubt(
-        first,
-        {CaveatKind::unknown_shape, Certainty::uncertain, work_figures(), {}, std::move(message)});
-  }
-
-  /// Keras writes each step of a sequence between two slices, which leaves its arithmetic exact.
-  void doubt_values(Index first, const FileOp& op, const std::string& path) {
-    const cost::Builtin* entry = cost::find_builtin("tflite::" + op.type);
-    const bool copies =
-        op.callees.empty() && entry != nullptr && entry->kind != cost::OpKind::computes;
-    doubt(first,
-          {CaveatKind::unknown_shape,
-           Certainty::uncertain,
-           copies ? byte_figures() : work_figures(),
-           {},
-           fmt::format("the sizes of some {} within '{}' follow values, which were taken as zeros.",
-                       copies ? "copies" : "operators", path)});
-  }
-
-  static std::vector<std::string> byte_figures() {
-    return {"bytes", "output_bytes", "allocated_bytes", "peak_activation_bytes"};
-  }
-
   void doubt_the_log() {
-    const char* cause = "LiteRT's profiler ran out of room before the pass ended, so ";
-    doubt(0, {CaveatKind::loop,
-              Certainty::at_least,
-              work_figures(),
-              {},
-              fmt::format("{}later rounds are not counted.", cause)});
-    doubt(0, {CaveatKind::missing_times,
-              Certainty::at_least,
-              {"speed_ms"},
-              {},
-              fmt::format("{}the layers' times lack the rest.", cause)});
+    const std::string cause = "LiteRT's profiler ran out of room before the pass ended, so ";
+    writer_.doubt(0, CaveatKind::loop, Certainty::at_least, work_figures(),
+                  cause + "later rounds are not counted.");
+    writer_.doubt(0, CaveatKind::missing_times, Certainty::at_least, {"speed_ms"},
+                  cause + "the layers' times lack the rest.");
   }
 
   Shared& shared_;
@@ -348,7 +253,6 @@ class Tracer {
   std::deque<Frame> frames_;
   std::deque<Site> spare_sites_;
   std::set<Index> ran_;
-  std::map<std::string, std::size_t> doubts_;
 };
 
 }  // namespace layerprof::detail::litert

@@ -16,11 +16,11 @@ namespace layerprof::detail::litert {
 
 enum class Use : std::uint8_t {
   operand,
-  bias,   ///< It may be of integers, and still no list of sizes.
-  state,  ///< The first value of something that changes, a scale, or a table of words.
+  bias,   ///< A weight even if it is int32, where an operand would be sizes or indices.
+  state,  ///< A buffer: the first value of a loop's state or a variable, or a hash table.
 };
 
-/// Whether an operator only unpacks its first input, which it does once if that is stored.
+/// Whether an operator only unpacks its input. LiteRT does that once for a stored weight.
 inline bool unpacks(const Graph& graph, const FileOp& op) {
   return is_one_of(op.type, "DEQUANTIZE DENSIFY") && op.inputs.size() == 1 &&
          op.outputs.size() == 1 && op.inputs[0] != none && !graph.tensors[op.outputs[0]].stored();
@@ -61,8 +61,8 @@ class WeightList {
     return is_heavy(op.type) && place > 1 ? Use::bias : Use::operand;
   }
 
-  /// The weight that a tensor is, or none: lone numbers are none, nor are sizes and indices. A new
-  /// one belongs to `module()`.
+  /// Returns a tensor's index among the weights, or none for a scalar, for sizes and for indices.
+  /// A weight that is new is listed under `module()`.
   template <class Module>
   Index add(const Graph& graph, Index tensor, Use use, const Module& module) {
     const FileTensor& own = graph.tensors[tensor];

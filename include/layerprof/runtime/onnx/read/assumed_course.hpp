@@ -29,10 +29,10 @@ class AssumedCourse {
     AssumedCourse assumed(model, inputs, stated_shapes);
     assumed.infer();
     if (assumed.premises_.choices.empty()) return std::move(assumed.course_);
-    assumed.infer();  // A loop's length is a size of what it stacks.
+    assumed.infer();  // Again, since the loops' lengths give the shapes of what they stack.
     assumed.weigh();
     assumed.infer();
-    assumed.infer();  // What follows an If has the shapes of the branch that was chosen.
+    assumed.infer();  // Again, since the shapes after an If are those of the chosen branch.
     return std::move(assumed.course_);
   }
 
@@ -51,7 +51,7 @@ class AssumedCourse {
                      [](const auto& each) { return each.second.kind == CaveatKind::branch; });
   }
 
-  /// Until this is called, the course takes both branches of an If that is open.
+  /// Counts each node's FLOPs. Until then, the course takes both branches of an undecided If.
   void weigh() {
     const SourceTrace both = Tracer::trace_of(model_.graph(), course_, inputs_);
     const cost::Counts counts = cost::count_ops(both.trace);

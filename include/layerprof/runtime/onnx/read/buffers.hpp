@@ -1,6 +1,6 @@
 #pragma once
 
-// What the name or the values of a stored tensor show: that it is no parameter.
+// Tells buffers from parameters by the name or the values of a stored tensor.
 
 #include <algorithm>
 #include <array>
@@ -22,8 +22,7 @@ inline bool is_named_as_buffer(const std::string& name) {
   // Only its own name counts, and not that of its module.
   const std::string own = "_" + name.substr(name.find_last_of("./") + 1);
   return own.ends_with("_buffer") ||
-         std::any_of(parts.begin(), parts.end(),
-                     [&](std::string_view part) { return name.find(part) != std::string::npos; });
+         std::ranges::any_of(parts, [&](std::string_view part) { return contains(name, part); });
 }
 
 inline bool is_zeros(const TensorProto& tensor) {
@@ -35,9 +34,9 @@ inline bool is_zeros(const TensorProto& tensor) {
              : bytes.find_first_not_of('\0') == std::string::npos;
 }
 
-/// Of a tensor of floats that lies in the model's own file.
+/// The tensor must hold floats, in the model's own file.
 inline bool has_at_most_two_values(const TensorProto& tensor) {
-  const auto width = static_cast<std::size_t>(element_type(tensor.data_type()).bits + 7) / 8;
+  const auto width = static_cast<std::size_t>(element_type(tensor.data_type()).bytes_for(1));
   const std::string_view bytes = tensor.raw_data();
   std::set<std::string_view> raw;
   for (std::size_t at = 0; at < bytes.size() && raw.size() < 3; at += width)
@@ -55,9 +54,7 @@ inline bool has_at_most_two_values(const TensorProto& tensor) {
 /// Whether what a Where chooses from is a fill value or a mask, and not a learned token.
 inline bool is_fill_or_mask(const TensorProto& tensor) {
   const Shape shape = shape_of(tensor);
-  if (numel(shape) <= 1 ||
-      element_type(tensor.data_type()).name.find("float") == std::string_view::npos)
-    return true;
+  if (numel(shape) <= 1 || !contains(element_type(tensor.data_type()).name, "float")) return true;
   if (tensor.data_location() == TensorProto::EXTERNAL)
     return shape.size() > 1 && shape.back() > 1 && shape.back() == shape[shape.size() - 2];
   // A token that was never trained is often all zeros.

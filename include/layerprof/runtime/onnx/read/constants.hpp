@@ -21,12 +21,13 @@ inline bool is_random(const NodeProto& node) {
   return node.op_type().starts_with("Random") || is_op(node, "Bernoulli Multinomial");
 }
 
+/// A value that no input changes.
 struct Fixed {
   /// The tensors that it is made of, the largest first.
   std::vector<std::string> sources{};
-  bool stored = false;                ///< They are in the file, and not filled in by a node.
-  bool narrow = false;                ///< It is dequantized.
-  std::vector<std::string> scales{};  ///< With zero points, and other buffers.
+  bool stored = false;                ///< The sources are in the file, not made by a node.
+  bool narrow = false;                ///< It has passed through DequantizeLinear.
+  std::vector<std::string> scales{};  ///< Its scales, zero points and other buffers.
 };
 
 class Constants {
@@ -44,26 +45,24 @@ class Constants {
     return found == fixed_.end() ? nullptr : &found->second;
   }
 
-  /// Such a node is no operator of a trace: what it makes is a weight, or a view of one. A
-  /// contraction of constants, such as of learned queries, is work all the same, and so is the
-  /// quantization that leads into it.
+  /// Whether a node is left out of the trace, since it makes a weight from constants. A product of
+  /// constants, as with learned queries, still counts as work, and so does quantizing its inputs.
   [[nodiscard]] bool folds(const NodeProto& node) const {
     const bool known =
         is_op(node, "Constant") || cost::find_builtin("onnx::" + node.op_type()) != nullptr;
-    return std::all_of(
-               node.input().begin(), node.input().end(),
+    return std::ranges::all_of(
+               node.input(),
                [&](const std::string& name) { return name.empty() || fixed_.contains(name); }) &&
            known && is_standard(node) && !is_random(node) && bodies_of(node).empty() &&
            !is_contraction(node) && !is_op(node, "DynamicQuantizeLinear SequenceEmpty");
   }
 
-  /// Whether its name or its use says so, as of a rotary table or the zeros that a loop starts
-  /// from.
+  /// By its name or its use: a rotary table is a buffer, and so are the zeros that start a loop.
   [[nodiscard]] bool is_buffer(const std::string& name) const {
     return buffers_.contains(name) || is_named_as_buffer(name);
   }
 
-  /// For an input that is fixed.
+  /// The input must be one that `find` knows.
   [[nodiscard]] bool is_parameter(const NodeProto& node, int place) const {
     const TensorProto* tensor = stored_behind(*find(node.input(place)));
     const bool is_mask = is_op(node, "Where") && tensor != nullptr &&
@@ -84,21 +83,22 @@ class Constants {
       for (const std::string& output : node.output()) {
         if (!output.empty()) fixed_[output] = origin_of(node, output);
       }
-      // Positions times frequencies.
+      // The angles of a rotary table are positions times frequencies, and both are buffers.
       const Fixed* angles = is_op(node, "Sin Cos") ? find(input_of(node, 0)) : nullptr;
       if (angles != nullptr && angles->sources.size() > 1)
         buffers_.insert(angles->sources.begin(), angles->sources.end());
     }
   }
 
-  /// A weight stays one if a loop passes it on unchanged, or if a Scan takes a slice a round.
+  /// A loop's input is a weight in its body too if it is passed on unchanged, or if it is a stack
+  /// of which a Scan takes one slice each round.
   void hand_in(const Cycle& cycle) {
     for (int at = 0; at < cycle.inputs(); ++at) {
       const Fixed* given = find(cycle.given(at));
       if (given == nullptr) continue;
       const bool stays = at < cycle.carried
                              ? behind_identities(*cycle.body, cycle.result(at)) == cycle.taken(at)
-                             : given->stored && shape_called(cycle.given(at)).size() > 2;
+                             : given->stored && shape_called(facts_, cycle.given(at)).size() > 2;
       if (stays) fixed_[cycle.taken(at)] = *given;
       const TensorProto* start = stored_behind(*given);
       if (!stays && at < cycle.carried && start != nullptr && is_zeros(*start))
@@ -118,10 +118,6 @@ class Constants {
            is_one_of(element_type(type).name, "int16 uint16 int32 uint32");
   }
 
-  [[nodiscard]] Shape shape_called(const std::string& name) const {
-    return facts_about(facts_, name).shape.value_or(Shape{});
-  }
-
   struct Ingredient {
     const Fixed* fixed;
     std::int64_t size;
@@ -133,7 +129,7 @@ class Constants {
     std::vector<Ingredient> parts;
     for (int place = 0; place < node.input_size(); ++place) {
       if (const Fixed* part = node.input(place).empty() ? nullptr : find(node.input(place))) {
-        const std::int64_t size = numel(shape_called(part->sources.front()));
+        const std::int64_t size = numel(shape_called(facts_, part->sources.front()));
         parts.push_back({part, size, part->stored && size > 1 && is_parameter(node, place)});
       }
       if (is_op(node,
@@ -158,7 +154,7 @@ class Constants {
     fixed = chief;
     for (const Ingredient& part : parts) {
       if (part.fixed == &chief || !part.fixed->stored) continue;
-      // What meets a quantized weight is its scale, unless it is such a weight itself.
+      // A tensor that is combined with a quantized weight is its scale, unless it is quantized too.
       const bool weight = part.learned && (part.fixed->narrow || !is_quantized(chief));
       merge(weight || is_op(node, "Concat") ? fixed.sources : fixed.scales, part.fixed->sources);
       merge(fixed.scales, part.fixed->scales);
@@ -181,7 +177,7 @@ class Constants {
     }
   }
 
-  /// A table may be chosen by a branch, and have its rows looked up, on its way to the operator.
+  /// Marks rotary tables as buffers, and follows them back through branches and lookups.
   void find_tables(const NodeProto& node) {
     for (int place = 0; place < node.input_size(); ++place) {
       if (is_rotary_table(node, place)) buffers_.insert(node.input(place));

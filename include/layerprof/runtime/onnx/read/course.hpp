@@ -20,7 +20,7 @@ enum class ValueKind : std::uint8_t { tensor, sequence, optional, map };
 struct TensorFacts {
   int type = 0;  ///< 0 if it is unknown, or no tensor.
   std::optional<Shape> shape{};
-  std::optional<Integers> values{};  ///< Of some sizes, lengths and conditions.
+  std::optional<Integers> values{};  ///< Known for some sizes, lengths and conditions.
   ValueKind kind = ValueKind::tensor;
 };
 
@@ -32,10 +32,15 @@ inline const TensorFacts& facts_about(const Facts& facts, const std::string& nam
   return found == facts.end() ? nothing : found->second;
 }
 
+/// An unknown shape is given as a scalar's.
+inline Shape shape_called(const Facts& facts, const std::string& name) {
+  return facts_about(facts, name).shape.value_or(Shape{});
+}
+
 /// One way through one graph. A loop's rounds are one Round as long as they are alike.
 struct Round {
   const GraphProto* graph = nullptr;
-  Facts facts{};  ///< In place of the course's own.
+  Facts facts{};  ///< These override Course::facts during the round.
   /// The rounds of its nodes' bodies, as places in Course::rounds, each with how often it ran.
   std::vector<std::pair<std::size_t, std::int64_t>> inner{};
 };
@@ -45,7 +50,7 @@ struct Course {
   std::vector<Round> rounds{};  ///< The last is the pass itself.
   /// What is not known of a branch or a loop.
   std::unordered_multimap<const NodeProto*, Caveat> doubts{};
-  bool too_long = false;  ///< It is known without a run, and a run would pass the limit.
+  bool too_long = false;  ///< The file alone shows that a run would exceed the operator limit.
 };
 
 }  // namespace layerprof::detail::onnx_file

@@ -88,7 +88,7 @@ inline void check_size_operands(const NodeProto& node, const StoredByName& store
     fail_on_size(node, "weight's shape", 0, "is divided by");
 }
 
-/// Its tensors have names of their own, and went through check_data. Throws InputError.
+/// The graph's tensors must have unique names, and have passed check_data. Throws InputError.
 inline void check_divisors(const GraphProto& root) {
   const StoredByName stored = stored_by_name(root);
   for (const NodeProto* node : all_nodes(root)) {

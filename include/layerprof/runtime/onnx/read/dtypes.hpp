@@ -4,16 +4,14 @@
 
 #include <onnx/onnx_pb.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include <layerprof/support/error.hpp>
-#include <layerprof/support/shape.hpp>
+#include <layerprof/runtime/element_type.hpp>
 
 namespace layerprof::detail::onnx_file {
 
@@ -23,42 +21,16 @@ using ONNX_NAMESPACE::ModelProto;
 using ONNX_NAMESPACE::NodeProto;
 using ONNX_NAMESPACE::TensorProto;
 using ONNX_NAMESPACE::ValueInfoProto;
-
-struct ElementType {
-  std::string_view name;
-  std::int64_t bits;
-};
+using runtime::ElementType;
 
 inline ElementType element_type(int code) {
   // In the order of TensorProto.DataType.
-  constexpr auto types = std::to_array<ElementType>({{"unknown", 0},
-                                                     {"float32", 32},
-                                                     {"uint8", 8},
-                                                     {"int8", 8},
-                                                     {"uint16", 16},
-                                                     {"int16", 16},
-                                                     {"int32", 32},
-                                                     {"int64", 64},
-                                                     {"string", 0},
-                                                     {"bool", 8},
-                                                     {"float16", 16},
-                                                     {"float64", 64},
-                                                     {"uint32", 32},
-                                                     {"uint64", 64},
-                                                     {"complex64", 64},
-                                                     {"complex128", 128},
-                                                     {"bfloat16", 16},
-                                                     {"float8_e4m3fn", 8},
-                                                     {"float8_e4m3fnuz", 8},
-                                                     {"float8_e5m2", 8},
-                                                     {"float8_e5m2fnuz", 8},
-                                                     {"uint4", 4},
-                                                     {"int4", 4},
-                                                     {"float4_e2m1", 4},
-                                                     {"float8_e8m0", 8},
-                                                     {"uint2", 2},
-                                                     {"int2", 2}});
-  return types.at(code > 0 && code < std::ssize(types) ? code : 0);
+  static const std::vector<std::string> names = split(
+      "unknown float32 uint8 int8 uint16 int16 int32 int64 string bool float16 float64 uint32 "
+      "uint64 complex64 complex128 bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 "
+      "float8_e5m2fnuz uint4 int4 float4_e2m1 float8_e8m0 uint2 int2",
+      " ");
+  return code > 0 && code < std::ssize(names) ? ElementType::called(names[code]) : ElementType{};
 }
 
 /// 0 for a dtype that ONNX lacks.
@@ -71,13 +43,8 @@ inline int code_of(std::string_view dtype) {
 
 /// Throws InputError for a shape that no tensor can have.
 inline std::int64_t bytes_of(const Shape& shape, int code) {
-  double count = 1;
-  for (const std::int64_t size : shape) {
-    count *= static_cast<double>(std::max<std::int64_t>(size, 1));
-    if (size < 0 || count > 1e15)
-      throw InputError("a tensor has the impossible shape " + format_shape(shape) + ".");
-  }
-  return (numel(shape) * element_type(code).bits + 7) / 8;
+  runtime::check_shape(shape, 1e15);
+  return element_type(code).bytes_for(numel(shape));
 }
 
 inline Shape shape_of(const TensorProto& tensor) {
@@ -86,7 +53,7 @@ inline Shape shape_of(const TensorProto& tensor) {
 
 using Integers = std::vector<std::int64_t>;
 
-/// Sizes, lengths and conditions. None for a type that such things do not have.
+/// Reads sizes, lengths or conditions. Empty unless the type is int64, int32 or bool.
 inline std::optional<Integers> integers_at(const void* data, int type, std::int64_t count) {
   const auto read = [&](auto zero) {
     std::vector<decltype(zero)> values(count);
@@ -99,10 +66,10 @@ inline std::optional<Integers> integers_at(const void* data, int type, std::int6
   return std::nullopt;
 }
 
-/// Of a tensor of more elements, the values are never needed.
+/// The values of a larger tensor are never needed to find a shape.
 inline constexpr std::int64_t most_known_values = 4096;
 
-/// The tensor went through check_data.
+/// The tensor must have passed check_data.
 inline std::optional<Integers> integers_of(const TensorProto& tensor) {
   // Not numel(shape_of(tensor)), of which GCC 15 gives a false warning at -O3.
   std::int64_t count = 1;

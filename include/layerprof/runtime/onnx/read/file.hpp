@@ -1,6 +1,6 @@
 #pragma once
 
-// Reads an .onnx file, and the checks that it must pass before anything follows its names.
+// Parses an .onnx file, and checks it, so that later code can trust its names and sizes.
 
 #include <fmt/format.h>
 #include <google/protobuf/io/coded_stream.h>
@@ -34,7 +34,7 @@ inline NameSet names_given_to(const GraphProto& graph) {
 
 inline NameSet sort_nodes(GraphProto& graph, std::size_t depth = 0);
 
-/// Its inputs, and what its bodies read from outside. It sorts those.
+/// A node's inputs, and the outer tensors that its bodies read. It also sorts the bodies' nodes.
 inline std::vector<std::string> reads_of(NodeProto& node, std::size_t depth) {
   std::vector<std::string> names(node.input().begin(), node.input().end());
   for (GraphProto* body : bodies_of(node)) {
@@ -89,9 +89,8 @@ inline NameSet sort_nodes(GraphProto& graph, std::size_t depth) {
 /// The provider that compiled parts of the model, or "".
 inline std::string compiled_for(const ModelProto& model) {
   for (const NodeProto& node : model.graph().node()) {
-    for (const AttributeProto& attribute : node.attribute()) {
-      if (node.op_type() == "EPContext" && attribute.name() == "source") return attribute.s();
-    }
+    const AttributeProto* source = attribute_of(node, "source");
+    if (node.op_type() == "EPContext" && source != nullptr) return source->s();
   }
   return "";
 }
@@ -130,7 +129,7 @@ inline ModelProto parse_model(const std::string& bytes, const std::filesystem::p
   ModelProto model;
   google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
                                                 static_cast<int>(bytes.size()));
-  // Past our own limit on nesting, so that it is ours that is named.
+  // Above layerprof's own limit on nesting, whose error is the clearer one.
   stream.SetRecursionLimit(1000);
   if (!model.ParseFromCodedStream(&stream) || !stream.ConsumedEntireMessage() ||
       !model.has_graph() || model.opset_import().empty() || model.graph().output().empty()) {

@@ -25,8 +25,8 @@ namespace layerprof::detail::onnx_file {
 
 class FunctionInliner {
  public:
-  /// It leaves those whose operators have to be converted to the model's opset. `names` has been
-  /// applied to the model. Throws InputError.
+  /// A function whose operators need converting to the model's opset is left for ONNX's inliner.
+  /// `names` must have been applied to the model. Throws InputError.
   static void apply(ModelProto& model, UniqueNames& names) {
     FunctionInliner inliner(model, names);
     inliner.expand(*model.mutable_graph(), 0);
@@ -57,7 +57,8 @@ class FunctionInliner {
     }
   }
 
-  /// Gives the model the domains that it lacks. False if a node means another thing there.
+  /// Imports the function's domains into the model. Returns false if one of its operators has
+  /// another definition in the model's opset.
   static bool share_opsets(ModelProto& model, const FunctionProto& function,
                            const GraphProto& body) {
     for (const auto& own : function.opset_import()) {
@@ -81,7 +82,7 @@ class FunctionInliner {
     return true;
   }
 
-  /// The copies of a weight are known by their tag.
+  /// Gives a weight a unique doc string, by which `share_weight` later recognizes its copies.
   void tag(AttributeProto& attribute) {
     const bool weight =
         attribute.floats_size() > 0 ||
@@ -136,7 +137,7 @@ class FunctionInliner {
     node.mutable_attribute()->Swap(filled.mutable_attribute());
   }
 
-  /// A body's nodes get their path from the node that holds them.
+  /// Prefixes the names of a function's nodes with the name of the call.
   void name_after(const NodeProto& call, GraphProto& body) {
     const std::string outer = name_in_file(label_of(call));
     for (NodeProto& node : *body.mutable_node()) {

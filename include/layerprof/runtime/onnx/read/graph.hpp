@@ -1,6 +1,6 @@
 #pragma once
 
-// Ways through a graph, and through the graphs that its nodes hold.
+// Helpers to query and walk a graph, and the bodies of its nodes: an If's branches, a loop's body.
 
 #include <fmt/format.h>
 #include <onnx/defs/attr_proto_util.h>
@@ -56,7 +56,7 @@ inline std::int64_t integer_of(const NodeProto& node, std::string_view name,
   return attribute == nullptr ? otherwise : attribute->i();
 }
 
-/// Empty for one that is left out.
+/// The name of an input, or "" if it is left out.
 inline const std::string& input_of(const NodeProto& node, int place) {
   static const std::string blank;
   return place < node.input_size() ? node.input(place) : blank;
@@ -87,13 +87,15 @@ template <class Graph>
 using NodesOf =
     std::vector<std::conditional_t<std::is_const_v<Graph>, const NodeProto*, NodeProto*>>;
 
-/// At any depth, each after the nodes that it holds. A copy of a graph has the same order.
+/// The nodes at any depth, each after those of its bodies. A copy of the graph gives the same
+/// order. With `enters`, only the bodies of the nodes that it accepts are walked.
 template <class Graph>
-NodesOf<Graph> all_nodes(Graph& graph) {
+NodesOf<Graph> all_nodes(Graph& graph, bool (*enters)(const NodeProto&) = nullptr) {
   NodesOf<Graph> nodes;
   for (auto& node : nodes_in(graph)) {
     for (Graph* body : bodies_of(node)) {
-      const auto inner = all_nodes(*body);
+      if (enters != nullptr && !enters(node)) break;
+      const auto inner = all_nodes(*body, enters);
       nodes.insert(nodes.end(), inner.begin(), inner.end());
     }
     nodes.push_back(&node);
@@ -101,7 +103,7 @@ NodesOf<Graph> all_nodes(Graph& graph) {
   return nodes;
 }
 
-/// The graph itself comes first.
+/// The graph itself, and then the bodies at any depth.
 template <class Graph>
 std::vector<Graph*> all_graphs(Graph& graph) {
   std::vector<Graph*> graphs{&graph};
@@ -122,7 +124,7 @@ inline NodeProto& add_node(GraphProto& graph, const std::string& type,
   return node;
 }
 
-/// A node that gives `count` times one int64.
+/// Adds an int64 Constant: a scalar, or a vector that holds `value` `count` times.
 inline void add_integers(GraphProto& graph, const std::string& name, std::int64_t value,
                          std::optional<std::int64_t> count = {}) {
   TensorProto tensor;
@@ -132,9 +134,9 @@ inline void add_integers(GraphProto& graph, const std::string& name, std::int64_
   add_node(graph, "Constant", {}, name, {ONNX_NAMESPACE::MakeAttribute("value", tensor)});
 }
 
-inline void import_own_domain(ModelProto& model) {
+inline void import_domain(ModelProto& model, const char* domain) {
   auto& imported = *model.add_opset_import();
-  imported.set_domain(own_domain);
+  imported.set_domain(domain);
   imported.set_version(1);
 }
 
@@ -163,9 +165,10 @@ struct Cycle {
   bool scan = false;
   int carried = 0;
 
-  /// A Loop has its length and its condition before these.
+  /// The position of the first carried input. A Loop has its length and its condition before it.
   [[nodiscard]] int first() const { return scan ? 0 : 2; }
   [[nodiscard]] int inputs() const { return node->input_size() - first(); }
+  /// A value's name outside the loop, as the body's input, and as the body's result.
   [[nodiscard]] const std::string& given(int at) const { return node->input(first() + at); }
   [[nodiscard]] const std::string& taken(int at) const { return body->input(first() + at).name(); }
   [[nodiscard]] const std::string& result(int at) const {
@@ -179,7 +182,7 @@ struct Cycle {
   }
 };
 
-/// None also for the Scan of opset 8, which has a batch of its own.
+/// Empty for other nodes, and for the Scan of opset 8, which has an extra batch dimension.
 inline std::optional<Cycle> cycle_of(const NodeProto& node) {
   const AttributeProto* body = attribute_of(node, "body");
   if (body == nullptr || !body->has_g() || !is_op(node, "Loop Scan")) return std::nullopt;
@@ -197,19 +200,7 @@ inline std::optional<Cycle> cycle_of(const NodeProto& node) {
 /// Whether it is an If, a Loop or a Scan whose graphs can be followed.
 inline bool is_control(const NodeProto& node) { return branches_of(node) || cycle_of(node); }
 
-/// The nodes of a graph and of its branches and loops, each after those that it holds.
-inline std::vector<const NodeProto*> followed_nodes(const GraphProto& graph) {
-  std::vector<const NodeProto*> nodes;
-  for (const NodeProto& node : graph.node()) {
-    for (const GraphProto* body : bodies_of(node)) {
-      if (!is_control(node)) break;
-      const auto inner = followed_nodes(*body);
-      nodes.insert(nodes.end(), inner.begin(), inner.end());
-    }
-    nodes.push_back(&node);
-  }
-  return nodes;
-}
+inline auto followed_nodes(const GraphProto& graph) { return all_nodes(graph, is_control); }
 
 /// The tensor that a name stands for, behind the Identity nodes of one graph.
 inline std::string behind_identities(const GraphProto& graph, std::string name) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// What decides the course of a loop. Its condition may read a value that an earlier round made
-// from a third, which a body that is listed once does not show.
+// Finds the values that decide how a loop runs. In `while (i < n) { i += step; }` the condition
+// depends on `step` only through the previous round, which a body that is listed once hides.
 
 #include <algorithm>
 #include <cstddef>

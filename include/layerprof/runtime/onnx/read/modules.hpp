@@ -16,7 +16,7 @@
 
 namespace layerprof::detail::onnx_file {
 
-/// One call of a module. Its path is dotted, and its key tells it from another call.
+/// The module of a node: its dotted path, and a key that tells its calls apart, or "".
 struct Scope {
   std::string path{};
   std::string call{};

@@ -50,7 +50,7 @@ class UniqueNames {
     return name;
   }
 
-  /// Renames what a graph and its bodies make, but for what `scope` has names for already.
+  /// Renames the tensors that a graph and its bodies make. Those in `scope` take its names.
   void apply(GraphProto& graph, Scope scope) {
     for_each_name(graph, [&](const std::string& name, bool made) {
       if (made && !name.empty() && !scope.names.contains(name)) scope.names[name] = take(name);

@@ -14,7 +14,7 @@
 
 namespace layerprof::detail::onnx_file {
 
-/// What these give is their first input, or a part of it, in another form.
+/// The operators whose output is their first input, or a part of it, in another form.
 inline constexpr std::string_view rearrangements =
     "Gather GatherND Slice Cast Identity Reshape Squeeze Unsqueeze Expand Transpose";
 
@@ -25,8 +25,8 @@ struct Operands {
 };
 
 inline const Operands* find_operands(std::span<const Operands> table, const NodeProto& node) {
-  const auto found = std::find_if(table.begin(), table.end(),
-                                  [&](const Operands& each) { return is_op(node, each.types); });
+  const auto found =
+      std::ranges::find_if(table, [&](const Operands& each) { return is_op(node, each.types); });
   return found == table.end() ? nullptr : &*found;
 }
 
@@ -34,9 +34,6 @@ inline bool is_among(std::span<const Operands> table, const NodeProto& node, int
   const Operands* found = find_operands(table, node);
   return found != nullptr && std::count(found->places.begin(), found->places.end(), place) > 0;
 }
-
-/// ONNX and ONNX Runtime each have an Attention and a RotaryEmbedding, with other inputs.
-inline bool is_microsoft(const NodeProto& node) { return node.domain() == "com.microsoft"; }
 
 inline bool is_rotary_table(const NodeProto& node, int place) {
   static const std::vector<Operands> table{{"GroupQueryAttention", {7, 8}},
@@ -49,13 +46,12 @@ inline bool is_rotary_table(const NodeProto& node, int place) {
 inline bool is_contraction(const NodeProto& node) {
   constexpr auto families =
       std::to_array<std::string_view>({"Conv", "MatMul", "Gemm", "Attention", "MoE", "LSTM"});
-  return is_op(node, "Einsum GRU RNN CDist") ||
-         std::any_of(families.begin(), families.end(), [&](std::string_view family) {
-           return node.op_type().find(family) != std::string::npos;
+  return is_op(node, "Einsum GRU RNN CDist") || std::ranges::any_of(families, [&](auto family) {
+           return contains(node.op_type(), family);
          });
 }
 
-/// Not statistics, scales, zero points, masks, caches or sizes.
+/// Whether a constant at this input is a parameter, and not statistics, a scale, a mask or a size.
 inline bool takes_parameter(const NodeProto& node, int place) {
   static const std::vector<Operands> table{
       {"QLinearConv", {3, 8}},
@@ -76,12 +72,11 @@ inline bool takes_parameter(const NodeProto& node, int place) {
       {"EmbedLayerNormalization QEmbedLayerNormalization", {2, 3, 4, 5, 6}},
       {"LSTM GRU RNN DynamicQuantizeLSTM", {1, 2, 3, 7}},
       {"Resize Upsample Pad Clip Pow STFT DFT RotaryEmbedding SparseAttention Gather "
-       "GatherND "
-       "GatherElements GatherBlockQuantized Slice Reshape Expand",
+       "GatherND GatherElements GatherBlockQuantized Slice Reshape Expand",
        {0}}};
   if (place == 0 && is_contraction(node)) return true;  // Learned queries.
   if (find_operands(table, node) != nullptr) return is_among(table, node, place);
-  return place == 0 || node.op_type().find("Linear") == std::string::npos;
+  return place == 0 || !contains(node.op_type(), "Linear");
 }
 
 /// The lengths and axes that a formula reads from a tensor.
@@ -104,8 +99,7 @@ inline bool steers(const NodeProto& node, int place) {
        "StringNormalizer Tokenizer ImageDecoder DynamicTimeWarping",
        {0}},
       {"Reshape Expand Tile TopK OneHot Split SplitToSequence Squeeze Unsqueeze ExpandDims "
-       "Upsample "
-       "Compress CenterCropPad AffineGrid SequenceAt SequenceErase STFT",
+       "Upsample Compress CenterCropPad AffineGrid SequenceAt SequenceErase STFT",
        {1}},
       {"Loop MelWeightMatrix", {0, 1}},
       {"Range", {0, 1, 2}},
@@ -124,10 +118,9 @@ inline bool steers(const NodeProto& node, int place) {
 /// Compiled code, and operators such as those of ai.onnx.ml that have tables as attributes.
 inline bool holds_own_weights(const NodeProto& node) {
   if (is_standard(node)) return node.op_type() == "EPContext";
-  return std::any_of(node.attribute().begin(), node.attribute().end(),
-                     [](const AttributeProto& each) {
-                       return each.floats_size() > 1 || each.t().dims_size() > 0;
-                     });
+  return std::ranges::any_of(node.attribute(), [](const AttributeProto& each) {
+    return each.floats_size() > 1 || each.t().dims_size() > 0;
+  });
 }
 
 /// The bits of each weight in an input that packs several into a byte, or 0.

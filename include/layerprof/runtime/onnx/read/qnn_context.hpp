@@ -46,7 +46,7 @@ struct Graphs {
   const Graph* first;
 };
 
-/// Where it has its graphs depends on its version.
+/// The position of the graphs in this struct depends on `version`.
 struct Binary {
   std::uint32_t version;
   std::array<std::uint64_t, 11> head;
@@ -78,7 +78,8 @@ inline const System& open_system(const std::filesystem::path& folder) {
   return *systems[0];
 }
 
-/// The high byte is the kind, and the low one the bits, in decimal digits. Fixed point is integer.
+/// QNN's 0x0232 is float32: the high byte is the kind, and the low one spells the bits. The two
+/// fixed-point kinds become integers.
 inline int onnx_type(std::uint32_t dtype) {
   constexpr std::array kinds{"int", "uint", "float", "int", "uint"};
   const std::size_t kind = dtype >> 8U;
@@ -114,9 +115,7 @@ inline ModelProto wrap_qnn_context(std::string bytes, const std::string& name,
   ModelProto model;
   model.set_ir_version(8);
   model.add_opset_import()->set_version(17);
-  auto& microsoft = *model.add_opset_import();
-  microsoft.set_domain("com.microsoft");
-  microsoft.set_version(1);
+  import_domain(model, "com.microsoft");
   GraphProto& graph = *model.mutable_graph();
   graph.set_name("QNN");
   NodeProto& node = *graph.add_node();

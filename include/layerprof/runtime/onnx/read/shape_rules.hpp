@@ -95,14 +95,14 @@ class ShapeRules final : public ONNX_NAMESPACE::ISchemaRegistry {
     return found == nullptr ? otherwise : found->i();
   }
 
-  /// With the dtype of the input at `like`.
+  /// Gives the output at `place` a shape, and the dtype of the input at `like`.
   static void give(Context& node, std::size_t place, const Shape& shape, std::size_t like = 0) {
     if (place >= node.getNumOutputs()) return;
     describe_type(*node.getOutputType(place), node.getInputType(like)->tensor_type().elem_type(),
                   shape);
   }
 
-  /// A norm's fourth output is its sum.
+  /// Outputs 0 and 3 are like the input: the latter is the sum in a SkipLayerNormalization.
   static void like_input(Context& node) {
     if (node.getNumInputs() == 0 || node.getInputType(0) == nullptr) return;
     for (std::size_t place = 0; place < node.getNumOutputs(); place += 3)
@@ -140,7 +140,7 @@ class ShapeRules final : public ONNX_NAMESPACE::ISchemaRegistry {
     return axis < 0 ? axis + rank : axis;
   }
 
-  /// One slice, and their number as the length of a second output.
+  /// Output 0 is one slice of the input. Output 1 is a vector as long as there are slices.
   static void unstack(Context& node) {
     std::optional<Shape> shape = shape_at(node, 0);
     const auto axis = shape ? axis_in(attribute(node, "axis"), std::ssize(*shape)) : std::nullopt;
@@ -150,7 +150,7 @@ class ShapeRules final : public ONNX_NAMESPACE::ISchemaRegistry {
     give(node, 0, *shape);
   }
 
-  /// As many as its second input is long, or else as it has `rounds`.
+  /// Stacks the input as many times as the second input is long, or else `rounds` times.
   static void stack(Context& node) {
     std::optional<Shape> shape = shape_at(node, 0);
     const auto axis =

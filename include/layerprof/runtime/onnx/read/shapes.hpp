@@ -24,17 +24,18 @@ inline void describe_value(ValueInfoProto& value, const std::string& name, int t
   describe_type(*value.mutable_type(), type, shape);
 }
 
-/// In the facts, a tensor of this name is as long as the Scan that makes this slice.
+/// The name of a made-up vector whose length is the number of rounds of the Scan with this slice.
 inline std::string length_name(const std::string& slice) { return slice + "::length"; }
 
-/// What to take for granted.
+/// What inference assumes where the file leaves a choice.
 struct Premises {
   /// For an If, the branch that it takes: 0 or 1. For a Loop, its rounds.
   std::unordered_map<const NodeProto*, std::int64_t> choices{};
-  bool stated_shapes = false;  ///< Those in the file hold, for operators without a rule.
+  bool stated_shapes = false;  ///< Trust the file's shapes for operators without a rule.
 };
 
-/// Infers on a copy without the large weights, where each body stands once among the other nodes.
+/// Runs ONNX's shape inference on a flat copy of the model. The copy has no large weights, and the
+/// body of each branch and loop is inlined once.
 class Inference {
  public:
   static Facts facts_of(const ModelProto& model, const std::vector<RawTensor>& inputs,
@@ -50,7 +51,7 @@ class Inference {
   void infer(const ModelProto& model, const std::vector<RawTensor>& inputs) {
     skeleton_.set_ir_version(std::max<std::int64_t>(model.ir_version(), 4));
     *skeleton_.mutable_opset_import() = model.opset_import();
-    import_own_domain(skeleton_);
+    import_domain(skeleton_, own_domain);
     for (const RawTensor& input : inputs) {
       const std::int64_t count = numel(input.shape);
       add_input(
@@ -66,7 +67,7 @@ class Inference {
           skeleton_, &ShapeRules::instance(), ONNX_NAMESPACE::ShapeInferenceOptions(false, 0, true),
           &computed);
     } catch (const std::exception&) {
-      flat_.clear_value_info();  // A run will tell, or give the cause.
+      flat_.clear_value_info();  // A run will find the shapes, or fail with the cause.
       computed.clear();
     }
     for (const ValueInfoProto& value : flat_.value_info())
@@ -89,7 +90,7 @@ class Inference {
     return facts;
   }
 
-  /// What holds even where inference has stopped at an operator before this one.
+  /// Marks sequences, optional values and maps, even after an operator that stopped inference.
   void pass_on(const NodeProto& node) {
     const TensorFacts input = facts_about(facts_, input_of(node, 0));
     for (const std::string& name : node.output()) {
@@ -107,11 +108,12 @@ class Inference {
     facts_.erase("");
   }
 
-  /// A named size has the value that the inputs give it.
+  /// Collects the file's own shapes. A named size, such as "batch", takes its value from the
+  /// inputs.
   void read_stated(const GraphProto& root) {
     std::unordered_map<std::string, std::int64_t> sizes;
     for (const ValueInfoProto& input : root.input()) {
-      const Shape given = facts_about(facts_, input.name()).shape.value_or(Shape{});
+      const Shape given = shape_called(facts_, input.name());
       const auto& dims = input.type().tensor_type().shape().dim();
       for (int at = 0; at < dims.size() && at < std::ssize(given); ++at)
         sizes[dims[at].dim_param()] = given[at];

@@ -45,7 +45,7 @@ class Stacks {
     for (int at = 0; at < cycle.inputs(); ++at) {
       if (constants_.find(cycle.given(at)) == nullptr) continue;
       std::int64_t length = 1;
-      const Shape shape = facts_about(facts_, cycle.given(at)).shape.value_or(Shape{});
+      const Shape shape = shape_called(facts_, cycle.given(at));
       if (at >= cycle.carried) {
         std::int64_t axis = cycle.axis("scan_input_axes", at);
         if (axis < 0) axis += std::ssize(shape);

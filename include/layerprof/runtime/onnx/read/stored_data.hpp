@@ -149,8 +149,9 @@ inline void check_data(const TensorProto& tensor, const std::filesystem::path& f
     fail("is truncated");
 }
 
-/// ONNX Runtime gets a model as bytes, so it cannot see that the model was a link too. This names
-/// the data, which check_data has passed, where it really is, and returns the folder for that.
+/// In a model hub's cache the model and its data are both links. ONNX Runtime gets the model as
+/// bytes, so it sees only the data's link. This rewrites each location, which must have passed
+/// check_data, to where the data really is, and returns the folder that they are relative to.
 inline std::filesystem::path follow_data_links(ModelProto& model,
                                                const std::filesystem::path& folder) {
   namespace fs = std::filesystem;

@@ -17,38 +17,32 @@
 
 namespace layerprof::detail::onnx_file {
 
-/// One listing of a graph's nodes. Those of a branch are in the listing that holds the If.
+/// One appearance in the trace of the main graph, or of a loop's body. The nodes of a branch belong
+/// to the listing that holds their If.
 struct Listing {
   std::size_t number = 0;
   std::int64_t repeats = 1;
 };
 
-class TraceWriter {
+class TraceWriter : public analysis::FileTraceWriter {
  public:
   /// The facts may change from one listing to the next.
   TraceWriter(const GraphProto& root, const Facts& facts, trace::Trace& trace)
-      : root_(root),
+      : FileTraceWriter(trace, "ONNX"),
+        root_(root),
         facts_(facts),
-        trace_(trace),
-        finder_(trace.modules, "ONNX"),
         scopes_(scopes_of(root)),
         weights_(root, facts, trace),
         stacks_(root, facts, weights_.constants) {
-    trace_.calls.emplace_back();
     for (const NodeProto* node : all_nodes(root))
       quantizes_activations_ |= is_op(*node, "DequantizeLinear") && !constants().folds(*node);
   }
 
   [[nodiscard]] const Constants& constants() const { return weights_.constants; }
 
-  /// In a new storage, or in the one given.
+  /// With no `storage`, the tensor gets a new one.
   Index add_tensor(const std::string& name, Index producer, Index storage = none) {
-    trace::Tensor tensor = tensor_of(facts_about(facts_, name));
-    if (storage == none) trace_.storages.push_back({.bytes = tensor.bytes, .producer = producer});
-    tensor.storage = storage == none ? trace_.storages.size() - 1 : storage;
-    tensor.producer = producer;
-    trace_.tensors.push_back(std::move(tensor));
-    return tensors_[name] = trace_.tensors.size() - 1;
+    return tensors_[name] = append_tensor(tensor_of(facts_about(facts_, name)), producer, storage);
   }
 
   /// The tensor that a name stands for at this point of the pass.
@@ -65,7 +59,7 @@ class TraceWriter {
     return index;
   }
 
-  /// What a graph gives as its result may be a weight.
+  /// The tensor that a graph returns. If that is stored, it is listed as a weight of `module`.
   Index result(const std::string& name, Index module, bool parameter) {
     const Index index = tensor(name);
     const Fixed* fixed = constants().find(name);
@@ -86,7 +80,7 @@ class TraceWriter {
     trace_.tensors[part].weight = trace_.tensors[source].weight;
   }
 
-  Index module_of(const NodeProto& node) { return finder_.find(scopes_.at(&node).path); }
+  Index module_of(const NodeProto& node) { return module_at(scopes_.at(&node).path); }
 
   /// An operator with no arguments yet. It is the next of the trace.
   trace::Op start(const NodeProto& node, const Listing& listing) {
@@ -112,15 +106,10 @@ class TraceWriter {
     trace::Op op = start(node, listing);
     for (int place = 0; place < node.input_size(); ++place) add_input(node, place, op);
     add_attributes(node, op);
-    const cost::Builtin* entry = cost::find_builtin(op.name);
-    const bool view =
-        entry != nullptr && entry->kind == cost::OpKind::view && !op.arguments[0].tensors.empty();
+    Index storage = storage_viewed_by(op);  // Only the first output can be a view.
     for (const std::string& output : node.output()) {
       if (output.empty()) continue;
-      const bool shares = view && op.outputs.empty();
-      op.outputs.push_back(
-          add_tensor(output, trace_.ops.size(),
-                     shares ? trace_.tensors[op.arguments[0].tensors[0]].storage : none));
+      op.outputs.push_back(add_tensor(output, trace_.ops.size(), std::exchange(storage, none)));
     }
     trace_.ops.push_back(std::move(op));
   }
@@ -138,10 +127,7 @@ class TraceWriter {
       for (const GraphProto* body : bodies_of(*node)) add_results(*body, *node);
     }
     weights_.finish();
-    for (const auto& [module, node] : idle) {
-      std::string& type = trace_.modules[module].type;
-      if (trace::is_leaf(trace_.modules, module) && type == "Module") type = node->op_type();
-    }
+    for (const auto& [module, node] : idle) name_idle_layer(module, node->op_type());
     analysis::finish_file_trace(trace_);
   }
 
@@ -156,22 +142,13 @@ class TraceWriter {
   Index enter(const NodeProto& node, const Listing& listing) {
     const Index module = module_of(node);
     const bool same = std::exchange(last_listing_, listing.number) == listing.number;
-    if (module == 0) return 0;
-    // The nodes of one call need not stand together. Without a key, only neighbours are one call.
-    const bool continues = same && trace_.calls.back().module == module &&
-                           trace_.calls.back().end_op == trace_.ops.size();
-    Index call = continues ? trace_.calls.size() - 1 : trace_.calls.size();
-    if (const std::string& key = scopes_.at(&node).call; !key.empty())
-      call = calls_.try_emplace(std::to_string(listing.number) + "/" + key, trace_.calls.size())
-                 .first->second;
-    if (call == trace_.calls.size()) {
-      trace_.calls.push_back({.module = module,
-                              .parent = 0,
-                              .first_op = trace_.ops.size(),
-                              .repeats = listing.repeats});
-    }
-    trace_.calls[call].end_op = trace_.ops.size() + 1;
-    return call;
+    const std::string& key = scopes_.at(&node).call;
+    // Nodes with the same key are one call, wherever they stand. Without one, only neighbours are.
+    if (key.empty() || module == 0)
+      return enter_call(same ? open_call_of(module) : none, module, listing.repeats);
+    Index& call =
+        calls_.try_emplace(std::to_string(listing.number) + "/" + key, none).first->second;
+    return call = enter_call(call, module, listing.repeats);
   }
 
   void add_input(const NodeProto& node, int place, trace::Op& op) {
@@ -187,7 +164,7 @@ class TraceWriter {
   }
 
   void add_attributes(const NodeProto& node, trace::Op& op) const {
-    // Keeps attributes from passing for inputs.
+    // Formulas find inputs by position. Padding keeps them from taking an attribute for an input.
     op.arguments.resize(std::max<std::size_t>(op.arguments.size(), 9));
     for (const AttributeProto& attribute : node.attribute()) {
       trace::Argument argument{.name = attribute.name(),
@@ -197,7 +174,7 @@ class TraceWriter {
       if (attribute.has_f()) argument.reals = {attribute.f()};
       op.arguments.push_back(std::move(argument));
     }
-    // Estimates take a product with an int8 operand for an int8 product, unless it says this.
+    // Without "weight_only", estimates would take a product with an int8 weight to run in int8.
     const Fixed* second = constants().find(input_of(node, 1));
     if (second != nullptr && second->narrow && !quantizes_activations_)
       op.arguments.push_back({.name = "weight_only", .integers = {1}});
@@ -213,8 +190,6 @@ class TraceWriter {
 
   const GraphProto& root_;
   const Facts& facts_;
-  trace::Trace& trace_;
-  analysis::ModuleFinder finder_;
   Scopes scopes_;
   WeightList weights_;
   Stacks stacks_;

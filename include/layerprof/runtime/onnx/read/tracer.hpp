@@ -3,9 +3,9 @@
 // The trace of an ONNX graph as its file has it, before any optimization.
 //
 // The nodes of a branch that is taken follow their If, like any others. A loop of 500 like rounds
-// lists its body twice: for the first round, and with 499 repeats for the rest, which read what the
-// round before them made. So memory is that of the unrolled loop. Rounds with other shapes or other
-// branches get a listing each.
+// lists its body twice: once for the first round, and once with 499 repeats for the rest, which
+// read the previous round's results. Peak memory is then that of the unrolled loop. Rounds with
+// other shapes or other branches get a listing each.
 
 #include <fmt/format.h>
 
@@ -24,7 +24,7 @@
 
 namespace layerprof::detail::onnx_file {
 
-/// Rounds are listed apart until a trace has this many operators from them.
+/// Once a trace has this many operators, further rounds get no listing of their own.
 inline constexpr std::size_t most_listed_operators = 30'000;
 
 struct SourceTrace {
@@ -32,7 +32,7 @@ struct SourceTrace {
   std::vector<std::size_t> nodes{};  ///< For each operator, its node's place in all_nodes.
   /// By the same places, the most rounds that each loop went.
   std::map<std::size_t, std::int64_t> rounds{};
-  bool too_long = false;  ///< A run would pass the limit on operators.
+  bool too_long = false;  ///< A run would exceed the limit on operators.
 };
 
 class Tracer {
@@ -78,7 +78,7 @@ class Tracer {
         doubt_op(node, first);
       }
       const auto [begin, end] = course_.doubts.equal_range(&node);
-      for (auto entry = begin; entry != end; ++entry) doubt(entry->second, none);
+      for (auto entry = begin; entry != end; ++entry) writer_.doubt(none, entry->second);
     }
   }
 
@@ -100,7 +100,8 @@ class Tracer {
     }
   }
 
-  /// The loop's own operator gives the number of the round, and the room for what is stacked.
+  /// The loop's own operator, before its rounds. It makes the round's number and condition, and
+  /// counts as allocating the stacked outputs.
   void add_head(const Cycle& cycle, const Listing& listing) {
     const Index index = trace_.ops.size();
     trace::Op op = writer_.start(*cycle.node, listing);
@@ -114,12 +115,10 @@ class Tracer {
     }
     trace_.ops.push_back(std::move(op));
     if (!steering.random) return;
-    doubt({.kind = CaveatKind::random_draws,
-           .figures = work_figures(),
-           .message = fmt::format("the course of the loop '{}' depends on random numbers. The "
-                                  "counts are those of one draw.",
-                                  label_of(*cycle.node))},
-          none);
+    writer_.doubt(none, CaveatKind::random_draws, Certainty::uncertain, work_figures(),
+                  fmt::format("the course of the loop '{}' depends on random numbers. The counts "
+                              "are those of one draw.",
+                              label_of(*cycle.node)));
   }
 
   void add_cycle(const Cycle& cycle, const Round& round, const Listing& listing) {
@@ -150,7 +149,7 @@ class Tracer {
     add_stack(cycle, listing, head, rounds > 0);
   }
 
-  /// `values` are those that go into the round, and then those that go into the next.
+  /// `values` are the round's inputs. They are updated to be the next round's.
   void add_round(const Cycle& cycle, const Round& round, std::int64_t repeats, Index head,
                  std::vector<Index>& values) {
     take_facts(round);
@@ -184,50 +183,31 @@ class Tracer {
     doubt_op(*cycle.node, index);
   }
 
-  /// With `none` it concerns any row.
-  void doubt(const Caveat& caveat, Index op) {
-    const auto [entry, is_new] = doubts_.try_emplace(caveat.message, trace_.doubts.size());
-    if (is_new) trace_.doubts.push_back({caveat});
-    if (op != none) trace_.doubts[entry->second].ops.push_back(op);
-  }
-
+  /// `op` is the latest operator, which stands for `node`.
   void doubt_op(const NodeProto& node, Index op) {
+    const auto doubt = [&](CaveatKind kind, std::vector<std::string> figures, std::string message) {
+      writer_.doubt(op, kind, Certainty::at_least, std::move(figures), std::move(message));
+    };
     if (!bodies_of(node).empty() && !is_control(node)) {
-      doubt({CaveatKind::loop,
-             Certainty::at_least,
-             work_figures(),
-             {},
-             fmt::format("the graphs within {} are not followed: their weights count, and their "
-                         "work does not.",
-                         node.op_type())},
-            op);
+      doubt(CaveatKind::loop, work_figures(),
+            fmt::format("the graphs within {} are not followed: their weights count, and their "
+                        "work does not.",
+                        node.op_type()));
     }
     if (holds_own_weights(node)) {
-      doubt({CaveatKind::unknown_weights,
-             Certainty::at_least,
-             weight_figures(),
-             {},
-             fmt::format("{} has weights within it, which are left out.", node.op_type())},
-            op);
+      doubt(CaveatKind::unknown_weights, weight_figures(),
+            fmt::format("{} has weights within it, which are left out.", node.op_type()));
     }
     for (const auto* names : {&node.input(), &node.output()}) {
       for (const std::string& name : *names) {
         const TensorFacts& facts = facts_about(facts_, name);
         if (facts.kind != ValueKind::tensor || facts.type == TensorProto::STRING) {
-          doubt({CaveatKind::unknown_shape,
-                 Certainty::at_least,
-                 {"bytes", "output_bytes", "allocated_bytes", "peak_activation_bytes"},
-                 {},
-                 "sequences, optional values, maps and strings count as no bytes."},
-                op);
+          doubt(CaveatKind::unknown_shape, analysis::byte_figures(),
+                "sequences, optional values, maps and strings count as no bytes.");
         } else if (!name.empty() && !facts.shape) {
-          doubt({CaveatKind::unknown_shape,
-                 Certainty::at_least,
-                 work_figures(),
-                 {},
-                 "the shapes of some tensors could not be found without a run, so they count as "
-                 "empty."},
-                op);
+          doubt(CaveatKind::unknown_shape, work_figures(),
+                "the shapes of some tensors could not be found without a run, so they count as "
+                "empty.");
         }
       }
     }
@@ -240,7 +220,6 @@ class Tracer {
   TraceWriter writer_;
   std::unordered_map<const NodeProto*, std::size_t> places_;
   std::unordered_map<const NodeProto*, LoopSteering> steering_;
-  std::unordered_map<std::string, std::size_t> doubts_;
   std::unordered_map<Index, Index> held_;  ///< Tensors, each with the operator that may free it.
   std::size_t listings_ = 0;
 };

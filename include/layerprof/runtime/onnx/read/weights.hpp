@@ -15,19 +15,19 @@
 
 namespace layerprof::detail::onnx_file {
 
-/// One whose shape is not known has no elements.
+/// A tensor whose shape is not known gets no elements.
 inline trace::Tensor tensor_of(const TensorFacts& facts) {
   const ElementType type = element_type(facts.type);
   trace::Tensor tensor{.shape = facts.shape.value_or(Shape{0}),
                        .dtype = std::string(type.name),
-                       .element_bytes = (type.bits + 7) / 8};
+                       .element_bytes = type.bytes_for(1)};
   tensor.bytes = bytes_of(tensor.shape, facts.type);
-  // Several share a byte, so its size as an output is not that of whole elements.
+  // Several int4 share a byte. With `stored`, sizes come from `bytes` and not `element_bytes`.
   if (type.bits % 8 != 0) tensor.stored = numel(tensor.shape);
   return tensor;
 }
 
-/// The shape of an input by its weights, and not by its bytes, if it packs several into one.
+/// The logical shape of an input that packs several weights into each byte, as in MatMulNBits.
 inline std::optional<Shape> unpacked_shape(const NodeProto& node, int place, const Facts& facts) {
   const TensorFacts& stored = facts_about(facts, node.input(place));
   const std::int64_t bits = packed_bits(node, place);
@@ -37,7 +37,7 @@ inline std::optional<Shape> unpacked_shape(const NodeProto& node, int place, con
   shape->back() = shape->back() * 8 / bits;
   if (is_op(node, "MatMulNBits MatMulBnb4")) shape = {integer_of(node, "N"), integer_of(node, "K")};
   if (is_op(node, "MatMulFpQ4")) shape = facts_about(facts, input_of(node, 2)).values;
-  if (shape) bytes_of(*shape, 0);
+  if (shape) bytes_of(*shape, 0);  // Refuses an impossible shape.
   return shape;
 }
 
@@ -53,18 +53,14 @@ class WeightList {
 
   Constants constants;
 
-  /// Whether this input of a node is a weight, or a view of one. What a node fills in is one only
-  /// where a layer takes it.
+  /// Whether this input of a node is a weight, or a view of one. A value that is not stored, such
+  /// as that of a ConstantOfShape, is one only as the weight of a convolution, norm or product.
   [[nodiscard]] bool is_weight(const NodeProto& node, int place) const {
     const Fixed* fixed = constants.find(node.input(place));
-    const std::string& type = node.op_type();
-    const bool layer = type.find("Conv") != std::string::npos ||
-                       type.find("Norm") != std::string::npos || is_op(node, "Gemm MatMul PRelu");
-    return fixed != nullptr && std::any_of(fixed->sources.begin(), fixed->sources.end(),
-                                           [&](const std::string& source) {
-                                             return (fixed->stored || (layer && place > 0)) &&
-                                                    counts(source);
-                                           });
+    const bool layer = contains(node.op_type(), "Conv") || contains(node.op_type(), "Norm") ||
+                       is_op(node, "Gemm MatMul PRelu");
+    return fixed != nullptr && (fixed->stored || (layer && place > 0)) &&
+           std::ranges::any_of(fixed->sources, [&](const auto& source) { return counts(source); });
   }
 
   /// Lists what a weight of a node is made of, and returns the largest of that.
@@ -123,7 +119,7 @@ class WeightList {
          .weights = weights});
   }
 
-  /// Matrices of bytes or words that are taken apart by bits, maybe after rows are looked up.
+  /// The integer matrices that reach a shift or a mask, directly or through lookups and reshapes.
   [[nodiscard]] std::vector<Index> unpacked_by_hand() const {
     NameSet names;
     const std::vector<const NodeProto*> nodes = all_nodes(root_);
@@ -140,8 +136,7 @@ class WeightList {
       const auto found = fixed == nullptr ? listed_.end() : listed_.find(fixed->sources.front());
       if (found == listed_.end()) continue;
       const trace::Weight& weight = trace_.weights[found->second];
-      if (std::count_if(weight.shape.begin(), weight.shape.end(),
-                        [](std::int64_t size) { return size > 1; }) > 1 &&
+      if (std::ranges::count_if(weight.shape, [](std::int64_t size) { return size > 1; }) > 1 &&
           is_one_of(weight.dtype, "uint8 int8 uint16 int16 int32 uint32 int64 uint64"))
         weights.insert(found->second);
     }
@@ -171,7 +166,7 @@ class WeightList {
   const Facts& facts_;
   trace::Trace& trace_;
   std::unordered_map<std::string, Index> listed_;
-  NameSet scales_;  ///< Of activations, by which a weight's scale is multiplied.
+  NameSet scales_;  ///< Activations' scales. A constant that multiplies one is a weight's scale.
   std::vector<Index> doubtful_;
 };
 

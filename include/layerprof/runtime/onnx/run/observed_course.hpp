@@ -135,7 +135,7 @@ class ObservedCourse {
   void run(const ModelProto& model, const std::vector<RawTensor>& inputs,
            const SessionSettings& settings) {
     ModelProto tapped = model;
-    import_own_domain(tapped);
+    import_domain(tapped, own_domain);
     std::unordered_map<const GraphProto*, GraphProto*> copies;
     const std::vector<GraphProto*> graphs = all_graphs(*tapped.mutable_graph());
     for (const GraphProto* graph : all_graphs(model.graph()))
