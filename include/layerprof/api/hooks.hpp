@@ -11,7 +11,7 @@
 #include <layerprof/api/binding/tensors.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/model.hpp>
-#include <layerprof/support/platform/stack_mark.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/support/platform/stack_mark.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof {
 

@@ -10,7 +10,7 @@
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/model.hpp>
 #include <layerprof/result/service_profile.hpp>
-#include <layerprof/support/platform/stack_mark.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof {
 

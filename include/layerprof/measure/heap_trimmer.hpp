@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <layerprof/measure/machine.hpp>
+#include <layerprof/support/platform/machine.hpp>
 
 #ifdef __GLIBC__
 #include <malloc.h>

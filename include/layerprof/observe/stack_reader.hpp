@@ -11,7 +11,7 @@
 
 #include <layerprof/observe/attribution/step.hpp>
 #include <layerprof/support/hash.hpp>
-#include <layerprof/support/platform/stack_mark.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 #include <layerprof/support/platform/symbols.hpp>
 
 #if defined(LAYERPROF_HAS_SYMBOLS) && __has_include(<unwind.h>)

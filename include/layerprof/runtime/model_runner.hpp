@@ -11,7 +11,6 @@
 #include <vector>
 
 #include <layerprof/analysis/steering.hpp>
-#include <layerprof/measure/machine.hpp>
 #include <layerprof/observe/failure.hpp>
 #include <layerprof/observe/made_up.hpp>
 #include <layerprof/observe/operator_limit.hpp>
@@ -21,6 +20,7 @@
 #include <layerprof/result/timing.hpp>
 #include <layerprof/runtime/state_guard.hpp>
 #include <layerprof/runtime/workload.hpp>
+#include <layerprof/support/platform/machine.hpp>
 
 namespace layerprof::detail::runtime {
 

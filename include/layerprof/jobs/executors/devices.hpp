@@ -14,7 +14,7 @@
 
 #include <layerprof/jobs/executors/slurm.hpp>
 #include <layerprof/jobs/executors/slurm_memory.hpp>
-#include <layerprof/measure/machine.hpp>
+#include <layerprof/support/platform/machine.hpp>
 
 namespace layerprof {
 namespace detail::jobs {

@@ -13,11 +13,11 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/measure/idle_threads.hpp>
 #include <layerprof/runtime/engine.hpp>
 #include <layerprof/runtime/litert/event_map.hpp>
 #include <layerprof/runtime/litert/survey.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
+#include <layerprof/support/platform/threads.hpp>
 
 namespace layerprof::detail::litert {
 

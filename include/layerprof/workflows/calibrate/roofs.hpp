@@ -14,9 +14,9 @@
 #include <vector>
 
 #include <layerprof/estimate/target.hpp>
-#include <layerprof/measure/machine.hpp>
 #include <layerprof/measure/reading.hpp>
 #include <layerprof/observe/boxed.hpp>
+#include <layerprof/support/platform/machine.hpp>
 #include <layerprof/support/shape.hpp>
 
 namespace layerprof::detail::workflows {

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include <layerprof/estimate/roofline/estimate.hpp>
-#include <layerprof/measure/process_memory.hpp>
 #include <layerprof/support/folders.hpp>
+#include <layerprof/support/platform/memory.hpp>
 #include <layerprof/workflows/calibrate/calibrate.hpp>
 #include <layerprof/workflows/job/job_model.hpp>
 #include <layerprof/workflows/profile.hpp>

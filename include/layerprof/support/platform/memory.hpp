@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <cstdio>
 
-#include <layerprof/measure/machine.hpp>
 #include <layerprof/support/error.hpp>
+#include <layerprof/support/platform/machine.hpp>
 
 namespace layerprof::detail::measure {
 
