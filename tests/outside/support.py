@@ -23,6 +23,7 @@ ODD_NAMES = {
     "bell\x07\nline": "bell\\x07\\x0aline",
     "层 слой ✓": "层 слой ✓",
     "back\\N &amp; {x|y} <!--": "back\\N &amp; {x|y} <!--",
+    "a\u202eb\u2066c": "a\\xe2\\x80\\xaeb\\xe2\\x81\\xa6c",
     "\ufffe": "\\xef\\xbf\\xbe",
 }
 

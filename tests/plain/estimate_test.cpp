@@ -162,6 +162,7 @@ TEST_CASE("a bad target file gets an error that names the figure") {
             "'tops' must be a number, not \"4\""},
            {R"({"format_version": 99})", "Update layerprof"},
            {R"({"tops": 1,)", "not valid JSON"},
+           {std::string("\xff\xfe{\0}\0", 6), "UTF-8"},
            {std::string(300, '['), "nested"}}) {
     CHECK_THROWS_WITH(parse_target(json), ContainsSubstring(cause));
   }

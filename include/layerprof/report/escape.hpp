@@ -1,7 +1,7 @@
 #pragma once
 
-// Users' text, made safe for each format. Control characters and stray bytes become \x1b and the
-// like in all of them.
+// Users' text, made safe for each format. In all of them, control characters, direction overrides
+// and invalid bytes become escapes such as \x1b.
 
 #include <algorithm>
 #include <cstddef>

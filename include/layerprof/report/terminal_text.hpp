@@ -5,36 +5,45 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <layerprof/support/range.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::report {
 
-/// Splits UTF-8 into characters. Control characters and stray bytes become escapes such as \x1b,
-/// so that a layer's name cannot steer the terminal.
+/// Text as fmt would write it between quotes: \xff for an invalid byte, \u202e for that character.
+inline std::string escaped(std::string_view text) {
+  const std::string quoted = fmt::format("{:?}", text);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+/// These characters make the text after them run in another direction.
+inline bool is_direction_override(std::string_view escape) {
+  return is_one_of(escape, R"(\u202a \u202b \u202c \u202d \u202e \u2066 \u2067 \u2068 \u2069)");
+}
+
+/// False for invalid UTF-8, controls, direction overrides, and what XML forbids. fmt escapes more
+/// than those: quotes, the joiners within emoji, no-break spaces and soft hyphens stay as typed.
+inline bool is_safe(std::string_view character) {
+  const std::string escape = escaped(character);
+  if (escape.starts_with("\\x")) return is_one_of(character, "\xc2\xa0 \xc2\xad");
+  return !is_one_of(escape, R"(\t \n \r \ufffe \uffff)") && !is_direction_override(escape);
+}
+
+/// Splits UTF-8 into characters. Each byte of an unsafe one becomes an escape such as \x1b, so that
+/// a layer's name cannot steer the terminal.
 inline std::vector<std::string> printable_characters(std::string_view text) {
-  const auto byte = [&](std::size_t at) {
-    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0U;
-  };
   std::vector<std::string> characters;
-  for (std::size_t at = 0; at < text.size();) {
-    const unsigned lead = byte(at);
-    const std::size_t length = 1U + (lead >= 0xc2) + (lead >= 0xe0) + (lead >= 0xf0);
-    bool valid = length > 1 ? lead <= 0xf4 : lead >= 0x20 && lead < 0x7f;
-    for (std::size_t next = 1; next < length; ++next) valid &= (byte(at + next) & 0xc0U) == 0x80;
-    // More controls, overlong forms, surrogates, what lies past Unicode, and what XML forbids.
-    const unsigned pair = lead * 0x100 + byte(at + 1);
-    valid &= !in_range(pair, 0xc280, 0xc29f) && !in_range(pair, 0xe080, 0xe09f) &&
-             !in_range(pair, 0xeda0, 0xedff) && !in_range(pair, 0xf080, 0xf08f) && pair < 0xf490 &&
-             (pair != 0xefbf || byte(at + 2) < 0xbe);
-    characters.push_back(valid ? std::string(text.substr(at, length))
-                               : fmt::format("\\x{:02x}", lead));
-    at += valid ? length : 1;
+  while (!text.empty()) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    const std::string_view next = text.substr(0, std::max(std::countl_one(lead), 1));
+    const bool safe = is_safe(next);
+    characters.push_back(safe ? std::string(next) : fmt::format("\\x{:02x}", lead));
+    text.remove_prefix(safe ? next.size() : 1);
   }
   return characters;
 }

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include <layerprof/report/terminal_text.hpp>
 #include <layerprof/support/limits.hpp>
 #include <layerprof/support/text.hpp>
 #include <layerprof/support/version.hpp>
@@ -25,9 +26,15 @@ inline Json json_header(const char* kind) {
   return {{"format_version", json_format_version}, {"kind", kind}, {"layerprof", version}};
 }
 
-/// A name that is not valid UTF-8 gets replacement characters, not an exception.
+/// A name that is not valid UTF-8 gets replacement characters, not an exception. A direction
+/// override is written as \u202e, which reads back the same and cannot garble a diff.
 inline std::string dump_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string line = json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  for (auto at = line.find('\xe2'); at != std::string::npos; at = line.find('\xe2', at + 1)) {
+    const std::string escape = escaped(line.substr(at, 3));
+    if (is_direction_override(escape)) line.replace(at, 3, escape);
+  }
+  return line;
 }
 
 inline void dump_to(std::string& text, const Json& json, std::size_t depth) {
@@ -61,9 +68,6 @@ inline std::string dump(const Json& json) {
 /// Takes a byte-order mark and comments. Throws InputError.
 inline Json parse_object(std::string_view text) {
   if (trim(text).empty()) throw InputError("it is empty.");
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw InputError("it is UTF-16 text. Save it as UTF-8.");
-  }
   check_nesting(text);
   Json json;
   try {
@@ -71,7 +75,8 @@ inline Json parse_object(std::string_view text) {
   } catch (const Json::exception& error) {
     std::string cause = error.what();
     cause = cause.substr(cause.find(' ') + 1);
-    throw InputError("it is not valid JSON: " + cause.substr(0, cause.find("; last read")) + ".");
+    throw InputError(
+        "it is not valid JSON in UTF-8: " + cause.substr(0, cause.find("; last read")) + ".");
   }
   if (!json.is_object()) throw InputError("it is not a JSON object.");
   return json;
