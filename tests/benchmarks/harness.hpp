@@ -77,7 +77,7 @@ inline torch::nn::Sequential small_model(int pairs = 50) {
 }
 
 inline double process_mib(const char* key) {
-  return std::stod(layerprof::detail::measure::system_value("/proc/self/status", key)) / 1024;
+  return std::stod(layerprof::detail::system_value("/proc/self/status", key)) / 1024;
 }
 
 /// How far the process's resident memory rises during some work.

@@ -51,6 +51,19 @@ OPT_IN = {
     "openssl",
     "catch2",
 }
+PLATFORM_CODE = re.compile(
+    r"^#include <(?:sys/.*|(?:cxxabi|dlfcn|fcntl|link|malloc|poll|pthread|sched|signal|spawn"
+    r"|ucontext|unistd|unwind|windows)\.h)>"
+    r"|^#(?:el)?if.*\b(?:__(?!has_include)\w+|_[A-Z]\w+|NDEBUG)|^#pragma (?!once)"
+    r'|\[\[(?:gnu|clang)::|__attribute__|__builtin_|\babi::|"/(?:proc|sys)/',
+    re.MULTILINE,
+)
+# Outside support/platform/, each with its reason.
+WITH_PLATFORM_CODE = {
+    "jobs/": "a store's locks and a runner's signals are POSIX calls",
+    "workflows/job/profile.hpp": "it drops a stored model from the page cache",
+    "runtime/litert/": "LiteRT is opened with dlopen, and reads models from mapped memory",
+}
 
 
 def folder_of(name):
@@ -134,3 +147,10 @@ def test_the_top_level_headers_only_gather():
     assert "onnx.hpp" in top
     code = re.compile(r"^(?!//|#|$)", re.MULTILINE)
     assert [name for name in top if code.search((HEADERS / name).read_text())] == []
+
+
+def test_code_for_one_system_or_compiler_is_in_one_folder():
+    found = {name for name in NAMES if PLATFORM_CODE.search((HEADERS / name).read_text())}
+    assert {"support/platform/compiler.hpp", "support/platform/memory.hpp"} <= found
+    outside = {name for name in found if not name.startswith("support/platform/")}
+    assert {name for name in outside if not name.startswith(tuple(WITH_PLATFORM_CODE))} == set()

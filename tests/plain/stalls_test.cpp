@@ -149,15 +149,14 @@ TEST_CASE("a large request is no stall") {
 }
 
 TEST_CASE("a wait for a core counts as a stall only where it surely held the pass up") {
-  detail::measure::CoreUse own;
-  detail::measure::CoreUse others;
+  detail::CoreUse own;
+  detail::CoreUse others;
   double now_ms = 0;
   detail::measure::LoadWatch watch({.reference = [] { return 0.01; },
                                     .own = [&] { return own; },
                                     .others = [&] { return others; },
                                     .clock_ms = [&] { return now_ms; }});
-  const auto pass = [&](double ms, double untimed_ms, double wait_ms,
-                        detail::measure::CoreUse more = {}) {
+  const auto pass = [&](double ms, double untimed_ms, double wait_ms, detail::CoreUse more = {}) {
     const detail::measure::Subject subject = [&] {
       now_ms += ms + untimed_ms;
       own.wait_ms += wait_ms;

@@ -197,6 +197,30 @@ TEST_CASE("a Sequential may be taken apart by the model") {
   for (const auto& layer : profile.layers) CHECK(layer.calls == 1);
 }
 
+struct Labelled {
+  virtual ~Labelled() = default;
+  std::string label = "the first base";
+};
+
+struct Scaler : nn::Module {
+  std::int64_t factor = 3;
+  [[nodiscard]] Tensor forward(const Tensor& x) const { return x * factor; }
+};
+
+struct LabelledScaler : Labelled, Scaler {};
+
+TEST_CASE("during a pass, Sequential::at finds a layer that is its object's second base") {
+  const std::shared_ptr<Scaler> scaler = std::make_shared<LabelledScaler>();
+  nn::Sequential body(scaler);
+  const Scaler* found = nullptr;
+  const auto forward = [&](const Tensor& x) {
+    found = &body->at<Scaler>(0);
+    return body->forward(x);
+  };
+  counted(layerprof::with_forward(body, forward), torch::ones({2}));
+  CHECK(found == scaler.get());
+}
+
 struct DoubleConv : nn::Module {
   DoubleConv(std::int64_t in, std::int64_t out)
       : conv(member(*this, "conv", nn::Conv2d(in, out, 1))),

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include <layerprof/observe/watchlist.hpp>
+
 #include "torch/support.hpp"
 
 namespace test {

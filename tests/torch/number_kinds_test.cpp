@@ -3,6 +3,8 @@
 #include <catch2/matchers/catch_matchers_container_properties.hpp>
 #include <torch/library.h>
 
+#include <layerprof/observe/boxed.hpp>
+
 #include "torch/support.hpp"
 
 namespace test {

@@ -6,8 +6,10 @@
 // in the one file that includes <layerprof/compiled.hpp>. That rests on the ABI of GCC and Clang,
 // in which an inline function that was emitted serves as any other does.
 
+#include <layerprof/support/platform/compiler.hpp>
+
 #ifdef LAYERPROF_EMIT
-#define LAYERPROF_API [[gnu::used]] inline
+#define LAYERPROF_API LAYERPROF_USED inline
 #elif defined(LAYERPROF_COMPILED)
 #define LAYERPROF_API
 #else

@@ -15,6 +15,7 @@
 #include <layerprof/api/binding/script_arguments.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/support/error.hpp>
+#include <layerprof/support/platform/build_type.hpp>  // Notes how the including file is built.
 
 namespace layerprof {
 namespace detail::runtime {

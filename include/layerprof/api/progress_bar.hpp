@@ -6,11 +6,8 @@
 #include <cstdio>
 #include <string>
 
+#include <layerprof/support/platform/machine.hpp>
 #include <layerprof/support/progress.hpp>
-
-#if __has_include(<unistd.h>)
-#include <unistd.h>
-#endif
 
 namespace layerprof {
 
@@ -42,11 +39,7 @@ class ProgressBar {
     shown_ = line;
   }
 
-#if __has_include(<unistd.h>)
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-#else
-  bool on_terminal_ = false;
-#endif
+  bool on_terminal_ = detail::stderr_is_terminal();
   std::string shown_;
 };
 

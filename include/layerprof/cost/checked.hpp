@@ -15,7 +15,7 @@ namespace layerprof::detail::cost {
 
 inline constexpr std::int64_t largest_count = std::numeric_limits<std::int64_t>::max();
 
-class CountOverflow : public Error {
+class LAYERPROF_VISIBLE CountOverflow : public Error {
  public:
   CountOverflow() : Error("a count does not fit in 64 bits") {}
 };

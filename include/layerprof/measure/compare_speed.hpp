@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <functional>
 #include <utility>
 #include <vector>
 
 #include <layerprof/api/compare_speed.hpp>
+#include <layerprof/measure/reading.hpp>
 #include <layerprof/measure/sampler.hpp>
 #include <layerprof/result/benchmark_result.hpp>
 
@@ -63,12 +63,7 @@ inline SpeedComparison compare_subjects(const Subject& baseline, const Subject& 
 
 inline Subject timed(std::function<void()> work) {
   if (!work) throw UsageError("a function to compare is empty.");
-  return [work = std::move(work)] {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-        .count();
-  };
+  return [work = std::move(work)] { return ms_taken_by(work); };
 }
 
 }  // namespace detail::measure

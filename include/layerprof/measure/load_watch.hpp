@@ -5,64 +5,16 @@
 // with its clock and with its neighbours on a shared host, which a fixed piece of work shows.
 
 #include <algorithm>
-#include <chrono>
-#include <filesystem>
-#include <fstream>
 #include <functional>
-#include <memory>
 #include <optional>
-#include <system_error>
 #include <utility>
 
+#include <layerprof/measure/reading.hpp>
 #include <layerprof/measure/sampler.hpp>
 #include <layerprof/result/timing.hpp>
+#include <layerprof/support/platform/threads.hpp>
 
 namespace layerprof::detail::measure {
-
-/// Totals so far. A thread waits while it could run, and has no core.
-struct CoreUse {
-  double run_ms = 0;
-  double wait_ms = 0;
-
-  /// A thread that ends takes its totals with it, so they can fall.
-  [[nodiscard]] CoreUse since(const CoreUse& earlier) const {
-    return {std::max(run_ms - earlier.run_ms, 0.0), std::max(wait_ms - earlier.wait_ms, 0.0)};
-  }
-};
-
-/// From a thread's `schedstat`, which only Linux has.
-inline std::optional<CoreUse> read_core_use(std::istream& file) {
-  double run_ns = 0;
-  double wait_ns = 0;
-  if (!(file.seekg(0) >> run_ns >> wait_ns)) return std::nullopt;
-  return CoreUse{run_ns / 1e6, wait_ns / 1e6};
-}
-
-/// For the calling thread. The file stays open, so that a reading takes only microseconds.
-inline std::function<std::optional<CoreUse>()> own_core_use() {
-  const auto file = std::make_shared<std::ifstream>("/proc/thread-self/schedstat");
-  return [file] { return read_core_use(*file); };
-}
-
-inline CoreUse others_core_use() {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  const fs::path own = fs::read_symlink("/proc/thread-self", error).filename();
-  CoreUse sum;
-  for (fs::directory_iterator task("/proc/self/task", error);
-       !error && task != fs::directory_iterator(); task.increment(error)) {
-    if (task->path().filename() == own) continue;
-    std::ifstream file(task->path() / "schedstat");
-    const CoreUse use = read_core_use(file).value_or(CoreUse{});
-    sum = {sum.run_ms + use.run_ms, sum.wait_ms + use.wait_ms};
-  }
-  return sum;
-}
-
-inline double steady_ms() {
-  const auto now = std::chrono::steady_clock::now().time_since_epoch();
-  return std::chrono::duration<double, std::milli>(now).count();
-}
 
 class LoadWatch {
  public:

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <layerprof/api/binding/tensors.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -19,7 +20,7 @@ struct MadeUpMemory {
   static std::int64_t version_of(const at::Tensor& tensor) {
     return tensor.is_inference() ? 0 : tensor._version();
   }
-  static void release(void* memory) { delete static_cast<MadeUpMemory*>(memory); }
+  LAYERPROF_VISIBLE static void release(void* memory) { delete static_cast<MadeUpMemory*>(memory); }
 };
 
 inline bool is_made_up(const at::Tensor& tensor) {

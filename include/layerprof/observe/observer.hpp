@@ -8,6 +8,7 @@
 #include <memory>
 
 #include <layerprof/observe/private_access.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -75,7 +76,7 @@ class Observer {
   }
 
  private:
-  static Observer*& innermost() {
+  LAYERPROF_VISIBLE static Observer*& innermost() {
     thread_local Observer* observer = nullptr;
     return observer;
   }

@@ -16,6 +16,7 @@
 #include <layerprof/observe/model_map.hpp>
 #include <layerprof/observe/private_access.hpp>
 #include <layerprof/observe/timeline.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -78,7 +79,7 @@ class OpTimer {
   }
 
  private:
-  static OpTimer*& active() {
+  LAYERPROF_VISIBLE static OpTimer*& active() {
     thread_local OpTimer* timer = nullptr;
     return timer;
   }

@@ -10,6 +10,7 @@
 
 #include <layerprof/observe/observer.hpp>
 #include <layerprof/support/limits.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -51,7 +52,7 @@ class OperatorLimit final : public OpListener {
     no_kernels_.emplace(c10::DispatchKey::TESTING_ONLY_GenericMode);
   }
 
-  static OperatorLimit*& current() {
+  LAYERPROF_VISIBLE static OperatorLimit*& current() {
     thread_local OperatorLimit* limit = nullptr;
     return limit;
   }

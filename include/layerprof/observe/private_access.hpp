@@ -1,7 +1,6 @@
 #pragma once
 
-// The three private members of LibTorch that layerprof reads. The language skips access checks in
-// an explicit instantiation, so this is well defined, and a renamed member fails at compile time.
+// The three private members of LibTorch that layerprof reads. A renamed one fails at compile time.
 
 #include <ATen/record_function.h>
 #include <torch/nn/modules/container/any.h>
@@ -9,28 +8,13 @@
 #include <memory>
 #include <variant>
 
+#include <layerprof/support/platform/private_member.hpp>
+
+template struct layerprof::detail::Expose<0, &at::RecordFunction::inputs_>;
+template struct layerprof::detail::Expose<1, &at::RecordFunction::fn_>;
+template struct layerprof::detail::Expose<2, &torch::nn::AnyModule::content_>;
+
 namespace layerprof::detail::observe {
-
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wnon-template-friend"
-#endif
-template <int Id>
-struct PrivateMember {
-  friend auto pointer_to(PrivateMember);
-};
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic pop
-#endif
-
-template <int Id, auto Pointer>
-struct Expose {
-  friend auto pointer_to(PrivateMember<Id> /*member*/) { return Pointer; }
-};
-
-template struct Expose<0, &at::RecordFunction::inputs_>;
-template struct Expose<1, &at::RecordFunction::fn_>;
-template struct Expose<2, &torch::nn::AnyModule::content_>;
 
 /// RecordFunction::inputs() checks a flag that exists only without NDEBUG. A debug build that links
 /// a release LibTorch finds padding there, and throws.

@@ -14,11 +14,6 @@
 #include <layerprof/support/platform/compiler.hpp>
 #include <layerprof/support/platform/symbols.hpp>
 
-#if defined(LAYERPROF_HAS_SYMBOLS) && __has_include(<unwind.h>)
-#include <unwind.h>
-#define LAYERPROF_HAS_STACK 1
-#endif
-
 namespace layerprof::detail::observe {
 
 struct MemberName {
@@ -53,7 +48,8 @@ inline MemberName split_function_name(std::string_view name) {
           .member = std::string(member.substr(0, member.find_first_of("<[")))};
 }
 
-/// For AnyModuleHolder<T, ...>, T. Its forward is virtual, so shows a T that was inlined into it.
+/// For AnyModuleHolder<T, ...>, T. Its forward is virtual, so it stays on the stack even
+/// where the forward of T was inlined into it.
 inline std::string held_class(const std::string& owner) {
   constexpr std::string_view holder = "torch::nn::AnyModuleHolder<";
   if (!owner.starts_with(holder)) return {};
@@ -70,12 +66,9 @@ class StackReader {
   explicit StackReader(const LayerTree& tree) : tree_(tree) {}
 
   /// Reads the frames that were entered after the one that took `mark`.
-  StackEvidence read([[maybe_unused]] std::uintptr_t mark) {
+  StackEvidence read(std::uintptr_t mark) {
     addresses_.clear();
-#ifdef LAYERPROF_HAS_STACK
-    mark_ = mark;
-    _Unwind_Backtrace(collect, this);
-#endif
+    return_addresses(mark, addresses_);
     StackEvidence evidence{.available = !addresses_.empty()};
     bool in_wrapper = false;
     bool in_dispatcher = false;
@@ -107,16 +100,6 @@ class StackReader {
     bool is_wrapper = false;   ///< One of ATen's inline functions.
   };
 
-#ifdef LAYERPROF_HAS_STACK
-  static _Unwind_Reason_Code collect(_Unwind_Context* context, void* data) {
-    auto& self = *static_cast<StackReader*>(data);
-    if (_Unwind_GetCFA(context) > self.mark_) return _URC_END_OF_STACK;
-    // A return address may lie just past the function that made the call.
-    self.addresses_.push_back(_Unwind_GetIP(context) - 1);
-    return _URC_NO_REASON;
-  }
-#endif
-
   /// Reading a symbol table is slow, so the process keeps what it has looked up.
   static MemberName name_at(std::uintptr_t address) {
     static std::mutex mutex;
@@ -146,7 +129,6 @@ class StackReader {
   }
 
   const LayerTree& tree_;
-  std::uintptr_t mark_ = 0;
   std::vector<std::uintptr_t> addresses_;
   std::unordered_map<std::uintptr_t, Function> functions_;
 };

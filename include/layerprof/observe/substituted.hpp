@@ -9,6 +9,7 @@
 #include <string>
 
 #include <layerprof/result/trace.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -16,7 +17,7 @@ namespace layerprof::detail::observe {
 inline constexpr const char* substitute_mark = "registered by layerprof as a substitute";
 
 /// While it is set, substitutes add their names as they run. That tells of passes with no trace.
-inline thread_local std::set<std::string>* substitutes_that_ran = nullptr;
+LAYERPROF_VISIBLE inline thread_local std::set<std::string>* substitutes_that_ran = nullptr;
 
 inline Caveat substitute_caveat(const std::string& name) {
   return {.kind = CaveatKind::substitute_kernel,

@@ -50,7 +50,7 @@ struct Context {
   std::string cpu{};
   int threads = 0;
   std::string libtorch{};
-  std::string build{};   ///< "optimized" or "unoptimized", of the code that includes layerprof.
+  std::string build{};   ///< "optimized", or "unoptimized" if any file that profiles models is.
   std::string gpu{};     ///< The name of a CUDA device.
   std::string engine{};  ///< What ran the model, if not LibTorch: "ONNX Runtime 1.24.1", "LiteRT".
 };

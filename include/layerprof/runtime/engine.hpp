@@ -2,7 +2,6 @@
 
 // What the models that another engine runs have in common: named inputs of stated shapes.
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -49,14 +48,6 @@ struct Port {
                                   }));
   }
 };
-
-/// LibTorch's OpenMP threads spin for a while after their work, on the cores that an engine needs.
-inline void rest_libtorch_threads() {
-  using Pause = int (*)(int);
-  static const auto pause = reinterpret_cast<Pause>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
-  constexpr int soft = 1;
-  if (pause != nullptr) pause(soft);
-}
 
 /// The base of every runtime that hands the model to another engine. A derived class gives `run`,
 /// `node_timer`, `trace_without_running`, `layers`, `engine` and `serialized_bytes`.

@@ -2,7 +2,6 @@
 
 // Opens a PyTorch or LiteRT file.
 
-#include <dlfcn.h>
 #include <torch/csrc/jit/serialization/import_read.h>
 
 #include <filesystem>
@@ -14,6 +13,7 @@
 #include <layerprof/runtime/litert/load.hpp>
 #include <layerprof/runtime/loaded_model.hpp>
 #include <layerprof/runtime/torchscript/load.hpp>
+#include <layerprof/support/platform/library.hpp>
 
 namespace layerprof {
 
@@ -77,10 +77,8 @@ inline LoadedModel load_exported_model(const std::filesystem::path& path) {
 
 /// Loads a shared library that registers a model's own operators. Throws InputError.
 inline void load_operator_library(const std::filesystem::path& path) {
-  detail::substitutes::Registry::instance().while_withdrawn([&] {
-    if (dlopen(absolute(path).c_str(), RTLD_NOW) == nullptr)
-      throw InputError(fmt::format("cannot load the library: {}", dlerror()));
-  });
+  detail::substitutes::Registry::instance().while_withdrawn(
+      [&] { detail::load_library(absolute(path), "the library"); });
 }
 
 /// Loads a model onto the CPU, telling its format from its content. Throws InputError. A model file

@@ -20,17 +20,18 @@
 #include <layerprof/result/timing.hpp>
 #include <layerprof/runtime/state_guard.hpp>
 #include <layerprof/runtime/workload.hpp>
+#include <layerprof/support/platform/build_type.hpp>
 #include <layerprof/support/platform/machine.hpp>
 
 namespace layerprof::detail::runtime {
 
 inline Context context_of(c10::Device device) {
   return {.device = device.str(),
-          .cpu = measure::cpu_name(),
+          .cpu = cpu_name(),
           .threads = at::get_num_threads(),
           .libtorch = TORCH_VERSION,
-          .build = measure::build_type(),
-          .gpu = device.is_cuda() ? measure::gpu_name(device.index()) : ""};
+          .build = build_type(),
+          .gpu = device.is_cuda() ? gpu_name(device.index()) : ""};
 }
 
 /// Sets a model up to be run and measured, and opens its probe. When the runner ends, the model is

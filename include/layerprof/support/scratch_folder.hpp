@@ -49,12 +49,12 @@ class ScratchFolder {
 
  private:
   /// It is never destroyed, since a static model may own a folder.
-  static std::set<const std::filesystem::path*>& live() {
+  LAYERPROF_VISIBLE static std::set<const std::filesystem::path*>& live() {
     static auto* const paths = new std::set<const std::filesystem::path*>;
     return *paths;
   }
 
-  static inline std::mutex mutex;
+  LAYERPROF_VISIBLE static inline std::mutex mutex;
   std::filesystem::path path_;
 };
 

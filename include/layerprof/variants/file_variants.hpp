@@ -8,6 +8,7 @@
 
 #include <layerprof/api/variants.hpp>
 #include <layerprof/runtime/runtime.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 #include <layerprof/variants/recipe.hpp>
 
 namespace layerprof::detail::variants {
@@ -33,7 +34,7 @@ class FileVariants {
 using FileVariantsFinder = std::unique_ptr<FileVariants> (*)(const runtime::Runtime&);
 
 /// ONNX is opt-in, so its header puts its finder here.
-inline FileVariantsFinder& file_variants_finder() {
+LAYERPROF_VISIBLE inline FileVariantsFinder& file_variants_finder() {
   static FileVariantsFinder finder = nullptr;
   return finder;
 }

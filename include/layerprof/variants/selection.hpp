@@ -14,7 +14,7 @@
 
 namespace layerprof::detail::variants {
 
-class NothingToChange : public Error {
+class LAYERPROF_VISIBLE NothingToChange : public Error {
  public:
   using Error::Error;
 };

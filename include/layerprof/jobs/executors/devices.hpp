@@ -24,7 +24,7 @@ inline JobDevice local_device() {
   uname(&system);
   return {"local",
           DeviceKind::local,
-          measure::cpu_name(),
+          cpu_name(),
           {"kind:local", "os:" + lowercase(system.sysname), "arch:" + lowercase(system.machine),
            fmt::format("cores:{}", std::thread::hardware_concurrency())}};
 }

@@ -17,7 +17,7 @@
 namespace layerprof::detail::jobs {
 
 /// The file's content is at fault, and not the disk, a lock or a permission.
-class DamagedDatabase : public InputError {
+class LAYERPROF_VISIBLE DamagedDatabase : public InputError {
  public:
   using InputError::InputError;
 };

@@ -46,7 +46,7 @@ inline std::filesystem::path find_package() {
 class Library : public c_api::Functions {
  public:
   /// The library is never unloaded, since a model may outlive any static object. Throws InputError.
-  static const Library& get() {
+  LAYERPROF_VISIBLE static const Library& get() {
     static const auto* const instance = new Library();
     return *instance;
   }

@@ -39,7 +39,7 @@ class LiteRtNodeTimer final : public measure::NodeTimer {
   }
 
   double run() override {
-    if (at::get_num_threads() > 1) measure::take_turn(&session_);
+    if (at::get_num_threads() > 1) take_turn(&session_);
     write_inputs(session_, inputs_);
     const auto start = std::chrono::steady_clock::now();
     session_.run();
@@ -104,8 +104,8 @@ class LiteRtRuntime final : public runtime::EngineRuntime {
     conform(inputs);
     const std::scoped_lock lock(mutex_);
     const Session& next = runner(inputs).session();
-    runtime::rest_libtorch_threads();
-    if (at::get_num_threads() > 1) measure::take_turn(&next);
+    rest_openmp_threads();
+    if (at::get_num_threads() > 1) take_turn(&next);
   }
 
   [[nodiscard]] std::optional<trace::Trace> trace_without_running(

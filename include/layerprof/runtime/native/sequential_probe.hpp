@@ -1,6 +1,7 @@
 #pragma once
 
 #include <torch/nn/modules/container/any.h>
+#include <torch/nn/modules/linear.h>
 
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 #include <layerprof/observe/leaf_timer.hpp>
 #include <layerprof/observe/private_access.hpp>
 #include <layerprof/observe/recorder.hpp>
+#include <layerprof/support/platform/type_info.hpp>
 #include <layerprof/support/undo.hpp>
 
 namespace layerprof::detail::native {
@@ -67,7 +69,7 @@ class SequentialProbe final : public torch::nn::AnyModulePlaceholder {
 
   SequentialProbe(torch::nn::AnyModulePlaceholder& inner, const Call& call)
       : torch::nn::AnyModulePlaceholder(inner.type_info),
-        module_(inner.ptr(), dynamic_cast<void*>(inner.ptr().get())),
+        module_(inner.ptr(), cast_to(inner.type_info, *inner.ptr())),
         call_(call) {}
 
   torch::nn::AnyValue forward(AnyArguments&& arguments) override {
@@ -88,8 +90,12 @@ class SequentialProbe final : public torch::nn::AnyModulePlaceholder {
  private:
   using Content = std::unique_ptr<torch::nn::AnyModulePlaceholder>;
 
-  /// Must come first. Sequential::at<T> casts the content to AnyModuleHolder<T> unchecked, and
-  /// reads the pointer to the module from this place.
+  // A model may call Sequential::at<T> during the pass. LibTorch then casts this probe to
+  // AnyModuleHolder<T>, unchecked, and reads its one member, a shared_ptr<T>. The probe cannot
+  // derive from that class, since T is known only at run time. So it has the same member first.
+  static_assert(sizeof(torch::nn::AnyModuleHolder<torch::nn::IdentityImpl>) ==
+                    sizeof(torch::nn::AnyModulePlaceholder) + sizeof(std::shared_ptr<void>),
+                "this LibTorch's AnyModuleHolder holds more than a pointer to its module");
   std::shared_ptr<void> module_;
   Content inner_;
   Call call_;

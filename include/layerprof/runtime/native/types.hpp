@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <layerprof/observe/layer_tree.hpp>
-#include <layerprof/observe/stack_reader.hpp>
+#include <layerprof/support/platform/type_info.hpp>
 
 namespace layerprof::detail::native {
 
@@ -25,20 +25,12 @@ inline std::string short_type_name(const std::string& class_name) {
   return name;
 }
 
-/// Appends a class and its bases, any of which may hold its `forward`. Only libstdc++ shows bases.
+/// Appends a class and its bases, any of which may hold its `forward`.
 inline void list_classes(const std::type_info& type, std::vector<std::string>& names) {
   const std::string name = demangle(type.name());
   if (type == typeid(torch::nn::Module) || name.starts_with("torch::nn::Cloneable<")) return;
   names.push_back(name);
-#if defined(__GLIBCXX__) && defined(LAYERPROF_HAS_SYMBOLS)
-  if (const auto* single = dynamic_cast<const abi::__si_class_type_info*>(&type)) {
-    list_classes(*single->__base_type, names);
-  } else if (const auto* multiple = dynamic_cast<const abi::__vmi_class_type_info*>(&type)) {
-    const abi::__base_class_type_info* bases = multiple->__base_info;
-    for (unsigned i = 0; i < multiple->__base_count; ++i)
-      list_classes(*bases[i].__base_type, names);
-  }
-#endif
+  for (const std::type_info* base : bases_of(type)) list_classes(*base, names);
 }
 
 /// Whether a standard layer's `forward` is compiled into LibTorch. These have theirs in headers.

@@ -18,6 +18,7 @@
 #include <layerprof/runtime/substitutes/experts.hpp>
 #include <layerprof/runtime/substitutes/quantization.hpp>
 #include <layerprof/runtime/substitutes/vision.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 #include <layerprof/support/undo.hpp>
 
 namespace layerprof::detail::substitutes {
@@ -25,7 +26,7 @@ namespace layerprof::detail::substitutes {
 class Registry {
  public:
   /// Models outlive any scope, so it is never destroyed.
-  static Registry& instance() {
+  LAYERPROF_VISIBLE static Registry& instance() {
     static auto* const registry = new Registry;
     return *registry;
   }

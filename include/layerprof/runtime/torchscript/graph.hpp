@@ -18,6 +18,7 @@
 
 #include <layerprof/observe/operator_limit.hpp>
 #include <layerprof/observe/recorder.hpp>
+#include <layerprof/support/platform/compiler.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::torchscript {
@@ -26,7 +27,7 @@ namespace layerprof::detail::torchscript {
 using Marker = std::function<void(c10::ArrayRef<c10::IValue>)>;
 
 /// The record of the running operator, for one that LibTorch does not announce by itself.
-inline std::optional<at::RecordFunction>& announced_op() {
+LAYERPROF_VISIBLE inline std::optional<at::RecordFunction>& announced_op() {
   thread_local std::optional<at::RecordFunction> record;
   return record;
 }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <algorithm>
+// What the machine is: its processors and their caches.
+
 #include <array>
 #include <cstdint>
 #include <cstdio>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,9 +13,16 @@
 
 #if __has_include(<dlfcn.h>)
 #include <dlfcn.h>
+#include <unistd.h>
 #endif
 
-namespace layerprof::detail::measure {
+namespace layerprof::detail::inline support {
+
+#ifdef __x86_64__
+inline constexpr bool is_x86_64 = true;
+#else
+inline constexpr bool is_x86_64 = false;
+#endif
 
 /// What follows any colon on the first line of a file that starts with `key`, or "".
 inline std::string system_value(const char* path, std::string_view key) {
@@ -55,16 +62,6 @@ inline std::string gpu_name([[maybe_unused]] int index) {
   return name.front() == '\0' ? "unknown" : name.data();
 }
 
-/// The bytes that this process could still use, where the system says.
-inline std::optional<std::int64_t> available_memory() {
-  const auto number = [](const char* path, std::string_view key) {
-    return parse_number<std::int64_t>(split(system_value(path, key), " ").front());
-  };
-  const std::optional<std::int64_t> free_kib = number("/proc/meminfo", "MemAvailable");
-  if (!free_kib) return std::nullopt;
-  return std::min(*free_kib * 1024, number("/sys/fs/cgroup/memory.max", "").value_or(INT64_MAX));
-}
-
 /// The bytes of the first core's data caches, from the nearest, where the system says.
 inline std::vector<std::int64_t> cache_sizes() {
   std::vector<std::int64_t> sizes;
@@ -77,12 +74,12 @@ inline std::vector<std::int64_t> cache_sizes() {
   }
 }
 
-inline std::string build_type() {
-#if defined(__OPTIMIZE__) || (defined(_MSC_VER) && defined(NDEBUG))
-  return "optimized";
+inline bool stderr_is_terminal() {
+#ifdef STDERR_FILENO
+  return isatty(STDERR_FILENO) != 0;
 #else
-  return "unoptimized";
+  return false;
 #endif
 }
 
-}  // namespace layerprof::detail::measure
+}  // namespace layerprof::detail::inline support

@@ -1,27 +1,61 @@
 #pragma once
 
-// The resident memory of this process, as Linux counts it.
+// This process's memory, as the operating system counts it.
 
-#include <malloc.h>
-
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <optional>
 
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/platform/machine.hpp>
 
-namespace layerprof::detail::measure {
+#if __has_include(<sys/mman.h>)
+#include <sys/mman.h>
+#include <sys/resource.h>
+#endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
-/// The most since the last restart_peak_memory.
+namespace layerprof::detail::inline support {
+
+/// The bytes on a line such as "VmRSS:  1234 kB".
+inline std::optional<std::int64_t> system_bytes(const char* path, std::string_view key) {
+  const auto kib = parse_number<std::int64_t>(split(system_value(path, key), " ").front());
+  return kib ? std::optional(*kib * 1024) : std::nullopt;
+}
+
+/// The bytes that this process could still use, where the system says.
+inline std::optional<std::int64_t> available_memory() {
+  const std::optional<std::int64_t> free = system_bytes("/proc/meminfo", "MemAvailable");
+  const auto limit = parse_number<std::int64_t>(system_value("/sys/fs/cgroup/memory.max", ""));
+  return free && limit ? std::min(free, limit) : free;
+}
+
+/// 0 where the system does not say.
+inline std::int64_t resident_memory() {
+  return system_bytes("/proc/self/status", "VmRSS").value_or(0);
+}
+
+/// The most that was resident since the last restart_peak_memory.
 inline std::int64_t peak_memory() {
-  const std::string kib = split(system_value("/proc/self/status", "VmHWM"), " ").front();
-  if (const auto number = parse_number<std::int64_t>(kib)) return 1024 * *number;
+  if (const auto bytes = system_bytes("/proc/self/status", "VmHWM")) return *bytes;
   throw Error("this system does not tell a process's peak memory: /proc has no VmHWM.");
 }
 
-/// Gives free pages back first, and returns what is resident then.
-inline std::int64_t restart_peak_memory() {
+/// Gives the heap's free pages back to the system.
+inline void trim_heap() {
+#ifdef __GLIBC__
   malloc_trim(0);
+#endif
+}
+
+/// Trims the heap first, and returns what is resident then.
+inline std::int64_t restart_peak_memory() {
+  trim_heap();
   if (std::FILE* file = std::fopen("/proc/self/clear_refs", "w")) {
     static_cast<void>(std::fputs("5", file));
     static_cast<void>(std::fclose(file));
@@ -29,4 +63,24 @@ inline std::int64_t restart_peak_memory() {
   return peak_memory();
 }
 
-}  // namespace layerprof::detail::measure
+/// How many times the process has touched a page that was new to it.
+inline std::int64_t page_faults() {
+#ifdef RUSAGE_SELF
+  rusage usage{};
+  if (getrusage(RUSAGE_SELF, &usage) == 0) return usage.ru_minflt;
+#endif
+  return 0;
+}
+
+/// Untouched pages, or null. The allocator might give a block that has been used.
+inline std::shared_ptr<void> fresh_pages(std::size_t bytes) {
+#ifdef MAP_ANONYMOUS
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) return nullptr;
+  return {pages, [bytes](void* start) { munmap(start, bytes); }};
+#else
+  return {std::malloc(bytes), std::free};
+#endif
+}
+
+}  // namespace layerprof::detail::inline support

@@ -1,20 +1,22 @@
 #pragma once
 
-// Names the function that holds an address.
+// Reads the stack, and names the function that holds an address.
 
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
-#if __has_include(<dlfcn.h>) && __has_include(<cxxabi.h>)
-#include <cxxabi.h>
+#include <layerprof/support/platform/type_info.hpp>
+
+#if __has_include(<dlfcn.h>) && __has_include(<unwind.h>)
 #include <dlfcn.h>
+#include <unwind.h>
 #define LAYERPROF_HAS_SYMBOLS 1
 #endif
 #if defined(LAYERPROF_HAS_SYMBOLS) && defined(__GLIBC__)
@@ -24,13 +26,21 @@
 
 namespace layerprof::detail::inline support {
 
-inline std::string demangle(const char* name) {
+/// Appends an address within each function that this thread entered after the one that took
+/// `mark`, from the innermost. Where the stack cannot be read, it appends none.
+inline void return_addresses([[maybe_unused]] std::uintptr_t mark,
+                             [[maybe_unused]] std::vector<std::uintptr_t>& addresses) {
 #ifdef LAYERPROF_HAS_SYMBOLS
-  const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
-  if (text) return text.get();
+  auto walk = std::tie(mark, addresses);
+  const auto step = [](_Unwind_Context* frame, void* data) {
+    const auto& [end, found] = *static_cast<decltype(walk)*>(data);
+    if (_Unwind_GetCFA(frame) > end) return _URC_END_OF_STACK;
+    // A return address may lie just past the function that made the call.
+    found.push_back(_Unwind_GetIP(frame) - 1);
+    return _URC_NO_REASON;
+  };
+  _Unwind_Backtrace(step, &walk);
 #endif
-  return name;
 }
 
 #ifdef LAYERPROF_HAS_ELF

@@ -5,7 +5,6 @@
 
 #include <ATen/ATen.h>
 #include <ATen/CPUGeneratorImpl.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -15,6 +14,7 @@
 #include <layerprof/estimate/calibrated/probe_shapes.hpp>
 #include <layerprof/measure/reading.hpp>
 #include <layerprof/support/error.hpp>
+#include <layerprof/support/platform/memory.hpp>
 #include <layerprof/support/shape.hpp>
 
 namespace layerprof::detail::workflows {
@@ -47,14 +47,13 @@ class Probes {
   static double fresh_memory_ms_per_mib() {
     constexpr std::int64_t mib = 36;
     constexpr std::int64_t bytes = mib << 20U;
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) throw Error("there is too little memory to calibrate.");
-    const at::Tensor block = at::from_blob(memory, {bytes}, at::kByte);
-    const double fresh_ms = measure::read_around([&] { block.fill_(1); }).ms;
-    const double held_ms = measure::read_around([&] { block.fill_(2); }).ms;
-    return std::max(fresh_ms - held_ms + measure::read_around([&] { munmap(memory, bytes); }).ms,
-                    0.0) /
-           mib;
+    std::shared_ptr<void> pages = fresh_pages(bytes);
+    if (!pages) throw Error("there is too little memory to calibrate.");
+    const at::Tensor block = at::from_blob(pages.get(), {bytes}, at::kByte);
+    const double fresh_ms = measure::ms_taken_by([&] { block.fill_(1); });
+    const double held_ms = measure::ms_taken_by([&] { block.fill_(2); });
+    const double release_ms = measure::ms_taken_by([&] { pages.reset(); });
+    return std::max(fresh_ms - held_ms + release_ms, 0.0) / mib;
   }
 
  private:

@@ -28,7 +28,7 @@ class RoofMeter {
   double bandwidth_gbs = 0;
 
   RoofMeter() {
-    for (const std::int64_t bytes : measure::cache_sizes()) {
+    for (const std::int64_t bytes : cache_sizes()) {
       caches.push_back({"L" + std::to_string(caches.size() + 1), bytes});
     }
   }

@@ -88,13 +88,13 @@ inline void measure_deployment(const JobModel& job, std::optional<c10::Device> d
   const auto load_ms = [&] { return deployed.emplace(job, onnx).load_ms(); };
   ProcessMemory& memory = result.memory.emplace();
   drop_from_cache(std::filesystem::path(job.order.model_file).parent_path());
-  memory.baseline_bytes = measure::restart_peak_memory();
+  memory.baseline_bytes = restart_peak_memory();
   const double first_ms = load_ms();
-  memory.load_peak_bytes = measure::peak_memory();
+  memory.load_peak_bytes = peak_memory();
 
   // layerprof parses an ONNX file itself to make the inputs. The memory that this leaves resident
   // is measured here, and taken off the model's.
-  std::int64_t ours = -measure::restart_peak_memory();
+  std::int64_t ours = -restart_peak_memory();
   Arguments inputs;
   std::vector<std::string> names;
   {
@@ -102,12 +102,12 @@ inline void measure_deployment(const JobModel& job, std::optional<c10::Device> d
     inputs = job.inputs(model);
     names = model.input_names;
   }
-  ours += measure::restart_peak_memory();
+  ours += restart_peak_memory();
   for (const at::Tensor& input : tensors_in(inputs))
     ours -= static_cast<std::int64_t>(input.nbytes());
   deployed->run(inputs, names, device);
   memory.inference_peak_bytes =
-      measure::peak_memory() - (deployed->model() ? 0 : std::max<std::int64_t>(ours, 0));
+      peak_memory() - (deployed->model() ? 0 : std::max<std::int64_t>(ours, 0));
   result.needed_bytes =
       std::max(memory.load_peak_bytes, memory.inference_peak_bytes) - memory.baseline_bytes;
   result.load = {first_ms, measure::median({load_ms(), load_ms(), load_ms()})};

@@ -15,6 +15,7 @@
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/needs.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
+#include <layerprof/support/platform/memory.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof::detail::workflows {
@@ -139,7 +140,7 @@ class Sweeper {
   /// Linux grants more memory than it has, and kills the process when that is touched. So a point
   /// is judged beforehand, from the largest one that has run.
   void refuse_if_too_large(const SweepPoint& point) const {
-    const std::optional<std::int64_t> available = measure::available_memory();
+    const std::optional<std::int64_t> available = available_memory();
     if (!available || analysis::input_elements(point) <= largest_elements_) return;
     // Part of a small point's memory is a fixed workspace, which does not grow with the input. Up
     // to 64 MiB is left out of the scaling, so that a point that would fit is not refused.

@@ -3,7 +3,6 @@
 // A bare QNN context binary, as an ONNX model of one EPContext node. QNN's system library tells its
 // graph, inputs and outputs. The wheel has no headers, so these are the layouts of that interface.
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <onnx/defs/attr_proto_util.h>
 
@@ -16,6 +15,7 @@
 #include <string>
 
 #include <layerprof/runtime/onnx/read/shapes.hpp>
+#include <layerprof/support/platform/library.hpp>
 
 namespace layerprof::detail::onnx_file {
 namespace qnn {
@@ -66,9 +66,7 @@ struct System {
 };
 
 inline const System& open_system(const std::filesystem::path& folder) {
-  void* library = dlopen((folder / "libQnnSystem.so").c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* list = library == nullptr ? nullptr : dlsym(library, "QnnSystemInterface_getProviders");
-  if (list == nullptr) throw InputError(fmt::format("cannot load QNN: {}", dlerror()));
+  void* list = load_library(folder / "libQnnSystem.so", "QNN", "QnnSystemInterface_getProviders");
   const System** systems = nullptr;
   std::uint32_t count = 0;
   using List = std::uint64_t (*)(const System***, std::uint32_t*);

@@ -5,13 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include <layerprof/support/platform/compiler.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::onnx_file {
 
 /// ONNX Runtime's environment, with its log off, since errors reach the caller as exceptions. It is
 /// never freed, because a session may outlive any other static object.
-inline Ort::Env& environment() {
+LAYERPROF_VISIBLE inline Ort::Env& environment() {
   static auto* const instance = new Ort::Env(ORT_LOGGING_LEVEL_FATAL, "layerprof");
   return *instance;
 }

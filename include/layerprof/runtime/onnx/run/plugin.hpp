@@ -17,6 +17,8 @@
 #include <layerprof/runtime/onnx/run/environment.hpp>
 #include <layerprof/support/environment.hpp>
 #include <layerprof/support/error.hpp>
+#include <layerprof/support/platform/compiler.hpp>
+#include <layerprof/support/platform/machine.hpp>
 
 namespace layerprof {
 
@@ -63,7 +65,8 @@ inline void require_hardware(const Plugin& plugin) {
 }
 
 /// Registers a library once, and returns the devices that came with it.
-inline std::vector<Ort::ConstEpDevice> devices_of(const std::filesystem::path& library) {
+LAYERPROF_VISIBLE inline std::vector<Ort::ConstEpDevice> devices_of(
+    const std::filesystem::path& library) {
   static std::mutex mutex;
   static std::map<std::filesystem::path, std::vector<Ort::ConstEpDevice>> known;
   const std::scoped_lock lock(mutex);
@@ -134,9 +137,7 @@ inline Plugin open_plugin(const OnnxProvider& provider) {
                     : std::filesystem::path(plugin.options["backend_path"]).stem().string());
   plugin.unit = backend.ends_with("gpu") ? "GPU" : "NPU";
   if (backend.ends_with("cpu")) plugin.unit = "CPU";
-#ifdef __x86_64__
-  plugin.emulated = plugin.unit != "CPU";
-#endif
+  plugin.emulated = is_x86_64 && plugin.unit != "CPU";
   return plugin;
 }
 

@@ -18,6 +18,7 @@
 #include <layerprof/runtime/engine.hpp>
 #include <layerprof/runtime/onnx/run/node_timer.hpp>
 #include <layerprof/runtime/onnx/run/observed_course.hpp>
+#include <layerprof/support/platform/threads.hpp>
 
 namespace layerprof::detail::onnx_file {
 
@@ -146,7 +147,7 @@ class OnnxRuntime final : public runtime::EngineRuntime {
     session();
     require_end(inputs);
     if (settings_.plugin) require_hardware(*settings_.plugin);
-    runtime::rest_libtorch_threads();
+    rest_openmp_threads();
   }
 
   [[nodiscard]] std::int64_t serialized_bytes() const override {

@@ -43,7 +43,7 @@ struct SessionSettings {
 };
 
 /// This ONNX Runtime lacks an operator, an opset or a version of the format that the model has.
-class Unrunnable : public InputError {
+class LAYERPROF_VISIBLE Unrunnable : public InputError {
  public:
   using InputError::InputError;
 };
