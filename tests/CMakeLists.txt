@@ -21,15 +21,36 @@ find_package(Threads REQUIRED)
 target_link_libraries(plain_tests PRIVATE Threads::Threads layerprof::jobs layerprof::xlsx)
 
 file(GLOB torch_tests CONFIGURE_DEPENDS torch/*_test.cpp)
-layerprof_test_suite(torch_tests release ${torch_tests})
+# It checks what the others have included, so it comes last.
+list(FILTER torch_tests EXCLUDE REGEX "/linking_test.cpp$")
+layerprof_test_suite(torch_tests release ${torch_tests} torch/linking_test.cpp)
 layerprof_use_torch(torch_tests)
 
 # The same tests as a user's debug build runs them: nothing is inlined, and LibTorch's classes have
-# members that the library itself was built without.
-layerprof_test_suite(torch_debug_tests debug ${torch_tests})
+# members that the library itself was built without. They use layerprof::compiled. A test that
+# includes more than support.hpp does may bring definitions along, so those have a unit apart.
+layerprof_test_suite(torch_debug_tests debug ${torch_tests} torch/linking_test.cpp)
 layerprof_use_torch(torch_debug_tests)
+target_link_libraries(torch_debug_tests PRIVATE layerprof::compiled)
 target_compile_options(torch_debug_tests PRIVATE -O0 -UNDEBUG)
-set_target_properties(torch_debug_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(torch_debug_tests PROPERTIES UNITY_BUILD_MODE GROUP
+                                                   EXPORT_COMPILE_COMMANDS OFF)
+set_source_files_properties(${torch_tests} torch/linking_test.cpp
+                            PROPERTIES UNITY_GROUP declarations)
+foreach(source IN LISTS torch_tests)
+  file(STRINGS ${source} own_includes REGEX "^#include <layerprof/")
+  if(own_includes)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP definitions)
+  endif()
+endforeach()
+
+add_library(hidden_library SHARED torch/linking_test.cpp)
+layerprof_use_torch(hidden_library)
+target_compile_definitions(hidden_library PRIVATE IN_HIDDEN_LIBRARY INTERFACE WITH_HIDDEN_LIBRARY)
+set_target_properties(hidden_library PROPERTIES CXX_VISIBILITY_PRESET hidden
+                      VISIBILITY_INLINES_HIDDEN ON EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(torch_tests PRIVATE hidden_library)
+target_link_libraries(torch_debug_tests PRIVATE hidden_library)
 
 # Variants and ONNX do not depend on how their user is built, so these are built once, unoptimized.
 file(GLOB variant_tests CONFIGURE_DEPENDS variants/*_test.cpp)
