@@ -98,10 +98,11 @@ macro(layerprof_add_jobs)
   layerprof_add_component(json)
   layerprof_find(SQLite::SQLite3 SQLite3 3.24)
   layerprof_find(OpenSSL::Crypto OpenSSL 1.1)
+  layerprof_find(reproc++ reproc++ 14.2)
   if(TARGET SQLite3::SQLite3)  # Later versions of CMake deprecate the other name.
-    layerprof_define(jobs layerprof::json SQLite3::SQLite3 OpenSSL::Crypto)
+    layerprof_define(jobs layerprof::json SQLite3::SQLite3 OpenSSL::Crypto reproc++)
   else()
-    layerprof_define(jobs layerprof::json SQLite::SQLite3 OpenSSL::Crypto)
+    layerprof_define(jobs layerprof::json SQLite::SQLite3 OpenSSL::Crypto reproc++)
   endif()
 endmacro()
 

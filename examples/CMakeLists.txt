@@ -47,4 +47,6 @@ layerprof_warnings(example_devices)
 add_dependencies(example_devices layerprof_cli)
 add_test(NAME example.devices COMMAND example_devices zoo:mlp ${CMAKE_CURRENT_BINARY_DIR}/store)
 set_tests_properties(example.devices PROPERTIES PASS_REGULAR_EXPRESSION
-                     "mlp-int8.onnx, local +j[0-9a-f]+ +success.* yes.*nano .estimate.")
+                     "mlp-int8.onnx, local +j[0-9a-f]+ +success.* yes.*nano .estimate."
+                     ENVIRONMENT_MODIFICATION
+                     PATH=path_list_prepend:${PROJECT_SOURCE_DIR}/tests/traps/no_slurm)

@@ -8,7 +8,8 @@ function(layerprof_test_suite target prefix)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   catch_discover_tests(
     ${target} TEST_PREFIX "${prefix}: " WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-    PROPERTIES ENVIRONMENT LAYERPROF_COMMAND=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/layerprof)
+    PROPERTIES ENVIRONMENT LAYERPROF_COMMAND=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/layerprof
+               ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_SOURCE_DIR}/tests/traps/no_slurm)
 endfunction()
 
 file(GLOB plain_tests CONFIGURE_DEPENDS cost/*_test.cpp plain/*_test.cpp cli/*_test.cpp)

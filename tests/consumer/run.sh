@@ -44,7 +44,7 @@ cmake --build "$work/bare" --target open_model
 "$work/bare/open_model" "$root/tests/fixtures/cnn.tflite" | grep "built without FlatBuffers"
 
 hidden=()
-for package in nlohmann_json libzip ONNX onnxruntime SQLite3 OpenSSL Catch2 CLI11; do
+for package in nlohmann_json libzip ONNX onnxruntime SQLite3 OpenSSL reproc++ Catch2 CLI11; do
   hidden+=("-DCMAKE_DISABLE_FIND_PACKAGE_$package=ON")
 done
 for way in package fetch subdirectory; do

@@ -1,8 +1,16 @@
 import json
+import os
 
 import pytest
 from playwright.sync_api import sync_playwright
-from support import ODD_NAMES, layerprof, program, read_json, result
+from support import ODD_NAMES, ROOT, layerprof, program, read_json, result
+
+
+@pytest.fixture(autouse=True)
+def _no_slurm(request, monkeypatch):
+    """A test sees no Slurm nodes but those of a fleet of its own."""
+    if "fleet" not in request.fixturenames:
+        monkeypatch.setenv("PATH", str(ROOT / "tests" / "traps" / "no_slurm"), prepend=os.pathsep)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,25 +16,42 @@ using Catch::Matchers::ContainsSubstring;
 using layerprof::JobState;
 using Words = std::vector<std::string>;
 
-const detail::slurm::Fleet fleet{
-    detail::slurm::parse_nodes("a1|idle|main|64|GPU,amd|gpu:a100:2(S:0,1)\n"
-                               "a1|idle|debug|64|GPU,amd|gpu:a100:2(S:0,1)\n"
-                               "a2|allocated|main|32|GPU|(null)\n"
-                               "b1|idle*|main|8|(null)|(null)\n"
-                               "t4|idle~|cloud|8|old|(null)\n")};
+const std::vector<layerprof::JobDevice> fleet = detail::slurm::parse_nodes(
+    "a1|idle|main|64|GPU,amd|gpu:a100:2(S:0,1)\n"
+    "a1|idle|debug|64|GPU,amd|gpu:a100:2(S:0,1)\n"
+    "a2|allocated|main|32|GPU|(null)\n"
+    "b1|idle*|main|8|(null)|(null)\n"
+    "t4|idle~|cloud|8|old|(null)\n");
 
-static Words placement_of(const std::string& selector) {
-  return detail::jobs::choose_device(selector, fleet).placement;
+/// Slurm with those nodes, and with none of its commands run.
+class FixedFleet : public detail::slurm::SlurmExecutor {
+ public:
+  [[nodiscard]] detail::jobs::DeviceList devices() const override { return {fleet}; }
+
+  [[nodiscard]] detail::jobs::DeviceChoice choose(
+      const std::string& selector, const std::vector<layerprof::JobDevice>& matching,
+      const std::vector<layerprof::JobDevice>& all) const override {
+    return {.kind = kind(), .placement = detail::slurm::among_nodes(selector, matching, all).flags};
+  }
+};
+
+static detail::jobs::DeviceChoice choice_of(const std::string& selector) {
+  detail::jobs::Executors executors = detail::jobs::all_executors();
+  for (auto& executor : executors) {
+    if (executor->kind() == layerprof::DeviceKind::slurm) executor = std::make_shared<FixedFleet>();
+  }
+  return detail::jobs::DeviceFinder(executors).choose(selector);
 }
 
+static Words placement_of(const std::string& selector) { return choice_of(selector).placement; }
+
 TEST_CASE("a node's lines become one device") {
-  REQUIRE(fleet.nodes.size() == 4);
-  CHECK(fleet.nodes[0].attributes == Words{"kind:slurm", "feature:GPU", "feature:amd",
-                                           "partition:main", "cores:64", "gres:gpu:a100:2",
-                                           "partition:debug"});
-  CHECK(fleet.nodes[1].available);
-  CHECK_FALSE(fleet.nodes[2].available);
-  CHECK(fleet.nodes[3].available);  // It is only powered down.
+  REQUIRE(fleet.size() == 4);
+  CHECK(fleet[0].attributes == Words{"kind:slurm", "feature:GPU", "feature:amd", "partition:main",
+                                     "cores:64", "gres:gpu:a100:2", "partition:debug"});
+  CHECK(fleet[1].available);
+  CHECK_FALSE(fleet[2].available);
+  CHECK(fleet[3].available);  // It is only powered down.
 }
 
 TEST_CASE("Slurm gets features as a constraint, and other attributes as exclusions") {
@@ -42,8 +60,8 @@ TEST_CASE("Slurm gets features as a constraint, and other attributes as exclusio
   CHECK(placement_of("gpu+cores:32") ==
         Words{"--partition=main", "--constraint=GPU", "--exclude=a1"});
   CHECK(placement_of("partition:debug") == Words{"--partition=debug", "--exclude=a2,b1,t4"});
-  CHECK(detail::jobs::choose_device("t4", fleet).kind == layerprof::DeviceKind::slurm);
-  CHECK(detail::jobs::choose_device("brand:coral", fleet).kind == layerprof::DeviceKind::estimate);
+  CHECK(choice_of("t4").kind == layerprof::DeviceKind::slurm);
+  CHECK(choice_of("brand:coral").kind == layerprof::DeviceKind::estimate);
   CHECK_THROWS_WITH(placement_of("b1"), ContainsSubstring("takes no jobs"));
 }
 
@@ -55,7 +73,7 @@ TEST_CASE("a state of Slurm's that is not known to be an end is none") {
 }
 
 TEST_CASE("Slurm is asked ever more rarely, down to twice a minute") {
-  detail::slurm::Backoff backoff;
+  detail::jobs::Backoff backoff;
   std::vector<int> asked;
   for (int second = 0; second < 100; ++second) {
     if (backoff.take_turn(second)) asked.push_back(second);

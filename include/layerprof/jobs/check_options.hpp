@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/jobs/executors/devices.hpp>
+#include <layerprof/jobs/executors/executor.hpp>
 #include <layerprof/result/job.hpp>
 #include <layerprof/result/onnx_optimization.hpp>
 #include <layerprof/support/range.hpp>

@@ -14,11 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/jobs/check_options.hpp>
-#include <layerprof/jobs/executors/devices.hpp>
-#include <layerprof/jobs/executors/runner.hpp>
-#include <layerprof/jobs/paths.hpp>
-#include <layerprof/jobs/tracker.hpp>
+#include <layerprof/jobs/submit.hpp>
 #include <layerprof/report/job_formats.hpp>
 #include <layerprof/report/json.hpp>
 
@@ -48,34 +44,38 @@ struct UploadOptions {
 class JobStore {
  public:
   explicit JobStore(const JobStoreOptions& options = {})
-      : tracker_(detail::jobs::open_home(options.home), options.on_rebuild),
+      : JobStore(options, detail::jobs::all_executors()) {}
+
+  /// With other executors than the library's. Like all that is in `detail`, they may change.
+  JobStore(const JobStoreOptions& options, detail::jobs::Executors executors)
+      : tracker_({options.home, options.on_rebuild}, std::move(executors)),
         command_(options.command) {}
 
-  [[nodiscard]] const std::filesystem::path& home() const { return tracker_.home(); }
+  [[nodiscard]] const std::filesystem::path& home() const { return store().home(); }
 
   /// Copies a model in, with the files that it names. The same content gets the same id.
   StoredModel upload(const std::filesystem::path& file, const UploadOptions& options = {}) {
     for (const InputSpec& input : options.inputs) {
       if (!input.file.empty()) throw UsageError("give a file of values to a job, not to a model.");
     }
-    const detail::jobs::Draft files = tracker_.draft();
+    const detail::jobs::Draft files = store().draft();
     StoredModel stored = detail::jobs::copy_model(file.string(), files.path());
     if (!options.name.empty()) stored.name = options.name;
     stored.inputs = options.inputs;
-    ledger().change([&](const Records& records) {
-      tracker_.keep_model(records, stored, files, !options.name.empty());
+    store().change([&](const Records& records) {
+      store().keep_model(records, stored, files, !options.name.empty());
     });
     return model(stored.id);
   }
 
   /// By its id, or by that of the compile job that made it.
   [[nodiscard]] StoredModel model(const std::string& id) {
-    if (ledger().use([&](const Records& records) { return records.job(id); })) {
+    if (store().use([&](const Records& records) { return records.job(id); })) {
       const Job maker = status(id);
       if (!maker.compiled_model.empty()) {
         // Jobs at other sizes may have made the very same file.
         StoredModel made = model(maker.compiled_model);
-        made.inputs = tracker_.job_folder(id).outcome().compiled_inputs;
+        made.inputs = store().job_folder(id).outcome().compiled_inputs;
         return made;
       }
       throw InputError(fmt::format("the job '{}' has made no model: it is a {} job, and {}{}", id,
@@ -83,42 +83,28 @@ class JobStore {
                                    maker.message.empty() ? "." : ": " + maker.message));
     }
     const std::vector<StoredModel> found =
-        ledger().use([&](const Records& records) { return records.models(id); });
+        store().use([&](const Records& records) { return records.models(id); });
     if (!found.empty()) return found.front();
     throw InputError(fmt::format("the store has no model '{}'. It may have been removed.", id));
   }
 
   /// The newest first.
   [[nodiscard]] std::vector<StoredModel> models() {
-    tracker_.refresh(tracker_.unfinished_jobs());
-    return ledger().use([](const Records& records) { return records.models(); });
+    tracker_.refresh_all();
+    return store().use([](const Records& records) { return records.models(); });
   }
 
   /// Its other files go beside it.
   void download_model(const std::string& id, const std::filesystem::path& file) {
     const StoredModel stored = model(id);
-    detail::jobs::export_model_files(tracker_.model_folder(stored.id), stored.format, file);
+    detail::jobs::export_model_files(store().model_folder(stored.id), stored.format, file);
   }
 
   /// Its finished jobs stay. It is refused while one is unfinished.
   void remove_model(const std::string& id) {
     const std::string own = model(id).id;
-    tracker_.refresh(tracker_.unfinished_jobs());
-    const detail::jobs::Draft bin = tracker_.draft();
-    ledger().change([&](const Records& records) {
-      for (const Job& open : records.unfinished_jobs()) {
-        if (open.model != own) continue;
-        throw InputError(fmt::format("the job '{}' still needs the model '{}'.", open.id, own));
-      }
-      records.remove_model(own);
-    });
-    // Only now, so that no kill leaves a listed model without its files.
-    ledger().change([&](const Records& records) {
-      if (!records.models(own).empty()) return;
-      std::error_code missing;
-      rename(tracker_.model_folder(own), bin.path() / own, missing);
-      remove(detail::jobs::card_of(tracker_.model_folder(own)), missing);
-    });
+    tracker_.refresh_all();
+    store().remove_model(own);
   }
 
   // These make one job for each device, and return at once. A model is an id, or a file, which is
@@ -128,52 +114,44 @@ class JobStore {
   std::vector<Job> submit_profile(const std::string& model,
                                   const std::vector<std::string>& devices = {},
                                   const JobOptions& options = {}) {
-    return submit(request(JobKind::profile, model, options), devices);
+    return submit({JobKind::profile, model, devices, options});
   }
 
   std::vector<Job> submit_compile(const std::string& model, CompileFormat format,
                                   const std::vector<std::string>& devices = {},
                                   const JobOptions& options = {}) {
-    Job job = request(JobKind::compile, model, options);
-    job.compile_to = format;
-    return submit(std::move(job), devices);
+    return submit({JobKind::compile, model, devices, options, format});
   }
 
   std::vector<Job> submit_calibration(const std::vector<std::string>& devices = {},
                                       const JobOptions& options = {}) {
-    return submit(request(JobKind::calibrate, "", options), devices);
+    return submit({JobKind::calibrate, "", devices, options});
   }
 
   /// A job's model and options once more; without `devices`, on the same one.
   std::vector<Job> rerun(const std::string& id, const std::vector<std::string>& devices = {}) {
     const Job old = status(id);
-    const detail::jobs::JobFolder folder = tracker_.job_folder(id);
-    Job job = request(old.kind, old.model, old.options);
-    job.compile_to = old.compile_to;
-    if (!devices.empty() && !detail::jobs::any_estimated(detail::jobs::choose_devices(devices)))
-      job.options.precision.reset();  // It was for the estimate.
+    const detail::jobs::JobFolder folder = store().job_folder(id);
     const std::string same = old.estimated() ? folder.target().string() : old.device;
-    return submit(std::move(job), devices.empty() ? std::vector{same} : devices, folder.path);
+    return submit({old.kind, old.model, devices.empty() ? std::vector{same} : devices, old.options,
+                   old.compile_to, folder.path});
   }
 
   /// As it is now, without its result.
-  [[nodiscard]] Job status(const std::string& id) {
-    if (Job known = recorded(id); !known.finished()) tracker_.refresh({std::move(known)});
-    return recorded(id);
-  }
+  [[nodiscard]] Job status(const std::string& id) { return tracker_.status(id); }
 
   /// As it is now, with its result if it has one.
   [[nodiscard]] Job job(const std::string& id) {
     Job found = status(id);
     if (found.state == JobState::success)
-      static_cast<JobResult&>(found) = tracker_.job_folder(id).outcome();
+      static_cast<JobResult&>(found) = store().job_folder(id).outcome();
     return found;
   }
 
   /// The newest first, without their results.
   [[nodiscard]] std::vector<Job> jobs(const JobFilter& filter = {}) {
-    tracker_.refresh(tracker_.unfinished_jobs());
-    return ledger().use([&](const Records& records) { return records.jobs(filter); });
+    tracker_.refresh_all();
+    return store().use([&](const Records& records) { return records.jobs(filter); });
   }
 
   /// Returns the job when it has finished, or as it is after `timeout_seconds`.
@@ -184,8 +162,9 @@ class JobStore {
       return !timeout_seconds ||
              std::chrono::steady_clock::now() - start < Seconds(*timeout_seconds);
     };
-    // The folder is watched closely, and all else ever more rarely.
-    const detail::jobs::JobFolder folder = tracker_.job_folder(recorded(id).id);
+    // The folder is checked every 50 ms. The database and the executor cost more, so they are asked
+    // ever more rarely, down to every 5 s.
+    const detail::jobs::JobFolder folder = store().job_folder(store().recorded(id).id);
     for (int looks = 2;; looks = std::min(2 * looks, 100)) {
       const bool ended = folder.has_ended();
       if (status(id).finished() || ended || !patient()) return job(id);
@@ -198,14 +177,14 @@ class JobStore {
   Job cancel(const std::string& id) {
     Job before = status(id);
     if (before.finished()) return before;
-    tracker_.job_folder(id).end(JobState::cancelled, "it was cancelled.");
-    if (before.device_kind == DeviceKind::slurm) detail::slurm::cancel(id);
+    store().job_folder(id).end(JobState::cancelled, "it was cancelled.");
+    executor_of(tracker_.executors(), before.device_kind).cancel(store().job_folder(id));
     return status(id);
   }
 
   /// What its process printed: the last 16 MiB.
   [[nodiscard]] std::string log(const std::string& id) const {
-    return detail::jobs::read_tail(tracker_.job_folder(recorded(id).id).log(),
+    return detail::jobs::read_tail(store().job_folder(store().recorded(id).id).log(),
                                    std::size_t{1} << 24U);
   }
 
@@ -213,7 +192,7 @@ class JobStore {
   [[nodiscard]] Target target(const std::string& id) {
     const Job found = status(id);
     if (found.kind == JobKind::calibrate && found.state == JobState::success)
-      return load_target(tracker_.job_folder(id).target().string());
+      return load_target(store().job_folder(id).target().string());
     throw InputError(fmt::format("the job '{}' has made no target: it is a {} job, and {}.", id,
                                  to_string(found.kind), to_string(found.state)));
   }
@@ -238,36 +217,15 @@ class JobStore {
 
   /// It is refused while the job is unfinished. Its models stay.
   void remove_job(const std::string& id) {
-    if (!status(id).finished() && !tracker_.job_folder(id).has_ended())
+    if (!status(id).finished() && !store().job_folder(id).has_ended())
       throw InputError(fmt::format("the job '{}' has not finished. Cancel it first.", id));
-    const detail::jobs::Draft bin = tracker_.draft();
-    ledger().use([&](const Records& records) {
-      records.remove_job(id);
-      std::error_code missing;
-      rename(tracker_.job_folder(id).path, bin.path() / id, missing);
-    });
+    store().remove_job(id);
   }
 
  private:
   using Records = detail::jobs::Records;
 
-  [[nodiscard]] const detail::jobs::Ledger& ledger() const { return tracker_.ledger(); }
-
-  [[nodiscard]] Job recorded(const std::string& id) const {
-    std::optional<Job> found =
-        ledger().use([&](const Records& records) { return records.job(id); });
-    if (found) return *std::move(found);
-    throw InputError(fmt::format("the store has no job '{}'.", id));
-  }
-
-  static Job request(JobKind kind, const std::string& model, const JobOptions& options) {
-    detail::jobs::check_job_options(options);
-    Job job;
-    job.kind = kind;
-    job.model = model;
-    job.options = options;
-    return job;
-  }
+  [[nodiscard]] const detail::jobs::StoreFolder& store() const { return tracker_.store(); }
 
   StoredModel find_or_upload(const std::string& reference) {
     const bool is_id = (reference.starts_with('m') || reference.starts_with('j')) &&
@@ -276,69 +234,10 @@ class JobStore {
     return is_id ? model(reference) : upload(reference);
   }
 
-  /// A rerun gives the `files` of its first job, and keeps its inputs even if those were none.
-  std::vector<Job> submit(Job job, const std::vector<std::string>& devices,
-                          const std::filesystem::path& files = {}) {
-    const std::vector<detail::jobs::DeviceChoice> choices = detail::jobs::choose_devices(devices);
-    detail::jobs::check_devices(job, choices);
-    detail::jobs::JobOrder order{.job = std::move(job),
-                                 .command = detail::jobs::find_command(command_).string(),
-                                 .submit_host = detail::jobs::host_name()};
-    const detail::jobs::Draft own_files = tracker_.draft();
-    order.job.options = detail::jobs::with_own_files(order.job.options, files, own_files.path());
-    if (order.job.kind != JobKind::calibrate) {
-      const StoredModel stored = find_or_upload(order.job.model);
-      detail::jobs::check_options_apply(order.job, stored.format);
-      order.job.model = stored.id;
-      order.job.model_name = stored.name;
-      if (files.empty() && order.job.options.inputs.empty())
-        order.job.options.inputs = stored.inputs;
-      order.format = stored.format;
-      order.model_file =
-          tracker_.model_folder(stored.id) / detail::jobs::stored_file_name(stored.format);
-    }
-    std::vector<Job> submitted;
-    submitted.reserve(choices.size());
-    for (const detail::jobs::DeviceChoice& choice : choices)
-      submitted.push_back(start(order, choice, own_files.path()));
-    return submitted;
-  }
-
-  Job start(detail::jobs::JobOrder order, const detail::jobs::DeviceChoice& device,
-            const std::filesystem::path& files) {
-    Job& job = order.job;
-    job.id = "j" + detail::jobs::random_name();
-    job.device = device.name;
-    job.device_kind = device.kind;
-    if (!job.estimated()) job.options.precision.reset();
-    job.submitted_s = detail::jobs::seconds_since_1970();
-    const detail::jobs::Draft draft = tracker_.draft();
-    job.options = detail::jobs::with_own_files(job.options, files, draft.path());
-    const detail::jobs::JobFolder unseen{draft.path()};
-    unseen.write_order(order);
-    if (device.target) write_file(unseen.target(), format_json(*device.target));
-
-    const detail::jobs::JobFolder folder = tracker_.job_folder(job.id);
-    ledger().change([&](const Records& records) {
-      if (!job.model.empty() && records.models(job.model).empty())
-        throw InputError(fmt::format("the model '{}' has just been removed.", job.model));
-      if (exists(draft.path())) draft.move_to(folder.path);  // Not again after a rebuild.
-      records.add(job);
-    });
-    const auto runner =
-        std::filesystem::path(order.command).parent_path() / detail::jobs::runner_name;
-    try {
-      if (device.kind == DeviceKind::slurm) {
-        detail::slurm::submit(job, device.placement, runner, folder);
-        tracker_.expect_news();
-      } else {
-        detail::jobs::start_local_runner(runner, folder, draft.lock());
-      }
-    } catch (const InputError& error) {
-      folder.end(JobState::failed, error.what());
-      return status(job.id);
-    }
-    return job;
+  std::vector<Job> submit(detail::jobs::JobRequest request) {
+    return detail::jobs::submit(
+        tracker_, std::move(request), command_,
+        [&](const std::string& reference) { return find_or_upload(reference); });
   }
 
   detail::jobs::Tracker tracker_;

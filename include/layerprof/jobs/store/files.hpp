@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <filesystem>
@@ -65,6 +66,16 @@ inline Descriptor lock_file(const std::filesystem::path& path, int kind = LOCK_E
 inline bool is_locked(const std::filesystem::path& path) {
   const Descriptor file(path, O_RDONLY);
   return file.number() >= 0 ? flock(file.number(), LOCK_SH | LOCK_NB) != 0 : file.error() != ENOENT;
+}
+
+/// The end of a log, which may be of any length.
+inline std::string read_tail(const std::filesystem::path& path, std::size_t most) {
+  const Descriptor file(path, O_RDONLY);
+  const off_t size = std::max<off_t>(lseek(file.number(), 0, SEEK_END), 0);
+  std::string text(std::min(static_cast<std::size_t>(size), most), '\0');
+  const ssize_t count = pread(file.number(), text.data(), text.size(), size - std::ssize(text));
+  text.resize(std::max<ssize_t>(count, 0));
+  return text;
 }
 
 /// Of a file, or of a folder's entries.

@@ -26,6 +26,16 @@ inline std::filesystem::path card_of(const std::filesystem::path& model_folder) 
   return model_folder.string() + ".json";
 }
 
+/// What `read` returns, unless it throws InputError. One bad file must not cost the whole store.
+template <class Read>
+auto if_readable(const Read& read) -> std::optional<decltype(read())> {
+  try {
+    return read();
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 class Inventory {
  public:
   Inventory(const std::filesystem::path& home, const std::filesystem::path& damaged) {
@@ -68,16 +78,6 @@ class Inventory {
     stat(path.c_str(), &facts);
     return static_cast<double>(facts.st_mtim.tv_sec) +
            static_cast<double>(facts.st_mtim.tv_nsec) / 1e9;
-  }
-
-  /// One bad file must not cost the rest of the store.
-  template <class Read>
-  static auto if_readable(const Read& read) -> std::optional<decltype(read())> {
-    try {
-      return read();
-    } catch (const InputError&) {
-      return std::nullopt;
-    }
   }
 
   void add_job(const std::string& id, const JobFolder& folder) {

@@ -26,6 +26,10 @@ struct JobOrder {
   std::string model_file{};  ///< Or "zoo:NAME".
   StoredFormat format = StoredFormat::pytorch;
   std::string submit_host{};
+
+  [[nodiscard]] std::string runner() const {
+    return std::filesystem::path(command).replace_filename("layerprof-runner").string();
+  }
 };
 
 struct JobStart {
@@ -87,6 +91,7 @@ inline std::string node_name() {
 struct JobFolder {
   std::filesystem::path path;
 
+  [[nodiscard]] std::string id() const { return path.filename().string(); }
   /// Held from before the job is recorded until its last local process is gone.
   [[nodiscard]] std::filesystem::path lock() const { return path / Draft::lock_name; }
   [[nodiscard]] std::filesystem::path log() const { return path / "log.txt"; }
@@ -109,6 +114,7 @@ struct JobFolder {
     return has("product") ? read<JobProduct>("product").model : "";
   }
 
+  /// Makes `job` a running one, if it has started.
   void enter_start(Job& job) const {
     const std::optional<JobStart> started = start();
     if (!started) return;

@@ -32,6 +32,8 @@ class Ledger {
     use([](const Records& /*records*/) {});
   }
 
+  [[nodiscard]] const std::filesystem::path& home() const { return home_; }
+
   /// Returns `work(records)`. If that meets damage, it is called once more after a rebuild.
   template <class Work>
   std::invoke_result_t<const Work&, const Records&> use(const Work& work) const {
@@ -54,7 +56,7 @@ class Ledger {
   }
 
  private:
-  /// Who cannot make the lock's file cannot write to the store, and may still read it.
+  /// Unset for a user who cannot make the lock's file, and so can only read the store.
   [[nodiscard]] std::optional<Descriptor> share() const {
     try {
       return lock_file(home_ / "store.lock", LOCK_SH);

@@ -1,12 +1,12 @@
 #pragma once
 
-// Runs another program, with no shell in between. POSIX only.
+// Runs another program, with no shell in between. POSIX only. It uses no library, because
+// <layerprof/graphviz.hpp> must link with layerprof::core alone.
 
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
@@ -42,6 +42,7 @@ class ScratchFile {
     }
   }
 
+  [[nodiscard]] std::FILE* file() const { return file_.get(); }
   [[nodiscard]] int descriptor() const { return fileno(file_.get()); }
 
   [[nodiscard]] std::string read() const {
@@ -70,22 +71,6 @@ inline std::vector<char*> argv_of(std::vector<std::string>& words) {
   return argv;
 }
 
-struct ProgramSetting {
-  std::vector<std::string> unset_prefixes{};  ///< Of the variables that it does not inherit.
-  int descriptor_3 = -1;                      ///< One of ours, which it gets under that number.
-};
-
-inline std::vector<std::string> environment_without(const std::vector<std::string>& prefixes) {
-  std::vector<std::string> kept;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (std::none_of(prefixes.begin(), prefixes.end(),
-                     [&](const std::string& prefix) { return text.starts_with(prefix); }))
-      kept.push_back(text);
-  }
-  return kept;
-}
-
 struct ProgramEnd {
   int start_error = 0;
   int wait_error = ECHILD;  ///< Unless it is 0, how the program ended is not known.
@@ -93,14 +78,9 @@ struct ProgramEnd {
   int status = -1;
 };
 
-inline ProgramEnd spawn_and_wait(const posix_spawn_file_actions_t& actions,
-                                 const std::vector<char*>& argv,
-                                 const std::vector<char*>& variables, double max_seconds) {
+/// Kills the child after `max_seconds`.
+inline ProgramEnd wait_for_child(pid_t child, double max_seconds) {
   ProgramEnd end;
-  pid_t child = 0;
-  end.start_error =
-      posix_spawnp(&child, argv.front(), &actions, nullptr, argv.data(), variables.data());
-  if (end.start_error != 0) return end;
   const auto start = std::chrono::steady_clock::now();
   int status = 0;
   pid_t ended = 0;
@@ -141,22 +121,13 @@ ProgramEnd with_own_children(const Run& run) {
   return std::cmp_equal(size, sizeof end) ? end : ProgramEnd{};
 }
 
-/// Looks for the first word on the PATH, and kills the program after `max_seconds`.
-inline ProgramResult run_program(std::vector<std::string> words, const std::string& input,
-                                 double max_seconds, const ProgramSetting& setting = {}) {
-  const std::array<ScratchFile, 3> files{ScratchFile(input), ScratchFile(), ScratchFile()};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int stream = 0; stream < 3; ++stream)
-    posix_spawn_file_actions_adddup2(&actions, files.at(stream).descriptor(), stream);
-  if (setting.descriptor_3 >= 0)
-    posix_spawn_file_actions_adddup2(&actions, setting.descriptor_3, 3);
-  std::vector<std::string> variables = environment_without(setting.unset_prefixes);
-  const std::vector<char*> argv = argv_of(words);
-  const std::vector<char*> environment = argv_of(variables);
-  const ProgramEnd end =
-      with_own_children([&] { return spawn_and_wait(actions, argv, environment, max_seconds); });
-  posix_spawn_file_actions_destroy(&actions);
+/// A program's standard input, output and error.
+using ProgramStreams = std::array<ScratchFile, 3>;
+
+/// `run` starts a program on these streams, and returns its ProgramEnd.
+template <class Run>
+ProgramResult result_of(const ProgramStreams& files, const Run& run) {
+  const ProgramEnd end = with_own_children(run);
   const auto cause = [](int error) { return std::generic_category().message(error); };
   if (end.start_error != 0)
     return {.found = end.start_error != ENOENT, .err = cause(end.start_error)};
@@ -165,6 +136,24 @@ inline ProgramResult run_program(std::vector<std::string> words, const std::stri
           .status = end.status,
           .out = files[1].read(),
           .err = files[2].read()};
+}
+
+/// Looks for the first word on the PATH, and kills the program after `max_seconds`.
+inline ProgramResult run_program(std::vector<std::string> words, const std::string& input,
+                                 double max_seconds) {
+  const ProgramStreams files{ScratchFile(input), ScratchFile(), ScratchFile()};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int stream = 0; stream < 3; ++stream)
+    posix_spawn_file_actions_adddup2(&actions, files.at(stream).descriptor(), stream);
+  const std::vector<char*> argv = argv_of(words);
+  ProgramResult result = result_of(files, [&] {
+    pid_t child = 0;
+    const int error = posix_spawnp(&child, argv.front(), &actions, nullptr, argv.data(), environ);
+    return error == 0 ? wait_for_child(child, max_seconds) : ProgramEnd{.start_error = error};
+  });
+  posix_spawn_file_actions_destroy(&actions);
+  return result;
 }
 
 }  // namespace layerprof::detail::inline support
