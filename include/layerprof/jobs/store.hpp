@@ -68,7 +68,7 @@ class JobStore {
     return model(stored.id);
   }
 
-  /// By its id, or by that of the compile job that made it.
+  /// A model by its id, or by that of the compile job that made it.
   [[nodiscard]] StoredModel model(const std::string& id) {
     if (store().use([&](const Records& records) { return records.job(id); })) {
       const Job maker = status(id);
@@ -94,13 +94,13 @@ class JobStore {
     return store().use([](const Records& records) { return records.models(); });
   }
 
-  /// Its other files go beside it.
+  /// The model's external data and other files go beside `file`.
   void download_model(const std::string& id, const std::filesystem::path& file) {
     const StoredModel stored = model(id);
     detail::jobs::export_model_files(store().model_folder(stored.id), stored.format, file);
   }
 
-  /// Its finished jobs stay. It is refused while one is unfinished.
+  /// Refused while an unfinished job needs the model. Its finished jobs stay.
   void remove_model(const std::string& id) {
     const std::string own = model(id).id;
     tracker_.refresh_all();
@@ -137,10 +137,10 @@ class JobStore {
                    old.compile_to, folder.path});
   }
 
-  /// As it is now, without its result.
+  /// The job as it is now, without its result.
   [[nodiscard]] Job status(const std::string& id) { return tracker_.status(id); }
 
-  /// As it is now, with its result if it has one.
+  /// The job as it is now, with its result if it has one.
   [[nodiscard]] Job job(const std::string& id) {
     Job found = status(id);
     if (found.state == JobState::success)
@@ -173,7 +173,7 @@ class JobStore {
     }
   }
 
-  /// One that has finished stays as it is.
+  /// A job that has finished stays as it is.
   Job cancel(const std::string& id) {
     Job before = status(id);
     if (before.finished()) return before;
@@ -182,7 +182,7 @@ class JobStore {
     return status(id);
   }
 
-  /// What its process printed: the last 16 MiB.
+  /// What the job's process printed: the last 16 MiB.
   [[nodiscard]] std::string log(const std::string& id) const {
     return detail::jobs::read_tail(store().job_folder(store().recorded(id).id).log(),
                                    std::size_t{1} << 24U);

@@ -16,7 +16,7 @@
 
 namespace layerprof {
 
-/// `zoo` is only a name, which the worker's command knows.
+/// A `zoo` model is stored as only its name, such as "zoo:mlp". The layerprof command builds it.
 enum class StoredFormat : std::uint8_t { pytorch, onnx, tflite, qnn, zoo };
 
 constexpr detail::Choices<StoredFormat> choices_of(StoredFormat /*any*/) {
@@ -29,7 +29,7 @@ struct StoredModel {
   StoredFormat format = StoredFormat::pytorch;
   std::int64_t size_bytes = 0;
   double uploaded_s = 0;            ///< Since 1970.
-  std::vector<InputSpec> inputs{};  ///< For a job that gives none.
+  std::vector<InputSpec> inputs{};  ///< Used by a job that gives no inputs.
 };
 
 enum class DeviceKind : std::uint8_t { local, slurm, estimate };
@@ -67,7 +67,7 @@ constexpr detail::Choices<JobState> choices_of(JobState /*any*/) {
 struct JobOptions {
   std::string name{};               ///< A label of your own.
   std::vector<InputSpec> inputs{};  ///< Unset, the stored model's, or else its own example.
-  std::optional<int> threads{};     ///< These four as in ProfileOptions.
+  std::optional<int> threads{};     ///< This and the next three are as in ProfileOptions.
   std::optional<int> warmup{};
   std::optional<int> steps{};
   std::optional<double> max_seconds{};
@@ -112,9 +112,9 @@ struct Job : JobResult {
   std::string id;
   JobKind kind = JobKind::profile;
   std::optional<CompileFormat> compile_to;
-  std::string model;  ///< Its id.
+  std::string model;  ///< The model's id.
   std::string model_name;
-  std::string device;  ///< As it was asked for.
+  std::string device;  ///< The name or the attributes that it was submitted to.
   DeviceKind device_kind = DeviceKind::local;
   JobOptions options;
 

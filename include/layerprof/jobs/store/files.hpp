@@ -78,7 +78,7 @@ inline std::string read_tail(const std::filesystem::path& path, std::size_t most
   return text;
 }
 
-/// Of a file, or of a folder's entries.
+/// Makes a file's content, or a folder's list of entries, survive a power cut.
 inline void flush_to_disk(const std::filesystem::path& path) {
   const Descriptor file(path, O_RDONLY);
   if (file.number() >= 0) fsync(file.number());
@@ -108,7 +108,7 @@ class Draft {
  public:
   static constexpr const char* lock_name = "alive.lock";
 
-  /// It also clears away the drafts of processes that were killed.
+  /// Making one also clears away the drafts of processes that were killed.
   explicit Draft(const std::filesystem::path& parent)
       : path_(make_in(parent)), lock_(lock_file(path_ / lock_name)) {}
   Draft(const Draft&) = delete;

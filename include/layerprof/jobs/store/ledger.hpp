@@ -83,16 +83,12 @@ class Ledger {
     return records;
   }
 
-  /// From the file's header, which outlasts damage that stops SQLite.
+  /// The user_version in the file's header, which can be read even where SQLite refuses the file.
   [[nodiscard]] std::int64_t version_in_header() const {
-    constexpr std::size_t place = 60;
-    std::string head(place + 4, '\0');
-    const Descriptor file(file_, O_RDONLY);
-    if (read(file.number(), head.data(), head.size()) != std::ssize(head) ||
-        !head.starts_with("SQLite format 3"))
-      return 0;
+    const std::string head = if_readable([&] { return read_head(file_); }).value_or("");
+    if (head.size() < 64 || !head.starts_with("SQLite format 3")) return 0;
     std::uint32_t number = 0;
-    for (const char byte : head.substr(place))
+    for (const char byte : head.substr(60, 4))
       number = number << 8U | static_cast<unsigned char>(byte);
     return static_cast<std::int32_t>(number);
   }

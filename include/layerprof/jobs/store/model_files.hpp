@@ -20,7 +20,7 @@
 
 namespace layerprof::detail::jobs {
 
-/// Within a model's folder. Its other files keep their names.
+/// The name of the main file in a model's folder. Its other files keep their own names.
 inline std::string stored_file_name(StoredFormat format) {
   constexpr std::array endings{"pt", "onnx", "tflite", "bin", "txt"};
   return std::string("stored-model.") + endings.at(static_cast<std::size_t>(format));
@@ -32,7 +32,7 @@ class Sha256 {
 
   void add(std::string_view bytes) { EVP_DigestUpdate(state_.get(), bytes.data(), bytes.size()); }
 
-  /// Returns its size.
+  /// Returns the file's size.
   std::int64_t add_file(const std::filesystem::path& path) {
     const Descriptor file(path, O_RDONLY);
     std::string block(std::size_t{1} << 20U, '\0');
@@ -72,7 +72,8 @@ inline StoredFormat stored_format_of(const std::filesystem::path& path) {
       "it is not a TorchScript, torch.export, ONNX or LiteRT model, nor a QNN context binary.");
 }
 
-/// A link may lead to where the model's own does, as in a model hub's cache. Throws InputError.
+/// Copies a file that a model names. It must lie in the model's folder, or be a link into the
+/// folder that the model itself links to, as in a model hub's cache. Throws InputError.
 inline void copy_companion(const std::string& name, const std::filesystem::path& model,
                            const std::filesystem::path& to) {
   namespace fs = std::filesystem;

@@ -1,7 +1,8 @@
 #pragma once
 
 // The files that an .onnx file names: external weights, and a provider's compiled context. This
-// walks protobuf's wire format, so that the store needs no libonnx.
+// walks protobuf's wire format, so that the store needs no libonnx. The numbers are those of the
+// fields in onnx.proto.
 
 #include <cstdint>
 #include <set>

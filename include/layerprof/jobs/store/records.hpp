@@ -58,7 +58,7 @@ class Records : public Database {
     run(fmt::format("PRAGMA user_version = {}", job_store_version).c_str());
   }
 
-  /// One that is there already keeps its name, and takes the inputs if any are given.
+  /// A model that is there already keeps its name, and takes the inputs if any are given.
   void add(const StoredModel& model) const {
     run("INSERT INTO models VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE "
         "SET inputs = excluded.inputs WHERE ?",
@@ -83,11 +83,10 @@ class Records : public Database {
 
   void remove_model(const std::string& id) const { run("DELETE FROM models WHERE id = ?", id); }
 
-  /// A rebuild may have found its folder first.
+  /// Does nothing if the job is there, since a rebuild may have found its folder first.
   void add(const Job& job) const {
     run("INSERT OR IGNORE INTO jobs (id, kind, compile_to, model, model_name, device, device_kind, "
-        "options, "
-        "submitted_s, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "options, submitted_s, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         job.id, job.kind, job.compile_to, job.model, job.model_name, job.device, job.device_kind,
         text_of(job.options), job.submitted_s, job.state);
   }
@@ -118,7 +117,7 @@ class Records : public Database {
 
   void remove_job(const std::string& id) const { run("DELETE FROM jobs WHERE id = ?", id); }
 
-  /// These take a row of their table. Throws DamagedDatabase.
+  /// Each `read` takes one row of its table. Throws DamagedDatabase.
   static void read(Statement& row, StoredModel& model) {
     std::string inputs;
     parsing([&] {

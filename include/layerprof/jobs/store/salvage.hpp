@@ -13,8 +13,8 @@
 
 namespace layerprof::detail::jobs {
 
-/// By their ids. A scan stops at the first bad page, so it is made from both ends, and each of the
-/// `expected` ids is looked up too.
+/// A table's rows, by id. A scan stops at the first bad page, so the table is scanned from both
+/// ends, and each of the `expected` ids is looked up too.
 template <class Row>
 std::map<std::string, Row> salvage(const std::filesystem::path& file, const char* table,
                                    const std::vector<std::string>& expected) {

@@ -76,7 +76,7 @@ class StoreFolder : public Ledger {
       }
       records.remove_model(id);
     });
-    // Only now, so that no kill leaves a listed model without its files.
+    // The files go after the row, so that a kill never leaves a listed model without its files.
     change([&](const Records& records) {
       if (!records.models(id).empty()) return;
       std::error_code missing;
@@ -90,8 +90,8 @@ class StoreFolder : public Ledger {
     change([&](const Records& records) {
       if (!job.model.empty() && records.models(job.model).empty())
         throw InputError(fmt::format("the model '{}' has just been removed.", job.model));
-      if (exists(files.path()))
-        files.move_to(job_folder(job.id).path);  // Not again after a rebuild.
+      // After a rebuild this runs a second time, when the files have moved already.
+      if (exists(files.path())) files.move_to(job_folder(job.id).path);
       records.add(job);
     });
   }

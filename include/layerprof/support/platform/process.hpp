@@ -97,7 +97,7 @@ inline ProgramEnd wait_for_child(pid_t child, double max_seconds) {
 }
 
 /// A process that ignores SIGCHLD loses its children's exit statuses, and a handler may take them
-/// first. That setting is the user's, so then `run` is called in a copy of this process.
+/// first. We must not change the user's setting, so `run` is then called in a fork of this process.
 template <class Run>
 ProgramEnd with_own_children(const Run& run) {
   struct sigaction setting{};
