@@ -9,7 +9,7 @@ set_source_files_properties(cli/main.cpp cli/profiles.cpp cli/jobs.cpp
                             PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(layerprof-runner cli/runner.cpp)
-target_link_libraries(layerprof-runner PRIVATE layerprof::json)
+target_link_libraries(layerprof-runner PRIVATE layerprof::jobs)
 target_compile_options(layerprof-runner PRIVATE ${layerprof_quick_flags})
 layerprof_warnings(layerprof-runner)
 add_dependencies(layerprof_cli layerprof-runner)

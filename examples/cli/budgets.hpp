@@ -5,18 +5,17 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/gates/budget.hpp>
-#include <layerprof/support/parse_bytes.hpp>
-#include <layerprof/support/parse_count.hpp>
+#include <layerprof/core.hpp>
 
 #include "requests.hpp"
 
 namespace cli {
 
 inline double parse_ms(std::string_view text) {
-  const layerprof::detail::TypedNumber number(text, "a number of milliseconds");
-  const double ms = number.real("ms");
-  if (ms < 0) number.fail("it is negative");
+  constexpr const char* what = "a number of milliseconds";
+  const double ms = layerprof::parse_real(text, what, "ms");
+  if (ms < 0)
+    throw layerprof::InputError(fmt::format("'{}' is not {}: it is negative.", text, what));
   return ms;
 }
 

@@ -6,20 +6,14 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/report/formats.hpp>
-#include <layerprof/report/json.hpp>
-#include <layerprof/support/parse_bytes.hpp>
-#include <layerprof/workflows/calibrate/calibrate.hpp>
-#include <layerprof/workflows/complexity.hpp>
-#include <layerprof/workflows/profile.hpp>
-#include <layerprof/workflows/sweep/sweep.hpp>
+#include <layerprof/json.hpp>
+#include <layerprof/load_model.hpp>
 
 #include "interruptible.hpp"
 #include "lists.hpp"
 #include "models.hpp"
 #include "output.hpp"
 #include "profiles.hpp"
-#include "swept_inputs.hpp"
 
 namespace cli {
 namespace {
@@ -36,17 +30,19 @@ Options options_for(const RunRequest& request) {
   return options;
 }
 
-layerprof::Sweep run_sweep(const layerprof::LoadedModel& model, const layerprof::Arguments& inputs,
+layerprof::Sweep run_sweep(const layerprof::LoadedModel& model,
+                           const std::vector<layerprof::InputSpec>& specs,
                            const SweepValues& values, layerprof::SweepOptions options) {
   if (values.batch_sizes.empty() && values.shapes.empty())
-    return layerprof::sweep_threads(model, inputs, values.threads, options);
+    return layerprof::sweep_threads(model, model.inputs(specs), values.threads, options);
   if (values.threads.size() > 1)
-    return layerprof::sweep_batch_and_threads(model, inputs, values.batch_sizes, values.threads,
-                                              options);
+    return layerprof::sweep_batch_and_threads(model, model.inputs(specs), values.batch_sizes,
+                                              values.threads, options);
   if (!values.threads.empty()) options.threads = values.threads.front();
-  return values.shapes.empty()
-             ? layerprof::sweep_batch_sizes(model, inputs, values.batch_sizes, options)
-             : layerprof::sweep_input_shapes(model, inputs, values.shapes, options);
+  if (values.shapes.empty())
+    return layerprof::sweep_batch_sizes(model, model.inputs(specs), values.batch_sizes, options);
+  if (specs.empty()) return layerprof::sweep_model_shapes(model, values.shapes, options);
+  return layerprof::sweep_input_shapes(model, model.inputs(specs), values.shapes, options);
 }
 
 }  // namespace
@@ -55,12 +51,10 @@ layerprof::Profile profile_model(const ProfileRequest& request) {
   auto options = options_for<layerprof::ProfileOptions>(request.run);
   options.metrics = layerprof::parse_metrics(request.metrics);
   options.operators = request.view.ops;
+  options.fall_back_to_counts = request.metrics == estimate_metrics;
   const std::vector<layerprof::InputSpec> specs = parse_inputs(request.model);
 
   const layerprof::LoadedModel model = open_model(request.model);
-  // Asked for all, a model that cannot run gives its counts, and says what is missing.
-  if (request.metrics == estimate_metrics && !model.runtime->why_it_cannot_run().empty())
-    options.metrics = layerprof::all_metrics();
   return interruptibly(options, [&] {
     return layerprof::LayerProfiler(model, model.inputs(specs)).profile(options);
   });
@@ -77,7 +71,7 @@ int benchmark(const BenchmarkRequest& request) {
       options, [&] { return layerprof::benchmark(model, model.inputs(specs), options); });
   deliver(layerprof::format_benchmark(result, {request.output.width}),
           {{request.output.json, [&] { return layerprof::format_json(result); }}},
-          as_notices(result.warnings, result.caveats));
+          layerprof::format_warnings(result.warnings, result.caveats));
   return status_or(strict_status(request.output, result.caveats));
 }
 
@@ -87,16 +81,13 @@ int sweep(const SweepRequest& request) {
   options.limits.max_latency_ms = request.max_latency_ms;
   if (request.max_memory)
     options.limits.max_memory_bytes = layerprof::parse_bytes(*request.max_memory);
-  SweepValues values = parse_sweep_values(request);
+  const SweepValues values = parse_sweep_values(request);
   const std::vector<layerprof::InputSpec> specs = parse_inputs(request.model);
   check_output(request.output, {request.model.model});
 
   const layerprof::LoadedModel model = open_model(request.model);
-  const layerprof::Arguments inputs = specs.empty() && !values.shapes.empty()
-                                          ? swept_inputs(model, values.shapes)
-                                          : model.inputs(specs);
   const layerprof::Sweep result =
-      interruptibly(options, [&] { return run_sweep(model, inputs, values, options); });
+      interruptibly(options, [&] { return run_sweep(model, specs, values, options); });
   const bool any_ran = std::any_of(result.points.begin(), result.points.end(),
                                    [](const auto& point) { return point.failure.empty(); });
   if (!any_ran && !result.interrupted)
@@ -110,7 +101,7 @@ int parameters(const ParametersRequest& request) {
   const layerprof::ParameterReport report = layerprof::parameter_report(open_model(request.model));
   deliver(layerprof::format_parameters(report, {request.output.width}),
           {{request.output.json, [&] { return layerprof::format_json(report); }}},
-          as_notices({}, report.caveats));
+          layerprof::format_warnings({}, report.caveats));
   return strict_status(request.output, report.caveats);
 }
 

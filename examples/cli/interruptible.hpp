@@ -10,12 +10,12 @@
 #include <condition_variable>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <string_view>
 #include <thread>
 
-#include <layerprof/api/progress_bar.hpp>
-#include <layerprof/support/scratch_folder.hpp>
+#include <layerprof/core.hpp>
 
 namespace cli {
 
@@ -70,8 +70,7 @@ class FirstPassNotice {
 
   [[noreturn]] static void quit() {
     say("\nlayerprof: interrupted before anything was measured.\n");
-    layerprof::detail::ScratchFolder::remove_all();
-    _exit(128 + SIGINT);
+    std::quick_exit(128 + SIGINT);  // This still removes the library's temporary files.
   }
 
   static void say(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }

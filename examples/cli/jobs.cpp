@@ -8,7 +8,6 @@
 #include <vector>
 
 #include <layerprof/jobs.hpp>
-#include <layerprof/support/parse_bytes.hpp>
 
 #include "job_requests.hpp"
 #include "lists.hpp"
@@ -24,7 +23,7 @@ class JobStore : public layerprof::JobStore {
  public:
   JobStore()
       : layerprof::JobStore({.on_rebuild = [](const std::string& news) {
-          fmt::print(stderr, "layerprof: {}\n", layerprof::detail::report::printable(news));
+          fmt::print(stderr, "layerprof: {}\n", layerprof::printable(news));
         }}) {}
 };
 
@@ -40,7 +39,7 @@ layerprof::JobOptions options_of(const JobRequest& request) {
       .method = request.model.method,
       .libraries = request.model.libraries,
       .provider = request.model.provider,
-      .provider_options = layerprof::detail::parse_settings(request.model.provider_options),
+      .provider_options = layerprof::parse_settings(request.model.provider_options),
       .calibration = request.calibration};
   if (!request.precision.empty()) options.precision = layerprof::parse_precision(request.precision);
   if (request.model.optimization)
@@ -57,11 +56,7 @@ std::string file_to_write(const JobRequest& request) {
 }
 
 void check_zoo_name(const std::string& model) {
-  const std::string name = layerprof::detail::lowercase(model);
-  const std::vector<std::string> known = zoo_names();
-  if (name.starts_with("zoo:") && std::count(known.begin(), known.end(), name.substr(4)) == 0)
-    throw layerprof::InputError(
-        layerprof::detail::unknown_word("zoo model", model.substr(4), known));
+  if (is_zoo(model)) layerprof::parse_choice(model.substr(4), "zoo model", zoo_names());
 }
 
 /// The JSON is a list of jobs, unless `alone` and there is one.
@@ -76,11 +71,10 @@ int print_results(const std::vector<Job>& jobs, const JobRequest& request, bool 
                            : layerprof::format_job_results(jobs, text),
           {{request.output.json, json},
            {request.output.html, [&] { return layerprof::format_html(jobs); }}});
-  std::vector<layerprof::Caveat> caveats;
+  std::set<std::string> caveats;  // Jobs of one model repeat them.
   for (const Job& job : jobs) {
-    if (!job.profile || (job.fits && !layerprof::detail::report::fit_rests_on_caveat(job)))
-      continue;
-    layerprof::detail::merge_caveats(caveats, job.profile->caveats);
+    if (!job.profile || (job.fits && !layerprof::rests_on_caveat(job))) continue;
+    for (const layerprof::Caveat& caveat : job.profile->caveats) caveats.insert(caveat.message);
   }
   return strict_status(request.output, caveats);
 }
@@ -243,7 +237,7 @@ int show_log(const JobRequest& request) {
   std::string text;
   for (std::size_t start = 0, end = 0; start < log.size(); start = end + 1) {
     end = std::min(log.find('\n', start), log.size());
-    text += layerprof::detail::report::printable(log.substr(start, end - start)) + "\n";
+    text += layerprof::printable(log.substr(start, end - start)) + "\n";
   }
   print_result(text);
   return 0;

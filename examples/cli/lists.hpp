@@ -10,9 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/support/input_spec.hpp>
+#include <layerprof/core.hpp>
 
 #include "requests.hpp"
+#include "words.hpp"
 
 namespace cli {
 
@@ -31,7 +32,7 @@ struct SweepValues {
 
 template <class Number>
 std::vector<Number> parse_counts(const std::string& text, const char* flag, Number least = 1) {
-  const std::vector<std::string> words = layerprof::detail::split(text, ",");
+  const std::vector<std::string> words = items_of(text);
   const auto refusal = [&](const std::string& word) {
     return layerprof::InputError(fmt::format(
         "{} takes whole numbers from {}, with commas between them, not '{}'.", flag, least, word));
@@ -42,10 +43,11 @@ std::vector<Number> parse_counts(const std::string& text, const char* flag, Numb
   std::vector<Number> counts;
   counts.reserve(words.size());
   const std::string what = fmt::format("a whole number for {}", flag);
-  for (const std::int64_t count : layerprof::detail::parse_wholes(words, what, true)) {
+  for (const std::int64_t count : layerprof::parse_integers(text, what)) {
     if (count < least) throw refusal(words[counts.size()]);
     if (!std::in_range<Number>(count))
-      layerprof::detail::TypedNumber(words[counts.size()], what).fail("it is too large");
+      throw layerprof::InputError(
+          fmt::format("'{}' is not {}: it is too large.", words[counts.size()], what));
     counts.push_back(static_cast<Number>(count));
   }
   return counts;
@@ -53,46 +55,28 @@ std::vector<Number> parse_counts(const std::string& text, const char* flag, Numb
 
 inline std::vector<std::optional<int>> parse_batch_dims(const std::string& text) {
   std::vector<std::optional<int>> dims;
-  for (const std::string& word : layerprof::detail::split(text, ",")) {
+  for (const std::string& word : items_of(text)) {
     dims.push_back(word == "-" ? std::nullopt
                                : std::optional(parse_counts(word, "--batch-dim", 0).front()));
   }
   return dims;
 }
 
-inline std::vector<std::vector<layerprof::Shape>> parse_shape_points(const std::string& text) {
-  std::vector<std::vector<layerprof::Shape>> points;
-  for (const std::string& point : layerprof::detail::split_outside_brackets(text, ',')) {
-    std::vector<layerprof::Shape>& shapes = points.emplace_back();
-    for (const std::string& shape : layerprof::detail::split(point, "+")) {
-      try {
-        shapes.push_back(layerprof::parse_shape(shape));
-      } catch (const layerprof::InputError& error) {
-        throw layerprof::InputError(
-            fmt::format("bad shape '{}' in --values: {}", shape, error.what()));
-      }
-    }
-  }
-  return points;
-}
-
 inline SweepValues parse_sweep_values(const SweepRequest& request) {
-  const std::string kind = layerprof::detail::lowercase(request.kind);
   SweepValues values;
   if (request.threads) values.threads = parse_counts<int>(*request.threads, "--threads");
+  const std::vector<std::string> kinds{"batch", "threads", "shape"};
+  const std::string& kind = kinds[layerprof::parse_choice(request.kind, "sweep", kinds)];
   if (kind == "batch") {
     values.batch_sizes = parse_counts<std::int64_t>(request.values, "--values");
   } else if (kind == "threads") {
     if (request.threads)
       throw layerprof::InputError("a sweep of threads takes --values, not --threads.");
     values.threads = parse_counts<int>(request.values, "--values");
-  } else if (kind == "shape") {
+  } else {
     if (values.threads.size() > 1)
       throw layerprof::InputError("a sweep of shapes takes one --threads.");
-    values.shapes = parse_shape_points(request.values);
-  } else {
-    throw layerprof::InputError(
-        layerprof::detail::unknown_word("sweep", request.kind, {"batch", "threads", "shape"}));
+    values.shapes = layerprof::parse_shape_points(request.values, "--values");
   }
   return values;
 }

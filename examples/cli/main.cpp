@@ -9,15 +9,14 @@
 #include <exception>
 #include <string>
 
-#include <layerprof/report/terminal_text.hpp>
-#include <layerprof/support/text.hpp>
-#include <layerprof/support/version.hpp>
+#include <layerprof/core.hpp>
 
 #include "flags/jobs.hpp"
 #include "flags/profile.hpp"
 #include "flags/targets.hpp"
 #include "flags/timing.hpp"
 #include "flags/variants.hpp"
+#include "words.hpp"
 
 namespace {
 
@@ -25,9 +24,8 @@ constexpr int bad_input = 2;
 
 int fail(const std::string& message) {
   std::string text;
-  for (const std::string& line : layerprof::detail::split(message, "\n")) {
-    text +=
-        (text.empty() ? "layerprof: " : "  ") + layerprof::detail::report::printable(line) + "\n";
+  for (const std::string& line : cli::items_of(message, '\n')) {
+    text += (text.empty() ? "layerprof: " : "  ") + layerprof::printable(line) + "\n";
   }
   static_cast<void>(std::fputs(text.c_str(), stderr));
   return bad_input;

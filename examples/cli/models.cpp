@@ -17,9 +17,10 @@ namespace {
 template <class Model>
 layerprof::LoadedModel make(const std::string& name, const char* input) {
   Model model;
-  return layerprof::detail::runtime::model_of_one_input(
-      name, model.ptr(), [model](const torch::Tensor& x) mutable { return model->forward(x); },
-      layerprof::parse_input(input));
+  return layerprof::as_loaded_model(
+      name, model.ptr(),
+      [model](const layerprof::Batch& x) mutable { return model->forward(x[0]); },
+      {layerprof::parse_input(input)});
 }
 
 struct Entry {
@@ -47,12 +48,9 @@ std::vector<std::string> zoo_names() {
 }
 
 layerprof::LoadedModel zoo_model(const std::string& name) {
-  for (const Entry& entry : catalogue) {
-    if (layerprof::detail::lowercase(name) != entry.name) continue;
-    torch::manual_seed(0);
-    return entry.make(entry.name, entry.input);
-  }
-  throw layerprof::InputError(layerprof::detail::unknown_word("zoo model", name, zoo_names()));
+  const Entry& entry = catalogue.at(layerprof::parse_choice(name, "zoo model", zoo_names()));
+  torch::manual_seed(0);
+  return entry.make(entry.name, entry.input);
 }
 
 }  // namespace cli

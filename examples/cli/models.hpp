@@ -1,6 +1,6 @@
 #pragma once
 
-#include <layerprof/runtime/loaded_model.hpp>
+#include <layerprof/layerprof.hpp>
 
 #include "requests.hpp"
 

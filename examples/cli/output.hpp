@@ -3,6 +3,7 @@
 // Where results go.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -14,26 +15,12 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/report/terminal_text.hpp>
-#include <layerprof/report/write_file.hpp>
-#include <layerprof/result/caveat_words.hpp>
-#include <layerprof/support/units.hpp>
+#include <layerprof/core.hpp>
 
 #include "requests.hpp"
+#include "words.hpp"
 
 namespace cli {
-
-inline std::vector<std::string> as_notices(const std::vector<std::string>& warnings,
-                                           const std::vector<layerprof::Caveat>& caveats = {}) {
-  std::vector<std::string> notices;
-  notices.reserve(caveats.size() + warnings.size());
-  for (const layerprof::Caveat& caveat : caveats)
-    notices.push_back(
-        layerprof::detail::report::printable(layerprof::detail::caveat_sentence(caveat)) + "\n");
-  for (const std::string& warning : layerprof::detail::without_caveats(warnings, caveats))
-    notices.push_back("Warning: " + layerprof::detail::report::printable(warning) + "\n");
-  return notices;
-}
 
 /// The flags with their files, and the DOT file that goes beside a picture.
 inline std::vector<std::pair<std::string, std::string>> destinations(const OutputRequest& output) {
@@ -47,8 +34,7 @@ inline std::vector<std::pair<std::string, std::string>> destinations(const Outpu
                                    {"--graph", output.graph}}) {
     if (path) all.emplace_back(flag, *path);
   }
-  const std::string graph = layerprof::detail::lowercase(output.graph.value_or(""));
-  if (graph.ends_with(".png") || graph.ends_with(".svg")) {
+  if (output.graph && (has_ending(*output.graph, ".png") || has_ending(*output.graph, ".svg"))) {
     all.emplace_back("--graph",
                      std::filesystem::path(*output.graph).replace_extension(".dot").string());
   }
@@ -127,8 +113,7 @@ struct File {
 /// or gone. One that cannot be written loses none of the rest. A file for `-` takes the place of
 /// the text. `notices` are in the text already, and then go to standard error.
 inline void deliver(const std::string& text, const std::vector<File>& files,
-                    const std::vector<std::string>& notices = {},
-                    const std::function<void()>& write_more = {}) {
+                    const std::string& notices = {}, const std::function<void()>& write_more = {}) {
   std::vector<std::string> contents;
   contents.reserve(files.size());
   const std::string* shown = &text;
@@ -150,17 +135,18 @@ inline void deliver(const std::string& text, const std::vector<File>& files,
       attempt([&] { layerprof::write_file(*files[at].path, contents[at]); });
   }
   attempt(write_more);
-  if (shown != &text) print_notice(layerprof::detail::join(notices, ""));
+  if (shown != &text) print_notice(notices);
   print_result(*shown);
-  if (!failures.empty()) throw layerprof::InputError(layerprof::detail::join(failures, "\n"));
+  if (!failures.empty()) throw layerprof::InputError(fmt::to_string(fmt::join(failures, "\n")));
 }
 
 /// The exit status of a result that no gate judges, where --strict asks for exact figures.
-inline int strict_status(const OutputRequest& output,
-                         const std::vector<layerprof::Caveat>& caveats) {
+template <class Caveats>
+int strict_status(const OutputRequest& output, const Caveats& caveats) {
   if (!output.strict || caveats.empty()) return 0;
-  print_notice(fmt::format("Failed as strict: the result has {}.\n",
-                           layerprof::detail::format_plural(std::ssize(caveats), "caveat")));
+  print_notice(fmt::format("Failed as strict: the result has {} caveat{}.\n",
+                           layerprof::format_exact(std::ssize(caveats)),
+                           caveats.size() == 1 ? "" : "s"));
   return 1;
 }
 

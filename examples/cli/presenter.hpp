@@ -6,13 +6,9 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/analysis/grouping.hpp>
-#include <layerprof/estimate/roofline/headroom.hpp>
-#include <layerprof/report/chrome_trace.hpp>
-#include <layerprof/report/formats.hpp>
-#include <layerprof/report/graphviz.hpp>
-#include <layerprof/report/json.hpp>
-#include <layerprof/report/xlsx.hpp>
+#include <layerprof/graphviz.hpp>
+#include <layerprof/json.hpp>
+#include <layerprof/xlsx.hpp>
 
 #include "budgets.hpp"
 #include "interruptible.hpp"
@@ -45,18 +41,17 @@ class Presenter {
     if (!rows.groups.empty()) rows_.mode = layerprof::Mode::block;
     if (rows.mode) rows_.mode = layerprof::from_string<layerprof::Mode>(*rows.mode);
     if (blocks()) rows_.depth = rows.depth.value_or(rows_.depth);
-    for (const std::string& kind :
-         rows.hide ? layerprof::detail::split(*rows.hide, ",") : std::vector<std::string>{}) {
+    for (const std::string& kind : rows.hide ? items_of(*rows.hide) : std::vector<std::string>{}) {
       text_.hide.push_back(layerprof::from_string<layerprof::RowKind>(kind));
     }
-    layerprof::detail::analysis::check_grouping(rows_, layerprof::parse_metrics(request.metrics));
+    layerprof::check_grouping(rows_, layerprof::parse_metrics(request.metrics));
     operators_ = {.by_shape = request.view.by_shape, .top = request.view.top.value_or(SIZE_MAX)};
     if (request.view.sort)
       operators_.sort_by = layerprof::from_string<layerprof::OperatorColumn>(*request.view.sort);
     if (request.fits) memory_limit_ = layerprof::parse_bytes(*request.fits);
     std::vector<std::string> sources = request.target.targets;
     sources.push_back(request.model.model);
-    if (request.output.graph) layerprof::detail::report::picture_format(*request.output.graph);
+    if (request.output.graph) layerprof::picture_format(*request.output.graph);
     check_output(request.output, sources);
     budgets_ = what_ifs_.aim(parse_budgets(request.budget, request.output.strict));
   }
@@ -89,23 +84,22 @@ class Presenter {
       views.push_back(layerprof::format_headroom(headroom, top, text_));
       if (!own_machine)
         views.back() +=
-            layerprof::detail::report::wrap("Note: this holds only if " + estimates.front().target +
-                                                " is the machine that measured these times.",
-                                            text_.width);
+            layerprof::format_paragraph("Note: this holds only if " + estimates.front().target +
+                                            " is the machine that measured these times.",
+                                        text_);
     }
     if (!profile.caveats.empty())
-      views.push_back(as_text(layerprof::detail::report::caveats_view(profile.caveats), text_));
-    std::vector<std::string> notices = as_notices(profile.warnings, profile.caveats);
+      views.push_back(layerprof::format_caveats(profile.caveats, text_));
+    std::string notices = layerprof::format_warnings(profile.warnings, profile.caveats);
     bool passed = true;
     if (request_.fits) {
       const auto judge = request_.output.strict ? layerprof::fit_in_strictly : layerprof::fit_in;
       const layerprof::Fit fit = judge(profile, memory_limit_);
-      views.push_back(notices.emplace_back(layerprof::format_fit(fit, text_)));
+      notices += views.emplace_back(layerprof::format_fit(fit, text_));
       passed = fit.fits;
     }
-    if (!budgets_.empty())
-      views.push_back(notices.emplace_back(layerprof::format_budget(budget, text_)));
-    write(layerprof::detail::join(views, "\n"), notices, profile, estimates, headroom);
+    if (!budgets_.empty()) notices += views.emplace_back(layerprof::format_budget(budget, text_));
+    write(fmt::to_string(fmt::join(views, "\n")), notices, profile, estimates, headroom);
     if (!has_gates()) return status_or(strict_status(request_.output, profile.caveats));
     return status_or(passed && budget.passed ? 0 : 1);
   }
@@ -113,8 +107,8 @@ class Presenter {
  private:
   [[nodiscard]] bool blocks() const { return rows_.mode == layerprof::Mode::block; }
 
-  void write(const std::string& text, const std::vector<std::string>& notices,
-             const Profile& profile, const std::vector<layerprof::Estimate>& estimates,
+  void write(const std::string& text, const std::string& notices, const Profile& profile,
+             const std::vector<layerprof::Estimate>& estimates,
              const std::vector<layerprof::Headroom>& headroom) const {
     const OutputRequest& output = request_.output;
     layerprof::ReportOptions options;
@@ -123,7 +117,7 @@ class Presenter {
       write_charts(output, profile, options);
       if (!output.graph) return;
       const layerprof::GraphFiles graph = layerprof::write_graph(*output.graph, profile, options);
-      if (!graph.warning.empty()) print_notice(as_notices({graph.warning}).front());
+      if (!graph.warning.empty()) print_notice(layerprof::format_warnings({graph.warning}));
     };
     deliver(text,
             {{output.json, [&] { return layerprof::format_json(profile, estimates, headroom); }},
@@ -155,7 +149,7 @@ class Presenter {
     if (view.memory) views.push_back(layerprof::format_memory(profile, text_));
     if (view.ops) views.push_back(layerprof::format_operators(profile, operators_, text_));
     if (!views.empty()) return views;
-    return {only_estimates ? as_text(layerprof::detail::report::heading_view(profile), text_)
+    return {only_estimates ? layerprof::format_heading(profile, text_)
                            : layerprof::format_summary(profile, view.top.value_or(10), text_)};
   }
 

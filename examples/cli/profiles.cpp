@@ -12,8 +12,7 @@ namespace cli {
 namespace {
 
 Profile open_or_profile(const ProfileRequest& request) {
-  if (!layerprof::detail::lowercase(request.model.model).ends_with(".json"))
-    return profile_model(request);
+  if (!has_ending(request.model.model, ".json")) return profile_model(request);
   if (!request.model.inputs.empty()) {
     throw layerprof::InputError(
         "a saved profile keeps its own inputs. Give --input with the model itself.");
@@ -42,27 +41,20 @@ void show_sweep(const layerprof::Sweep& sweep, const OutputRequest& output) {
   deliver(layerprof::format_sweep(sweep, {output.width}),
           {{output.json, [&] { return layerprof::format_json(sweep); }},
            {output.html, [&] { return layerprof::format_html(sweep); }}},
-          as_notices({}, sweep.caveats), [&] { write_charts(output, sweep); });
+          layerprof::format_warnings({}, sweep.caveats), [&] { write_charts(output, sweep); });
 }
 
 void show_comparison(const layerprof::Comparison& comparison, const OutputRequest& output) {
   deliver(layerprof::format_comparison(comparison, {output.width}),
           {{output.json, [&] { return layerprof::format_json(comparison); }},
            {output.html, [&] { return layerprof::format_html(comparison); }}},
-          as_notices(comparison.warnings, comparison.caveats),
+          layerprof::format_warnings(comparison.warnings, comparison.caveats),
           [&] { write_charts(output, comparison); });
 }
 
 int report(const ProfileRequest& request) {
   const Presenter presenter(request);
-  using Saved = std::variant<Profile, layerprof::Sweep>;
-  Saved saved =
-      layerprof::detail::parse_file(request.model.model, [](std::string_view text) -> Saved {
-        const layerprof::detail::report::Json json = layerprof::detail::report::parse_object(text);
-        if (layerprof::detail::report::kind_of(json) == "sweep")
-          return layerprof::detail::report::sweep_from(json);
-        return layerprof::detail::report::profile_from(json);
-      });
+  auto saved = layerprof::load_profile_or_sweep(request.model.model);
   if (auto* profile = std::get_if<Profile>(&saved))
     return presenter.show(std::move(*profile), false);
   const OutputRequest& output = request.output;
@@ -86,7 +78,7 @@ int diff(const DiffRequest& request) {
           {{output.json, [&] { return layerprof::format_json(result); }},
            {output.markdown, [&] { return layerprof::format_markdown(result); }},
            {output.html, [&] { return layerprof::format_html(result); }}},
-          as_notices(result.warnings, result.caveats));
+          layerprof::format_warnings(result.warnings, result.caveats));
   return result.passed ? 0 : 1;
 }
 

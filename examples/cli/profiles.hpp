@@ -1,8 +1,6 @@
 #pragma once
 
-#include <layerprof/result/comparison.hpp>
-#include <layerprof/result/profile.hpp>
-#include <layerprof/result/sweep.hpp>
+#include <layerprof/core.hpp>
 
 #include "requests.hpp"
 

@@ -1,11 +1,12 @@
 // The commands that make other forms of a model, and all that needs ONNX.
 
 #include <filesystem>
+#include <locale>
 #include <string>
 #include <vector>
 
+#include <layerprof/job_worker.hpp>
 #include <layerprof/onnx.hpp>
-#include <layerprof/workflows/job/work.hpp>
 
 #include "interruptible.hpp"
 #include "job_requests.hpp"
@@ -19,29 +20,29 @@ namespace {
 
 layerprof::OnnxOptions onnx_options(const ModelRequest& request) {
   return {layerprof::from_string<layerprof::OnnxOptimization>(request.optimization.value_or("all")),
-          layerprof::detail::onnx_file::parse_provider(
-              request.provider, layerprof::detail::parse_settings(request.provider_options))};
+          layerprof::parse_provider(request.provider,
+                                    layerprof::parse_settings(request.provider_options))};
 }
 
 layerprof::Variant parse_variant(const std::string& word, const ModelRequest& request,
                                  const layerprof::Arguments& inputs) {
   std::error_code ignored;
-  const std::string name = layerprof::detail::lowercase(word);
-  if (name.starts_with("zoo:") || std::filesystem::is_regular_file(word, ignored) ||
-      name.ends_with(".pt") || name.ends_with(".pt2") || name.ends_with(".onnx") ||
-      name.ends_with(".tflite")) {
-    const layerprof::LoadedModel other =
-        open_model({.model = word,
-                    .optimization = name.ends_with(".onnx") ? request.optimization : std::nullopt});
+  const bool onnx_file = has_ending(word, ".onnx");
+  if (is_zoo(word) || std::filesystem::is_regular_file(word, ignored) || onnx_file ||
+      has_ending(word, ".pt") || has_ending(word, ".pt2") || has_ending(word, ".tflite")) {
+    const layerprof::LoadedModel other = open_model(
+        {.model = word, .optimization = onnx_file ? request.optimization : std::nullopt});
     layerprof::Arguments unnamed = inputs;
     for (layerprof::Keyword& argument : unnamed) argument.name.clear();
     return layerprof::supplied_variant(other.name, other, unnamed);
   }
-  layerprof::detail::variants::parse_recipe(name);
+  std::string name = word;
+  for (char& letter : name) letter = std::tolower(letter, std::locale::classic());
+  layerprof::Variant variant(name);  // It refuses an unknown step, before "+onnx" too.
   if (name == "onnx" || name.ends_with("+onnx"))
     return layerprof::onnx_variant(
         onnx_options(request), name.substr(0, name.size() - std::min<std::size_t>(name.size(), 5)));
-  return name;
+  return variant;
 }
 
 }  // namespace
@@ -49,33 +50,32 @@ layerprof::Variant parse_variant(const std::string& word, const ModelRequest& re
 layerprof::LoadedModel open_model(const ModelRequest& request) {
   set_output_aside();
   for (const std::string& library : request.libraries) layerprof::load_operator_library(library);
-  if (!layerprof::detail::lowercase(request.model).starts_with("zoo:"))
+  if (!is_zoo(request.model))
     return layerprof::load_any_model(request.model, {request.method}, onnx_options(request));
   if (!request.provider.empty())
-    throw layerprof::InputError(layerprof::detail::workflows::provider_needs_onnx);
+    throw layerprof::InputError("a provider runs only ONNX models. Export this one first.");
   if (request.method != "forward") throw layerprof::InputError("a zoo model has only forward.");
   return zoo_model(request.model.substr(4));
 }
 
 int work_on_job(const JobRequest& request) {
-  layerprof::detail::workflows::work_on({request.ids.front()}, zoo_model);
+  layerprof::run_job(request.ids.front(), zoo_model);
   return 0;
 }
 
 int compare(const CompareRequest& request) {
-  std::vector<std::string> sources = layerprof::detail::split(request.variants, ",");
-  std::vector<std::string> words = sources;
+  std::vector<std::string> sources = items_of(request.variants);
   sources.push_back(request.model.model);
   check_output(request.output, sources);
   ModelRequest original = request.model;
   // Unless the model is ONNX itself, a provider is for its onnx variants.
-  if (!layerprof::detail::lowercase(original.model).ends_with(".onnx")) {
+  if (!has_ending(original.model, ".onnx")) {
     original.provider.clear();
     original.provider_options.clear();
   }
   const layerprof::LoadedModel model = open_model(original);
   const layerprof::Arguments inputs = model.inputs(parse_inputs(request.model));
-  const layerprof::Batch example = layerprof::detail::tensors_in(inputs);
+  const layerprof::Batch example = layerprof::tensors_of(inputs);
 
   layerprof::CompareOptions options{
       .variants = {},
@@ -87,12 +87,7 @@ int compare(const CompareRequest& request) {
       .warmup = request.run.warmup,
       .steps = request.run.steps};
   options.max_seconds = request.run.max_seconds.value_or(options.max_seconds);
-  if (request.variants == CompareRequest().variants) {
-    // The usual ones for an ONNX file are others.
-    const auto file = layerprof::detail::onnx_export::OnnxVariants::find(*model.runtime);
-    if (file) words = file->usual();
-  }
-  for (const std::string& word : words)
+  for (const std::string& word : items_of(request.variants))
     options.variants.push_back(parse_variant(word, request.model, inputs));
   const auto read = [&](const std::vector<std::string>& files) {
     return layerprof::load_batches({files.begin(), files.end()}, example, options.batch_dims);
@@ -115,19 +110,16 @@ int export_model(const ExportRequest& request) {
                                        .dynamic_batch = request.dynamic_batch,
                                        .max_error = request.max_error,
                                        .batch_dims = parse_batch_dims(request.batch_dims)};
-  if (request.input_names)
-    options.input_names = layerprof::detail::split(*request.input_names, ",");
-  if (request.output_names)
-    options.output_names = layerprof::detail::split(*request.output_names, ",");
+  if (request.input_names) options.input_names = items_of(*request.input_names);
+  if (request.output_names) options.output_names = items_of(*request.output_names);
   const layerprof::OnnxExport result = layerprof::export_onnx(model, inputs, request.out, options);
-  for (const std::string& notice : as_notices(result.notes)) print_notice(notice);
-  print_result(
-      fmt::format("Wrote {}: {} in {}, opset {}.\nONNX Runtime's outputs are within {:.1e} of the "
-                  "original's{}.\n",
-                  layerprof::detail::report::printable(request.out),
-                  layerprof::detail::format_plural(result.nodes, "node"),
-                  layerprof::format_bytes(result.size_bytes), request.opset, result.relative_error,
-                  request.dynamic_batch ? ", at two batch sizes" : ""));
+  print_notice(layerprof::format_warnings(result.notes));
+  print_result(fmt::format(
+      "Wrote {}: {} node{} in {}, opset {}.\nONNX Runtime's outputs are within {:.1e} of the "
+      "original's{}.\n",
+      layerprof::printable(request.out), layerprof::format_exact(result.nodes),
+      result.nodes == 1 ? "" : "s", layerprof::format_bytes(result.size_bytes), request.opset,
+      result.relative_error, request.dynamic_batch ? ", at two batch sizes" : ""));
   return 0;
 }
 

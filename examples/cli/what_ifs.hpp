@@ -6,11 +6,10 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/estimate/roofline/estimate.hpp>
-#include <layerprof/gates/budget.hpp>
-#include <layerprof/report/json.hpp>
+#include <layerprof/json.hpp>
 
 #include "requests.hpp"
+#include "words.hpp"
 
 namespace cli {
 
@@ -20,8 +19,7 @@ class WhatIfs {
     for (const std::string& list : request.targets) {
       std::error_code ignored;
       const bool file = std::filesystem::exists(list, ignored);
-      for (const std::string& name :
-           file ? std::vector{list} : layerprof::detail::split(list, ",")) {
+      for (const std::string& name : file ? std::vector{list} : items_of(list)) {
         targets_.push_back(layerprof::load_target(name));
       }
     }
@@ -43,7 +41,7 @@ class WhatIfs {
     }
     if (!request.precisions) return;
     precisions_.clear();
-    for (const std::string& word : layerprof::detail::split(*request.precisions, ",")) {
+    for (const std::string& word : items_of(*request.precisions)) {
       precisions_.emplace_back(layerprof::parse_precision(word));
     }
   }

@@ -4,3 +4,4 @@
 
 #include <layerprof/layerprof.hpp>
 #include <layerprof/runtime/load_model.hpp>
+#include <layerprof/workflows/sweep/model_shapes.hpp>

@@ -28,7 +28,7 @@ TEST_CASE("a number reads the same in every place, however it is typed") {
   CHECK(lp::parse_count(text) == 1000);
   CHECK(lp::parse_count(text + "k") == 1'000'000);
   CHECK(lp::parse_bytes(text + "KiB") == 1'024'000);
-  CHECK(lp::detail::parse_share(text + "%") == 10);
+  CHECK(lp::parse_share(text + "%") == 10);
   CHECK(lp::parse_input("4:int64:0.." + text).range->high == 1000);
 }
 
@@ -51,7 +51,7 @@ TEST_CASE("what is no number is refused in every place, with its cause") {
   CHECK_THROWS_WITH(TypedNumber(text, "").real(), ContainsSubstring(cause));
   CHECK_THROWS_WITH(lp::parse_count(text), ContainsSubstring(cause));
   CHECK_THROWS_WITH(lp::parse_bytes(text + "MiB"), ContainsSubstring(cause));
-  CHECK_THROWS_WITH(lp::detail::parse_share(text + "%"), ContainsSubstring(cause));
+  CHECK_THROWS_WITH(lp::parse_share(text + "%"), ContainsSubstring(cause));
 }
 
 TEST_CASE("one comma sets off thousands only in a whole number") {

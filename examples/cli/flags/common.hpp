@@ -4,13 +4,12 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <memory>
 #include <string>
-
-#include <layerprof/support/text.hpp>
 
 #include "cli/flags/values.hpp"
 #include "cli/requests.hpp"
@@ -44,7 +43,7 @@ inline void add_model(CLI::App& command, ModelRequest& request) {
   command
       .add_option("MODEL", request.model,
                   "A TorchScript, .pt2, .onnx or .tflite file, or zoo:NAME with NAME one of " +
-                      layerprof::detail::join(zoo_names()))
+                      fmt::to_string(fmt::join(zoo_names(), ", ")))
       ->required()
       ->type_name("");
   command

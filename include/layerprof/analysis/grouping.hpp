@@ -32,8 +32,6 @@ inline Group parse_group(std::string_view text) {
   return group;
 }
 
-namespace detail::analysis {
-
 inline void check_grouping(const GroupOptions& options, const std::vector<Metric>& metrics) {
   if (!options.groups.empty() && options.mode != Mode::block) {
     throw UsageError("named groups need the block mode.");
@@ -43,6 +41,8 @@ inline void check_grouping(const GroupOptions& options, const std::vector<Metric
     throw UsageError("the cba mode needs compute among the metrics.");
   }
 }
+
+namespace detail::analysis {
 
 inline std::size_t common_container(const Profile& profile, std::size_t a, std::size_t b) {
   while (a != b) {
@@ -194,7 +194,7 @@ inline Profile group_blocks(const Profile& source, const GroupOptions& options) 
 }  // namespace detail::analysis
 
 inline Profile group(const Profile& profile, const GroupOptions& options) {
-  detail::analysis::check_grouping(options, profile.metrics);
+  check_grouping(options, profile.metrics);
   if (options.mode < profile.mode) {
     throw UsageError(
         fmt::format("the profile's rows are merged already ({}), and {} needs finer "

@@ -101,6 +101,9 @@ struct GroupOptions {
 /// Reads "backbone=conv1,layer*". Throws InputError.
 LAYERPROF_API Group parse_group(std::string_view text);
 
+/// Throws UsageError if a profile of these metrics cannot be grouped so. Call it before long work.
+LAYERPROF_API void check_grouping(const GroupOptions& options, const std::vector<Metric>& metrics);
+
 /// The profile with its rows merged. Parameters, MACs, FLOPs and time total the same; in `cba` the
 /// inner tensors go from `bytes` to `saved_bytes`. Blocks can be made of `cba` rows too, but no
 /// merging can be undone. Throws UsageError.

@@ -2,10 +2,12 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <type_traits>
 #include <vector>
 
+#include <layerprof/api/binding/tensors.hpp>
 #include <layerprof/api/inputs.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/model.hpp>
@@ -15,6 +17,9 @@ namespace layerprof {
 /// The arguments of a model whose signature is known only at run time. Those without a name go by
 /// position.
 using Arguments = std::vector<Keyword>;
+
+/// The tensors among them, in order, with those in tuples, lists and dicts.
+inline Batch tensors_of(const Arguments& arguments) { return detail::tensors_in(arguments); }
 
 namespace detail::inline api {
 
@@ -45,6 +50,12 @@ struct LoadedModel : Runnable<detail::LoadedForward> {
   /// Throws InputError.
   [[nodiscard]] LAYERPROF_API Arguments inputs(const std::vector<InputSpec>& specs = {}) const;
 };
+
+/// A C++ module for code that also takes files. `forward` gets one tensor for each of `example`.
+LAYERPROF_API LoadedModel as_loaded_model(std::string name,
+                                          std::shared_ptr<torch::nn::Module> module,
+                                          std::function<c10::IValue(const Batch&)> forward,
+                                          const std::vector<InputSpec>& example);
 
 /// Loads a TorchScript file onto the CPU. Unlike torch::jit::load, it throws an InputError that
 /// says what the file is instead, and how to export the model. A model file can run code: load only

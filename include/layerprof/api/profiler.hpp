@@ -31,6 +31,8 @@ struct ProfileOptions {
   GroupOptions rows{};           ///< Merges them: `{.mode = Mode::cba}`.
   BoundLimits bound_limits{};
   ProgressCallback progress{};
+  /// A model that cannot run gives size and compute with a warning, as it does for all metrics.
+  bool fall_back_to_counts = false;
 };
 
 namespace detail::workflows {

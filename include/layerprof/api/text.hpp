@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <layerprof/api/analysis.hpp>
@@ -24,6 +25,24 @@ struct TextOptions {
   /// False leaves out the caveats' sentences, as for all but one of several views. The marks stay.
   bool caveats = true;
 };
+
+/// Makes a name or a message safe for a terminal: a control character or a stray byte becomes an
+/// escape such as \x1b. All the text below has been through it.
+LAYERPROF_API std::string printable(std::string_view text);
+
+/// A paragraph of your own, wrapped as those of a report are.
+LAYERPROF_API std::string format_paragraph(std::string_view text, const TextOptions& options = {});
+
+/// The first line of a summary: "ResNet18 on 1x3x224x224: 69 rows, cpu, 2 threads".
+LAYERPROF_API std::string format_heading(const Profile& profile, const TextOptions& options = {});
+
+/// The sentences that `TextOptions::caveats` leaves out, to print once under several views.
+LAYERPROF_API std::string format_caveats(const std::vector<Caveat>& caveats,
+                                         const TextOptions& options = {});
+
+/// For a log: one unwrapped line for each caveat, then one for each warning that repeats none.
+LAYERPROF_API std::string format_warnings(const std::vector<std::string>& warnings,
+                                          const std::vector<Caveat>& caveats = {});
 
 /// A section for each metric: its totals, and its `top` costliest rows.
 LAYERPROF_API std::string format_summary(const Profile& profile, std::size_t top = 10,

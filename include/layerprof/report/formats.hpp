@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <layerprof/api/reports.hpp>
@@ -29,6 +30,29 @@ inline std::string as_text(const Document& document, const TextOptions& options)
 }
 
 }  // namespace detail::report
+
+inline std::string printable(std::string_view text) { return detail::report::printable(text); }
+
+inline std::string format_paragraph(std::string_view text, const TextOptions& options) {
+  return as_text(detail::report::Document().say(std::string(text)), options);
+}
+
+inline std::string format_heading(const Profile& profile, const TextOptions& options) {
+  return as_text(detail::report::heading_view(profile), options);
+}
+
+inline std::string format_caveats(const std::vector<Caveat>& caveats, const TextOptions& options) {
+  return as_text(detail::report::caveats_view(caveats), options);
+}
+
+inline std::string format_warnings(const std::vector<std::string>& warnings,
+                                   const std::vector<Caveat>& caveats) {
+  std::string text;
+  for (const Caveat& caveat : caveats) text += printable(detail::caveat_sentence(caveat)) + "\n";
+  for (const std::string& warning : detail::without_caveats(warnings, caveats))
+    text += "Warning: " + printable(warning) + "\n";
+  return text;
+}
 
 inline std::string format_summary(const Profile& profile, std::size_t top,
                                   const TextOptions& options) {

@@ -19,24 +19,21 @@ struct GraphFiles {
   std::string warning{};            ///< Why none could be drawn.
 };
 
-namespace detail::report {
-
-/// "png", "svg", or "" for the DOT text alone. Throws InputError.
+/// What write_graph draws for this path: "png", "svg", or "" for the DOT text alone. Throws
+/// InputError for any other ending.
 inline std::string picture_format(const std::filesystem::path& path) {
-  const std::string extension = lowercase(path.extension().string());
+  const std::string extension = detail::lowercase(path.extension().string());
   if (extension == ".png" || extension == ".svg") return extension.substr(1);
   if (extension == ".dot" || extension == ".gv") return "";
   throw InputError(
       fmt::format("a graph's file must end in .dot, .png or .svg, unlike '{}'.", path.string()));
 }
 
-}  // namespace detail::report
-
 /// Writes the DOT text, and for a path that ends in .png or .svg, the picture there with the text
 /// beside it as .dot. Throws InputError if a file cannot be written.
 inline GraphFiles write_graph(const std::filesystem::path& path, const Profile& profile,
                               const ReportOptions& options = {}) {
-  const std::string format = detail::report::picture_format(path);
+  const std::string format = picture_format(path);
   const std::string text = format_dot(profile, options);
   check_writable(path);
   GraphFiles files{.dot = path};

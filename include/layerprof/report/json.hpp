@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include <layerprof/analysis/bounds.hpp>
@@ -103,6 +104,15 @@ inline Sweep parse_sweep(std::string_view json) {
 
 inline Sweep load_sweep(const std::filesystem::path& path) {
   return detail::parse_file(path, parse_sweep);
+}
+
+/// Whichever of the two the file holds. Throws InputError.
+inline std::variant<Profile, Sweep> load_profile_or_sweep(const std::filesystem::path& path) {
+  return detail::parse_file(path, [](std::string_view text) -> std::variant<Profile, Sweep> {
+    const detail::report::Json json = detail::report::parse_object(text);
+    if (detail::report::kind_of(json) == "sweep") return detail::report::sweep_from(json);
+    return detail::report::profile_from(json);
+  });
 }
 
 /// `name` is for a target that gives none. Throws InputError, which names the key at fault.

@@ -15,25 +15,28 @@
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
-namespace detail::runtime {
 
-/// Wraps a native module that maps one tensor to another.
-inline LoadedModel model_of_one_input(std::string name, std::shared_ptr<torch::nn::Module> module,
-                                      std::function<at::Tensor(const at::Tensor&)> forward,
-                                      const InputSpec& example) {
-  auto call = [forward = std::move(forward)](const Arguments& arguments) -> c10::IValue {
-    if (arguments.size() != 1) {
-      throw InputError(fmt::format("it takes 1 input, not {}.", arguments.size()));
-    }
-    return forward(arguments.front().value.toTensor());
+inline LoadedModel as_loaded_model(std::string name, std::shared_ptr<torch::nn::Module> module,
+                                   std::function<c10::IValue(const Batch&)> forward,
+                                   const std::vector<InputSpec>& example) {
+  if (!module) detail::fail_on_empty("pointer");
+  auto call = [run = std::move(forward), count = std::ssize(example)](const Arguments& arguments) {
+    const Batch tensors = tensors_of(arguments);
+    if (std::ssize(tensors) == count) return run(tensors);
+    throw InputError(
+        fmt::format("it takes {}, not {}.", detail::format_plural(count, "input"), tensors.size()));
   };
-  return {{std::make_shared<native::NativeRuntime>(std::move(module)), {std::move(call)}},
+  const auto make_example = [example] {
+    Arguments arguments;
+    for (const InputSpec& spec : example)
+      arguments.push_back({"", make_tensor(spec, arguments.size())});
+    return arguments;
+  };
+  return {{detail::runtime::native_runtime(std::move(module)), {std::move(call)}},
           std::move(name),
           {},
-          [example] { return Arguments{{"", make_tensor(example)}}; }};
+          make_example};
 }
-
-}  // namespace detail::runtime
 
 inline Arguments LoadedModel::inputs(const std::vector<InputSpec>& specs) const {
   if (!runtime) detail::fail_on_empty("LoadedModel");

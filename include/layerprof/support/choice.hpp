@@ -10,7 +10,18 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail::inline support {
+namespace layerprof {
+
+/// The place of a typed word among the lower-case `known` ones, whatever its case. Throws
+/// InputError: "unknown WHAT 'sped'. Did you mean 'speed'? Choose from: ..."
+inline std::size_t parse_choice(std::string_view typed, std::string_view what,
+                                const std::vector<std::string>& known) {
+  const auto found = std::find(known.begin(), known.end(), detail::lowercase(detail::trim(typed)));
+  if (found == known.end()) throw InputError(detail::unknown_word(what, typed, known));
+  return static_cast<std::size_t>(found - known.begin());
+}
+
+namespace detail::inline support {
 
 /// The names of an enumeration's values, as people type them and files store them. A function
 /// `choices_of(value)` beside the enumeration returns them.
@@ -25,29 +36,25 @@ struct Choices {
 
   /// Ignores case. Throws InputError.
   [[nodiscard]] Enum parse(std::string_view text) const {
-    const std::vector<std::string> known = split(names, " ");
-    const auto found = std::find(known.begin(), known.end(), lowercase(trim(text)));
-    if (found == known.end()) throw InputError(unknown_word(what, text, known));
-    return static_cast<Enum>(found - known.begin());
+    return static_cast<Enum>(parse_choice(text, what, split(names, " ")));
   }
 };
 
-/// From a "key=value" for each. Throws InputError.
+}  // namespace detail::inline support
+
+/// Reads a "key=value" for each setting, such as a provider's options. Throws InputError.
 inline std::map<std::string, std::string> parse_settings(const std::vector<std::string>& typed) {
   std::map<std::string, std::string> settings;
   for (const std::string_view text : typed) {
     const std::size_t sign = text.find('=');
-    if (sign == std::string_view::npos || trim(text.substr(0, sign)).empty() ||
-        trim(text.substr(sign + 1)).empty())
+    const std::string_view key = detail::trim(text.substr(0, sign));
+    if (sign == std::string_view::npos || key.empty() ||
+        detail::trim(text.substr(sign + 1)).empty())
       throw InputError("'" + std::string(text) + "' must be KEY=VALUE.");
-    settings[std::string(trim(text.substr(0, sign)))] = trim(text.substr(sign + 1));
+    settings[std::string(key)] = detail::trim(text.substr(sign + 1));
   }
   return settings;
 }
-
-}  // namespace layerprof::detail::inline support
-
-namespace layerprof {
 
 /// The name of a Metric, a Bound or the like, as JSON has it.
 template <class Enum>

@@ -164,6 +164,24 @@ inline Shape parse_shape(std::string_view typed) {
   return detail::parse_wholes(parts, "a dimension", commas);
 }
 
+/// Reads the points of sweep_input_shapes: commas between points, and + between the shapes of one,
+/// as in "1x8+1x4,(2, 8)+(2, 4)". Throws InputError, which names the list as `what`.
+inline std::vector<std::vector<Shape>> parse_shape_points(std::string_view typed,
+                                                          std::string_view what) {
+  std::vector<std::vector<Shape>> points;
+  for (const std::string& point : detail::split_outside_brackets(typed, ',')) {
+    std::vector<Shape>& shapes = points.emplace_back();
+    for (const std::string& shape : detail::split(point, "+")) {
+      try {
+        shapes.push_back(parse_shape(shape));
+      } catch (const InputError& error) {
+        throw InputError(fmt::format("bad shape '{}' in {}: {}", shape, what, error.what()));
+      }
+    }
+  }
+  return points;
+}
+
 /// Reads "[name=]1x3x224x224[:dtype[:low..high]]" or "[name=]FILE.npy[:dtype]". Throws InputError.
 inline InputSpec parse_input(std::string_view text) {
   try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <filesystem>
 #include <mutex>
 #include <random>
@@ -12,7 +13,8 @@
 
 namespace layerprof::detail::inline support {
 
-/// A new folder for this user alone, removed with all in it at the end of its scope.
+/// A new folder for this user alone, removed with all in it at the end of its scope, or by
+/// `std::quick_exit`, which ends no scope.
 class ScratchFolder {
  public:
   ScratchFolder() {
@@ -26,6 +28,7 @@ class ScratchFolder {
     if (!error) fs::permissions(path_, fs::perms::owner_all, error);
     if (error)
       throw InputError("cannot make a temporary folder: " + error.message() + ". Set TMPDIR.");
+    [[maybe_unused]] static const int registered = std::at_quick_exit(remove_all);
     const std::scoped_lock lock(mutex);
     live().insert(&path_);
   }
@@ -37,17 +40,16 @@ class ScratchFolder {
     live().erase(&path_);
   }
 
-  /// For a program that is about to end without unwinding.
-  static void remove_all() {
-    const std::scoped_lock lock(mutex);
-    for (const std::filesystem::path* path : live()) remove_tree(*path);
-  }
-
   [[nodiscard]] std::filesystem::path operator/(const std::string& name) const {
     return path_ / name;
   }
 
  private:
+  static void remove_all() {
+    const std::scoped_lock lock(mutex);
+    for (const std::filesystem::path* path : live()) remove_tree(*path);
+  }
+
   /// It is never destroyed, since a static model may own a folder.
   LAYERPROF_VISIBLE static std::set<const std::filesystem::path*>& live() {
     static auto* const paths = new std::set<const std::filesystem::path*>;

@@ -17,7 +17,8 @@
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
-namespace layerprof::detail::inline support {
+namespace layerprof {
+namespace detail::inline support {
 
 /// A decimal number, with or without a sign, marks between thousands, an exponent and a unit:
 /// "+5", "010", "1_000", "11,689,512", "1e3", "1.5 GiB". All members throw InputError.
@@ -124,12 +125,6 @@ class TypedNumber {
   bool has_one_comma_ = false;
 };
 
-/// Reads "0.05" and "5%" alike.
-inline double parse_share(std::string_view typed) {
-  const TypedNumber number(typed, "a share such as 0.05 or 5%");
-  return number.real("%") / (number.unit().empty() ? 1 : 100);
-}
-
 /// The whole numbers between the separators of a list or a shape. A mark between thousands would
 /// pass for a separator there, as in "1,024", and a space for such a mark, as in "3 224 224".
 inline std::vector<std::int64_t> parse_wholes(const std::vector<std::string>& items,
@@ -146,4 +141,30 @@ inline std::vector<std::int64_t> parse_wholes(const std::vector<std::string>& it
   return numbers;
 }
 
-}  // namespace layerprof::detail::inline support
+}  // namespace detail::inline support
+
+// These throw InputError. In its message, `what` continues "'2,5' is not": "a number of seconds".
+
+/// Reads "2.5" or "1e3". One of `units`, such as "s sec", may follow, and does not scale it.
+inline double parse_real(std::string_view typed, std::string_view what,
+                         std::string_view units = {}) {
+  return detail::TypedNumber(typed, what).real(units);
+}
+
+/// Reads "1000", "1,000" or "1e3".
+inline std::int64_t parse_integer(std::string_view typed, std::string_view what) {
+  return detail::TypedNumber(typed, what).whole();
+}
+
+/// Reads "1,2,4". It refuses "1,024", whose comma was meant to mark thousands.
+inline std::vector<std::int64_t> parse_integers(std::string_view typed, std::string_view what) {
+  return detail::parse_wholes(detail::split(typed, ","), what, true);
+}
+
+/// Reads "0.05" and "5%" alike.
+inline double parse_share(std::string_view typed) {
+  const detail::TypedNumber number(typed, "a share such as 0.05 or 5%");
+  return number.real("%") / (number.unit().empty() ? 1 : 100);
+}
+
+}  // namespace layerprof

@@ -26,9 +26,6 @@ struct OnnxExport {
 
 namespace detail::workflows {
 
-inline constexpr const char* provider_needs_onnx =
-    "a provider runs only ONNX models. Export this one first.";
-
 inline OnnxExport export_workload(const Workload& workload, const std::filesystem::path& path,
                                   OnnxExportOptions options) {
   check_writable(path);
@@ -84,7 +81,7 @@ inline LoadedModel load_any_model(const std::filesystem::path& path,
   const bool context = ending == ".bin" && detail::is_qnn_context(detail::naming_file(
                                                path, [&] { return detail::read_head(path); }));
   if (!context && ending != ".onnx") {
-    if (onnx.provider) throw InputError(detail::workflows::provider_needs_onnx);
+    if (onnx.provider) throw InputError("a provider runs only ONNX models. Export this one first.");
     return load_model(path, options);
   }
   if (options.method != "forward") throw InputError("an ONNX model has only forward.");

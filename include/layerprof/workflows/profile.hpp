@@ -87,11 +87,11 @@ inline Profile profile_layers(const Workload& workload, const ProfileOptions& op
   return counted ? std::move(*counted) : profile_by_running(workload, options, plan);
 }
 
-/// Asked for every metric, a model that cannot run gives those that need no run.
+/// Where the options allow it, a model that cannot run gives the metrics that need no run.
 inline Profile profile_what_can_be(const Workload& workload, const ProfileOptions& options) {
   const std::string cause = workload.runtime->why_it_cannot_run();
-  if (cause.empty() || options.metrics != all_metrics())
-    return profile_layers(workload, options, cause.empty());
+  const bool may_fall_back = options.fall_back_to_counts || options.metrics == all_metrics();
+  if (cause.empty() || !may_fall_back) return profile_layers(workload, options, cause.empty());
   ProfileOptions counting = options;
   counting.metrics = {Metric::size, Metric::compute};
   Profile profile = profile_layers(workload, counting, false);
@@ -101,7 +101,7 @@ inline Profile profile_what_can_be(const Workload& workload, const ProfileOption
 
 inline Profile run_profile(const Workload& workload, const ProfileOptions& options) {
   analysis::check_limits(options.bound_limits);
-  analysis::check_grouping(options.rows, options.metrics);
+  check_grouping(options.rows, options.metrics);
   Profile profile = profile_what_can_be(workload, options);
   if (!workload.name.empty()) profile.model = workload.name;
   if (!profile.has(Metric::speed)) {

@@ -30,15 +30,15 @@ inline SessionSettings settings_of(const OnnxOptions& options,
   return settings;
 }
 
-/// From the name that somebody typed: "qnn" or a library.
+}  // namespace detail::onnx_file
+
+/// Reads "qnn", the path of a provider's library, or "" for none. Throws InputError.
 inline std::optional<OnnxProvider> parse_provider(
-    const std::string& name, const std::map<std::string, std::string>& options) {
+    const std::string& name, const std::map<std::string, std::string>& options = {}) {
   if (name.empty() && !options.empty()) throw InputError("a provider's options need a provider.");
   if (name.empty()) return std::nullopt;
-  return lowercase(name) == "qnn" ? qnn_provider(options) : OnnxProvider{name, options};
+  return detail::lowercase(name) == "qnn" ? qnn_provider(options) : OnnxProvider{name, options};
 }
-
-}  // namespace detail::onnx_file
 
 /// A model like any other for profiles, benchmarks and sweeps. Throws InputError.
 inline LoadedModel load_onnx(const std::filesystem::path& path, OnnxOptions options = {}) {

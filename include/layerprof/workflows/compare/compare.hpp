@@ -68,12 +68,20 @@ class Comparer {
   }
 
  private:
+  /// Whether these are the default variants: the library's, or the command's with its two more.
+  static bool are_defaults(const std::vector<Variant>& variants) {
+    const auto names_of = [](const std::vector<Variant>& all) {
+      std::string names;
+      for (const Variant& variant : all) names += variant.name + ",";
+      return names;
+    };
+    const std::string defaults = names_of(CompareOptions().variants);
+    return names_of(variants) == defaults || names_of(variants) == "fp32," + defaults + "onnx,";
+  }
+
   [[nodiscard]] std::vector<Variant> variants_besides(const std::string& own) const {
-    const std::vector<Variant> usual = CompareOptions().variants;
     std::vector<Variant> variants = options_.variants;
-    const auto same = [](const Variant& a, const Variant& b) { return a.name == b.name; };
-    if (shop_.file() != nullptr &&
-        std::equal(usual.begin(), usual.end(), variants.begin(), variants.end(), same)) {
+    if (shop_.file() != nullptr && are_defaults(variants)) {
       const std::vector<std::string> recipes = shop_.file()->usual();
       return {recipes.begin(), recipes.end()};
     }

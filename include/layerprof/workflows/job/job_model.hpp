@@ -26,10 +26,9 @@ struct JobModel {
   [[nodiscard]] OnnxOptions onnx_options() const {
     const bool qnn =
         order.job.compile_to == CompileFormat::qnn || order.format == StoredFormat::qnn;
-    return {
-        options().optimization,
-        onnx_file::parse_provider(qnn && options().provider.empty() ? "qnn" : options().provider,
-                                  options().provider_options)};
+    return {options().optimization,
+            parse_provider(qnn && options().provider.empty() ? "qnn" : options().provider,
+                           options().provider_options)};
   }
 
   /// The source of a compile job or an estimate runs on the CPU.

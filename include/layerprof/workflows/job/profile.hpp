@@ -132,12 +132,10 @@ inline void measure_profile(const JobModel& job, JobResult& result) {
 
 inline void estimate_profile(const JobModel& job, JobResult& result) {
   const LoadedModel model = job.open();
-  const bool can_run = model.runtime->why_it_cannot_run().empty();
-  // Asked for all, a model that cannot run gives its counts, and says what is missing.
-  const std::vector<Metric> metrics =
-      can_run ? std::vector{Metric::memory, Metric::size, Metric::compute} : all_metrics();
-  Profile& profile =
-      result.profile.emplace(LayerProfiler(model, job.inputs(model)).profile({.metrics = metrics}));
+  Profile& profile = result.profile.emplace(
+      LayerProfiler(model, job.inputs(model))
+          .profile({.metrics = {Metric::memory, Metric::size, Metric::compute},
+                    .fall_back_to_counts = true}));
   if (!profile.uncounted_ops.empty() && profile.totals.macs == 0)
     throw Error("there is nothing to estimate from: " + join(profile.uncounted_ops) +
                 " has no counts.");
@@ -145,7 +143,7 @@ inline void estimate_profile(const JobModel& job, JobResult& result) {
   EstimateOptions options;
   options.precision = job.options().precision;
   result.estimate = estimate_latency(profile, load_target(job.folder.target()), options);
-  if (!can_run && !job.options().max_memory_bytes) return;
+  if (!profile.has(Metric::memory) && !job.options().max_memory_bytes) return;
   result.needed_bytes = fit_in(profile, 0).needed_bytes;
   result.notes.emplace_back(
       "The memory is an estimate too: the weights, the inputs and the peak of a pass, in the "

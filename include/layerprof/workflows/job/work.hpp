@@ -13,7 +13,8 @@
 #include <layerprof/workflows/job/compile.hpp>
 #include <layerprof/workflows/job/profile.hpp>
 
-namespace layerprof::detail::workflows {
+namespace layerprof {
+namespace detail::workflows {
 
 inline void run_calibration_job(const JobModel& job, JobResult& result) {
   CalibrateOptions options{.name =
@@ -24,7 +25,6 @@ inline void run_calibration_job(const JobModel& job, JobResult& result) {
   result.notes.push_back("The target '" + target.name + "' is " + target.description + ".");
 }
 
-/// It throws only if the folder is no job's.
 inline void work_on(const jobs::JobFolder& folder, Zoo zoo) {
   const JobModel job{folder, folder.order(), std::move(zoo)};
   const JobKind kind = job.order.job.kind;
@@ -54,4 +54,14 @@ inline void work_on(const jobs::JobFolder& folder, Zoo zoo) {
   }
 }
 
-}  // namespace layerprof::detail::workflows
+}  // namespace detail::workflows
+
+/// Does the job in `folder` and stores its result or its failure there, as `COMMAND job work
+/// FOLDER` must. `zoo` opens the model "zoo:NAME", given NAME. Throws Error only if the folder
+/// holds no job.
+inline void run_job(const std::filesystem::path& folder,
+                    std::function<LoadedModel(const std::string&)> zoo) {
+  detail::workflows::work_on({folder}, std::move(zoo));
+}
+
+}  // namespace layerprof
