@@ -8,7 +8,7 @@
 
 #include <layerprof/api/variants.hpp>
 #include <layerprof/variants/fidelity.hpp>
-#include <layerprof/variants/workshop.hpp>
+#include <layerprof/variants/variant_builder.hpp>
 
 namespace layerprof {
 namespace detail::workflows {

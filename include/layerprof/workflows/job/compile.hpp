@@ -14,8 +14,8 @@
 #include <layerprof/variants/freeze.hpp>
 #include <layerprof/variants/onnx/optimized.hpp>
 #include <layerprof/variants/onnx/quantize.hpp>
+#include <layerprof/workflows/export_onnx.hpp>
 #include <layerprof/workflows/job/job_model.hpp>
-#include <layerprof/workflows/onnx.hpp>
 
 namespace layerprof::detail::workflows {
 
