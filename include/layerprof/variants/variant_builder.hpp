@@ -1,7 +1,5 @@
 #pragma once
 
-// Builds the variants of one comparison.
-
 #include <exception>
 #include <memory>
 #include <optional>
@@ -16,7 +14,7 @@
 namespace layerprof::detail::variants {
 
 /// A variant that is ready to be measured.
-struct Entry {
+struct BuiltVariant {
   Workload workload{};
   std::vector<std::string> notes{};
   std::optional<Program> program{};
@@ -53,10 +51,11 @@ inline Program apply_step(const Program& program, const RecipeStep& step,
       "onnx_variant().");
 }
 
-class Workshop {
+/// Builds variants by their recipes, from one recording of the original or from its file.
+class VariantBuilder {
  public:
-  Workshop(Workload original, std::vector<Batch> calibration, std::vector<std::string> skip,
-           const runtime::BatchDims& batch_dims)
+  VariantBuilder(Workload original, std::vector<Batch> calibration, std::vector<std::string> skip,
+                 const runtime::BatchDims& batch_dims)
       : original_(std::move(original)),
         calibration_(std::move(calibration)),
         layers_{std::move(skip)} {
@@ -94,31 +93,33 @@ class Workshop {
     return program;
   }
 
-  [[nodiscard]] Entry entry_of(const LoadedModel& model, std::vector<std::string> notes) const {
+  /// Binds a model to the original's inputs.
+  [[nodiscard]] BuiltVariant from_model(const LoadedModel& model,
+                                        std::vector<std::string> notes) const {
     Arguments arguments;
     for (const at::Tensor& input : runtime::inputs_of(original_)) arguments.push_back({"", input});
     return {make_workload(model, arguments), std::move(notes)};
   }
 
-  [[nodiscard]] Entry build(const std::string& recipe) const {
+  [[nodiscard]] BuiltVariant build(const std::string& recipe) const {
     const std::vector<RecipeStep> steps = steps_of(recipe);
-    Entry entry;
+    BuiltVariant built;
     if (file_) {
       std::vector<std::string> notes;
       const LoadedModel model = file_->apply(steps, calibration(), layers_, notes);
-      entry = entry_of(model, notes);
+      built = from_model(model, notes);
     } else {
       const Program program = apply(recipe);
-      entry = entry_of(program, program.notes());
-      entry.program = program;
+      built = from_model(program, program.notes());
+      built.program = program;
     }
     for (const RecipeStep& step : steps) {
-      if (step.prunes()) entry.pruned = entry.program;
+      if (step.prunes()) built.pruned = built.program;
       if (step.kind == StepKind::static_int8 && calibration_.empty())
-        entry.notes.emplace_back(
+        built.notes.emplace_back(
             "Calibrated on the example input alone. Give real calibration batches.");
     }
-    return entry;
+    return built;
   }
 
  private:

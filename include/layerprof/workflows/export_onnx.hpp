@@ -54,20 +54,21 @@ inline onnx_export::VerifiedExport export_program(const Program& program,
 }
 
 /// An ONNX file stays what it is, and takes these options.
-inline variants::Entry onnx_entry(variants::Workshop& shop, const OnnxOptions& options,
-                                  const std::string& steps) {
-  variants::Entry source = shop.build(steps);
+inline variants::BuiltVariant build_onnx_variant(variants::VariantBuilder& builder,
+                                                 const OnnxOptions& options,
+                                                 const std::string& steps) {
+  variants::BuiltVariant source = builder.build(steps);
   if (!source.program) {
     const auto& file = dynamic_cast<const onnx_file::OnnxRuntime&>(*source.workload.runtime);
     onnx_file::SessionSettings settings = onnx_file::settings_of(options);
     settings.folder = file.settings_now().folder;
-    return shop.entry_of(onnx_file::loaded_model_of(file.proto(), settings, ""), source.notes);
+    return builder.from_model(onnx_file::loaded_model_of(file.proto(), settings, ""), source.notes);
   }
   const onnx_export::VerifiedExport made = export_program(*source.program, options);
   source.notes.insert(source.notes.end(), made.notes.begin(), made.notes.end());
-  variants::Entry entry = shop.entry_of(made.model, source.notes);
-  entry.pruned = source.pruned;
-  return entry;
+  variants::BuiltVariant built = builder.from_model(made.model, source.notes);
+  built.pruned = source.pruned;
+  return built;
 }
 
 }  // namespace detail::workflows
@@ -107,8 +108,8 @@ inline LoadedModel to_onnx(const Program& program, const OnnxOptions& options = 
 /// For CompareOptions::variants: the model in ONNX Runtime, after any steps such as "prune".
 inline Variant onnx_variant(const OnnxOptions& options = {}, const std::string& steps = "") {
   return {steps.empty() ? "onnx" : steps + "+onnx",
-          {[options, steps](detail::variants::Workshop& shop) {
-            return detail::workflows::onnx_entry(shop, options, steps);
+          {[options, steps](detail::variants::VariantBuilder& builder) {
+            return detail::workflows::build_onnx_variant(builder, options, steps);
           }}};
 }
 

@@ -23,7 +23,7 @@ namespace layerprof {
 namespace detail::workflows {
 
 struct VariantMaker {
-  std::function<variants::Entry(variants::Workshop&)> build;
+  std::function<variants::BuiltVariant(variants::VariantBuilder&)> build;
 };
 
 class Comparer {
@@ -32,7 +32,7 @@ class Comparer {
       : options_(options),
         plan_(measure::plan_of(options)),
         runner_(workload, {.threads = options.threads}),
-        shop_(workload, options.calibration, options.skip, options.batch_dims),
+        builder_(workload, options.calibration, options.skip, options.batch_dims),
         result_{runner_.model_name(), runtime::shapes_of(runtime::inputs_of(workload)),
                 runner_.context(), 0, options.limits} {
     if (!options.sensitivity.empty()) parse_layer_step(options.sensitivity);
@@ -49,8 +49,8 @@ class Comparer {
         measure::Sampler(plan_).warm_up([&] { return runner_.time_bare(); });
     pass_ms_ = warmup.times_ms.empty() ? runner_.time_bare() : warmup.times_ms.back();
     gather_batches();
-    const std::string own = variants::original_name(shop_.original());
-    result_.variants.push_back(measure(own, {shop_.original(), {}, shop_.recorded()}));
+    const std::string own = variants::original_name(builder_.original());
+    result_.variants.push_back(measure(own, {builder_.original(), {}, builder_.recorded()}));
     for (const Variant& variant : variants_besides(own)) {
       if (options_.progress && !options_.progress({"measuring", 0})) {
         result_.warnings.emplace_back("interrupted, so later variants are missing.");
@@ -81,12 +81,12 @@ class Comparer {
 
   [[nodiscard]] std::vector<Variant> variants_besides(const std::string& own) const {
     std::vector<Variant> variants = options_.variants;
-    if (shop_.file() != nullptr && are_defaults(variants)) {
-      const std::vector<std::string> recipes = shop_.file()->usual();
+    if (builder_.file() != nullptr && are_defaults(variants)) {
+      const std::vector<std::string> recipes = builder_.file()->usual();
       return {recipes.begin(), recipes.end()};
     }
     // Only a recorded model of another floating-point dtype has an fp32 variant.
-    const bool widens = shop_.recorded() && is_one_of(own, "fp16 bf16 fp64");
+    const bool widens = builder_.recorded() && is_one_of(own, "fp16 bf16 fp64");
     std::erase_if(variants, [&](const Variant& variant) {
       const std::string name = lowercase(variant.name);
       return name == "fp32" ? !widens : name == own && is_one_of(own, "fp16 bf16");
@@ -97,7 +97,7 @@ class Comparer {
   void gather_batches() {
     batches_ = options_.batches;
     if (batches_.empty()) {
-      batches_ = {runtime::inputs_of(shop_.original())};
+      batches_ = {runtime::inputs_of(builder_.original())};
       const auto count = static_cast<std::size_t>(std::clamp(500 / pass_ms_, 2.0, 32.0));
       while (batches_.size() < count)
         batches_.push_back(variants::similar_inputs(batches_.front(), batches_.size()));
@@ -107,9 +107,9 @@ class Comparer {
     }
     std::string oddities;
     for (Batch& batch : std::exchange(batches_, {})) {
-      Tensors outputs = variants::cloned(variants::outputs_of(shop_.original(), batch));
+      Tensors outputs = variants::cloned(variants::outputs_of(builder_.original(), batch));
       const std::string found = variants::oddities_in(outputs);
-      // Values that were made up here need not be ones that the model takes.
+      // A random batch that gives NaN may lie outside the model's domain, so it is left out.
       if (options_.batches.empty() && !batches_.empty() && found == "NaN") continue;
       if (oddities != "NaN" && !found.empty()) oddities = found;
       batches_.push_back(std::move(batch));
@@ -125,7 +125,7 @@ class Comparer {
   void add_sensitivity() {
     batches_.resize(std::min<std::size_t>(batches_.size(), 4));
     try {
-      result_.sensitivity = sensitivity_in(shop_, options_.sensitivity, batches_);
+      result_.sensitivity = sensitivity_in(builder_, options_.sensitivity, batches_);
       result_.sensitivity_of = options_.sensitivity;
     } catch (const std::exception& error) {
       result_.warnings.push_back("no sensitivity: " + observe::cause_of(error));
@@ -134,9 +134,9 @@ class Comparer {
 
   void add(const Variant& variant) {
     try {
-      const variants::Entry entry = maker_of(variant).build(shop_);
-      runtime::ModelRunner runner(entry.workload, {});
-      VariantResult row = measure(variant.name, entry);
+      const variants::BuiltVariant built = maker_of(variant).build(builder_);
+      runtime::ModelRunner runner(built.workload, {});
+      VariantResult row = measure(variant.name, built);
       time(runner, row);
       result_.variants.push_back(std::move(row));
     } catch (const std::exception& error) {
@@ -146,15 +146,15 @@ class Comparer {
     }
   }
 
-  VariantResult measure(const std::string& name, const variants::Entry& entry) {
+  VariantResult measure(const std::string& name, const variants::BuiltVariant& built) {
     VariantResult row;
     row.name = name;
-    row.notes = entry.notes;
+    row.notes = built.notes;
     const bool original = result_.variants.empty();
     variants::FidelityMeter meter;
     for (std::size_t at = 0; at < batches_.size(); ++at)
       meter.add(reference_[at],
-                original ? reference_[at] : variants::outputs_of(entry.workload, batches_[at]));
+                original ? reference_[at] : variants::outputs_of(built.workload, batches_[at]));
     if (!meter.fault.empty())
       throw Error("its outputs hold " + meter.fault + " where the original's are finite.");
     static_cast<Fidelity&>(row) = meter.result();
@@ -163,23 +163,23 @@ class Comparer {
     result_.predictions = meter.predictions;
     if (options_.metric)
       row.metric = options_.metric(
-          [&](const Batch& batch) { return variants::outputs_of(entry.workload, batch); });
+          [&](const Batch& batch) { return variants::outputs_of(built.workload, batch); });
 
-    const runtime::Runtime& runtime = *entry.workload.runtime;
-    row.size_bytes = entry.program ? entry.program->size_bytes() : runtime.serialized_bytes();
+    const runtime::Runtime& runtime = *built.workload.runtime;
+    row.size_bytes = built.program ? built.program->size_bytes() : runtime.serialized_bytes();
     if (!original)
       row.compression = static_cast<double>(result_.variants.front().size_bytes) /
                         static_cast<double>(row.size_bytes);
-    if (entry.program)
+    if (built.program)
       row.weights = variants::distribution_of(
-          variants::some_values(variants::real_weights(data_of(*entry.program))),
+          variants::some_values(variants::real_weights(data_of(*built.program))),
           original ? 0 : result_.variants.front().weights.high);
-    if (entry.pruned) {
-      row.sparsity = sparsity(*entry.pruned);
-      row.compressed_bytes = entry.pruned->compressed_bytes();
+    if (built.pruned) {
+      row.sparsity = sparsity(*built.pruned);
+      row.compressed_bytes = built.pruned->compressed_bytes();
     }
     if (runtime::shows_layers(runtime)) {
-      const Fit fit = fit_in(run_profile(entry.workload, {.metrics = {Metric::memory}}), 0);
+      const Fit fit = fit_in(run_profile(built.workload, {.metrics = {Metric::memory}}), 0);
       row.peak_memory_bytes = fit.needed_bytes;
       merge_caveats(result_.caveats, fit.caveats);
       if (original) merge_caveats(result_.caveats, analysis::latency_caveats(runner_.record()));
@@ -191,7 +191,7 @@ class Comparer {
   }
 
   void time(runtime::ModelRunner& runner, VariantResult& row) {
-    // A short pass would feel that the other model had the caches and the cores.
+    // A short pass is slower after the other model's, so an untimed one goes before it.
     const auto subject = [primed = pass_ms_ < 20](runtime::ModelRunner& timed) -> measure::Subject {
       return [&timed, primed] {
         if (primed) timed.time_bare();
@@ -211,7 +211,7 @@ class Comparer {
     row.speedup_low = 1 / speed.ratio_high;
     row.speedup_high = 1 / speed.ratio_low;
     row.verdict = speed.verdict;
-    // Too few passes for the sign test still tell, if all of them lie far to one side.
+    // Passes too few for the sign test still give a verdict, if all of them differ by over 20%.
     if (speed.candidate.samples_ms.size() >= 3 && row.speedup_low > 1.2)
       row.verdict = Verdict::faster;
     if (speed.candidate.samples_ms.size() >= 3 && row.speedup_high < 1 / 1.2)
@@ -223,7 +223,7 @@ class Comparer {
   const CompareOptions& options_;
   measure::SamplingPlan plan_;
   runtime::ModelRunner runner_;
-  variants::Workshop shop_;
+  variants::VariantBuilder builder_;
   Comparison result_;
   std::vector<Batch> batches_;
   std::vector<Tensors> reference_;
@@ -232,10 +232,10 @@ class Comparer {
 };
 
 inline Variant variant_of(std::string name, Workload workload) {
-  return {
-      std::move(name), {[workload = std::move(workload)](variants::Workshop& shop) {
-        return variants::Entry{runtime::with_inputs(workload, runtime::inputs_of(shop.original()))};
-      }}};
+  return {std::move(name), {[workload = std::move(workload)](variants::VariantBuilder& builder) {
+            return variants::BuiltVariant{
+                runtime::with_inputs(workload, runtime::inputs_of(builder.original()))};
+          }}};
 }
 
 inline Comparison run_comparison(const Workload& workload, const CompareOptions& options) {
@@ -249,7 +249,9 @@ inline Variant::Variant(std::string called, detail::workflows::VariantMaker make
       maker_(std::make_shared<const detail::workflows::VariantMaker>(std::move(maker))) {}
 
 inline Variant::Variant(const std::string& recipe)
-    : Variant(recipe, {[recipe](detail::variants::Workshop& shop) { return shop.build(recipe); }}) {
+    : Variant(recipe, {[recipe](detail::variants::VariantBuilder& builder) {
+                return builder.build(recipe);
+              }}) {
   detail::variants::parse_recipe(recipe);
 }
 

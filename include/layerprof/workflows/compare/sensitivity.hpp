@@ -13,7 +13,7 @@
 namespace layerprof {
 namespace detail::workflows {
 
-/// A step that works layer by layer. Throws Error for any other.
+/// Reads a step that can be applied to one layer at a time. Throws Error for any other.
 inline variants::RecipeStep parse_layer_step(const std::string& step) {
   const std::vector<variants::RecipeStep> steps = variants::parse_recipe(step);
   const variants::StepKind kind = steps.front().kind;
@@ -62,19 +62,20 @@ inline std::vector<LayerSensitivity> rank_layers(
   return ranking;
 }
 
-inline std::vector<LayerSensitivity> sensitivity_in(const variants::Workshop& shop,
+inline std::vector<LayerSensitivity> sensitivity_in(const variants::VariantBuilder& builder,
                                                     const std::string& step,
                                                     const std::vector<Batch>& batches) {
-  if (shop.file() == nullptr) return sensitivity(shop.apply(""), step, batches, shop.calibration());
+  if (builder.file() == nullptr)
+    return sensitivity(builder.apply(""), step, batches, builder.calibration());
   const auto runner = [](const Workload& workload) -> Outputs {
     return [workload](const Batch& batch) { return variants::outputs_of(workload, batch); };
   };
   return rank_layers(
-      shop.file()->layers(), batches, runner(shop.original()), [&](const LayerChoice& alone) {
+      builder.file()->layers(), batches, runner(builder.original()), [&](const LayerChoice& alone) {
         std::vector<std::string> notes;
         const LoadedModel model =
-            shop.file()->apply({parse_layer_step(step)}, shop.calibration(), alone, notes);
-        return runner(shop.entry_of(model, {}).workload);
+            builder.file()->apply({parse_layer_step(step)}, builder.calibration(), alone, notes);
+        return runner(builder.from_model(model, {}).workload);
       });
 }
 
