@@ -1,18 +1,14 @@
 #pragma once
 
-// Opens a PyTorch or LiteRT file.
+// Picks the runtime of a model file. ONNX is opt-in, so load_any_model adds it.
 
-#include <torch/csrc/jit/serialization/import_read.h>
-
+#include <array>
 #include <filesystem>
-#include <memory>
 #include <string>
+#include <string_view>
 
-#include <layerprof/runtime/aot/runtime.hpp>
-#include <layerprof/runtime/exported/runtime.hpp>
 #include <layerprof/runtime/litert/load.hpp>
-#include <layerprof/runtime/loaded_model.hpp>
-#include <layerprof/runtime/torchscript/load.hpp>
+#include <layerprof/runtime/load_archive.hpp>
 #include <layerprof/support/platform/library.hpp>
 
 namespace layerprof {
@@ -23,55 +19,17 @@ struct LoadOptions {
 
 namespace detail::runtime {
 
-/// torch.jit.trace saves the shapes and dtypes of its inputs beside the model, without values.
-inline Arguments traced_inputs(const std::filesystem::path& path, const std::string& method) {
-  Arguments arguments;
-  try {
-    caffe2::serialize::PyTorchStreamReader archive(path.string());
-    if (!archive.hasRecord("traced_inputs.pkl")) return {};
-    const auto inputs = torch::jit::readArchiveAndTensors("traced_inputs", "", "", std::nullopt,
-                                                          std::nullopt, at::kCPU, archive)
-                            .toGenericDict();
-    if (!inputs.contains(method)) return {};
-    std::uint64_t seed = 0;
-    const TensorMap fill = [&](const at::Tensor& hollow) {
-      return make_tensor(input(hollow.sizes().vec(), hollow.scalar_type()), seed++);
-    };
-    const c10::IValue values = inputs.at(method);
-    for (const c10::IValue& value : values.toListRef())
-      arguments.push_back({"", observe::map_ivalue(value, fill)});
-  } catch (const c10::Error& error) {
-    fail_to_load(path, "its example inputs are damaged, so describe the inputs: " +
-                           observe::cause_of(error));
-  }
-  return arguments;
-}
+/// A kind of file that load_model opens. `head` is the file's first 64 bytes.
+struct FileKind {
+  bool (*matches)(std::string_view head);
+  LoadedModel (*load)(const std::filesystem::path& path, const std::string& method);
+};
 
-inline LoadedModel load_script_model(const std::filesystem::path& path, const std::string& method) {
-  auto runtime = std::make_shared<torchscript::ScriptRuntime>(load_torchscript(path));
-  LoadedModel model{{runtime, {ScriptForward{runtime, method}}}, path.filename().string()};
-  const auto& parameters = runtime->method(method).getSchema().arguments();
-  for (std::size_t i = 1; i < parameters.size(); ++i) {
-    if (!parameters[i].default_value()) model.input_names.push_back(parameters[i].name());
-  }
-  model.example = [path, method] { return traced_inputs(path, method); };
-  return model;
-}
-
-template <class FileRuntime>
-LoadedModel model_on(const std::shared_ptr<FileRuntime>& runtime,
-                     const std::filesystem::path& path) {
-  return {{runtime, {[runtime](const Arguments& arguments) { return runtime->call(arguments); }}},
-          path.filename().string()};
-}
-
-inline LoadedModel load_exported_model(const std::filesystem::path& path) {
-  const auto runtime = std::make_shared<exported::ExportedRuntime>(path);
-  LoadedModel model = model_on(runtime, path);
-  model.input_names = runtime->input_names();
-  model.example = [runtime] { return runtime->example_inputs(); };
-  return model;
-}
+/// A new runtime adds its row here. The first that matches is taken.
+inline constexpr std::array file_kinds{
+    FileKind{is_tflite, litert::load},
+    FileKind{is_zip, load_pytorch_archive},
+};
 
 }  // namespace detail::runtime
 
@@ -84,17 +42,11 @@ inline void load_operator_library(const std::filesystem::path& path) {
 /// Loads a model onto the CPU, telling its format from its content. Throws InputError. A model file
 /// can run code: load only those that you trust.
 inline LoadedModel load_model(const std::filesystem::path& path, const LoadOptions& options = {}) {
-  using detail::runtime::ModelFormat;
-  const ModelFormat format = detail::runtime::detect_format(path);
-  if (format == ModelFormat::torchscript)
-    return detail::runtime::load_script_model(path, options.method);
-  if (format == ModelFormat::tflite) return detail::litert::load(path, options.method);
-  if (options.method != "forward") {
-    detail::runtime::fail_to_load(path,
-                                  "only TorchScript and LiteRT have other methods than forward.");
+  const std::string head = detail::naming_file(path, [&] { return detail::read_head(path); });
+  for (const detail::runtime::FileKind& kind : detail::runtime::file_kinds) {
+    if (kind.matches(head)) return kind.load(path, options.method);
   }
-  if (format == ModelFormat::exported_program) return detail::runtime::load_exported_model(path);
-  return detail::runtime::model_on(std::make_shared<detail::aot::AotRuntime>(path), path);
+  detail::runtime::refuse_other_file(path, head);
 }
 
 }  // namespace layerprof

@@ -17,6 +17,8 @@ namespace layerprof::detail::runtime {
 
 enum class ModelFormat : std::uint8_t { torchscript, exported_program, aot_package, tflite };
 
+inline bool is_zip(std::string_view head) { return head.starts_with("PK"); }
+
 [[noreturn]] inline void fail_to_load(const std::filesystem::path& path, const std::string& cause) {
   throw InputError(fmt::format("cannot load '{}': {}", path.string(), cause));
 }
@@ -56,7 +58,7 @@ inline std::string old_export_advice() {
 inline ModelFormat detect_format(const std::filesystem::path& path) {
   const std::string head = naming_file(path, [&] { return read_head(path); });
   if (is_tflite(head)) return ModelFormat::tflite;
-  if (!head.starts_with("PK")) refuse_other_file(path, head);
+  if (!is_zip(head)) refuse_other_file(path, head);
   if (head.find("serialized_exported_program") != std::string::npos) {
     fail_to_load(path, old_export_advice());
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Exports a model to ONNX, and opens a file of any format.
+// Exports a model to ONNX.
 
 #include <filesystem>
 #include <string>
@@ -8,11 +8,9 @@
 #include <vector>
 
 #include <layerprof/report/write_file.hpp>
-#include <layerprof/runtime/load_model.hpp>
 #include <layerprof/runtime/onnx/load.hpp>
-#include <layerprof/variants/onnx/variants.hpp>
 #include <layerprof/variants/onnx/verify.hpp>
-#include <layerprof/workflows/compare/compare.hpp>
+#include <layerprof/variants/variants.hpp>
 
 namespace layerprof {
 
@@ -53,41 +51,7 @@ inline onnx_export::VerifiedExport export_program(const Program& program,
       [&](const Tensors& inputs) { return variants::run_data(data, inputs); });
 }
 
-/// An ONNX file stays what it is, and takes these options.
-inline variants::BuiltVariant build_onnx_variant(variants::VariantBuilder& builder,
-                                                 const OnnxOptions& options,
-                                                 const std::string& steps) {
-  variants::BuiltVariant source = builder.build(steps);
-  if (!source.program) {
-    const auto& file = dynamic_cast<const onnx_file::OnnxRuntime&>(*source.workload.runtime);
-    onnx_file::SessionSettings settings = onnx_file::settings_of(options);
-    settings.folder = file.settings_now().folder;
-    return builder.from_model(onnx_file::loaded_model_of(file.proto(), settings, ""), source.notes);
-  }
-  const onnx_export::VerifiedExport made = export_program(*source.program, options);
-  source.notes.insert(source.notes.end(), made.notes.begin(), made.notes.end());
-  variants::BuiltVariant built = builder.from_model(made.model, source.notes);
-  built.pruned = source.pruned;
-  return built;
-}
-
 }  // namespace detail::workflows
-
-/// `load_onnx` for a file that ends in .onnx, `load_qnn_context` for such a .bin, and else
-/// `load_model`. Throws InputError, also for options that are not for this format.
-inline LoadedModel load_any_model(const std::filesystem::path& path,
-                                  const LoadOptions& options = {}, const OnnxOptions& onnx = {}) {
-  const std::string ending = detail::lowercase(path.extension().string());
-  // A .bin file may also be one of PyTorch's.
-  const bool context = ending == ".bin" && detail::is_qnn_context(detail::naming_file(
-                                               path, [&] { return detail::read_head(path); }));
-  if (!context && ending != ".onnx") {
-    if (onnx.provider) throw InputError("a provider runs only ONNX models. Export this one first.");
-    return load_model(path, options);
-  }
-  if (options.method != "forward") throw InputError("an ONNX model has only forward.");
-  return context ? load_qnn_context(path, onnx) : load_onnx(path, onnx);
-}
 
 /// Records a pass, lowers it, checks it, and runs it against the model; only then is the file
 /// written. It takes the models and the inputs that LayerProfiler does, with several inputs in a
@@ -103,14 +67,6 @@ OnnxExport export_onnx(Model&& model, Inputs&& inputs, const std::filesystem::pa
 /// The program in ONNX Runtime, without a file, and with a dynamic batch if it takes any.
 inline LoadedModel to_onnx(const Program& program, const OnnxOptions& options = {}) {
   return detail::workflows::export_program(program, options).model;
-}
-
-/// For CompareOptions::variants: the model in ONNX Runtime, after any steps such as "prune".
-inline Variant onnx_variant(const OnnxOptions& options = {}, const std::string& steps = "") {
-  return {steps.empty() ? "onnx" : steps + "+onnx",
-          {[options, steps](detail::variants::VariantBuilder& builder) {
-            return detail::workflows::build_onnx_variant(builder, options, steps);
-          }}};
 }
 
 }  // namespace layerprof

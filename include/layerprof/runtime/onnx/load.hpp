@@ -1,6 +1,6 @@
 #pragma once
 
-// Opens ONNX models, and what a provider compiled from them.
+// Opens ONNX models and what a provider compiled from them, and with those a file of any format.
 
 #include <filesystem>
 #include <optional>
@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include <layerprof/runtime/load_model.hpp>
 #include <layerprof/runtime/onnx/read/qnn_context.hpp>
 #include <layerprof/runtime/onnx/run/runtime.hpp>
 
@@ -71,6 +72,22 @@ inline LoadedModel load_qnn_context(const std::filesystem::path& path, OnnxOptio
   };
   return file::loaded_model_of(detail::parse_file(path, wrap, SIZE_MAX),
                                file::settings_of(options, path), path.filename().string());
+}
+
+/// `load_onnx` for a file that ends in .onnx, `load_qnn_context` for such a .bin, and else
+/// `load_model`. Throws InputError, also for options that are not for this format.
+inline LoadedModel load_any_model(const std::filesystem::path& path,
+                                  const LoadOptions& options = {}, const OnnxOptions& onnx = {}) {
+  const std::string ending = detail::lowercase(path.extension().string());
+  // A .bin file may also be one of PyTorch's.
+  const bool context = ending == ".bin" && detail::is_qnn_context(detail::naming_file(
+                                               path, [&] { return detail::read_head(path); }));
+  if (!context && ending != ".onnx") {
+    if (onnx.provider) throw InputError("a provider runs only ONNX models. Export this one first.");
+    return load_model(path, options);
+  }
+  if (options.method != "forward") throw InputError("an ONNX model has only forward.");
+  return context ? load_qnn_context(path, onnx) : load_onnx(path, onnx);
 }
 
 }  // namespace layerprof
