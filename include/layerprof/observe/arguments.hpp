@@ -38,18 +38,16 @@ class ArgumentReader {
   ArgumentReader(const ModelMap& model, TensorRegistry& registry)
       : model_(model), registry_(registry) {}
 
-  /// `values` may be a whole interpreter stack, which ends in the arguments. Only a top-level
-  /// operator's tensors are `tracked`.
+  /// With `tracked`, as for a top-level operator, the registry follows the tensors from here on.
   std::vector<trace::Argument> read(const c10::FunctionSchema& schema,
                                     c10::ArrayRef<const c10::IValue> values, bool tracked) {
     tracked_ = tracked;
     lengths_.clear();
-    const std::size_t count = std::min(schema.arguments().size(), values.size());
-    std::vector<trace::Argument> arguments(count);
-    for (std::size_t i = 0; i < count; ++i) {
+    std::vector<trace::Argument> arguments(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
       arguments[i].name = schema.arguments()[i].name();
       arguments[i].written = is_written(schema.arguments()[i]);
-      add(values[values.size() - count + i], arguments[i]);
+      add(values[i], arguments[i]);
     }
     if (!lengths_.empty()) arguments.push_back({.name = "nested_lengths", .integers = lengths_});
     return arguments;

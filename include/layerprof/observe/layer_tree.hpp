@@ -81,6 +81,10 @@ struct LayerTree {
 
   [[nodiscard]] bool is_leaf(Index module) const { return trace::is_leaf(modules, module); }
 
+  [[nodiscard]] bool is_weighted_leaf(Index module) const {
+    return facts[module].owns_weights && is_leaf(module);
+  }
+
   /// Whether `inner` is `outer` or one of its descendants.
   [[nodiscard]] bool contains(Index outer, Index inner) const {
     return inner >= outer && inner < facts[outer].end;

@@ -19,6 +19,11 @@ inline bool has_plain_storage(const at::Tensor& tensor) {
   return tensor.has_storage() && tensor.layout() == at::kStrided;
 }
 
+/// Whether a tensor is a weight, and not merely a view of one.
+inline bool is_weight_itself(const trace::Tensor& tensor) {
+  return tensor.weight != none && tensor.producer == none;
+}
+
 /// A model's layer tree, and the way to it from the model's live objects.
 class ModelMap {
  public:

@@ -4,6 +4,7 @@
 
 #include <ATen/record_function.h>
 
+#include <algorithm>
 #include <exception>
 #include <memory>
 
@@ -12,6 +13,13 @@
 
 namespace layerprof::detail::observe {
 
+/// The last `count` values. A boxed call reports its whole stack, which ends in the operator's own.
+inline c10::ArrayRef<const c10::IValue> top_of(c10::ArrayRef<const c10::IValue> stack,
+                                               std::size_t count) {
+  return stack.slice(stack.size() - std::min(count, stack.size()));
+}
+
+/// Is given each operator with its arguments and results, in the order of its schema.
 class OpListener {
  public:
   virtual ~OpListener() = default;
@@ -19,7 +27,7 @@ class OpListener {
                           c10::ArrayRef<const c10::IValue> inputs) = 0;
   /// Also called while an operator's exception is under way.
   virtual void op_ended(const c10::FunctionSchema& schema,
-                        const std::vector<c10::IValue>& outputs) = 0;
+                        c10::ArrayRef<const c10::IValue> outputs) = 0;
 };
 
 /// Tells a listener of the operators that this thread runs, for as long as it lives. Observers
@@ -93,14 +101,15 @@ class Observer {
 
   static std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction& call) {
     tell_all(call, [&](OpListener& listener, const c10::FunctionSchema& schema) {
-      listener.op_started(schema, inputs_of(call));
+      listener.op_started(schema, top_of(inputs_of(call), schema.arguments().size()));
     });
     return nullptr;
   }
 
   static void on_end(const at::RecordFunction& call, at::ObserverContext* /*context*/) {
     tell_all(call, [&](OpListener& listener, const c10::FunctionSchema& schema) {
-      listener.op_ended(schema, call.outputs());
+      const std::vector<c10::IValue>& stack = call.outputs();
+      listener.op_ended(schema, top_of({stack.data(), stack.size()}, schema.returns().size()));
     });
   }
 

@@ -14,7 +14,7 @@
 #include <layerprof/measure/op_times.hpp>
 #include <layerprof/measure/statistics.hpp>
 #include <layerprof/observe/model_map.hpp>
-#include <layerprof/observe/private_access.hpp>
+#include <layerprof/observe/observer.hpp>
 #include <layerprof/observe/timeline.hpp>
 #include <layerprof/support/platform/compiler.hpp>
 
@@ -101,11 +101,9 @@ class OpTimer {
     if (!timer->options_.nested) at::disableCallback(timer->handle_);
     timer->ops_.push_back({.name = schema->name()});
     if (const ModelMap* model = timer->options_.weights_of) {
-      const auto inputs = inputs_of(call);
-      const std::size_t count = std::min(schema->arguments().size(), inputs.size());
       Index& weight = timer->ops_.back().weight;
-      for (std::size_t i = inputs.size() - count; i < inputs.size() && weight == none; ++i) {
-        weight = model->first_weight_in(inputs[i]);
+      for (const c10::IValue& input : top_of(inputs_of(call), schema->arguments().size())) {
+        if (weight == none) weight = model->first_weight_in(input);
       }
     }
     timer->timeline_.stamp();

@@ -41,7 +41,7 @@ class OperatorLimit final : public OpListener {
   }
 
   void op_ended(const c10::FunctionSchema& /*schema*/,
-                const std::vector<c10::IValue>& /*outputs*/) override {
+                c10::ArrayRef<const c10::IValue> /*outputs*/) override {
     if (--depth_ == 0 && ++ops_ > most_) stop_operators();
   }
 

@@ -13,10 +13,9 @@
 #include <layerprof/cost/registry.hpp>
 #include <layerprof/observe/allocator_meter.hpp>
 #include <layerprof/observe/arguments.hpp>
-#include <layerprof/observe/attribution/step.hpp>
 #include <layerprof/observe/boxed.hpp>
 #include <layerprof/observe/observer.hpp>
-#include <layerprof/observe/stack_reader.hpp>
+#include <layerprof/observe/step_writer.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -35,15 +34,6 @@ struct RecorderOptions {
   bool hold_outputs = false;  ///< Keeps each operator's outputs until TensorRegistry::hold_only.
 };
 
-/// An exact boundary, as the runtime that saw it tells of it.
-struct Boundary {
-  Index module = none;
-  Index sequential = none;        ///< The plain Sequential that runs it, which has none of its own.
-  bool last = false;              ///< The last of that Sequential.
-  bool sees_all = false;          ///< Every module called within will announce itself too.
-  std::uintptr_t stack_mark = 0;  ///< From LAYERPROF_STACK_MARK.
-};
-
 class Recorder final : public OpListener {
  public:
   /// Where an exception arose: in an operator, or else after so many steps.
@@ -57,8 +47,7 @@ class Recorder final : public OpListener {
         options_(std::move(options)),
         registry_(model, trace_),
         arguments_(model, registry_),
-        stack_(model.tree),
-        exact_{{.boundary = {.module = 0, .stack_mark = stack_mark}}} {}
+        steps_(model, trace_, std::move(options_.on_step), stack_mark) {}
 
   [[nodiscard]] trace::Trace& trace() { return trace_; }
   [[nodiscard]] TensorRegistry& registry() { return registry_; }
@@ -77,29 +66,17 @@ class Recorder final : public OpListener {
   void enter(const Boundary& boundary, const Tensors& inputs) {
     outside_ops([&] {
       failure_ = {};
-      const std::vector<Index> indices = indices_of(inputs);
-      if (boundary.sequential != exact_.back().boundary.module) end_sequential({});
-      if (boundary.sequential != none && boundary.sequential != exact_.back().boundary.module) {
-        push({.module = boundary.sequential, .stack_mark = boundary.stack_mark}, indices, false);
-        exact_.back().implied = true;
-      }
-      push(boundary, indices, boundary.sequential != none);
+      steps_.enter(boundary, indices_of(inputs));
     });
   }
 
   void exit(const Tensors& outputs) {
-    outside_ops([&] {
-      const std::vector<Index> indices = indices_of(outputs);
-      end_sequential({});
-      const bool last = exact_.back().boundary.last;
-      pop(indices);
-      if (last) end_sequential(indices);
-    });
+    outside_ops([&] { steps_.exit(indices_of(outputs)); });
   }
 
   /// Leaves a layer by an exception, which the model may yet catch.
   void unwind() {
-    if (failure_.steps == none) failure_.steps = step_count_;
+    if (failure_.steps == none) failure_.steps = steps_.count();
     exit({});
   }
 
@@ -117,7 +94,7 @@ class Recorder final : public OpListener {
       // Other values might have led to more operators.
       for (const Index tensor : last_op_ == none ? std::vector<Index>() : read_)
         trace_.ops[last_op_].steers.push_back(tensor);
-      end_sequential({});
+      steps_.end_sequential();
     });
   }
 
@@ -128,7 +105,7 @@ class Recorder final : public OpListener {
     if (top_level) {
       failure_ = {};
       sweep(false);
-      end_sequential({});
+      steps_.end_sequential();
     }
     take_reading();
     const Index index = trace_.ops.size();
@@ -146,11 +123,11 @@ class Recorder final : public OpListener {
         (options_.nested_ops == NestedOps::for_counting && !has_formula(trace_.ops[index]));
     exceptions_ = std::uncaught_exceptions();
     guard_writes(trace_.ops[index]);
-    emit(op_step(index));
+    steps_.add_op(index);
   }
 
   void op_ended(const c10::FunctionSchema& schema,
-                const std::vector<c10::IValue>& outputs) override {
+                c10::ArrayRef<const c10::IValue> outputs) override {
     if (depth_ == 0) return;  // The operator within which this recorder was made.
     const bool top_level = --depth_ == 0;
     if (!top_level && !with_nested_) return;
@@ -159,14 +136,9 @@ class Recorder final : public OpListener {
     open_ops_.pop_back();
     trace_.ops[index].end = trace_.ops.size();
     if (trace_.ops.size() > index + 1) trace_.ops[index].own_kernel = has_own_kernel(schema);
-    if (top_level && std::uncaught_exceptions() > exceptions_) failure_ = {index, step_count_};
+    if (top_level && std::uncaught_exceptions() > exceptions_) failure_ = {index, steps_.count()};
 
-    // A boxed call reports its whole stack, which ends in the results.
-    Tensors results;
-    const std::size_t count = std::min(schema.returns().size(), outputs.size());
-    for (std::size_t i = outputs.size() - count; i < outputs.size(); ++i)
-      gather(outputs[i], results);
-    for (const at::Tensor& result : results) {
+    for (const at::Tensor& result : tensors_in(outputs)) {
       const Index tensor = top_level ? registry_.add_output(result, index)
                                      : registry_.add_untracked(describe_tensor(result));
       trace_.ops[index].outputs.push_back(tensor);
@@ -175,12 +147,6 @@ class Recorder final : public OpListener {
   }
 
  private:
-  struct ExactCall {
-    Boundary boundary{};
-    bool implied = false;  ///< A Sequential, open only while its children follow one another.
-    bool repeat = false;   ///< Announced twice, as by a Sequential and by a LayerScope.
-  };
-
   /// Boundaries count on the observed thread, between operators.
   template <class Action>
   void outside_ops(const Action& action) {
@@ -195,59 +161,6 @@ class Recorder final : public OpListener {
     registry_.sweep(last_op_,
                     options_.meter ? options_.meter->take_released() : std::vector<const void*>(),
                     all);
-  }
-
-  void push(const Boundary& boundary, const std::vector<Index>& inputs, bool settled) {
-    const bool repeat = boundary.module == exact_.back().boundary.module;
-    if (!repeat) {
-      Step step{.kind = Step::Kind::enter,
-                .op = trace_.ops.size(),
-                .module = boundary.module,
-                .tensors = inputs,
-                .settled = settled || exact_.back().boundary.sees_all};
-      if (!step.settled) step.stack = read_stack();
-      emit(std::move(step));
-    }
-    exact_.push_back({.boundary = boundary, .repeat = repeat});
-  }
-
-  void pop(const std::vector<Index>& outputs) {
-    const ExactCall call = exact_.back();
-    exact_.pop_back();
-    if (call.repeat) return;
-    emit({.kind = Step::Kind::exit,
-          .op = trace_.ops.size(),
-          .module = call.boundary.module,
-          .tensors = outputs});
-  }
-
-  void end_sequential(const std::vector<Index>& outputs) {
-    if (exact_.back().implied) pop(outputs);
-  }
-
-  Step op_step(Index op) {
-    const Boundary& within = exact_.back().boundary;
-    Step step{.op = op, .settled = within.sees_all || model_.tree.is_leaf(within.module)};
-    if (step.settled) return step;
-    step.stack = read_stack();
-    for (const Index input : trace::inputs_of(trace_.ops[op])) {
-      if (!registry_.is_weight(input)) continue;
-      const auto& owners = model_.tree.owners[trace_.tensors[input].weight];
-      step.owners.insert(step.owners.end(), owners.begin(), owners.end());
-    }
-    return step;
-  }
-
-  StackEvidence read_stack() {
-    if (model_.read_frames)
-      return model_.read_frames(model_.tree, trace_.ops.empty() ? "" : trace_.ops.back().name);
-    if (model_.tree.class_ids.empty()) return {};  // No module is a C++ class.
-    return stack_.read(exact_.back().boundary.stack_mark);
-  }
-
-  void emit(Step step) {
-    ++step_count_;
-    options_.on_step(std::move(step));
   }
 
   /// Few formulas know nested tensors.
@@ -286,13 +199,11 @@ class Recorder final : public OpListener {
   trace::Trace trace_;
   TensorRegistry registry_;
   ArgumentReader arguments_;
-  StackReader stack_;
-  std::vector<ExactCall> exact_;
+  StepWriter steps_;
   std::vector<Index> open_ops_;
   std::vector<Index> read_;  ///< See note_read.
   Index last_op_ = none;     ///< Of the top level.
   std::size_t depth_ = 0;
-  std::size_t step_count_ = 0;
   bool with_nested_ = false;
   int exceptions_ = 0;
   Failure failure_;

@@ -89,7 +89,7 @@ class TensorRegistry {
     }
     const auto [entry, is_new] = latest_.try_emplace(tensor.unsafeGetTensorImpl(), index);
     // `contiguous` and its like may hand a weight back, which must stay known as the weight.
-    if (!is_new && !is_weight(entry->second)) {
+    if (!is_new && !is_weight_itself(trace_.tensors[entry->second])) {
       trace_.tensors[entry->second].released_before = trace_.ops.size();
       entry->second = index;
     }
@@ -118,11 +118,6 @@ class TensorRegistry {
     return index;
   }
 
-  /// Whether this is a weight itself, not a view of one.
-  [[nodiscard]] bool is_weight(Index tensor) const {
-    return trace_.tensors[tensor].weight != none && trace_.tensors[tensor].producer == none;
-  }
-
   /// Notes what has died since the last sweep. Among very many live tensors it looks at those that
   /// `last_op` read and at the blocks that the allocator took back; others are found a little late,
   /// or when it is told to look at `all`.
@@ -135,7 +130,8 @@ class TensorRegistry {
     }
     if (last_op == none) return;
     for (const Index input : trace::inputs_of(trace_.ops[last_op])) {
-      if (trace_.tensors[input].storage == none || is_weight(input)) continue;
+      if (trace_.tensors[input].storage == none || is_weight_itself(trace_.tensors[input]))
+        continue;
       note_if_released(input);
       note_if_freed(trace_.tensors[input].storage);
     }
@@ -167,7 +163,7 @@ class TensorRegistry {
   /// A tensor without plain storage, such as oneDNN's, stands for its own memory.
   struct StorageReference {
     WeakStorage memory;
-    Weak opaque;
+    Weak storageless_tensor;
   };
 
   bool note_if_released(Index tensor) {
@@ -182,7 +178,7 @@ class TensorRegistry {
     trace::Storage& storage = trace_.storages[index];
     const StorageReference& reference = storage_references_[index];
     if (storage.freed_before == none && storage.producer != none && reference.memory.expired() &&
-        reference.opaque.expired()) {
+        reference.storageless_tensor.expired()) {
       storage.freed_before = trace_.ops.size();
       trimmer_.note_freed(storage.bytes, trace_.ops.size());
     }

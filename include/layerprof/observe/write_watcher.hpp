@@ -21,22 +21,17 @@ class WriteWatcher final : public OpListener {
   void op_started(const c10::FunctionSchema& schema,
                   c10::ArrayRef<const c10::IValue> inputs) override {
     if (depth_++ > 0) return;
-    const std::size_t count = std::min(schema.arguments().size(), inputs.size());
-    for (std::size_t i = 0; i < count; ++i) {
-      for (const at::Tensor& tensor : tensors_in(inputs[inputs.size() - count + i])) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      for (const at::Tensor& tensor : tensors_in(inputs[i])) {
         if (is_older(tensor, true) && is_written(schema.arguments()[i])) before_write_(tensor);
       }
     }
   }
 
-  void op_ended(const c10::FunctionSchema& schema,
-                const std::vector<c10::IValue>& outputs) override {
+  void op_ended(const c10::FunctionSchema& /*schema*/,
+                c10::ArrayRef<const c10::IValue> outputs) override {
     if (--depth_ > 0) return;
-    // From TorchScript the outputs come on top of its whole stack, which may hold long lists.
-    const std::size_t count = std::min(schema.returns().size(), outputs.size());
-    for (std::size_t i = outputs.size() - count; i < outputs.size(); ++i) {
-      for (const at::Tensor& tensor : tensors_in(outputs[i])) is_older(tensor, false);
-    }
+    for (const at::Tensor& tensor : tensors_in(outputs)) is_older(tensor, false);
   }
 
  private:

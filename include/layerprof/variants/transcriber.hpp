@@ -33,12 +33,10 @@ class Transcriber final : public observe::OpListener {
     if (depth_++ > 0) return;
     graph::Node node{.op = c10::Dispatcher::singleton().findSchemaOrThrow(
                          schema.name().c_str(), schema.overload_name().c_str())};
-    const std::size_t count = schema.arguments().size();
     const bool only_shapes = may_alias(node) && !schema.is_mutable();
-    for (std::size_t at = 0; at < count; ++at) {
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
       const bool written = observe::is_written(schema.arguments()[at]);
-      node.arguments.push_back(read(inputs[inputs.size() - count + at],
-                                    written || (only_shapes && name_of(node) != "to")));
+      node.arguments.push_back(read(inputs[at], written || (only_shapes && name_of(node) != "to")));
     }
     if (is_autocast(*node.op)) autocast_.push_back(program_.graph.nodes.size());
     program_.graph.nodes.push_back(std::move(node));
@@ -47,14 +45,11 @@ class Transcriber final : public observe::OpListener {
   /// The places of the nodes whose tensors autocast converted.
   [[nodiscard]] const std::vector<std::size_t>& autocast() const { return autocast_; }
 
-  void op_ended(const c10::FunctionSchema& schema,
-                const std::vector<c10::IValue>& outputs) override {
-    if (depth_ == 0) return;
-    if (--depth_ > 0) return;
+  void op_ended(const c10::FunctionSchema& /*schema*/,
+                c10::ArrayRef<const c10::IValue> outputs) override {
+    if (depth_ == 0 || --depth_ > 0) return;
     graph::Node& node = program_.graph.nodes.back();
-    const std::size_t count = std::min(schema.returns().size(), outputs.size());
-    for (std::size_t at = outputs.size() - count; at < outputs.size(); ++at)
-      node.results.push_back(write(outputs[at]));
+    for (const c10::IValue& output : outputs) node.results.push_back(write(output));
     if (name_of(node) == "empty" && !node.results.empty()) blank_.insert(node.results[0].slot);
   }
 

@@ -101,8 +101,27 @@ class CallStack {
     if (on_close_) on_close_(open);
   }
 
-  void close_to(std::size_t depth, Index end_op) {
-    while (open_.size() > depth) close(end_op);
+  /// Marks the innermost call as announced. Without `inputs`, they are still gathered by `read`.
+  void make_exact(std::vector<Index> inputs) {
+    top().exact = true;
+    top().inputs_given = !inputs.empty();
+    record(top()).inferred = false;
+    if (top().inputs_given) record(top()).inputs = std::move(inputs);
+  }
+
+  /// Gives an operator to the innermost call.
+  void add_op(Index op, bool inferred) {
+    trace_.ops[op].call = top().call;
+    trace_.ops[op].inferred = inferred;
+    for (const Index input : trace::inputs_of(trace_.ops[op])) read(input);
+  }
+
+  /// Notes that the open calls have reached a place in the program: see StackEvidence::site.
+  void note_site(std::uint64_t site) {
+    for (OpenCall& open : open_) {
+      if (open.first_site == 0) open.first_site = site;
+      open.last_site = site;
+    }
   }
 
   /// Notes that the running calls read a tensor, which is an input of those that it is foreign to.
@@ -111,7 +130,7 @@ class CallStack {
     for (OpenCall& open : open_) {
       if (facts.weight != none && holds(open.module, facts.weight)) {
         open.confirmed = true;
-      } else if (!open.inputs_given && is_foreign(open, tensor)) {
+      } else if (!open.inputs_given && is_new_input(open, tensor)) {
         record(open).inputs.push_back(tensor);
       }
     }
@@ -124,7 +143,7 @@ class CallStack {
   }
 
   /// Whether a tensor was made before a call, and is not yet among the call's inputs.
-  [[nodiscard]] bool is_foreign(const OpenCall& open, Index tensor) const {
+  [[nodiscard]] bool is_new_input(const OpenCall& open, Index tensor) const {
     const trace::Call& call = record(open);
     const Index producer = trace_.tensors[tensor].producer;
     return (producer == none || producer < call.first_op) &&

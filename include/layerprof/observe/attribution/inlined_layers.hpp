@@ -58,7 +58,7 @@ inline Judgement judge_inlined(const CallStack& calls, const Step& step, Index n
     const Index weight = trace.tensors[read].weight;
     if (weight != none && calls.holds(open.module, weight)) {
       reads_own_weight = true;
-    } else if (calls.is_foreign(open, read) && !call.inputs.empty()) {
+    } else if (calls.is_new_input(open, read) && !call.inputs.empty()) {
       return {};
     } else {
       reads_input |= std::find(call.inputs.begin(), call.inputs.end(), read) != call.inputs.end();
@@ -85,6 +85,16 @@ inline Judgement judge_inlined(const CallStack& calls, const Step& step, Index n
       is_one_of(trace::base_name(trace.ops[step.op].name),
                 "relu relu6 leaky_relu elu gelu silu mish hardswish hardtanh sigmoid tanh");
   return {.running = input_held && activation, .certain = false};
+}
+
+/// Whether the innermost call has a child of this class, without weights, that has not run yet.
+inline bool awaits_child(const CallStack& calls, Index class_id) {
+  const LayerTree& tree = calls.tree();
+  const auto& children = tree.modules[calls.top().module].children;
+  return std::any_of(children.begin(), children.end(), [&](Index child) {
+    return tree.is_a(child, class_id) && !tree.facts[child].holds_weights &&
+           !calls.has_run(child, calls.top());
+  });
 }
 
 /// Whether these operators together are a function of one tensor, as a norm or an activation is.

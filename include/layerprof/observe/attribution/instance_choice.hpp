@@ -4,7 +4,6 @@
 // Its settings, the order of registration and its neighbours decide that here.
 
 #include <algorithm>
-#include <cctype>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include <layerprof/observe/attribution/call_stack.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -40,12 +40,9 @@ inline bool settings_agree(const LayerFacts& layer, const trace::Op& op) {
 
 /// Whether a standard layer's type is named after an operator: MaxPool2d and aten::max_pool2d.
 inline bool named_after(const std::string& type, const trace::Op& op) {
-  const auto letters = [](const std::string& text) {
-    std::string result;
-    for (const char c : text) {
-      if (c != '_') result += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    }
-    return result;
+  const auto letters = [](std::string text) {
+    std::erase(text, '_');
+    return lowercase(text);
   };
   const std::string layer = letters(type);
   const std::string name = letters(trace::base_name(op.name));
@@ -116,10 +113,6 @@ class InstanceChooser {
     return {.module = module, .inferred = rival};
   }
 
-  [[nodiscard]] bool is_weighted_leaf(Index module) const {
-    return tree_.facts[module].owns_weights && tree_.is_leaf(module);
-  }
-
   /// The first fitting module that was registered after the latest to run, and before any other
   /// layer with weights.
   [[nodiscard]] Index registered_next(Index scope, const Filter& fits, Index next) const {
@@ -128,7 +121,7 @@ class InstanceChooser {
         latest != scope && tree_.contains(scope, latest) ? tree_.facts[latest].end : scope + 1;
     for (Index module = from; module < tree_.facts[scope].end; ++module) {
       if (fits(module) && reachable(scope, module, next)) return module;
-      if (is_weighted_leaf(module)) break;
+      if (tree_.is_weighted_leaf(module)) break;
     }
     return none;
   }
@@ -136,9 +129,9 @@ class InstanceChooser {
   /// Whether a layer was registered between two with weights, the first of which is yet to run.
   [[nodiscard]] bool waits_its_turn(Index module, const OpenCall& call) const {
     Index before = module;
-    while (before > call.module && !is_weighted_leaf(before)) --before;
+    while (before > call.module && !tree_.is_weighted_leaf(before)) --before;
     Index after = module;
-    while (after < tree_.facts[call.module].end && !is_weighted_leaf(after)) ++after;
+    while (after < tree_.facts[call.module].end && !tree_.is_weighted_leaf(after)) ++after;
     return before > call.module && after < tree_.facts[call.module].end &&
            !calls_.has_run(before, call);
   }

@@ -1,0 +1,125 @@
+#pragma once
+
+// Turns the operators and the exact boundaries of a pass into Steps, with the evidence that
+// attribution needs: see attribution/attributor.hpp.
+
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include <layerprof/observe/model_map.hpp>
+#include <layerprof/observe/stack_reader.hpp>
+
+namespace layerprof::detail::observe {
+
+/// The start of a module call, as a runtime or a LayerScope announces it.
+struct Boundary {
+  Index module = none;
+  /// The plain Sequential that runs the module. Its own call is implied by those of its children.
+  Index sequential = none;
+  bool last = false;              ///< The module is the last child of that Sequential.
+  bool sees_all = false;          ///< Every module that it calls will be announced too.
+  std::uintptr_t stack_mark = 0;  ///< From LAYERPROF_STACK_MARK: the stack is read up to here.
+};
+
+class StepWriter {
+ public:
+  StepWriter(const ModelMap& model, const trace::Trace& trace, std::function<void(Step)> on_step,
+             std::uintptr_t stack_mark)
+      : model_(model),
+        trace_(trace),
+        on_step_(std::move(on_step)),
+        stack_(model.tree),
+        exact_{{.boundary = {.module = 0, .stack_mark = stack_mark}}} {}
+
+  /// The number of steps so far.
+  [[nodiscard]] std::size_t count() const { return count_; }
+
+  void enter(const Boundary& boundary, const std::vector<Index>& inputs) {
+    if (boundary.sequential != innermost().module) end_sequential();
+    if (boundary.sequential != none && boundary.sequential != innermost().module) {
+      push({.module = boundary.sequential, .stack_mark = boundary.stack_mark}, inputs, false);
+      exact_.back().implied = true;
+    }
+    push(boundary, inputs, boundary.sequential != none);
+  }
+
+  void exit(const std::vector<Index>& outputs) {
+    end_sequential();
+    const bool last = innermost().last;
+    pop(outputs);
+    if (last) end_sequential(outputs);
+  }
+
+  /// Ends the innermost call if it is a Sequential's, which runs nothing but its children.
+  void end_sequential(const std::vector<Index>& outputs = {}) {
+    if (exact_.back().implied) pop(outputs);
+  }
+
+  /// Emits the step of a top-level operator that is starting.
+  void add_op(Index op) {
+    Step step{.op = op, .settled = innermost().sees_all || model_.tree.is_leaf(innermost().module)};
+    if (!step.settled) {
+      step.stack = read_stack();
+      for (const Index input : trace::inputs_of(trace_.ops[op])) {
+        if (!is_weight_itself(trace_.tensors[input])) continue;
+        const auto& owners = model_.tree.owners[trace_.tensors[input].weight];
+        step.owners.insert(step.owners.end(), owners.begin(), owners.end());
+      }
+    }
+    emit(std::move(step));
+  }
+
+ private:
+  struct ExactCall {
+    Boundary boundary{};
+    bool implied = false;  ///< A Sequential, open only while its children follow one another.
+    bool repeat = false;   ///< Announced twice, as by a Sequential and by a LayerScope.
+  };
+
+  [[nodiscard]] const Boundary& innermost() const { return exact_.back().boundary; }
+
+  void push(const Boundary& boundary, const std::vector<Index>& inputs, bool settled) {
+    const bool repeat = boundary.module == innermost().module;
+    if (!repeat) {
+      Step step{.kind = Step::Kind::enter,
+                .op = trace_.ops.size(),
+                .module = boundary.module,
+                .tensors = inputs,
+                .settled = settled || innermost().sees_all};
+      if (!step.settled) step.stack = read_stack();
+      emit(std::move(step));
+    }
+    exact_.push_back({.boundary = boundary, .repeat = repeat});
+  }
+
+  void pop(const std::vector<Index>& outputs) {
+    const Index module = innermost().module;
+    const bool repeat = exact_.back().repeat;
+    exact_.pop_back();
+    if (repeat) return;
+    emit({.kind = Step::Kind::exit, .op = trace_.ops.size(), .module = module, .tensors = outputs});
+  }
+
+  StackEvidence read_stack() {
+    if (model_.read_frames)
+      return model_.read_frames(model_.tree, trace_.ops.empty() ? "" : trace_.ops.back().name);
+    if (model_.tree.class_ids.empty()) return {};  // No module is a C++ class.
+    return stack_.read(innermost().stack_mark);
+  }
+
+  void emit(Step step) {
+    ++count_;
+    on_step_(std::move(step));
+  }
+
+  const ModelMap& model_;
+  const trace::Trace& trace_;
+  std::function<void(Step)> on_step_;
+  StackReader stack_;
+  std::vector<ExactCall> exact_;  ///< The announced calls that are running, the model's first.
+  std::size_t count_ = 0;
+};
+
+}  // namespace layerprof::detail::observe
