@@ -9,6 +9,40 @@ static Holder member(nn::Module& parent, const char* name, const Holder& module)
   return parent.register_module(name, module);
 }
 
+// The worked example of attributor.hpp, whose block has a frame or is inlined.
+struct ExampleLayers : nn::Module {
+  nn::Linear fc = member(*this, "fc", nn::Linear(4, 4));
+  nn::ReLU relu = member(*this, "relu", nn::ReLU());
+};
+
+struct FramedExampleBlock : ExampleLayers {
+  [[gnu::noinline]] Tensor forward(const Tensor& x) { return x + relu(fc(x)); }
+};
+
+struct InlinedExampleBlock : ExampleLayers {
+  [[gnu::always_inline]] Tensor forward(const Tensor& x) { return x + relu(fc(x)); }
+};
+
+template <class Block>
+struct ExampleNet : nn::Module {
+  std::shared_ptr<Block> block = register_module("block", std::make_shared<Block>());
+  nn::Linear head = member(*this, "head", nn::Linear(4, 2));
+
+  Tensor forward(const Tensor& x) { return head(block->forward(x)); }
+};
+
+TEST_CASE("a block's residual sum is its own, and is inferred only if the block is inlined") {
+  ExampleNet<FramedExampleBlock> framed;
+  ExampleNet<InlinedExampleBlock> inlined;
+  const Profile by_frames = counted(framed, torch::randn({1, 4}));
+  const Profile by_dataflow = counted(inlined, torch::randn({1, 4}));
+  CHECK(names_of(by_frames) == Names{"block.fc", "block.relu", "block/add", "head"});
+  CHECK(names_of(by_dataflow) == Names{"block.fc", "block.relu", "block/add", "head"});
+  CHECK_FALSE(by_frames.layer("block.relu").inferred);
+  CHECK_FALSE(by_frames.layer("block/add").inferred);
+  CHECK(by_dataflow.layer("block/add").inferred);
+}
+
 struct TwoRelus : nn::Module {
   nn::Linear fc1 = member(*this, "fc1", nn::Linear(4, 5));
   nn::Linear fc2 = member(*this, "fc2", nn::Linear(5, 6));

@@ -219,7 +219,7 @@ TEST_CASE("a library that comes later takes over an operator from its substitute
   });
   CHECK_THAT(origin(), ContainsSubstring("theirs.cpp"));
   registry.while_withdrawn([&] { library.reset(); });
-  CHECK(origin() == layerprof::detail::observe::substitute_mark);
+  CHECK(origin() == layerprof::detail::substitutes::origin);
 }
 
 }  // namespace test

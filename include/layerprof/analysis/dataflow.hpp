@@ -21,7 +21,7 @@ class DataflowBuilder {
     DataflowBuilder builder(trace);
     Dataflow& flow = builder.flow_;
     flow.inputs = builder.places_of(trace.calls.front().inputs);
-    for (const trace::Index op : trace::top_level_ops(trace)) builder.add(op, rows, counts);
+    for (const Index op : trace::top_level_ops(trace)) builder.add(op, rows, counts);
     flow.outputs = builder.places_of(trace.calls.front().outputs);
     for (const std::size_t output : flow.outputs) flow.tensors[output].kept = true;
     return std::move(flow);
@@ -29,25 +29,25 @@ class DataflowBuilder {
 
  private:
   explicit DataflowBuilder(const trace::Trace& trace)
-      : trace_(trace), place_of_(trace.tensors.size(), trace::none) {}
+      : trace_(trace), place_of_(trace.tensors.size(), none) {}
 
-  std::vector<std::size_t> places_of(const std::vector<trace::Index>& tensors) {
+  std::vector<std::size_t> places_of(const std::vector<Index>& tensors) {
     std::vector<std::size_t> places;
     places.reserve(tensors.size());
-    for (const trace::Index index : tensors) {
-      if (place_of_[index] == trace::none) {
+    for (const Index index : tensors) {
+      if (place_of_[index] == none) {
         const trace::Tensor& tensor = trace_.tensors[index];
         place_of_[index] = flow_.tensors.size();
-        const bool kept = tensor.producer != trace::none && tensor.released_before == trace::none;
+        const bool kept = tensor.producer != none && tensor.released_before == none;
         flow_.tensors.push_back({tensor.shape, tensor.strides, tensor.dtype, tensor.bytes,
-                                 tensor.weight != trace::none, kept});
+                                 tensor.weight != none, kept});
       }
       places.push_back(place_of_[index]);
     }
     return places;
   }
 
-  void add(trace::Index index, const Rows& rows, const cost::Counts& counts) {
+  void add(Index index, const Rows& rows, const cost::Counts& counts) {
     const trace::Op& op = trace_.ops[index];
     const trace::Call& call = trace_.calls[op.call];
     const bool in_leaf = trace::is_leaf(trace_.modules, call.module);
@@ -65,7 +65,7 @@ class DataflowBuilder {
                         .bytes = counts.ops[index].bytes,
                         .repeats = op.repeats};
     if (!in_leaf || op.end >= call.end_op) {
-      for (const trace::Index output : in_leaf ? call.outputs : op.outputs) {
+      for (const Index output : in_leaf ? call.outputs : op.outputs) {
         const trace::Tensor& tensor = trace_.tensors[output];
         operation.output_bytes += trace::full_bytes(tensor) * op.repeats;
       }
@@ -86,7 +86,7 @@ class DataflowBuilder {
   Dataflow flow_;
   std::vector<std::size_t> place_of_;
   std::size_t calls_ = 0;
-  trace::Index last_call_ = trace::none;
+  Index last_call_ = none;
 };
 
 }  // namespace layerprof::detail::analysis

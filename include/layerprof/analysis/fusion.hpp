@@ -24,8 +24,8 @@ class Fusion {
   }
 
  private:
-  static constexpr std::size_t nobody = trace::none;
-  static constexpr std::size_t several = trace::none - 1;
+  static constexpr std::size_t nobody = none;
+  static constexpr std::size_t several = none - 1;
 
   explicit Fusion(Dataflow& flow) : flow_(flow), reader_(flow.tensors.size(), nobody) {
     for (std::size_t index = 0; index < flow.operations.size(); ++index) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -22,8 +21,6 @@ class GraphBuilder {
   static Graph build(const Profile& profile) { return std::move(GraphBuilder(profile).graph_); }
 
  private:
-  static constexpr std::size_t none = SIZE_MAX;
-
   struct Value {
     std::size_t node = none;  ///< That made it.
     std::size_t base = 0;     ///< The tensor whose memory it is on.

@@ -42,7 +42,7 @@ namespace detail::analysis {
 inline std::vector<std::int64_t> live_bytes(const trace::Trace& trace) {
   std::vector<std::int64_t> live(trace.ops.size() + 1);
   for (const trace::Storage& storage : trace.storages) {
-    if (storage.producer == trace::none) continue;
+    if (storage.producer == none) continue;
     live[storage.producer] += storage.bytes;
     live[std::min(storage.freed_before, trace.ops.size())] -= storage.bytes;
   }
@@ -51,11 +51,11 @@ inline std::vector<std::int64_t> live_bytes(const trace::Trace& trace) {
 }
 
 inline MemoryPeak peak_at(const trace::Trace& trace, const Rows& rows,
-                          const std::vector<Layer>& layers, trace::Index op, std::int64_t bytes) {
+                          const std::vector<Layer>& layers, Index op, std::int64_t bytes) {
   MemoryPeak peak{.bytes = bytes, .layer = layers[rows.of_op(op)].name, .workspace_bytes = bytes};
-  std::unordered_set<trace::Index> listed;
+  std::unordered_set<Index> listed;
   for (const trace::Tensor& tensor : trace.tensors) {
-    if (tensor.storage == trace::none) continue;
+    if (tensor.storage == none) continue;
     const trace::Storage& storage = trace.storages[tensor.storage];
     const bool alive = storage.producer <= op && storage.freed_before > op && storage.bytes > 0;
     if (!alive || !listed.insert(tensor.storage).second) continue;
@@ -71,17 +71,17 @@ inline MemoryPeak peak_at(const trace::Trace& trace, const Rows& rows,
 inline MemoryUse memory_use(const trace::Trace& trace, const Rows& rows,
                             const std::vector<Layer>& layers) {
   MemoryUse memory;
-  const std::vector<trace::Index>& inputs = trace.calls.front().inputs;
-  for (const trace::Index input : std::unordered_set(inputs.begin(), inputs.end())) {
+  const std::vector<Index>& inputs = trace.calls.front().inputs;
+  for (const Index input : std::unordered_set(inputs.begin(), inputs.end())) {
     memory.input_bytes += trace.tensors[input].bytes;
   }
   if (trace.ops.empty()) return memory;
 
   const std::vector<std::int64_t> live = live_bytes(trace);
-  const auto held = [&](trace::Index op) { return trace.ops[op].allocator_peak_bytes; };
-  trace::Index most_live = 0;
-  trace::Index most_held = 0;
-  for (const trace::Index op : trace::top_level_ops(trace)) {
+  const auto held = [&](Index op) { return trace.ops[op].allocator_peak_bytes; };
+  Index most_live = 0;
+  Index most_held = 0;
+  for (const Index op : trace::top_level_ops(trace)) {
     memory.timeline.push_back({rows.of_op(op), live[op], held(op)});
     if (live[op] > live[most_live]) most_live = op;
     if (held(op) > held(most_held)) most_held = op;

@@ -37,7 +37,7 @@ inline trace::Doubt doubt_integer_matrices(const std::vector<trace::Weight>& wei
                       .message =
                           "matrices of integers may hold packed weights, and count here as "
                           "they are stored and registered. A profile sees how they are used."}};
-  for (trace::Index at = 0; at < weights.size(); ++at) {
+  for (Index at = 0; at < weights.size(); ++at) {
     const Shape& shape = weights[at].shape;
     if (shape.size() > 1 && shape[0] > 1 && is_one_of(weights[at].dtype, "uint8 int8 int32"))
       doubt.weights.push_back(at);
@@ -52,7 +52,7 @@ inline void add_caveat(ParameterReport& report, const trace::Doubt& doubt) {
   std::erase_if(caveat.figures,
                 [](const std::string& each) { return !is_one_of(each, "params weight_bytes"); });
   if (caveat.figures.empty()) return;
-  for (const trace::Index weight : std::set(doubt.weights.begin(), doubt.weights.end()))
+  for (const Index weight : std::set(doubt.weights.begin(), doubt.weights.end()))
     caveat.layers.push_back(report.tensors[weight].name);
   report.caveats.push_back(std::move(caveat));
 }

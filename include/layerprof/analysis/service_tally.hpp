@@ -29,8 +29,8 @@
 
 namespace layerprof::detail::analysis {
 
-inline std::uint64_t next_key(std::uint64_t key, std::string_view op_name, trace::Index weight) {
-  return mix_hash(weight == trace::none ? key : weight + 1, std::hash<std::string_view>{}(op_name));
+inline std::uint64_t next_key(std::uint64_t key, std::string_view op_name, Index weight) {
+  return mix_hash(weight == none ? key : weight + 1, std::hash<std::string_view>{}(op_name));
 }
 
 /// Every member may be called from any thread.
@@ -56,7 +56,7 @@ class ServiceTally {
 
   void learn(const trace::Trace& trace) {
     const Rows rows(trace, cost::count_ops(trace));
-    const std::vector<trace::Index> ops = trace::top_level_ops(trace);
+    const std::vector<Index> ops = trace::top_level_ops(trace);
     const std::vector<double> max_pauses = measure::max_pauses_ms(trace);
     const std::scoped_lock lock(mutex_);
     std::uint64_t key = 0;
@@ -176,15 +176,15 @@ class ServiceTally {
     measure::Histogram times{};
   };
 
-  static trace::Index first_weight(const trace::Trace& trace, const trace::Op& op) {
-    for (const trace::Index input : trace::inputs_of(op)) {
+  static Index first_weight(const trace::Trace& trace, const trace::Op& op) {
+    for (const Index input : trace::inputs_of(op)) {
       const trace::Tensor& tensor = trace.tensors[input];
       // A timed request knows a weight by its address and its size, so also when transposed.
-      const bool whole = tensor.weight != trace::none &&
-                         numel(tensor.shape) == numel(trace.weights[tensor.weight].shape);
+      const bool whole =
+          tensor.weight != none && numel(tensor.shape) == numel(trace.weights[tensor.weight].shape);
       if (whole) return tensor.weight;
     }
-    return trace::none;
+    return none;
   }
 
   static Quantiles quantiles_of(const measure::Histogram& times) {

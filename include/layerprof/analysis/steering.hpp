@@ -46,12 +46,12 @@ inline bool reads_values(const std::string& name, const trace::Argument& argumen
 }
 
 /// The tensors whose values an operator hands to the model's code, or turns into a shape.
-inline std::vector<trace::Index> steering_tensors(const trace::Trace& trace, const trace::Op& op,
-                                                  const std::string& name) {
+inline std::vector<Index> steering_tensors(const trace::Trace& trace, const trace::Op& op,
+                                           const std::string& name) {
   if (!op.name.starts_with("aten::") && !op.name.starts_with("torchvision::")) return {};
   const auto of = [&](std::string_view names) {
     const trace::Argument* found = argument_named(op, names);
-    return found == nullptr ? std::vector<trace::Index>() : found->tensors;
+    return found == nullptr ? std::vector<Index>() : found->tensors;
   };
   const auto is_open = [&](std::string_view size) {
     const trace::Argument* found = argument_named(op, size);
@@ -69,10 +69,9 @@ inline std::vector<trace::Index> steering_tensors(const trace::Trace& trace, con
   if (name == "_pack_padded_sequence") return of("lengths");
   if (name == "tensor_split") return of("tensor_indices_or_sections");
   if (name != "index") return {};
-  std::vector<trace::Index> masks = of("indices");
-  std::erase_if(masks, [&](trace::Index each) {
-    return !is_one_of(trace.tensors[each].dtype, "bool uint8");
-  });
+  std::vector<Index> masks = of("indices");
+  std::erase_if(masks,
+                [&](Index each) { return !is_one_of(trace.tensors[each].dtype, "bool uint8"); });
   return masks;
 }
 
@@ -82,11 +81,13 @@ class ValueFlow {
   explicit ValueFlow(const trace::Trace& trace)
       : trace_(trace), marked_(trace.storages.size() + trace.tensors.size()) {}
 
-  void mark(trace::Index tensor) { marked_[place_of(tensor)] = true; }
+  void mark(Index tensor) { marked_[place_of(tensor)] = true; }
 
   /// The first operator that they steer, or none.
-  trace::Index first_steered(bool from_draws) {
-    for (const trace::Index index : trace::top_level_ops(trace_)) {
+  Index first_steered(bool from_draws) {
+    if (!from_draws && std::find(marked_.begin(), marked_.end(), true) == marked_.end())
+      return none;
+    for (const Index index : trace::top_level_ops(trace_)) {
       const trace::Op& op = trace_.ops[index];
       const std::string name = lowercase(trace::base_name(op.name));
       if (any_marked(steering_tensors(trace_, op, name))) return index;
@@ -96,26 +97,26 @@ class ValueFlow {
       if (reached || (from_draws && draws_at_random(op, name))) mark_results(op);
       if (any_marked(op.steers)) return index;  // The last operator's own results may be read.
     }
-    return trace::none;
+    return none;
   }
 
  private:
   void mark_results(const trace::Op& op) {
-    for (const trace::Index output : op.outputs) mark(output);
+    for (const Index output : op.outputs) mark(output);
     for (const trace::Argument& argument : op.arguments) {
       if (!argument.written) continue;
-      for (const trace::Index written : argument.tensors) mark(written);
+      for (const Index written : argument.tensors) mark(written);
     }
   }
 
-  [[nodiscard]] std::size_t place_of(trace::Index tensor) const {
-    const trace::Index storage = trace_.tensors[tensor].storage;
-    return storage == trace::none ? trace_.storages.size() + tensor : storage;
+  [[nodiscard]] std::size_t place_of(Index tensor) const {
+    const Index storage = trace_.tensors[tensor].storage;
+    return storage == none ? trace_.storages.size() + tensor : storage;
   }
 
-  [[nodiscard]] bool any_marked(const std::vector<trace::Index>& tensors) const {
+  [[nodiscard]] bool any_marked(const std::vector<Index>& tensors) const {
     return std::any_of(tensors.begin(), tensors.end(),
-                       [&](trace::Index each) { return marked_[place_of(each)]; });
+                       [&](Index each) { return marked_[place_of(each)]; });
   }
 
   const trace::Trace& trace_;
@@ -123,28 +124,27 @@ class ValueFlow {
 };
 
 /// Other values could change any operator from `first` on, or call a layer that did not run.
-inline void doubt_from(trace::Trace& trace, trace::Index first, CaveatKind kind,
-                       std::string message) {
+inline void doubt_from(trace::Trace& trace, Index first, CaveatKind kind, std::string message) {
   trace::Doubt doubt{{.kind = kind, .figures = work_figures(), .message = std::move(message)}};
   doubt.caveat.figures.emplace_back("speed_ms");
   std::vector<bool> read(trace.weights.size());
-  for (const trace::Index op : trace::top_level_ops(trace)) {
+  for (const Index op : trace::top_level_ops(trace)) {
     if (op >= first) doubt.ops.push_back(op);
-    for (const trace::Index input : trace::inputs_of(trace.ops[op])) {
-      if (trace.tensors[input].weight != trace::none) read[trace.tensors[input].weight] = true;
+    for (const Index input : trace::inputs_of(trace.ops[op])) {
+      if (trace.tensors[input].weight != none) read[trace.tensors[input].weight] = true;
     }
   }
-  for (trace::Index weight = 0; weight < read.size(); ++weight) {
+  for (Index weight = 0; weight < read.size(); ++weight) {
     if (!read[weight] && trace.weights[weight].parameter) doubt.weights.push_back(weight);
   }
   trace.doubts.push_back(std::move(doubt));
 }
 
 /// A tensor without dimensions that no operator reads was turned into a number for the model.
-inline bool stands_for_a_number(const trace::Trace& trace, trace::Index input) {
+inline bool stands_for_a_number(const trace::Trace& trace, Index input) {
   return trace.tensors[input].shape.empty() &&
          std::none_of(trace.ops.begin(), trace.ops.end(), [&](const trace::Op& op) {
-           const std::vector<trace::Index> inputs = trace::inputs_of(op);
+           const std::vector<Index> inputs = trace::inputs_of(op);
            return std::find(inputs.begin(), inputs.end(), input) != inputs.end() ||
                   std::find(op.steers.begin(), op.steers.end(), input) != op.steers.end();
          });
@@ -152,12 +152,12 @@ inline bool stands_for_a_number(const trace::Trace& trace, trace::Index input) {
 
 /// `made_up` has an entry for each of the model's input tensors.
 inline void doubt_steering(trace::Trace& trace, const std::vector<bool>& made_up) {
-  const auto place = [&](trace::Index op) {
+  const auto place = [&](Index op) {
     return trace::row_name(trace.modules, trace.calls[trace.ops[op].call].module, trace.ops[op]);
   };
   ValueFlow of_inputs(trace);
   bool number = false;
-  const std::vector<trace::Index>& inputs = trace.calls.front().inputs;
+  const std::vector<Index>& inputs = trace.calls.front().inputs;
   for (std::size_t at = 0; at < std::min(inputs.size(), made_up.size()); ++at) {
     if (!made_up[at]) continue;
     of_inputs.mark(inputs[at]);
@@ -167,13 +167,13 @@ inline void doubt_steering(trace::Trace& trace, const std::vector<bool>& made_up
     doubt_from(trace, 0, CaveatKind::made_up_inputs,
                "the model was given a made-up number, which may decide what runs. Give its value "
                "as a range, as in scalar:int64:8..8.");
-  } else if (const trace::Index op = of_inputs.first_steered(false); op != trace::none) {
+  } else if (const Index op = of_inputs.first_steered(false); op != none) {
     doubt_from(trace, op, CaveatKind::made_up_inputs,
                fmt::format("from '{}' on, what runs may depend on the inputs' values, which were "
                            "made up. Give real ones, as in --input FILE.npy.",
                            place(op)));
   }
-  if (const trace::Index op = ValueFlow(trace).first_steered(true); op != trace::none) {
+  if (const Index op = ValueFlow(trace).first_steered(true); op != none) {
     doubt_from(trace, op, CaveatKind::random_draws,
                fmt::format("from '{}' on, what runs may depend on random numbers that the model "
                            "draws. The counts are those of one draw.",

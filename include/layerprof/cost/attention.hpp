@@ -15,8 +15,7 @@ namespace layerprof::detail::cost {
 /// The scale, the mask, the softmax and the dropout of one score.
 inline std::int64_t flops_per_score(const OpCall& op) {
   const bool masked = op.has("attn_mask") || op.has("attn_bias") || op.has("mask") ||
-                      op.has("bias") || (op.has("is_causal") && op.flag("is_causal")) ||
-                      (op.has("custom_mask_type") && op.flag("custom_mask_type"));
+                      op.has("bias") || is_set(op, "is_causal") || is_set(op, "custom_mask_type");
   const bool dropout = op.has("dropout_p") && op.real("dropout_p") > 0;
   return 1 + one_if(masked) + softmax_flops + 2 * one_if(dropout);
 }
@@ -87,8 +86,7 @@ inline Cost projected_attention(const OpCall& op, ArgumentKey key, std::int64_t 
 }
 
 inline Cost multi_head_attention(const OpCall& op) {
-  const bool averaged =
-      op.has("need_weights") && op.flag("need_weights") && op.flag("average_attn_weights");
+  const bool averaged = is_set(op, "need_weights") && op.flag("average_attn_weights");
   return projected_attention(op, "key", op.integer("num_head"), averaged);
 }
 

@@ -9,6 +9,7 @@
 
 #include <layerprof/cost/checked.hpp>
 #include <layerprof/cost/cost.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::cost {
 
@@ -38,6 +39,25 @@ inline std::int64_t input_numel(const OpCall& op, ArgumentKey key = 0) {
 
 inline std::int64_t output_numel(const OpCall& op) { return checked_numel(op.output()); }
 
+inline bool name_contains(const OpCall& op, std::string_view part) {
+  return contains(op.name(), part);
+}
+
+inline bool has_input(const OpCall& op, std::size_t place) {
+  return op.has(place) && op.tensor_count(place) > 0;
+}
+
+inline std::int64_t numel_if_given(const OpCall& op, std::size_t place) {
+  return has_input(op, place) ? input_numel(op, place) : 0;
+}
+
+inline bool is_set(const OpCall& op, const char* flag) { return op.has(flag) && op.flag(flag); }
+
+/// The bytes of reading every input and writing every output.
+inline std::int64_t default_traffic(const OpCall& op) {
+  return checked_sum({op.input_bytes(), op.output_bytes()});
+}
+
 /// The elements that arithmetic on a tensor touches: of a sparse one, those that it stores.
 inline std::int64_t elements_of(const trace::Tensor& tensor) {
   return tensor.stored ? *tensor.stored : checked_numel(tensor.shape);
@@ -57,8 +77,7 @@ inline Shape broadcast_shape(const Shape& first, const Shape& second) {
 inline constexpr std::int64_t complex_macs = 4;
 
 inline bool is_complex(const OpCall& op, std::size_t place) {
-  return op.has(place) && op.tensor_count(place) > 0 &&
-         op.tensor(place).dtype.find("complex") != std::string::npos;
+  return has_input(op, place) && contains(op.tensor(place).dtype, "complex");
 }
 
 /// An operator's operands are among its first three arguments.
@@ -90,19 +109,13 @@ Cost per_input(const OpCall& op) {
 /// A complex product is four real products and two sums. With one real factor it is two products.
 inline Cost multiplication(const OpCall& op) {
   if (!is_complex(op)) return flops_per_output(op, 1);
-  return flops_per_output(
-      op, is_complex(op, 0) && (is_complex(op, 1) || op.name().find("square") != std::string::npos)
-              ? 6
-              : 2);
+  const bool both = is_complex(op, 0) && (is_complex(op, 1) || name_contains(op, "square"));
+  return flops_per_output(op, both ? 6 : 2);
 }
 
 inline Cost no_arithmetic(const OpCall& /*op*/) { return {}; }
 
 inline std::int64_t one_if(bool condition) { return condition ? 1 : 0; }
-
-inline bool name_contains(const OpCall& op, std::string_view part) {
-  return op.name().find(part) != std::string_view::npos;
-}
 
 /// The FLOPs per output element of what a backend fused into an operator. Some spell it in the
 /// name (`conv2d_add_relu`), and others in string arguments.

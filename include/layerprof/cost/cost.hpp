@@ -2,6 +2,7 @@
 
 // What a cost formula is given, and what it returns.
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -86,11 +87,7 @@ class OpCall {
 
   /// The shapes of a list of tensors.
   [[nodiscard]] std::vector<Shape> shapes(ArgumentKey key) const {
-    std::vector<Shape> all;
-    for (const detail::trace::Index each : argument(key).tensors) {
-      all.push_back(trace_->tensors[each].shape);
-    }
-    return all;
+    return detail::trace::shapes_of(*trace_, argument(key).tensors);
   }
 
   /// The size of one dimension of a tensor argument. A negative `dim` counts from the end.
@@ -147,9 +144,7 @@ class OpCall {
     for (std::size_t position = first; position < op_->arguments.size(); ++position) {
       if (is_destination(position)) continue;
       for (const detail::trace::Index each : op_->arguments[position].tensors) {
-        bool repeated = false;
-        for (const detail::trace::Index earlier : seen) repeated = repeated || earlier == each;
-        if (repeated) continue;
+        if (std::find(seen.begin(), seen.end(), each) != seen.end()) continue;
         seen.push_back(each);
         total = detail::cost::checked_sum({total, trace_->tensors[each].bytes});
       }

@@ -30,8 +30,8 @@ struct Counts {
   std::vector<OpCount> ops{};
   /// The operators whose arithmetic is unknown, or known only as far as they called others, in
   /// order. Their bytes still count.
-  std::vector<trace::Index> uncounted{};
-  std::vector<std::pair<trace::Index, Assumption>> assumed{};
+  std::vector<Index> uncounted{};
+  std::vector<std::pair<Index, Assumption>> assumed{};
 };
 
 enum class CountBasis : unsigned char { formula, free, children, unknown };
@@ -43,12 +43,8 @@ struct CountedOp {
 };
 
 /// The operator after this one and all that it called.
-inline trace::Index next_sibling(const trace::Trace& trace, trace::Index op) {
+inline Index next_sibling(const trace::Trace& trace, Index op) {
   return std::max(trace.ops[op].end, op + 1);
-}
-
-inline std::int64_t default_traffic(const OpCall& call) {
-  return checked_sum({call.input_bytes(), call.output_bytes()});
 }
 
 inline OpCount to_count(const Cost& cost, std::int64_t bytes) {
@@ -96,11 +92,11 @@ inline std::optional<CountedOp> count_by_builtin(const trace::Trace& trace, cons
 }
 
 /// A kernel of its own also calls `empty` and `view`, so free children show nothing about the work.
-inline CountedOp count_by_children(const trace::Trace& trace, trace::Index index,
+inline CountedOp count_by_children(const trace::Trace& trace, Index index,
                                    const std::vector<CountedOp>& counted) {
   const trace::Op& op = trace.ops[index];
   CountedOp sum;
-  for (trace::Index child = index + 1; child < op.end; child = next_sibling(trace, child)) {
+  for (Index child = index + 1; child < op.end; child = next_sibling(trace, child)) {
     const OpCount& count = counted[child].count;
     sum.count = {checked_sum({sum.count.macs, count.macs}),
                  checked_sum({sum.count.flops, count.flops}),
@@ -114,7 +110,7 @@ inline CountedOp count_by_children(const trace::Trace& trace, trace::Index index
   return sum;
 }
 
-inline CountedOp count_op(const trace::Trace& trace, trace::Index index, const CostTable& table,
+inline CountedOp count_op(const trace::Trace& trace, Index index, const CostTable& table,
                           const std::vector<CountedOp>& counted) {
   const trace::Op& op = trace.ops[index];
   try {
@@ -133,14 +129,14 @@ inline CountedOp count_op(const trace::Trace& trace, trace::Index index, const C
 inline Counts count_ops(const trace::Trace& trace, const CostTable& table = {}) {
   // Backwards, so that children are ready before their parent.
   std::vector<CountedOp> counted(trace.ops.size());
-  for (trace::Index op = counted.size(); op-- > 0;) {
+  for (Index op = counted.size(); op-- > 0;) {
     counted[op] = count_op(trace, op, table, counted);
   }
 
   Counts counts;
   counts.ops.reserve(counted.size());
   for (const CountedOp& each : counted) counts.ops.push_back(each.count);
-  for (trace::Index op = 0; op < counted.size();) {
+  for (Index op = 0; op < counted.size();) {
     const bool in_part = counted[op].basis == CountBasis::children && trace.ops[op].own_kernel;
     if (counted[op].basis == CountBasis::unknown || in_part) counts.uncounted.push_back(op);
     if (counted[op].assumption) counts.assumed.emplace_back(op, *counted[op].assumption);

@@ -46,15 +46,15 @@ class WeightReader {
 
   explicit WeightReader(const trace::Trace& trace) : trace_(trace), result_{trace.weights} {
     if (trace.weights.empty()) return;
-    const std::vector<trace::Index> ops = trace::top_level_ops(trace);
-    for (const trace::Index op : ops) note_writes(trace.ops[op]);
-    for (const trace::Index op : ops) {
+    const std::vector<Index> ops = trace::top_level_ops(trace);
+    for (const Index op : ops) note_writes(trace.ops[op]);
+    for (const Index op : ops) {
       // The readers of these formats know their own weights.
       if (trace.ops[op].name.starts_with("onnx::") || trace.ops[op].name.starts_with("tflite::"))
         return;
       read_op(trace.ops[op]);
     }
-    for (trace::Index weight = 0; weight < trace.weights.size(); ++weight) {
+    for (Index weight = 0; weight < trace.weights.size(); ++weight) {
       // The dtype float4_e2m1fn_x2 has two numbers in each element.
       if (trace.weights[weight].dtype.ends_with("_x2") && is_as_stored(weight, 1))
         result_.weights[weight].shape.back() *= 2;
@@ -67,15 +67,14 @@ class WeightReader {
   void note_writes(const trace::Op& op) {
     for (const trace::Argument& argument : op.arguments) {
       if (!argument.written) continue;
-      for (const trace::Index tensor : argument.tensors)
-        written_.insert(trace_.tensors[tensor].weight);
+      for (const Index tensor : argument.tensors) written_.insert(trace_.tensors[tensor].weight);
     }
   }
 
   void read_op(const trace::Op& op) {
     const bool quantizes =
         (op.name.starts_with("quantized_decomposed::") || op.name.starts_with("torchao::")) &&
-        op.name.find("quantize_") != std::string::npos;
+        contains(op.name, "quantize_");
     if (is_one_of(op.name, packed_products)) {
       unpack(op);
       make_parameter(op, 1);
@@ -85,21 +84,20 @@ class WeightReader {
     } else if (!quantizes) {
       if (is_one_of(op.name, unpacking_steps) || find_builtin(op.name) == nullptr) suspect(op);
       return;
-    } else if (op.name.find("::dequantize_") != std::string::npos) {
+    } else if (contains(op.name, "::dequantize_")) {
       make_parameter(op, 0);
     }
     for (const trace::Argument& argument : op.arguments) {
       const std::string name = lowercase(argument.name);
-      if (name.find("scale") == std::string::npos && name.find("zero") == std::string::npos)
-        continue;
-      for (const trace::Index tensor : argument.tensors) make_buffer(weight_behind(tensor));
+      if (!contains(name, "scale") && !contains(name, "zero")) continue;
+      for (const Index tensor : argument.tensors) make_buffer(weight_behind(tensor));
     }
   }
 
   /// The weight that a tensor is a view, a cast or a copy of; or none.
-  [[nodiscard]] trace::Index weight_behind(trace::Index tensor) const {
-    for (int step = 0; step < 8 && trace_.tensors[tensor].weight == trace::none; ++step) {
-      if (trace_.tensors[tensor].producer == trace::none) break;
+  [[nodiscard]] Index weight_behind(Index tensor) const {
+    for (int step = 0; step < 8 && trace_.tensors[tensor].weight == none; ++step) {
+      if (trace_.tensors[tensor].producer == none) break;
       const trace::Op& maker = trace_.ops[trace_.tensors[tensor].producer];
       const Builtin* entry = find_builtin(maker.name);
       if (entry == nullptr || entry->kind == OpKind::computes || maker.name.ends_with("_like") ||
@@ -111,34 +109,34 @@ class WeightReader {
     return trace_.tensors[tensor].weight;
   }
 
-  [[nodiscard]] trace::Index weight_at(const trace::Op& op, std::size_t place) const {
-    if (place >= op.arguments.size() || op.arguments[place].tensors.empty()) return trace::none;
+  [[nodiscard]] Index weight_at(const trace::Op& op, std::size_t place) const {
+    if (place >= op.arguments.size() || op.arguments[place].tensors.empty()) return none;
     return weight_behind(op.arguments[place].tensors[0]);
   }
 
   /// A runtime may have listed it by its logical shape already.
-  [[nodiscard]] bool is_as_stored(trace::Index weight, std::int64_t element_bytes) const {
+  [[nodiscard]] bool is_as_stored(Index weight, std::int64_t element_bytes) const {
     const trace::Weight& listed = result_.weights[weight];
     return !listed.shape.empty() && listed.shape == trace_.weights[weight].shape &&
            numel(listed.shape) * element_bytes == listed.bytes;
   }
 
   void make_parameter(const trace::Op& op, std::size_t place) {
-    const trace::Index weight = weight_at(op, place);
-    if (weight == trace::none || written_.contains(weight)) return;
+    const Index weight = weight_at(op, place);
+    if (weight == none || written_.contains(weight)) return;
     result_.weights[weight].parameter = true;
     understood_.insert(weight);
   }
 
-  void make_buffer(trace::Index weight) {
-    if (weight == trace::none) return;
+  void make_buffer(Index weight) {
+    if (weight == none) return;
     result_.weights[weight].parameter = result_.weights[weight].trainable = false;
     understood_.insert(weight);
   }
 
   void unpack(const trace::Op& op) {
-    const trace::Index weight = weight_at(op, 1);
-    if (weight == trace::none || op.outputs.empty() || op.arguments[0].tensors.empty()) return;
+    const Index weight = weight_at(op, 1);
+    if (weight == none || op.outputs.empty() || op.arguments[0].tensors.empty()) return;
     const OpCall call(trace_, op);
     const trace::Tensor& operand = call.tensor(1);
     if (call.output().empty() || call.shape(0).empty() || operand.bytes == 0) return;
@@ -157,19 +155,19 @@ class WeightReader {
 
   /// `convert_pt2e` leaves each float weight in the model, unused, beside the buffer that replaces
   /// it.
-  void drop_originals(const std::vector<trace::Index>& ops) {
+  void drop_originals(const std::vector<Index>& ops) {
     std::multiset<Shape> replaced;
-    for (const trace::Index weight : understood_) {
+    for (const Index weight : understood_) {
       if (result_.weights[weight].parameter && !trace_.weights[weight].parameter)
         replaced.insert(result_.weights[weight].shape);
     }
     if (replaced.empty()) return;
-    std::set<trace::Index> used;
-    for (const trace::Index op : ops) {
-      for (const trace::Index input : trace::inputs_of(trace_.ops[op]))
+    std::set<Index> used;
+    for (const Index op : ops) {
+      for (const Index input : trace::inputs_of(trace_.ops[op]))
         used.insert(trace_.tensors[input].weight);
     }
-    for (trace::Index weight = 0; weight < trace_.weights.size(); ++weight) {
+    for (Index weight = 0; weight < trace_.weights.size(); ++weight) {
       const trace::Weight& listed = trace_.weights[weight];
       const auto twin = replaced.find(listed.shape);
       if (twin == replaced.end() || !listed.parameter || used.contains(weight) ||
@@ -182,9 +180,9 @@ class WeightReader {
 
   /// Matrices of bytes or words that are taken apart by bits, or by code that we do not know.
   void suspect(const trace::Op& op) {
-    for (const trace::Index input : trace::inputs_of(op)) {
-      const trace::Index weight = weight_behind(input);
-      if (weight == trace::none) continue;
+    for (const Index input : trace::inputs_of(op)) {
+      const Index weight = weight_behind(input);
+      if (weight == none) continue;
       const trace::Weight& listed = trace_.weights[weight];
       if (listed.shape.size() > 1 && is_one_of(listed.dtype, "uint8 int8 int32 uint32") &&
           listed.bytes >= numel(listed.shape) && !written_.contains(weight))
@@ -193,7 +191,7 @@ class WeightReader {
   }
 
   void add_doubt() {
-    std::erase_if(suspects_, [&](trace::Index weight) { return understood_.contains(weight); });
+    std::erase_if(suspects_, [&](Index weight) { return understood_.contains(weight); });
     if (suspects_.empty()) return;
     result_.doubts.push_back(
         {.caveat = {.kind = CaveatKind::unknown_weights,
@@ -205,9 +203,9 @@ class WeightReader {
 
   const trace::Trace& trace_;
   LogicalWeights result_;
-  std::set<trace::Index> written_;
-  std::set<trace::Index> understood_;
-  std::set<trace::Index> suspects_;
+  std::set<Index> written_;
+  std::set<Index> understood_;
+  std::set<Index> suspects_;
 };
 
 }  // namespace layerprof::detail::cost

@@ -22,9 +22,7 @@ inline std::int64_t product_macs(const OpCall& op, ArgumentKey left) {
 /// Of the arguments at `left` and after it. Each element that a sparse one stores meets one element
 /// in each row or column of the other.
 inline Cost product_cost(const OpCall& op, std::size_t left, std::int64_t elementwise = 0) {
-  const auto is_sparse = [&](std::size_t at) {
-    return op.has(at) && op.tensor_count(at) > 0 && op.tensor(at).stored;
-  };
+  const auto is_sparse = [&](std::size_t at) { return has_input(op, at) && op.tensor(at).stored; };
   if (!is_sparse(left) && !is_sparse(left + 1)) return {product_macs(op, left), elementwise};
   const std::int64_t depth = op.size(left, -1);
   if (is_sparse(left) && is_sparse(left + 1)) {
@@ -84,14 +82,13 @@ inline Cost grouped_product(const OpCall& op) {
   Cost cost{
       .macs = split ? checked_product({input_numel(op), op.size(1, -1)}) : product_macs(op, 0),
       .elementwise = epilogue_flops(op, 1)};
+  if (op.shape(0).size() != 2 || op.shape(1).size() != 3) return cost;
   // Each row goes to one expert, so with fewer rows than experts the rest are not read.
-  if (op.shape(0).size() == 2 && op.shape(1).size() == 3 && op.size(0, 0) < op.size(1, 0)) {
+  if (op.size(0, 0) < op.size(1, 0)) {
     const std::int64_t idle = op.size(1, 0) - op.size(0, 0);
-    cost.bytes = checked_sum({op.input_bytes(), op.output_bytes()}) -
-                 share(op.tensor(1).bytes, op.size(1, 0)) * idle;
+    cost.bytes = default_traffic(op) - share(op.tensor(1).bytes, op.size(1, 0)) * idle;
   }
-  if (op.shape(0).size() == 2 && op.shape(1).size() == 3 &&
-      std::min(op.size(0, 0), op.size(1, 0)) > 1)
+  if (std::min(op.size(0, 0), op.size(1, 0)) > 1)
     cost.assumption = {"that its rows go to as many experts as they can", Certainty::at_most, false,
                        true};
   return cost;

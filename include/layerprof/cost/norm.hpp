@@ -3,7 +3,6 @@
 // Normalization layers and softmax.
 
 #include <array>
-#include <cstdint>
 
 #include <layerprof/cost/builtin.hpp>
 

@@ -112,7 +112,7 @@ inline std::int64_t unread_rows(const OpCall& op, std::size_t table, std::int64_
 inline Cost onnx_rotary(const OpCall& op) {
   const std::int64_t tokens = checked_product({op.size(0, 0), op.size(0, -2)});
   Cost cost = flops_per_output(op, 3);
-  std::int64_t bytes = checked_sum({op.input_bytes(), op.output_bytes()});
+  std::int64_t bytes = default_traffic(op);
   for (const std::size_t table : {1, 2, 3}) bytes -= unread_rows(op, table, tokens);
   cost.bytes = std::max(bytes, op.output_bytes());
   return cost;
@@ -135,7 +135,7 @@ inline Cost onnx_grouped_attention(const OpCall& op) {
   if (attribute_or(op, "do_rotary") != 0)
     cost.elementwise =
         checked_sum({cost.elementwise, checked_product({3, tokens, heads + shared, width})});
-  std::int64_t bytes = checked_sum({op.input_bytes(), op.output_bytes()});
+  std::int64_t bytes = default_traffic(op);
   const std::int64_t room = checked_product({op.size(0, 0), cached_keys(op, 3)});
   if (room >= work.keys) {
     // Of a preallocated cache, the old keys and values are read and the new ones written.

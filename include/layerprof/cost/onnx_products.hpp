@@ -17,16 +17,8 @@
 
 namespace layerprof::detail::cost {
 
-inline bool has_input(const OpCall& op, std::size_t place) {
-  return op.has(place) && op.tensor_count(place) > 0;
-}
-
 inline std::int64_t attribute_or(const OpCall& op, const char* name, std::int64_t otherwise = 0) {
   return op.has(name) ? op.integer(name) : otherwise;
-}
-
-inline std::int64_t numel_if_given(const OpCall& op, std::size_t place) {
-  return has_input(op, place) ? input_numel(op, place) : 0;
 }
 
 inline std::int64_t bytes_if_given(const OpCall& op, std::size_t place) {

@@ -42,10 +42,11 @@ struct Matrices {
   }
 };
 
-inline Matrices matrices_of(const OpCall& op, ArgumentKey key = 0) {
-  const std::int64_t rows = op.size(key, -2);
-  const std::int64_t columns = op.size(key, -1);
-  return {share(input_numel(op, key), checked_product({rows, columns})), std::max(rows, columns),
+inline Matrices matrices_of(const OpCall& op, std::int64_t row_dim = -2,
+                            std::int64_t column_dim = -1) {
+  const std::int64_t rows = op.size(0, row_dim);
+  const std::int64_t columns = op.size(0, column_dim);
+  return {share(input_numel(op), checked_product({rows, columns})), std::max(rows, columns),
           std::min(rows, columns)};
 }
 
@@ -60,8 +61,6 @@ inline Cost iterative_method(const OpCall& op, std::int64_t flops) {
                      false};
   return cost;
 }
-
-inline bool is_set(const OpCall& op, const char* flag) { return op.has(flag) && op.flag(flag); }
 
 /// Each element of the solution takes n FLOPs in each triangular system of order n.
 inline std::int64_t substitution_flops(const OpCall& op, int matrix, std::int64_t systems) {
@@ -171,11 +170,7 @@ inline bool is_spectral(const OpCall& op, const char* order) {
 inline Cost spectral_norm(const OpCall& op) {
   const Shape dims = op.has("dim") ? op.integers("dim") : Shape{-2, -1};
   if (dims.size() != 2) op.fail("a matrix has two dimensions");
-  const std::int64_t rows = op.size(0, dims[0]);
-  const std::int64_t columns = op.size(0, dims[1]);
-  const Matrices a{share(input_numel(op), checked_product({rows, columns})),
-                   std::max(rows, columns), std::min(rows, columns)};
-  return iterative_method(op, a.singular_values());
+  return iterative_method(op, matrices_of(op, dims[0], dims[1]).singular_values());
 }
 
 inline Cost matrix_or_vector_norm(const OpCall& op) {

@@ -3,7 +3,6 @@
 // The operators that only sparse tensors have. Products that take either kind are in matmul.hpp.
 
 #include <array>
-#include <cstdint>
 
 #include <layerprof/cost/builtin.hpp>
 #include <layerprof/cost/free.hpp>

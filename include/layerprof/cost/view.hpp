@@ -5,9 +5,9 @@
 
 namespace layerprof::detail::cost {
 
-inline bool reads_storage(const trace::Trace& trace, const trace::Op& op, trace::Index storage) {
+inline bool reads_storage(const trace::Trace& trace, const trace::Op& op, Index storage) {
   for (const trace::Argument& argument : op.arguments) {
-    for (const trace::Index input : argument.tensors) {
+    for (const Index input : argument.tensors) {
       if (trace.tensors[input].storage == storage) return true;
     }
   }
@@ -22,7 +22,7 @@ inline bool may_be_view(const Builtin* entry) {
 inline bool calls_only_views(const trace::Trace& trace, const trace::Op& op) {
   if (op.end == 0 || op.end > trace.ops.size()) return true;
   // The last operator that `op` called is just before `op.end`, and `op` is before the first.
-  trace::Index index = op.end - 1;
+  Index index = op.end - 1;
   while (index > 0 && &trace.ops[index] != &op) {
     if (!may_be_view(find_builtin(trace.ops[index--].name))) return false;
   }
@@ -39,9 +39,9 @@ inline bool is_view(const trace::Trace& trace, const trace::Op& op) {
   for (const trace::Argument& argument : op.arguments) {
     if (argument.written) return false;
   }
-  for (const trace::Index output : op.outputs) {
-    const trace::Index storage = trace.tensors[output].storage;
-    if (storage == trace::none) {
+  for (const Index output : op.outputs) {
+    const Index storage = trace.tensors[output].storage;
+    if (storage == none) {
       return may_be_view(entry) && calls_only_views(trace, op);
     }
     if (!reads_storage(trace, op, storage)) return false;

@@ -50,6 +50,11 @@ struct Operand {
   }
 };
 
+template <class Visit>
+void for_each_slot(const std::vector<Operand>& operands, const Visit& visit) {
+  for (const Operand& operand : operands) operand.for_each_slot(visit);
+}
+
 /// One call of a module. `key` differs between two calls of it.
 struct ModuleCall {
   std::string key{};

@@ -17,16 +17,14 @@ inline std::vector<Index> plan_frees(std::vector<Node>& nodes, Index first_slot,
     const auto use = [&](Index slot) {
       if (slot >= first_slot) last_use[slot] = index;
     };
-    for (const Operand& each : nodes[index].arguments) each.for_each_slot(use);
-    for (const Operand& each : nodes[index].results) each.for_each_slot(use);
+    for_each_slot(nodes[index].arguments, use);
+    for_each_slot(nodes[index].results, use);
   }
   std::vector<Index> saved;
-  for (const Operand& each : kept) {
-    each.for_each_slot([&](Index slot) {
-      last_use.erase(slot);
-      if (slot >= first_slot) saved.push_back(slot);
-    });
-  }
+  for_each_slot(kept, [&](Index slot) {
+    last_use.erase(slot);
+    if (slot >= first_slot) saved.push_back(slot);
+  });
   for (const auto& [slot, index] : last_use) nodes[index].frees.push_back(slot);
   return saved;
 }

@@ -5,7 +5,6 @@
 #include <ATen/core/function_schema.h>
 #include <ATen/core/ivalue.h>
 
-#include <functional>
 #include <vector>
 
 #include <layerprof/observe/tensor_registry.hpp>

@@ -12,6 +12,12 @@
 
 namespace layerprof::detail::observe {
 
+/// Drops LibTorch's warnings on this thread while it lives.
+struct WarningsSilenced final : c10::WarningHandler {
+  void process(const c10::Warning& /*warning*/) override {}
+  c10::WarningUtils::WarningHandlerGuard guard{this};
+};
+
 inline std::string missing_operators(const std::vector<std::string>& names) {
   return "it needs operators that this LibTorch lacks: " + join_some(names, 20) +
          ". If a C++ library registers them, link it, or give it to the command with --library. "

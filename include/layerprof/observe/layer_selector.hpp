@@ -18,7 +18,7 @@ inline std::vector<bool> pick_layers(const ModelMap& model, const Selection& sel
   const std::string& text = selection.text;
   std::vector<bool> picked(tree.modules.size());
   std::vector<std::string> known;
-  for (trace::Index index = 0; index < picked.size(); ++index) {
+  for (Index index = 0; index < picked.size(); ++index) {
     const trace::Module& module = tree.modules[index];
     const std::string& key = kind == By::type ? module.type : module.path;
     picked[index] = kind == By::leaves ? module.children.empty() : key == text;

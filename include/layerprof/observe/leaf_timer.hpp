@@ -22,7 +22,7 @@ class LeafTimer {
 
   [[nodiscard]] bool is_on_this_thread() const { return std::this_thread::get_id() == thread_; }
 
-  void enter(trace::Index module) {
+  void enter(Index module) {
     leaves_.push_back(module);
     timeline_.stamp();
   }
@@ -35,7 +35,7 @@ class LeafTimer {
     return timeline_.read();
   }
 
-  [[nodiscard]] const std::vector<trace::Index>& leaves() const { return leaves_; }
+  [[nodiscard]] const std::vector<Index>& leaves() const { return leaves_; }
 
   /// What timing adds to each call on the host.
   static double calibrate_ms() {
@@ -55,7 +55,7 @@ class LeafTimer {
 
  private:
   Timeline timeline_;
-  std::vector<trace::Index> leaves_;
+  std::vector<Index> leaves_;
   std::thread::id thread_ = std::this_thread::get_id();
 };
 

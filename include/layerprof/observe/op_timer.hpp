@@ -6,7 +6,6 @@
 #include <ATen/record_function.h>
 
 #include <algorithm>
-#include <cstddef>
 #include <memory>
 #include <utility>
 #include <vector>

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include <layerprof/observe/observer.hpp>
 #include <layerprof/support/limits.hpp>

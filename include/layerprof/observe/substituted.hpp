@@ -1,23 +1,43 @@
-// Finds the operators of a pass that ran with a kernel of layerprof's own.
 #pragma once
 
-#include <ATen/core/dispatch/Dispatcher.h>
+// Tells which operators ran with a substitute: a kernel of layerprof's own, for an operator such
+// as torchvision::nms that no loaded library supplies. Their times get a caveat.
+
 #include <fmt/format.h>
 
-#include <map>
 #include <set>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <layerprof/result/trace.hpp>
 #include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof::detail::observe {
 
-/// What LibTorch keeps as the origin of their definitions.
-inline constexpr const char* substitute_mark = "registered by layerprof as a substitute";
+/// Collects the substitutes that run on this thread while it lives.
+class SubstituteLog {
+ public:
+  std::set<std::string> names;
 
-/// While it is set, substitutes add their names as they run. That tells of passes with no trace.
-LAYERPROF_VISIBLE inline thread_local std::set<std::string>* substitutes_that_ran = nullptr;
+  SubstituteLog() : outer_(std::exchange(current(), this)) {}
+  SubstituteLog(const SubstituteLog&) = delete;
+  SubstituteLog& operator=(const SubstituteLog&) = delete;
+  ~SubstituteLog() { current() = outer_; }
+
+  /// Each substitute calls this as it runs.
+  static void note(const std::string& name) {
+    for (SubstituteLog* log = current(); log != nullptr; log = log->outer_) log->names.insert(name);
+  }
+
+ private:
+  LAYERPROF_VISIBLE static SubstituteLog*& current() {
+    thread_local SubstituteLog* log = nullptr;
+    return log;
+  }
+
+  SubstituteLog* outer_;
+};
 
 inline Caveat substitute_caveat(const std::string& name) {
   return {.kind = CaveatKind::substitute_kernel,
@@ -27,16 +47,12 @@ inline Caveat substitute_caveat(const std::string& name) {
                                  name)};
 }
 
-inline void doubt_substitutes(trace::Trace& trace) {
-  std::map<std::string, std::vector<trace::Index>> calls;
-  for (const trace::Index index : trace::top_level_ops(trace)) {
-    const trace::Op& op = trace.ops[index];
-    if (op.name.starts_with("aten::")) continue;
-    const auto handle = c10::Dispatcher::singleton().findSchema({op.name, op.overload});
-    if (handle && handle->debug() == substitute_mark) calls[op.name].push_back(index);
-  }
-  for (auto& [name, ops] : calls) {
-    trace.doubts.push_back({substitute_caveat(name), std::move(ops)});
+/// Adds a caveat on the top-level calls of each substitute in the log.
+inline void doubt_substitutes(trace::Trace& trace, const SubstituteLog& log) {
+  for (const std::string& name : log.names) {
+    std::vector<Index> ops = trace::top_level_ops(trace);
+    std::erase_if(ops, [&](Index op) { return trace.ops[op].name != name; });
+    if (!ops.empty()) trace.doubts.push_back({substitute_caveat(name), std::move(ops)});
   }
 }
 

@@ -6,6 +6,7 @@
 #include <ATen/core/ivalue.h>
 #include <torch/nn/modules/container/any_value.h>
 
+#include <array>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -77,32 +78,22 @@ inline std::optional<c10::Device> device_of(const Tensors& tensors) {
 
 /// "float32", as Python spells it.
 inline std::string dtype_name(c10::ScalarType type) {
-  switch (type) {
-    case at::kFloat:
-      return "float32";
-    case at::kDouble:
-      return "float64";
-    case at::kHalf:
-      return "float16";
-    case at::kLong:
-      return "int64";
-    case at::kInt:
-      return "int32";
-    case at::kShort:
-      return "int16";
-    case at::kChar:
-      return "int8";
-    case at::kByte:
-      return "uint8";
-    case at::kComplexHalf:
-      return "complex32";
-    case at::kComplexFloat:
-      return "complex64";
-    case at::kComplexDouble:
-      return "complex128";
-    default:
-      return lowercase(c10::toString(type));
+  constexpr auto names =
+      std::to_array<std::pair<c10::ScalarType, const char*>>({{at::kFloat, "float32"},
+                                                              {at::kDouble, "float64"},
+                                                              {at::kHalf, "float16"},
+                                                              {at::kLong, "int64"},
+                                                              {at::kInt, "int32"},
+                                                              {at::kShort, "int16"},
+                                                              {at::kChar, "int8"},
+                                                              {at::kByte, "uint8"},
+                                                              {at::kComplexHalf, "complex32"},
+                                                              {at::kComplexFloat, "complex64"},
+                                                              {at::kComplexDouble, "complex128"}});
+  for (const auto& [known, name] : names) {
+    if (known == type) return name;
   }
+  return lowercase(c10::toString(type));
 }
 
 }  // namespace layerprof::detail::observe

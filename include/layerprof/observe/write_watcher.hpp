@@ -1,10 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include <layerprof/observe/arguments.hpp>
 #include <layerprof/observe/observer.hpp>

@@ -125,8 +125,9 @@ class ModelRunner {
     // What an accelerator's libraries allocate once for the process is no part of a pass.
     if (settings.allocator && !has_run_ && !device_.is_cpu()) time_bare();
     has_run_ = true;
+    observe::SubstituteLog substitutes;
     trace::Trace trace = probe_->record(settings);
-    observe::doubt_substitutes(trace);
+    observe::doubt_substitutes(trace, substitutes);
     analysis::doubt_steering(trace, observe::which_are_made_up(inputs_of(*workload_)));
     return trace;
   }

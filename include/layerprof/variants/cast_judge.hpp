@@ -33,7 +33,7 @@ inline bool imitates(const std::string& name) {
   return name.ends_with("_like") || name.starts_with("new_");
 }
 
-inline Mixing mixing_of(const graph::Node& node) {
+inline Mixing mixing_of(const Node& node) {
   const std::string name = name_of(node);
   if (node.op->schema().is_mutable() || may_alias(node) || imitates(name) ||
       contains(name, "scatter") ||
@@ -49,12 +49,12 @@ inline Mixing mixing_of(const graph::Node& node) {
              : Mixing::promotes;
 }
 
-inline bool takes_dtype_of_other(const graph::Node& node) {
+inline bool takes_dtype_of_other(const Node& node) {
   return name_of(node) == "type_as" ||
          (name_of(node) == "to" && node.op->schema().overload_name() == "other");
 }
 
-inline bool is_cast(const graph::Node& node) {
+inline bool is_cast(const Node& node) {
   return takes_dtype_of_other(node) ||
          (is_one_of(name_of(node), "to _to_copy convert_element_type") && dtype_argument(node));
 }
@@ -83,20 +83,20 @@ class CastJudge {
       : values(program.graph.slots.size()), program_(program), dtype_(dtype) {
     look();
     mark_sources();
-    for (const graph::Node& node : program.graph.nodes) mark(node, false);
+    for (const Node& node : program.graph.nodes) mark(node, false);
     for (auto node = program.graph.nodes.rbegin(); node != program.graph.nodes.rend(); ++node)
       note_uses(*node);
     for (const auto& [slot, constant] : program.constants) {
       Value& value = values[slot];
       value.half |= value.single() && !program.casts && !value.alone && value.escapes;
     }
-    for (graph::Node& node : program.graph.nodes) {
+    for (Node& node : program.graph.nodes) {
       read_past_casts(node);
       mark(node, follows_model(node));
     }
   }
 
-  [[nodiscard]] bool works_in_half(const graph::Node& node) const {
+  [[nodiscard]] bool works_in_half(const Node& node) const {
     if (is_cast(node) || dtype_argument(node) || floats_of(node).empty()) {
       const Index result = first_result(node);
       return result != none && values[result].half;
@@ -105,7 +105,7 @@ class CastJudge {
   }
 
  private:
-  [[nodiscard]] std::vector<Index> floats_of(const graph::Node& node) const {
+  [[nodiscard]] std::vector<Index> floats_of(const Node& node) const {
     std::vector<Index> slots;
     for_each_slot(node.arguments, [&](Index slot) {
       if (values[slot].floating()) slots.push_back(slot);
@@ -125,11 +125,11 @@ class CastJudge {
     for (const auto& entry : program_.constants) note(entry.first);
     const std::vector<Index> bases = bases_of(program_.graph);
     std::vector<bool> written(bases.size());
-    for (const graph::Node& node : program_.graph.nodes)
+    for (const Node& node : program_.graph.nodes)
       for_each_written(node, [&](Index slot) { written[bases[slot]] = true; });
     for (Index slot = 0; slot < bases.size(); ++slot)
       values[slot].fixed = program_.constants.contains(bases[slot]);
-    for (const graph::Node& node : program_.graph.nodes) {
+    for (const Node& node : program_.graph.nodes) {
       interpreter.compute(node);
       for_each_slot(node.results, note);
       const Index source = is_cast(node) ? node.arguments[0].slot : none;
@@ -155,7 +155,7 @@ class CastJudge {
                           !constant.name.starts_with("lifted_tensor");
     }
     const std::vector<Index> bases = bases_of(program_.graph);
-    for (const graph::Node& node : program_.graph.nodes) {
+    for (const Node& node : program_.graph.nodes) {
       if (program_.casts || !is_one_of(name_of(node), "linear convolution embedding")) continue;
       const Index weight = find_argument(node, "weight")->slot;
       if (values[weight].fixed && program_.constants.at(bases[weight]).module == none)
@@ -164,7 +164,7 @@ class CastJudge {
     for (Value& value : values) value.half |= value.dtype == dtype_;
   }
 
-  [[nodiscard]] bool operands_give_half(const graph::Node& node) const {
+  [[nodiscard]] bool operands_give_half(const Node& node) const {
     const std::vector<Index> floats = floats_of(node);
     const auto is_half = [&](Index slot) { return values[slot].half; };
     if (floats.empty()) return false;
@@ -184,7 +184,7 @@ class CastJudge {
   }
 
   /// `follows` is for a node that names its dtype, or makes a tensor from none.
-  void mark(const graph::Node& node, bool follows) {
+  void mark(const Node& node, bool follows) {
     bool half =
         dtype_argument(node) || floats_of(node).empty() ? follows : operands_give_half(node);
     if (takes_dtype_of_other(node)) half = follows || values[node.arguments[1].slot].half;
@@ -194,7 +194,7 @@ class CastJudge {
   }
 
   /// Goes by the literal reading, in which every cast stays.
-  void note_uses(const graph::Node& node) {
+  void note_uses(const Node& node) {
     const std::string name = name_of(node);
     if (imitates(name)) return;
     bool alone = false;
@@ -224,7 +224,7 @@ class CastJudge {
 
   /// In float32 `x.float()` is `x` itself, so tracers and torch.export take later reads of `x` for
   /// reads of the cast. That of a residual connection would widen the whole model.
-  void read_past_casts(graph::Node& node) {
+  void read_past_casts(Node& node) {
     if (program_.casts) {
       std::size_t place = 0;
       change_slots(node.arguments, [&](Index slot) {
@@ -246,7 +246,7 @@ class CastJudge {
   }
 
   /// Whether the float32 that it names, or takes by default, stands for the model's dtype.
-  bool follows_model(const graph::Node& node) {
+  bool follows_model(const Node& node) {
     const Index slot = first_result(node);
     if (slot == none || !values[slot].single()) return false;
     if (program_.casts) return program_.casts->following.contains(slot);

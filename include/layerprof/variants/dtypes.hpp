@@ -34,14 +34,14 @@ inline c10::ScalarType main_dtype(const ProgramData& program) {
 }
 
 /// The dtype that a node is told to give its result, if it is told.
-inline std::optional<c10::ScalarType> dtype_argument(const graph::Node& node) {
-  const graph::Operand* given = find_argument(node, "dtype");
+inline std::optional<c10::ScalarType> dtype_argument(const Node& node) {
+  const Operand* given = find_argument(node, "dtype");
   // `view` takes one to read the same bytes in another way.
   if (given == nullptr || !given->constant.isInt() || name_of(node) == "view") return std::nullopt;
   return given->constant.toScalarType();
 }
 
-inline void set_dtype_argument(graph::Node& node, c10::ScalarType dtype) {
+inline void set_dtype_argument(Node& node, c10::ScalarType dtype) {
   const auto place = node.op->schema().argumentIndexWithName("dtype");
   if (place) node.arguments[*place].constant = dtype;
 }
@@ -54,7 +54,7 @@ inline bool uses_dtype(const ProgramData& program, c10::ScalarType dtype) {
                        return entry.second.unpacked.empty() && has(entry.second.value.toTensor());
                      }) ||
          std::any_of(program.graph.nodes.begin(), program.graph.nodes.end(),
-                     [&](const graph::Node& node) { return dtype_argument(node) == dtype; });
+                     [&](const Node& node) { return dtype_argument(node) == dtype; });
 }
 
 /// How far two spellings of the same pass may lie apart, by the order of their roundings alone.
@@ -84,7 +84,7 @@ inline at::Tensor saturated(const at::Tensor& tensor, c10::ScalarType dtype) {
 
 /// Brings within the dtype's range the node's plain numbers that fill or bound a tensor, and says
 /// whether it had any. A divisor, or a factor such as 1e6, is never held in that dtype, and stays.
-inline bool saturate_numbers(graph::Node& node, c10::ScalarType dtype) {
+inline bool saturate_numbers(Node& node, c10::ScalarType dtype) {
   const std::string name = name_of(node);
   if (is_one_of(name, "div true_divide pow")) return false;
   const bool stores = contains(name, "fill") || contains(name, "full") || contains(name, "clamp") ||
@@ -114,8 +114,8 @@ inline void cast_inputs(Rewriter& rewriter, c10::ScalarType from, c10::ScalarTyp
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     const at::Tensor& example = rewriter.program.example[at];
     if (example.scalar_type() != from) continue;
-    const graph::Operand inner{.slot = std::exchange(inputs[at], rewriter.program.add_slot())};
-    graph::Operand outer{.slot = inputs[at]};
+    const Operand inner{.slot = std::exchange(inputs[at], rewriter.program.add_slot())};
+    Operand outer{.slot = inputs[at]};
     const double largest = largest_of(to);
     if (c10::elementSize(to) <= c10::elementSize(from) && holds_filler(example))
       outer = rewriter.emit("clamp", {outer, -largest, largest});
@@ -140,12 +140,12 @@ inline ProgramData retyped(ProgramData program, c10::ScalarType from, c10::Scala
   }
   Rewriter rewriter(std::move(program));
   cast_inputs(rewriter, from, to);
-  rewriter.run([&](graph::Node& node) {
+  rewriter.run([&](Node& node) {
     if (dtype_argument(node) == from) set_dtype_argument(node, to);
     saturate_numbers(node, to);
     return false;
   });
-  std::vector<graph::Operand>& results = rewriter.program.graph.outputs;
+  std::vector<Operand>& results = rewriter.program.graph.outputs;
   for (std::size_t at = 0; at < outputs.size(); ++at) {
     if (outputs[at].is_floating_point())
       results[at] = rewriter.emit("to.dtype", {results[at], outputs[at].scalar_type()});

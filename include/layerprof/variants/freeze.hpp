@@ -6,7 +6,6 @@
 #include <torch/csrc/jit/frontend/tracer.h>
 
 #include <string>
-#include <utility>
 
 #include <layerprof/variants/program_data.hpp>
 

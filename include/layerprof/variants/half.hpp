@@ -2,8 +2,6 @@
 
 // A program in half precision, as `model.half()` and `model.bfloat16()` make a model.
 
-#include <fmt/format.h>
-
 #include <map>
 #include <string>
 #include <utility>
@@ -42,9 +40,9 @@ class Halver {
       }
     }
     cast_inputs(rewriter_, at::kFloat, dtype_);
-    std::vector<graph::Operand> outputs = rewriter_.program.graph.outputs;
-    rewriter_.run([&](graph::Node& node) { return adapt(node); });
-    for (graph::Operand& output : outputs) {
+    std::vector<Operand> outputs = rewriter_.program.graph.outputs;
+    rewriter_.run([&](Node& node) { return adapt(node); });
+    for (Operand& output : outputs) {
       if (output.slot != none && judge_.values[output.slot].single())
         output = rewriter_.emit("to.dtype", {output, at::kFloat});
     }
@@ -54,13 +52,13 @@ class Halver {
   }
 
   /// Whether it runs on tensors of two dtypes as they are.
-  static bool takes_mixed(const graph::Node& node) {
+  static bool takes_mixed(const Node& node) {
     const std::string name = name_of(node);
     return (node.op->hasTag(at::Tag::pointwise) && name != "lerp") || name == "copy" ||
            dtype_argument(node) || (may_alias(node) && !node.op->schema().is_mutable());
   }
 
-  bool adapt(graph::Node& node) {
+  bool adapt(Node& node) {
     const bool half = judge_.works_in_half(node);
     const bool mixes = takes_mixed(node);
     bool masks = false;
@@ -85,7 +83,7 @@ class Halver {
   }
 
   /// A float32 value that may hold a mask's filler is clamped when it is narrowed.
-  void note_masks(graph::Node node, bool reads_mask) {
+  void note_masks(Node node, bool reads_mask) {
     const bool ends = mixing_of(node) == Mixing::refuses ||
                       is_one_of(name_of(node), "softmax _softmax _safe_softmax exp sigmoid");
     if (ends || (!reads_mask && !saturate_numbers(node, dtype_))) return;
@@ -97,7 +95,7 @@ class Halver {
     if (half && source != none && judge_.values[source].half) return source;
     const auto [known, is_new] = conversions_.try_emplace(slot);
     if (!is_new) return known->second;
-    graph::Operand value{.slot = slot};
+    Operand value{.slot = slot};
     const double largest = largest_of(dtype_);
     if (masks_[slot]) value = rewriter_.emit("clamp", {value, -largest, largest});
     return known->second = rewriter_.emit("to.dtype", {value, half ? dtype_ : at::kFloat}).slot;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <layerprof/observe/boxed.hpp>
+#include <layerprof/observe/failure.hpp>
 #include <layerprof/variants/selection.hpp>
 
 namespace layerprof::detail::variants {
@@ -43,39 +44,32 @@ inline bool int8_products_overflow() {
   return overflows;
 }
 
-/// LibTorch warns that its quantized dtypes are deprecated, which is nothing that the user chose.
-struct Unwarned final : c10::WarningHandler {
-  void process(const c10::Warning& /*warning*/) override {}
-  c10::WarningUtils::WarningHandlerGuard guard{this};
-};
-
 /// The int8 kernels take and give float32, so a layer of another dtype has a cast on each side.
-inline graph::Operand as_float32(Rewriter& rewriter, const graph::Operand& value,
-                                 const WeightView& weight) {
+inline Operand as_float32(Rewriter& rewriter, const Operand& value, const WeightView& weight) {
   return weight.tensor.scalar_type() == at::kFloat || !is_given(&value)
              ? value
              : rewriter.emit("to.dtype", {value, at::kFloat});
 }
 
 inline void emit_from_float32(Rewriter& rewriter, const std::string& name,
-                              const std::vector<Given>& arguments, const graph::Operand& result,
+                              const std::vector<Given>& arguments, const Operand& result,
                               c10::ScalarType dtype) {
-  const graph::Operand made =
-      rewriter.emit(name, arguments, dtype == at::kFloat ? result : graph::Operand{});
+  const Operand made = rewriter.emit(name, arguments, dtype == at::kFloat ? result : Operand{});
   if (dtype != at::kFloat) rewriter.emit("to.dtype", {made, dtype}, result);
 }
 
 inline ProgramData dynamically_quantized(ProgramData program, const LayerChoice& choice) {
   check_choice(weighted_layers(program), choice);
   Rewriter rewriter(std::move(program));
-  std::map<std::pair<Index, Index>, graph::Operand> packed;
-  Unwarned quiet;
-  ProgramData result = rewriter.run([&](graph::Node& node) {
+  std::map<std::pair<Index, Index>, Operand> packed;
+  // LibTorch warns that its quantized dtypes are deprecated, which the user can do nothing about.
+  observe::WarningsSilenced quiet;
+  ProgramData result = rewriter.run([&](Node& node) {
     const WeightView weight = chosen_weight(rewriter, node, "linear", choice);
     const at::Tensor bias =
         weight.tensor.defined() ? rewriter.weight(node.arguments[2]).tensor : at::Tensor();
     if (!weight.tensor.defined() || bias.defined() != is_given(&node.arguments[2])) return false;
-    graph::Operand& operand = packed[{node.arguments[1].slot, node.arguments[2].slot}];
+    Operand& operand = packed[{node.arguments[1].slot, node.arguments[2].slot}];
     if (operand.slot == none) {
       Tensors parts = quantize_weight(weight.tensor, 127);
       const at::Tensor quantized = at::_make_per_channel_quantized_tensor(
@@ -88,7 +82,7 @@ inline ProgramData dynamically_quantized(ProgramData program, const LayerChoice&
           "_int8", parts);
     }
     // The kernel takes no lone vector.
-    const graph::Operand rows =
+    const Operand rows =
         rewriter.emit("unsqueeze", {as_float32(rewriter, node.arguments[0], weight), 0});
     emit_from_float32(rewriter, "squeeze.dim",
                       {rewriter.emit("quantized::linear_dynamic", {rows, operand, true}), 0},

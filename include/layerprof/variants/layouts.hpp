@@ -8,20 +8,20 @@
 
 namespace layerprof::detail::variants {
 
-inline bool fold_into(Rewriter& rewriter, const graph::Node& node) {
+inline bool fold_into(Rewriter& rewriter, const Node& node) {
   if (name_of(node) != "convolution") return false;
-  const graph::Node* norm =
+  const Node* norm =
       rewriter.only_reader(node.results[0], "batch_norm _native_batch_norm_legit_no_training");
   const WeightView weight = rewriter.weight(node.arguments[1]);
   if (norm == nullptr || !weight.tensor.defined()) return false;
-  const graph::Operand* training = find_argument(*norm, "training");
+  const Operand* training = find_argument(*norm, "training");
   const bool transposed = find_argument(node, "transposed")->constant.toBool();
   if ((training != nullptr && training->constant.toBool()) ||
       (transposed && integers_in(node.arguments[8]) != Shape{1}))
     return false;
   bool known = true;
-  const auto vector = [&](const graph::Node& of, const char* name, double otherwise) {
-    const graph::Operand* operand = find_argument(of, name);
+  const auto vector = [&](const Node& of, const char* name, double otherwise) {
+    const Operand* operand = find_argument(of, name);
     const at::Tensor tensor = is_given(operand) ? rewriter.weight(*operand).tensor
                                                 : at::full({1}, otherwise, weight.tensor.options());
     known &= tensor.defined();
@@ -45,11 +45,11 @@ inline bool fold_into(Rewriter& rewriter, const graph::Node& node) {
 
 inline ProgramData folded(ProgramData program) {
   Rewriter rewriter(std::move(program));
-  return rewriter.run([&](graph::Node& node) { return fold_into(rewriter, node); });
+  return rewriter.run([&](Node& node) { return fold_into(rewriter, node); });
 }
 
 /// A view that suited the recorded strides may not suit others.
-inline bool loosen_view(Rewriter& rewriter, const graph::Node& node) {
+inline bool loosen_view(Rewriter& rewriter, const Node& node) {
   if (!is_one_of(name_of(node), "view _unsafe_view") ||
       node.op->schema().overload_name() == "dtype")
     return false;
@@ -62,7 +62,7 @@ inline ProgramData in_channels_last(ProgramData program) {
   const Tensors wanted = run_data(program, program.example);
   Rewriter rewriter(std::move(program));
   bool any = false;
-  ProgramData result = rewriter.run([&](graph::Node& node) {
+  ProgramData result = rewriter.run([&](Node& node) {
     const auto weight = rewriter.program.constants.find(
         name_of(node) == "convolution" ? node.arguments[1].slot : none);
     if (weight != rewriter.program.constants.end() && weight->second.value.toTensor().dim() == 4) {

@@ -5,7 +5,6 @@
 #include <ATen/ATen.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -73,7 +72,7 @@ struct ProgramData {
     return graph.slots.size() - 1;
   }
 
-  graph::Operand add_constant(Constant constant) {
+  Operand add_constant(Constant constant) {
     const Index slot = add_slot();
     constants[slot] = std::move(constant);
     return {.slot = slot};
@@ -85,19 +84,17 @@ struct ProgramData {
                : runtime::batch_size_of(runtime::shapes_of(inputs), batch_dims).value_or(0);
   }
 
-  [[nodiscard]] std::string layer_of(const graph::Node& node) const {
+  [[nodiscard]] std::string layer_of(const Node& node) const {
     const Index module = node.calls.empty() ? 0 : node.calls.back().module;
     return trace::row_name(graph.tree.modules, module, {.name = node.op->schema().name()});
   }
 };
 
 /// "conv2d", for "aten::conv2d" and its in-place form.
-inline std::string name_of(const graph::Node& node) {
-  return trace::base_name(node.op->schema().name());
-}
+inline std::string name_of(const Node& node) { return trace::base_name(node.op->schema().name()); }
 
 /// Null if the operator has none such.
-inline const graph::Operand* find_argument(const graph::Node& node, std::string_view name) {
+inline const Operand* find_argument(const Node& node, std::string_view name) {
   const auto& parameters = node.op->schema().arguments();
   for (std::size_t at = 0; at < parameters.size(); ++at) {
     if (parameters[at].name() == name) return &node.arguments[at];
@@ -105,26 +102,21 @@ inline const graph::Operand* find_argument(const graph::Node& node, std::string_
   return nullptr;
 }
 
-inline bool is_given(const graph::Operand* operand) {
+inline bool is_given(const Operand* operand) {
   if (operand == nullptr) return false;
   const c10::IValue& value = operand->constant;
   if (operand->slot != none || operand->is_list) return true;
   return value.isTensor() ? value.toTensor().defined() : !value.isNone();
 }
 
-inline Shape integers_in(const graph::Operand& operand) {
+inline Shape integers_in(const Operand& operand) {
   if (operand.constant.isInt()) return {operand.constant.toInt()};
   Shape values = operand.constant.isIntList() ? operand.constant.toIntVector() : Shape{};
-  for (const graph::Operand& item : operand.items) values.push_back(item.constant.toInt());
+  for (const Operand& item : operand.items) values.push_back(item.constant.toInt());
   return values;
 }
 
-template <class Visit>
-void for_each_slot(const std::vector<graph::Operand>& operands, const Visit& visit) {
-  for (const graph::Operand& operand : operands) operand.for_each_slot(visit);
-}
-
-inline std::vector<Index> slots_in(const std::vector<graph::Operand>& operands) {
+inline std::vector<Index> slots_in(const std::vector<Operand>& operands) {
   std::vector<Index> slots;
   for_each_slot(operands, [&](Index slot) { slots.push_back(slot); });
   return slots;
@@ -132,22 +124,22 @@ inline std::vector<Index> slots_in(const std::vector<graph::Operand>& operands) 
 
 /// Puts `change(slot)` in the place of each slot, in order.
 template <class Change>
-void change_slots(std::vector<graph::Operand>& operands, const Change& change) {
-  for (graph::Operand& operand : operands) {
+void change_slots(std::vector<Operand>& operands, const Change& change) {
+  for (Operand& operand : operands) {
     if (operand.slot != none) operand.slot = change(operand.slot);
     change_slots(operand.items, change);
   }
 }
 
 /// None if it has no result that is a tensor.
-inline Index first_result(const graph::Node& node) {
+inline Index first_result(const Node& node) {
   if (node.results.empty()) return none;
-  const graph::Operand& first = node.results.front();
+  const Operand& first = node.results.front();
   return first.items.empty() ? first.slot : first.items.front().slot;
 }
 
 /// Whether its results may lie in the memory of its first argument.
-inline bool may_alias(const graph::Node& node) {
+inline bool may_alias(const Node& node) {
   const auto& returns = node.op->schema().returns();
   return (!returns.empty() && returns.front().alias_info() != nullptr) ||
          cost::may_be_view(cost::find_builtin(node.op->schema().name()));
@@ -157,14 +149,14 @@ inline bool may_alias(const graph::Node& node) {
 inline std::vector<Index> bases_of(const graph::Graph& graph) {
   std::vector<Index> bases(graph.slots.size());
   for (Index slot = 0; slot < bases.size(); ++slot) bases[slot] = slot;
-  for (const graph::Node& node : graph.nodes) {
+  for (const Node& node : graph.nodes) {
     if (node.arguments.empty() || node.arguments[0].slot == none || !may_alias(node)) continue;
     for_each_slot(node.results, [&](Index slot) { bases[slot] = bases[node.arguments[0].slot]; });
   }
   return bases;
 }
 
-inline void for_each_written(const graph::Node& node, const std::function<void(Index)>& visit) {
+inline void for_each_written(const Node& node, const std::function<void(Index)>& visit) {
   const auto& parameters = node.op->schema().arguments();
   for (std::size_t at = 0; at < parameters.size(); ++at) {
     if (observe::is_written(parameters[at])) node.arguments[at].for_each_slot(visit);
@@ -178,7 +170,7 @@ inline void tidy(ProgramData& program) {
   std::vector<bool> needed(graph.slots.size());
   std::vector<bool> base_needed(graph.slots.size());
   for_each_slot(graph.outputs, [&](Index slot) { needed[slot] = base_needed[bases[slot]] = true; });
-  std::vector<graph::Node> kept;
+  std::vector<Node> kept;
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
     bool live = false;
     for_each_slot(node->results, [&](Index slot) { live |= needed[slot]; });

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <map>
@@ -46,7 +45,7 @@ inline ProgramData pruned(ProgramData program, const PruneOptions& options) {
   Rewriter rewriter(std::move(program));
   Tensors weights;
   std::set<const void*> seen;
-  ProgramData result = rewriter.run([&](graph::Node& node) {
+  ProgramData result = rewriter.run([&](Node& node) {
     const WeightView view = chosen_weight(rewriter, node, "convolution linear", options.layers);
     if (!view.tensor.defined()) return false;
     // What a cast gives is a copy, and the next pass would make it anew.
@@ -75,7 +74,7 @@ inline Tensors real_weights(const ProgramData& program) {
   }
   Rewriter rewriter(program);
   std::map<const void*, at::Tensor> floats;
-  for (const graph::Node& node : rewriter.nodes()) {
+  for (const Node& node : rewriter.nodes()) {
     const at::Tensor weight = is_one_of(name_of(node), "convolution linear")
                                   ? rewriter.weight(node.arguments[1]).tensor
                                   : at::Tensor();

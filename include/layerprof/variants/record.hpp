@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <exception>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -90,12 +89,12 @@ inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& ou
 /// bounds.
 inline void learn_casts(ProgramData& program, const Workload& workload) {
   const bool native = dynamic_cast<const native::NativeRuntime*>(workload.runtime.get()) != nullptr;
-  const std::vector<graph::Node>& nodes = program.graph.nodes;
+  const std::vector<Node>& nodes = program.graph.nodes;
   if ((!native &&
        dynamic_cast<const torchscript::ScriptRuntime*>(workload.runtime.get()) == nullptr) ||
       main_dtype(program) != at::kFloat ||
       std::none_of(nodes.begin(), nodes.end(),
-                   [](const graph::Node& node) { return dtype_argument(node) == at::kFloat; }))
+                   [](const Node& node) { return dtype_argument(node) == at::kFloat; }))
     return;
   Tensors inputs = program.example;
   for (at::Tensor& input : inputs) {
@@ -116,7 +115,7 @@ inline void learn_casts(ProgramData& program, const Workload& workload) {
 
 /// Whether it is a form of `index`, `where` or `repeat_interleave` whose result's size depends on
 /// values.
-inline bool sizes_by_values(const ProgramData& program, const graph::Node& node) {
+inline bool sizes_by_values(const ProgramData& program, const Node& node) {
   const std::string name = name_of(node);
   bool masks = false;
   if (name == "index")
@@ -132,7 +131,7 @@ inline void note_steering(ProgramData& program) {
   std::vector<bool> varies(bases.size());
   for (const Index input : program.graph.inputs) varies[input] = true;
   NameList places;
-  for (const graph::Node& node : program.graph.nodes) {
+  for (const Node& node : program.graph.nodes) {
     bool reads = false;
     for_each_slot(node.arguments, [&](Index slot) { reads |= varies[bases[slot]]; });
     if (!reads) continue;
@@ -157,12 +156,12 @@ inline void note_steering(ProgramData& program) {
 inline void protect_constants(ProgramData& program) {
   const std::vector<Index> bases = bases_of(program.graph);
   std::vector<Index> written;
-  for (const graph::Node& node : program.graph.nodes) {
+  for (const Node& node : program.graph.nodes) {
     for_each_written(node, [&](Index slot) {
       if (program.constants.contains(bases[slot])) written.push_back(bases[slot]);
     });
   }
-  std::vector<graph::Node> copies;
+  std::vector<Node> copies;
   for (const Index slot : written) {
     auto entry = program.constants.extract(slot);
     if (entry.empty()) continue;
@@ -170,18 +169,17 @@ inline void protect_constants(ProgramData& program) {
       add_once(
           program.notes,
           "The model changes its own state. This copy starts each pass from the recorded state.");
-    const graph::Operand source = program.add_constant(std::move(entry.mapped()));
-    copies.push_back(
-        graph::Node{.op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::clone", ""),
-                    .arguments = {source, {}},
-                    .results = {{.slot = slot}}});
+    const Operand source = program.add_constant(std::move(entry.mapped()));
+    copies.push_back(Node{.op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::clone", ""),
+                          .arguments = {source, {}},
+                          .results = {{.slot = slot}}});
   }
   program.graph.nodes.insert(program.graph.nodes.begin(), copies.begin(), copies.end());
 }
 
 /// Gives each integer that differs between two recordings its growth with the batch.
-inline bool fit_to_batch(std::vector<graph::Operand>& ours,
-                         const std::vector<graph::Operand>& theirs, std::int64_t more) {
+inline bool fit_to_batch(std::vector<Operand>& ours, const std::vector<Operand>& theirs,
+                         std::int64_t more) {
   if (ours.size() != theirs.size()) return false;
   for (std::size_t at = 0; at < ours.size(); ++at) {
     if (ours[at].constant.isInt() && theirs[at].constant.isInt()) {
@@ -204,7 +202,7 @@ inline ProgramData with_any_batch(ProgramData program, const Workload& workload,
   ProgramData other =
       transcribe(runtime::with_inputs(workload, example_at(program, second)), false, outputs);
   tidy(other);
-  std::vector<graph::Node>& nodes = program.graph.nodes;
+  std::vector<Node>& nodes = program.graph.nodes;
   bool alike = nodes.size() == other.graph.nodes.size();
   for (std::size_t at = 0; alike && at < nodes.size(); ++at) {
     alike = nodes[at].op == other.graph.nodes[at].op &&

@@ -13,8 +13,8 @@
 
 namespace layerprof::detail::variants {
 
-inline graph::Node cast_node(ProgramData& program, Index source, c10::ScalarType dtype,
-                             const graph::Node& beside) {
+inline Node cast_node(ProgramData& program, Index source, c10::ScalarType dtype,
+                      const Node& beside) {
   const Index result = program.add_slot();
   program.graph.slots[result].tensor = program.graph.slots[source].tensor;
   program.graph.slots[result].tensor->dtype = dtype;
@@ -29,7 +29,7 @@ inline graph::Node cast_node(ProgramData& program, Index source, c10::ScalarType
 /// `autocast` has the places of the nodes that it acted on.
 inline void spell_out_autocast(ProgramData& program, const std::vector<std::size_t>& autocast) {
   if (autocast.empty()) return;
-  std::vector<graph::Node> old = std::exchange(program.graph.nodes, {});
+  std::vector<Node> old = std::exchange(program.graph.nodes, {});
   const auto dtype_of = [&](Index slot) { return program.graph.slots[slot].tensor->dtype; };
   for (std::size_t at = 0; at < old.size(); ++at) {
     const Index result = first_result(old[at]);
@@ -50,7 +50,7 @@ inline void spell_out_autocast(ProgramData& program, const std::vector<std::size
 inline void restore_dropped_casts(ProgramData& program) {
   std::vector<Index> latest(program.graph.slots.size());
   std::iota(latest.begin(), latest.end(), Index{0});
-  std::vector<graph::Node>& nodes = program.graph.nodes;
+  std::vector<Node>& nodes = program.graph.nodes;
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     const bool checks = name_of(nodes[at]) == "_assert_tensor_metadata";
     const Index checked = checks ? nodes[at].arguments[0].slot : none;
@@ -83,7 +83,7 @@ inline std::optional<KnownCasts> casts_shown_by(const graph::Graph& graph,
   if (graph.nodes.size() != twin.nodes.size()) return std::nullopt;
   KnownCasts casts;
   for (std::size_t at = 0; at < graph.nodes.size(); ++at) {
-    const graph::Node& node = graph.nodes[at];
+    const Node& node = graph.nodes[at];
     const Index result = first_result(node);
     const std::vector<Index> ours = slots_in(node.arguments);
     const std::vector<Index> theirs = slots_in(twin.nodes[at].arguments);

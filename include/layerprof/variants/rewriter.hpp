@@ -16,12 +16,12 @@
 namespace layerprof::detail::variants {
 
 /// An argument for a new node: an operand, or a plain value.
-struct Given : graph::Operand {
-  Given(const graph::Operand& operand) : graph::Operand(operand) {}
+struct Given : Operand {
+  Given(const Operand& operand) : Operand(operand) {}
   Given() = default;
   template <class Value>
     requires std::is_constructible_v<c10::IValue, Value>
-  Given(Value value) : graph::Operand{.constant = c10::IValue(std::move(value))} {}
+  Given(Value value) : Operand{.constant = c10::IValue(std::move(value))} {}
 };
 
 /// A weight as a node sees it, after any views.
@@ -48,7 +48,7 @@ class Rewriter {
   }
 
   /// `replace` emits what stands for a node and returns true, or returns false to keep it.
-  ProgramData run(const std::function<bool(graph::Node&)>& replace) {
+  ProgramData run(const std::function<bool(Node&)>& replace) {
     const c10::NoGradGuard no_grad;
     for (Index at = 0; at < old_.size(); ++at) {
       calls_ = old_[at].calls;
@@ -65,16 +65,15 @@ class Rewriter {
 
   /// Adds a node to the current layer, and returns its first result. `name` may end in ".overload",
   /// and arguments that are left out take their defaults.
-  graph::Operand emit(const std::string& name, const std::vector<Given>& arguments,
-                      const graph::Operand& result = {}) {
+  Operand emit(const std::string& name, const std::vector<Given>& arguments,
+               const Operand& result = {}) {
     const std::vector<std::string> parts = split(name, ".");
     const std::string qualified = contains(name, "::") ? parts[0] : "aten::" + parts[0];
-    graph::Node node{
-        .op = c10::Dispatcher::singleton().findSchemaOrThrow(
-            qualified.c_str(), parts.size() > 1 ? parts[1].c_str() : ""),
-        .arguments = {arguments.begin(), arguments.end()},
-        .results = {result.slot != none ? result : graph::Operand{.slot = program.add_slot()}},
-        .calls = calls_};
+    Node node{.op = c10::Dispatcher::singleton().findSchemaOrThrow(
+                  qualified.c_str(), parts.size() > 1 ? parts[1].c_str() : ""),
+              .arguments = {arguments.begin(), arguments.end()},
+              .results = {result.slot != none ? result : Operand{.slot = program.add_slot()}},
+              .calls = calls_};
     const auto& parameters = node.op->schema().arguments();
     while (node.arguments.size() < parameters.size()) {
       node.arguments.push_back(
@@ -83,38 +82,37 @@ class Rewriter {
     return program.graph.nodes.emplace_back(std::move(node)).results.front();
   }
 
-  [[nodiscard]] const std::vector<graph::Node>& nodes() const { return old_; }
+  [[nodiscard]] const std::vector<Node>& nodes() const { return old_; }
 
   /// Null for an input or a constant.
-  [[nodiscard]] const graph::Node* producer(const graph::Operand& value) const {
+  [[nodiscard]] const Node* producer(const Operand& value) const {
     return value.slot >= producers_.size() || producers_[value.slot] == none
                ? nullptr
                : &old_[producers_[value.slot]];
   }
 
   /// The places of the nodes that read a value, with `none` for the program's outputs.
-  [[nodiscard]] const std::vector<Index>& readers(const graph::Operand& value) const {
+  [[nodiscard]] const std::vector<Index>& readers(const Operand& value) const {
     return readers_.at(value.slot);
   }
 
   /// The one node that reads a value, if it has one of these names and takes the value first.
-  [[nodiscard]] const graph::Node* only_reader(const graph::Operand& value,
-                                               std::string_view names) const {
+  [[nodiscard]] const Node* only_reader(const Operand& value, std::string_view names) const {
     const std::vector<Index>& all = readers(value);
     if (all.size() != 1 || all[0] == none) return nullptr;
-    const graph::Node& node = old_[all[0]];
+    const Node& node = old_[all[0]];
     return is_one_of(name_of(node), names) && node.arguments[0].slot == value.slot ? &node
                                                                                    : nullptr;
   }
 
   /// Leaves out a later node, whose work is merged into this one's. Returns its result.
-  graph::Operand absorb(const graph::Node& node) {
+  Operand absorb(const Node& node) {
     dropped_[static_cast<std::size_t>(&node - old_.data())] = true;
     return node.results.front();
   }
 
   /// Undefined unless the operand is a constant, or a view of one.
-  [[nodiscard]] WeightView weight(const graph::Operand& operand) const {
+  [[nodiscard]] WeightView weight(const Operand& operand) const {
     std::vector<Index> chain;
     Index slot = operand.slot;
     for (; !views_.contains(slot) && is_plain_view(producer({.slot = slot}));
@@ -133,20 +131,20 @@ class Rewriter {
   }
 
   /// A new weight that takes the place of `old`, under its name and a suffix.
-  graph::Operand replace_weight(const WeightView& old, c10::IValue value,
-                                const std::string& suffix = "", Tensors unpacked = {}) {
+  Operand replace_weight(const WeightView& old, c10::IValue value, const std::string& suffix = "",
+                         Tensors unpacked = {}) {
     return program.add_constant({std::move(value), old.source.module, old.source.name + suffix,
                                  old.source.parameter, false, std::move(unpacked)});
   }
 
-  static bool depends_on_batch(const std::vector<graph::Operand>& operands) {
-    return std::any_of(operands.begin(), operands.end(), [](const graph::Operand& each) {
+  static bool depends_on_batch(const std::vector<Operand>& operands) {
+    return std::any_of(operands.begin(), operands.end(), [](const Operand& each) {
       return each.per_batch != 0 || depends_on_batch(each.items);
     });
   }
 
  private:
-  static bool is_plain_view(const graph::Node* node) {
+  static bool is_plain_view(const Node* node) {
     return node != nullptr && may_alias(*node) && !node->op->schema().is_mutable() &&
            slots_in(node->arguments) == std::vector{node->arguments[0].slot} &&
            !depends_on_batch(node->arguments);
@@ -154,7 +152,7 @@ class Rewriter {
 
   /// What the node that makes `slot` makes of this tensor.
   [[nodiscard]] at::Tensor view_of(const at::Tensor& tensor, Index slot) const {
-    const graph::Node& node = *producer({.slot = slot});
+    const Node& node = *producer({.slot = slot});
     graph::Interpreter& interpreter = interpreter_
                                           ? *interpreter_
                                           : interpreter_.emplace(program.graph, tensor.device(),
@@ -166,7 +164,7 @@ class Rewriter {
     return interpreter.get(slot).toTensor();
   }
 
-  std::vector<graph::Node> old_;
+  std::vector<Node> old_;
   std::vector<Index> producers_;
   std::vector<std::vector<Index>> readers_;
   std::vector<bool> dropped_;

@@ -28,8 +28,8 @@ inline bool is_chosen(const LayerChoice& choice, const std::string& layer) {
 }
 
 /// The floating-point weight of a convolution or linear node among these kinds, if it is chosen.
-inline WeightView chosen_weight(const Rewriter& rewriter, const graph::Node& node,
-                                std::string_view kinds, const LayerChoice& choice) {
+inline WeightView chosen_weight(const Rewriter& rewriter, const Node& node, std::string_view kinds,
+                                const LayerChoice& choice) {
   if (!is_one_of(name_of(node), kinds)) return {};
   if (!is_chosen(choice, rewriter.program.layer_of(node))) return {};
   WeightView weight = rewriter.weight(node.arguments[1]);
@@ -41,7 +41,7 @@ inline WeightView chosen_weight(const Rewriter& rewriter, const graph::Node& nod
 /// The layers with a convolution or a linear map, in order.
 inline std::vector<std::string> weighted_layers(const ProgramData& program) {
   NameList layers;
-  for (const graph::Node& node : program.graph.nodes) {
+  for (const Node& node : program.graph.nodes) {
     if (is_one_of(name_of(node), "convolution linear")) layers.add(program.layer_of(node));
   }
   return layers.names();

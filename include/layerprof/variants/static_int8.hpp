@@ -53,7 +53,7 @@ class StaticQuantizer {
     check_choice(weighted_layers(program), choice);
     if (batches.empty()) throw UsageError("static int8 needs at least one calibration batch.");
     StaticQuantizer quantizer(folded(std::move(program)), batches, choice);
-    return quantizer.rewriter_.run([&](graph::Node& node) {
+    return quantizer.rewriter_.run([&](Node& node) {
       return quantizer.replace(node) || loosen_view(quantizer.rewriter_, node);
     });
   }
@@ -63,7 +63,7 @@ class StaticQuantizer {
                   const LayerChoice& choice)
       : rewriter_(program), choice_(choice) {
     std::map<Index, Tensors> samples;
-    for (const graph::Node& node : rewriter_.nodes()) {
+    for (const Node& node : rewriter_.nodes()) {
       const at::Tensor weight = weight_of(node).tensor;
       if (!weight.defined()) continue;
       require_cpu(weight);
@@ -76,7 +76,7 @@ class StaticQuantizer {
     const std::int64_t most = std::max<std::int64_t>((1 << 18) / std::ssize(batches), 256);
     for (const Tensors& batch : batches) {
       graph::Interpreter interpreter = interpreter_for(program, cloned(batch));
-      for (const graph::Node& node : program.graph.nodes) {
+      for (const Node& node : program.graph.nodes) {
         const auto wanted = samples.find(
             is_one_of(name_of(node), "convolution linear") ? node.arguments[0].slot : none);
         if (wanted != samples.end()) {
@@ -94,28 +94,28 @@ class StaticQuantizer {
       grids_[slot] = best_grid(at::cat(values).to(at::kFloat));
   }
 
-  [[nodiscard]] WeightView weight_of(const graph::Node& node) const {
+  [[nodiscard]] WeightView weight_of(const Node& node) const {
     WeightView weight = chosen_weight(rewriter_, node, "convolution linear", choice_);
     if (!weight.tensor.defined() || name_of(node) == "linear") return weight;
     return weight.tensor.dim() == 4 && !node.arguments[6].constant.toBool() ? weight : WeightView{};
   }
 
   /// Adding a half makes the cast round.
-  graph::Operand integers_of(const graph::Operand& real, const WeightView& weight) {
+  Operand integers_of(const Operand& real, const WeightView& weight) {
     if (born_int8_.contains(real.slot)) return real;
-    graph::Operand& integers = quantized_[real.slot];
+    Operand& integers = quantized_[real.slot];
     if (integers.slot != none) return integers;
     const Grid8& grid = grids_.at(real.slot);
-    const graph::Operand zero = rewriter_.program.add_constant(
+    const Operand zero = rewriter_.program.add_constant(
         {at::scalar_tensor(static_cast<double>(grid.zero) + 0.5, at::kFloat)});
-    const graph::Operand moved =
+    const Operand moved =
         rewriter_.emit("add.Tensor", {zero, as_float32(rewriter_, real, weight), 1 / grid.scale});
     return integers =
                rewriter_.emit("to.dtype", {rewriter_.emit("clamp_", {moved, 0, 255}), at::kByte});
   }
 
   /// Whether only int8 kernels read a value, so that it need never be a float.
-  [[nodiscard]] bool stays_int8(const graph::Operand& value) const {
+  [[nodiscard]] bool stays_int8(const Operand& value) const {
     const std::vector<Index>& readers = rewriter_.readers(value);
     return grids_.contains(value.slot) &&
            std::all_of(readers.begin(), readers.end(), [&](Index at) {
@@ -126,12 +126,12 @@ class StaticQuantizer {
 
   /// A weight that is packed for a kernel, and its scales.
   struct Packed {
-    graph::Operand weight{};
+    Operand weight{};
     at::Tensor scales{};
   };
 
   /// A layer that is called many times is stored once.
-  const Packed& packed(const graph::Node& node, const WeightView& weight,
+  const Packed& packed(const Node& node, const WeightView& weight,
                        const std::vector<c10::IValue>& geometry) {
     Shape key{static_cast<std::int64_t>(node.arguments[1].slot)};
     for (const c10::IValue& each : geometry) {
@@ -150,7 +150,7 @@ class StaticQuantizer {
     return known = {rewriter_.replace_weight(weight, value, "_int8", parts), parts[1]};
   }
 
-  bool replace(const graph::Node& node) {
+  bool replace(const Node& node) {
     // A write may reach, through a view, a value that was quantized before.
     if (node.op->schema().is_mutable()) quantized_.clear();
     const WeightView weight = weight_of(node);
@@ -165,8 +165,8 @@ class StaticQuantizer {
     if (convolves) geometry.push_back(node.arguments[8].constant);
     const Packed& stored = packed(node, weight, geometry);
 
-    const graph::Node* relu = rewriter_.only_reader(node.results[0], "relu");
-    const graph::Operand result = relu != nullptr ? rewriter_.absorb(*relu) : node.results[0];
+    const Node* relu = rewriter_.only_reader(node.results[0], "relu");
+    const Operand result = relu != nullptr ? rewriter_.absorb(*relu) : node.results[0];
     const bool narrow = stays_int8(result);
     const Grid8 output = narrow ? grids_.at(result.slot) : Grid8{};
     // The scales are saved with the weight, and zero points of 0 need no saving.
@@ -191,7 +191,7 @@ class StaticQuantizer {
   Rewriter rewriter_;
   const LayerChoice& choice_;
   std::map<Index, Grid8> grids_;
-  std::map<Index, graph::Operand> quantized_;
+  std::map<Index, Operand> quantized_;
   std::set<Index> born_int8_;
   std::map<Shape, Packed> packed_;
 };

@@ -4,8 +4,6 @@
 
 #include <ATen/autocast_mode.h>
 
-#include <algorithm>
-#include <string>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -31,8 +29,8 @@ class Transcriber final : public observe::OpListener {
   void op_started(const c10::FunctionSchema& schema,
                   c10::ArrayRef<const c10::IValue> inputs) override {
     if (depth_++ > 0) return;
-    graph::Node node{.op = c10::Dispatcher::singleton().findSchemaOrThrow(
-                         schema.name().c_str(), schema.overload_name().c_str())};
+    Node node{.op = c10::Dispatcher::singleton().findSchemaOrThrow(schema.name().c_str(),
+                                                                   schema.overload_name().c_str())};
     const bool only_shapes = may_alias(node) && !schema.is_mutable();
     for (std::size_t at = 0; at < inputs.size(); ++at) {
       const bool written = observe::is_written(schema.arguments()[at]);
@@ -48,7 +46,7 @@ class Transcriber final : public observe::OpListener {
   void op_ended(const c10::FunctionSchema& /*schema*/,
                 c10::ArrayRef<const c10::IValue> outputs) override {
     if (depth_ == 0 || --depth_ > 0) return;
-    graph::Node& node = program_.graph.nodes.back();
+    Node& node = program_.graph.nodes.back();
     for (const c10::IValue& output : outputs) node.results.push_back(write(output));
     if (name_of(node) == "empty" && !node.results.empty()) blank_.insert(node.results[0].slot);
   }
@@ -110,7 +108,7 @@ class Transcriber final : public observe::OpListener {
     return slot;
   }
 
-  graph::Operand read(const c10::IValue& value, bool unread) {
+  Operand read(const c10::IValue& value, bool unread) {
     if (value.isObject())
       throw Error(
           "it has weights that are packed for a quantized or oneDNN kernel. Start from the float "
@@ -122,14 +120,14 @@ class Transcriber final : public observe::OpListener {
     }
     if (value.isTensor()) return {};
     if (!value.isList()) return {.constant = value};
-    graph::Operand list{.is_list = true};
+    Operand list{.is_list = true};
     for (const c10::IValue& item : value.toListRef()) list.items.push_back(read(item, unread));
     return list;
   }
 
-  graph::Operand write(const c10::IValue& value) {
+  Operand write(const c10::IValue& value) {
     if (value.isTensor() && value.toTensor().defined()) return {.slot = track(value.toTensor())};
-    graph::Operand list{.is_list = value.isTensorList()};
+    Operand list{.is_list = value.isTensorList()};
     for (std::size_t at = 0; list.is_list && at < value.toListRef().size(); ++at)
       list.items.push_back(write(value.toListRef()[at]));
     return list;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,7 +11,6 @@
 #include <layerprof/runtime/make_workload.hpp>
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
-#include <layerprof/support/undo.hpp>
 
 namespace layerprof::detail::workflows {
 
@@ -47,13 +45,9 @@ inline BenchmarkResult benchmark_workload(const Workload& workload,
   const measure::SamplingPlan plan = measure::plan_of(options);
   runtime::ModelRunner runner(
       workload, {.device = options.device, .threads = options.threads, .eval = options.eval});
-  std::set<std::string> substitutes;
-  Undo undo;
-  undo.add([before = std::exchange(observe::substitutes_that_ran, &substitutes)] {
-    observe::substitutes_that_ran = before;
-  });
+  observe::SubstituteLog substitutes;
   BenchmarkResult result = run_benchmark(runner, plan, options.batch_dim);
-  for (const std::string& name : substitutes)
+  for (const std::string& name : substitutes.names)
     result.warnings.push_back(
         result.caveats.emplace_back(observe::substitute_caveat(name)).message);
   measure::warn_of_tail(result, result.warnings);

@@ -65,27 +65,25 @@ inline const FamilyModel& model_of(const Calibration& calibration, Family family
 }  // namespace detail::estimate
 
 inline Calibration::Calibration(CalibrationReadings readings) {
+  using namespace detail::estimate;
   if (!(readings.reference_ms >= 1e-9) || !detail::in_range(readings.reference_spread, 0, 100) ||
       !(readings.fresh_memory_ms_per_mib >= 0) || readings.context.threads < 1) {
     throw InputError(
         "the calibration needs threads and a reference_ms above 0, and no figure out of range.");
   }
-  std::vector<detail::estimate::FamilyModel> models(detail::estimate::families.size());
+  std::vector<FamilyModel> models(families.size());
   for (const ProbeFamily& table : readings.families) {
     for (std::size_t at = 0; at < models.size(); ++at) {
-      if (detail::estimate::families.at(at).name != table.name) continue;
-      models[at] = detail::estimate::FamilyModel(detail::estimate::probes_of(
-          table, static_cast<detail::estimate::Family>(at), readings.reference_ms));
+      if (families.at(at).name != table.name) continue;
+      models[at] = FamilyModel(probes_of(table, static_cast<Family>(at), readings.reference_ms));
     }
   }
   readings_ = std::make_shared<const CalibrationReadings>(std::move(readings));
-  models_ = std::make_shared<const detail::estimate::FittedModels>(
-      detail::estimate::FittedModels{std::move(models)});
-  for (const detail::estimate::Family family :
-       {detail::estimate::Family::matmul, detail::estimate::Family::binary}) {
-    if (!detail::estimate::model_of(*this, family).empty()) continue;
+  models_ = std::make_shared<const FittedModels>(FittedModels{std::move(models)});
+  for (const Family family : {Family::matmul, Family::binary}) {
+    if (!model_of(*this, family).empty()) continue;
     throw InputError(fmt::format("the calibration has no probes of '{}'. Calibrate again.",
-                                 detail::estimate::facts_of(family).name));
+                                 facts_of(family).name));
   }
 }
 

@@ -238,10 +238,7 @@ inline std::vector<Estimate> estimate_latencies(const Profile& profile,
 
 inline Estimate estimate_latency(const Profile& profile, const Target& target,
                                  const EstimateOptions& options) {
-  detail::analysis::require_metric(profile, Metric::compute);
-  detail::analysis::refuse_compiled(profile, "nothing to estimate from");
-  const detail::estimate::Demand demand(profile, options.precision, options.fused);
-  return detail::estimate::estimate_on(profile, demand, target, options.fused);
+  return std::move(estimate_latencies(profile, {target}, options).front());
 }
 
 }  // namespace layerprof

@@ -10,9 +10,8 @@ namespace layerprof::detail::observe {
 /// What a call returned, where no boundary showed it. A function's locals die when it returns, so
 /// its results are what it made that is still alive. The last operator's results count even if the
 /// caller dropped them at once, as it often does an LSTM's state.
-inline std::vector<trace::Index> outputs_from_dataflow(const trace::Trace& trace,
-                                                       const trace::Call& call) {
-  using trace::Index;
+inline std::vector<Index> outputs_from_dataflow(const trace::Trace& trace,
+                                                const trace::Call& call) {
   if (call.first_op == call.end_op) return call.inputs;
 
   std::vector<Index> survivors;
@@ -22,7 +21,7 @@ inline std::vector<trace::Index> outputs_from_dataflow(const trace::Trace& trace
     const bool last = trace.ops[op].end >= call.end_op;
     for (const Index output : trace.ops[op].outputs) {
       const trace::Tensor& tensor = trace.tensors[output];
-      if (last || (tensor.released_before > call.end_op && tensor.weight == trace::none)) {
+      if (last || (tensor.released_before > call.end_op && tensor.weight == none)) {
         survivors.push_back(output);
       }
     }

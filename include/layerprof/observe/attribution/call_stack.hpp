@@ -42,7 +42,6 @@ class CallStack {
   [[nodiscard]] const LayerTree& tree() const { return tree_; }
   [[nodiscard]] trace::Trace& trace() const { return trace_; }
   [[nodiscard]] std::size_t depth() const { return open_.size(); }
-  [[nodiscard]] OpenCall& at(std::size_t level) { return open_[level]; }
   [[nodiscard]] const OpenCall& at(std::size_t level) const { return open_[level]; }
   [[nodiscard]] OpenCall& top() { return open_.back(); }
   [[nodiscard]] const OpenCall& top() const { return open_.back(); }

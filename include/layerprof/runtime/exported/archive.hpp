@@ -89,10 +89,7 @@ class Archive {
       const auto [data, size] = zip_.getRecord(record);
       const char* bytes = static_cast<const char*>(data.get());
       // The exporter marks dynamic sizes in Python attributes, which LibTorch warns of dropping.
-      struct Silence final : c10::WarningHandler {
-        void process(const c10::Warning& /*warning*/) override {}
-      } silence;
-      const c10::WarningUtils::WarningHandlerGuard quietly(&silence);
+      observe::WarningsSilenced quiet;
       return tensors_in(torch::jit::pickle_load(std::vector<char>(bytes, bytes + size)));
     } catch (const std::exception&) {
       return {};  // They hold a class of Python's. Random inputs serve in their place.

@@ -106,8 +106,7 @@ class GraphReader {
       node.control = control_of(name);
       if (node.control == graph::Control::none) {
         read_operator(json, scope, node, graph_);
-        for (const graph::Operand& argument : node.arguments)
-          argument.for_each_slot([&](Index slot) { weights_.note_use(slot); });
+        for_each_slot(node.arguments, [&](Index slot) { weights_.note_use(slot); });
       } else {
         read_control(json, scope, node, place.depth + 1);
       }

@@ -92,14 +92,12 @@ class ModuleTreeBuilder {
       const Index outer = node.calls.empty() ? 0 : node.calls.back().module;
       Index owner = outer;
       bool again = false;
-      for (const graph::Operand& argument : node.arguments) {
-        argument.for_each_slot([&](Index slot) {
-          const auto found = owners.find(slot);
-          if (found == owners.end() || !tree.contains(outer, found->second)) return;
-          if (owner == outer) owner = found->second;
-          again |= !read.insert(slot).second;
-        });
-      }
+      for_each_slot(node.arguments, [&](Index slot) {
+        const auto found = owners.find(slot);
+        if (found == owners.end() || !tree.contains(outer, found->second)) return;
+        if (owner == outer) owner = found->second;
+        again |= !read.insert(slot).second;
+      });
       call += again ? 1 : 0;
       const auto depth = std::ssize(node.calls);
       for (Index at = owner; at != outer; at = tree.modules[at].parent) {

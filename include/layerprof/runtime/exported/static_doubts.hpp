@@ -3,7 +3,6 @@
 
 #include <string>
 #include <utility>
-#include <vector>
 
 #include <layerprof/result/trace.hpp>
 
@@ -43,7 +42,7 @@ struct StaticDoubts {
                             "that one is counted. Save what run_decompositions() makes of it.",
                             Certainty::at_least);
     int depth = 0;
-    for (trace::Index op = 0; op < trace.ops.size(); ++op) {
+    for (Index op = 0; op < trace.ops.size(); ++op) {
       const std::string& name = trace.ops[op].name;
       depth -= name.ends_with("_vmap_decrement_nesting") ? 1 : 0;
       if (depth > 0) doubt.ops.push_back(op);

@@ -46,12 +46,10 @@ class WeightList {
     }
     graph::for_each_node(graph.nodes, [&](const graph::Node& node) {
       if (node.control != graph::Control::none) return;
-      for (const graph::Operand& argument : node.arguments) {
-        argument.for_each_slot([&](Index slot) {
-          if (const auto found = by_slot.find(slot); found != by_slot.end())
-            readers_[found->second].insert(node.calls.empty() ? 0 : node.calls.back().module);
-        });
-      }
+      for_each_slot(node.arguments, [&](Index slot) {
+        if (const auto found = by_slot.find(slot); found != by_slot.end())
+          readers_[found->second].insert(node.calls.empty() ? 0 : node.calls.back().module);
+      });
     });
   }
 

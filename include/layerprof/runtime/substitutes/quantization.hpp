@@ -7,7 +7,6 @@
 #include <limits>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include <layerprof/runtime/substitutes/substitute.hpp>
 #include <layerprof/support/shape.hpp>

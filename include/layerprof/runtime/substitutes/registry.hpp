@@ -23,6 +23,9 @@
 
 namespace layerprof::detail::substitutes {
 
+/// LibTorch shows this where it says who registered an operator.
+inline constexpr const char* origin = "registered by layerprof as a substitute";
+
 class Registry {
  public:
   /// Models outlive any scope, so it is never destroyed.
@@ -35,10 +38,13 @@ class Registry {
   bool supply(const std::string& name) {
     const std::scoped_lock lock(mutex_);
     bool supplied = false;
-    for_each([&](const Substitute& substitute) {
-      if (substitute.name.substr(0, substitute.name.find('.')) == name)
-        supplied |= define(substitute);
-    });
+    using Family = std::span<const Substitute>;
+    for (const Family family : {Family(experts), Family(quantization), Family(vision)}) {
+      for (const Substitute& substitute : family) {
+        if (substitute.name.substr(0, substitute.name.find('.')) == name)
+          supplied |= define(substitute);
+      }
+    }
     return supplied;
   }
 
@@ -67,8 +73,7 @@ class Registry {
 
     void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet /*keys*/,
                     torch::jit::Stack* stack) const {
-      if (observe::substitutes_that_ran != nullptr)
-        observe::substitutes_that_ran->insert(op.schema().name());
+      observe::SubstituteLog::note(op.schema().name());
       const std::size_t count = op.schema().arguments().size();
       const Tensors results = substitute->kernel({op.schema(), torch::jit::last(*stack, count)});
       torch::jit::drop(*stack, count);
@@ -77,13 +82,6 @@ class Registry {
 
     const Substitute* substitute;
   };
-
-  static void for_each(const std::function<void(const Substitute&)>& visit) {
-    using Family = std::span<const Substitute>;
-    for (const Family family : {Family(experts), Family(quantization), Family(vision)}) {
-      for (const Substitute& substitute : family) visit(substitute);
-    }
-  }
 
   static c10::FunctionSchema schema_of(const Substitute& substitute) {
     c10::FunctionSchema schema =
@@ -97,12 +95,12 @@ class Registry {
     const c10::FunctionSchema schema = schema_of(substitute);
     if (dispatcher.findSchema(schema.operator_name())) return false;
     Entry& entry = entries_[&substitute];
-    entry.definition.emplace(dispatcher.registerDef(schema, observe::substitute_mark));
+    entry.definition.emplace(dispatcher.registerDef(schema, origin));
     if (!entry.kernel) {
       entry.kernel.emplace(dispatcher.registerImpl(
           schema.operator_name(), c10::DispatchKey::CompositeExplicitAutograd,
           c10::KernelFunction::makeFromBoxedFunctor(std::make_unique<Kernel>(substitute)),
-          std::nullopt, nullptr, observe::substitute_mark));
+          std::nullopt, nullptr, origin));
     }
     return true;
   }

@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include <layerprof/api/binding/tensors.hpp>
 

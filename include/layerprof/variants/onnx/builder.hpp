@@ -50,6 +50,17 @@ inline std::int64_t code_of(c10::ScalarType dtype) {
   return code;
 }
 
+/// Stores a tensor in a graph, and returns its name.
+inline Name add_initializer(GraphProto& graph, Name name, const at::Tensor& value) {
+  const at::Tensor plain = value.cpu().contiguous();
+  TensorProto& tensor = *graph.add_initializer();
+  tensor.set_name(name);
+  tensor.set_data_type(static_cast<int>(code_of(plain.scalar_type())));
+  for (const std::int64_t size : plain.sizes()) tensor.add_dims(size);
+  tensor.set_raw_data(plain.const_data_ptr(), plain.nbytes());
+  return name;
+}
+
 class Builder {
  public:
   GraphProto graph;
@@ -91,13 +102,7 @@ class Builder {
     if (c10::elementSize(weight_dtype) < 4 && value.scalar_type() == at::kFloat &&
         value.dim() > 1 && value.to(weight_dtype).to(at::kFloat).equal(value))
       return cast(constant(value.to(weight_dtype), name), weight_dtype, at::kFloat);
-    const at::Tensor plain = value.cpu().contiguous();
-    TensorProto& tensor = *graph.add_initializer();
-    tensor.set_name(unique(name.empty() ? scope + "constant" : name));
-    tensor.set_data_type(static_cast<int>(code_of(plain.scalar_type())));
-    for (const std::int64_t size : plain.sizes()) tensor.add_dims(size);
-    tensor.set_raw_data(plain.const_data_ptr(), plain.nbytes());
-    return tensor.name();
+    return add_initializer(graph, unique(name.empty() ? scope + "constant" : name), value);
   }
 
   /// What `make` gives of a weight, stored once however often the weight is used.

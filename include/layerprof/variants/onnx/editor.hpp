@@ -75,15 +75,7 @@ class GraphEditor {
     return (weight.movedim(axis, -1) / scales).round().movedim(-1, axis).to(at::kChar);
   }
 
-  std::string store(const at::Tensor& given) {
-    const at::Tensor values = given.contiguous();
-    TensorProto& tensor = *graph_.add_initializer();
-    tensor.set_name(new_name());
-    tensor.set_data_type(onnx_file::code_of(observe::dtype_name(values.scalar_type())));
-    for (const std::int64_t size : values.sizes()) tensor.add_dims(size);
-    tensor.set_raw_data(static_cast<const char*>(values.const_data_ptr()), values.nbytes());
-    return tensor.name();
-  }
+  Name store(const at::Tensor& values) { return add_initializer(graph_, new_name(), values); }
 
   /// With one output. It is named within the layer that it serves, so that it joins that row.
   NodeProto& add_node(GraphProto& graph, const char* type, const std::string& layer,

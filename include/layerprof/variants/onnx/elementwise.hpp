@@ -122,27 +122,14 @@ inline Name vector_norm(const Call& c) {
 
 inline void add_direct_rules(std::vector<Rule>& rules) {
   using Pairs = std::initializer_list<std::pair<const char*, const char*>>;
-  for (const auto& [name, type] : Pairs{{"relu", "Relu"},
-                                        {"sigmoid", "Sigmoid"},
-                                        {"tanh", "Tanh"},
-                                        {"hardswish", "HardSwish"},
-                                        {"selu", "Selu"},
-                                        {"neg", "Neg"},
-                                        {"abs", "Abs"},
-                                        {"sqrt", "Sqrt"},
-                                        {"exp", "Exp"},
-                                        {"log", "Log"},
-                                        {"erf", "Erf"},
-                                        {"sin", "Sin"},
-                                        {"cos", "Cos"},
-                                        {"atan", "Atan"},
-                                        {"floor", "Floor"},
-                                        {"ceil", "Ceil"},
-                                        {"round", "Round"},
-                                        {"sign", "Sign"},
-                                        {"reciprocal", "Reciprocal"}}) {
-    rules.emplace_back(name, [op = type](const Call& c) { return c.op(op, {c.like_out(0)}); });
-  }
+  // ONNX has these under the same names, capitalized.
+  rules.emplace_back(
+      "relu sigmoid tanh hardswish selu neg abs sqrt exp log erf sin cos atan floor ceil round "
+      "sign reciprocal",
+      [](const Call& c) {
+        const std::string type = static_cast<char>(c.name[0] - 'a' + 'A') + c.name.substr(1);
+        return c.op(c.name == "hardswish" ? "HardSwish" : type, {c.like_out(0)});
+      });
   for (const auto& [name, type] : Pairs{{"pow", "Pow"}, {"maximum", "Max"}, {"minimum", "Min"}}) {
     rules.emplace_back(
         name, [op = type](const Call& c) { return c.op(op, {c.like_out(0), c.like_out(1)}); });

@@ -2,7 +2,6 @@
 
 // Lowerings of products, convolutions, pooling, norms and attention.
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>

@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <layerprof/observe/failure.hpp>
@@ -18,6 +17,7 @@
 #include <layerprof/variants/onnx/layers.hpp>
 #include <layerprof/variants/onnx/movement.hpp>
 #include <layerprof/variants/onnx/recurrent.hpp>
+#include <layerprof/variants/onnx/trial_run.hpp>
 #include <layerprof/variants/rewriter.hpp>
 
 namespace layerprof::detail::onnx_export {
@@ -37,60 +37,6 @@ inline const Rule* find_rule(const graph::Node& node) {
   return found == all.end() || !node.op->schema().name().starts_with("aten::") ? nullptr : &*found;
 }
 
-/// Whether its result, if that lies in its argument's memory, is that whole tensor again.
-inline bool gives_its_argument(const graph::Node& node) {
-  return node.op->schema().is_mutable()
-             ? !cost::may_be_view(cost::find_builtin(node.op->schema().name()))
-             : is_one_of(variants::name_of(node), "contiguous to dropout detach alias");
-}
-
-inline void note_sizes(const at::Tensor& tensor, std::int64_t more, Observed& facts) {
-  facts.dtype = tensor.scalar_type();
-  if (more != 0 && facts.rank() != tensor.dim()) {
-    throw Error(
-        "the batch cannot be dynamic: a tensor's rank changes with it, as by squeeze(). Export "
-        "at a batch size of 2.");
-  }
-  facts.shape.resize(tensor.dim());
-  for (std::int64_t dim = 0; dim < tensor.dim(); ++dim) {
-    Size& size = facts.shape[dim];
-    size = more == 0 ? Size{tensor.size(dim)}
-                     : Size{size.value, (tensor.size(dim) - size.value) / more};
-  }
-}
-
-/// Runs the program to see each tensor; with `more`, on so many more samples, to see what grows.
-inline void observe(const variants::ProgramData& program, std::int64_t more,
-                    std::vector<Observed>& seen) {
-  graph::Interpreter interpreter = variants::interpreter_for(
-      program,
-      variants::cloned(
-          more == 0 ? program.example
-                    : variants::example_at(program, program.batch_of(program.example) + more)));
-  const auto note = [&](Index slot) {
-    if (!interpreter.get(slot).isTensor() || interpreter.get(slot).toTensor().is_nested()) return;
-    note_sizes(interpreter.get(slot).toTensor(), more, seen[slot]);
-  };
-  // So that a thousand writes to one tensor make no chain of a thousand views.
-  std::vector<bool> repeats(seen.size());
-  for (const Index slot : program.graph.inputs) note(slot);
-  for (const auto& entry : program.constants) note(entry.first);
-  for (const graph::Node& node : program.graph.nodes) {
-    interpreter.compute(node);
-    const Index first = node.arguments.empty() ? none : node.arguments[0].slot;
-    variants::for_each_slot(node.results, [&](Index slot) {
-      note(slot);
-      const bool shares =
-          first != none && interpreter.get(first).isTensor() && variants::may_alias(node) &&
-          interpreter.get(slot).toTensor().is_alias_of(interpreter.get(first).toTensor());
-      if (more != 0 || !shares) return;
-      repeats[slot] = gives_its_argument(node);
-      seen[slot].parent = repeats[slot] && repeats[first] ? seen[first].parent : first;
-    });
-    for (const Index slot : node.frees) interpreter.set(slot, {});
-  }
-}
-
 class Translator final : public Values {
  public:
   Builder builder;
@@ -104,8 +50,8 @@ class Translator final : public Values {
         interpreter_(variants::interpreter_for(program, variants::cloned(program.example))) {
     builder.opset = opset;
     builder.scope = "/";
-    observe(program, 0, seen_);
-    if (dynamic_) observe(program, 1, seen_);
+    trial_run(program, 0, seen_);
+    if (dynamic_) trial_run(program, 1, seen_);
     for (std::size_t at = 0; at < inputs.size(); ++at) {
       states_[program.graph.inputs[at]] = {.name = builder.unique(inputs[at]), .varies = true};
       if (!dynamic_ || !program.batch_dims[at] || !builder.extra_batch.empty()) continue;
@@ -125,7 +71,7 @@ class Translator final : public Values {
       } catch (const Unsupported& form) {
         missing[std::string(trim(node.op->schema().name() + " " + form.what))].add(
             program_.layer_of(node));
-        variants::for_each_slot(node.results, [&](Index slot) {
+        for_each_slot(node.results, [&](Index slot) {
           seen_[slot].parent = none;
           states_[slot] = {.name = "missing", .varies = true};
         });
@@ -194,8 +140,7 @@ class Translator final : public Values {
 
   [[nodiscard]] bool varies(const graph::Node& node) const {
     bool found = dynamic_ && variants::Rewriter::depends_on_batch(node.arguments);
-    variants::for_each_slot(node.arguments,
-                            [&](Index slot) { found |= states_[base_of(slot)].varies; });
+    for_each_slot(node.arguments, [&](Index slot) { found |= states_[base_of(slot)].varies; });
     return found;
   }
 
@@ -270,7 +215,7 @@ class Translator final : public Values {
   }
 
   void translate(const graph::Node& node) {
-    variants::for_each_slot(node.results, [&](Index slot) {
+    for_each_slot(node.results, [&](Index slot) {
       states_[slot].maker = &node;
       if (seen_[slot].parent != none) states_[slot].base = base_of(seen_[slot].parent);
     });
@@ -294,7 +239,7 @@ class Translator final : public Values {
       write(target, names.front());
     }
     std::size_t next = 0;
-    variants::for_each_slot(node.results, [&](Index slot) {
+    for_each_slot(node.results, [&](Index slot) {
       // A view of a constant whose size follows the batch is a value of its own.
       if (!states_[base_of(slot)].varies) seen_[slot].parent = none;
       states_[slot].varies = true;

@@ -2,7 +2,6 @@
 
 // The variants of an ONNX file, which are made from its graph.
 
-#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>

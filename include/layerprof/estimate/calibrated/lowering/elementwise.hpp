@@ -109,21 +109,20 @@ class ElementwiseLowering : OpLowering {
   bool reduces() {
     const std::int64_t count = numel(in().shape);
     const bool last = is_channels_last(in());
-    if (is("mean sum amax amin argmax argmin norm linalg_vector_norm var std all any cumsum") ||
+    const bool reduction =
+        is("mean sum amax amin argmax argmin norm linalg_vector_norm var std all any cumsum") ||
         (is("max min") && op_.inputs.size() == 1) ||
-        (contains(name_, "adaptive_avg_pool") && numel(out().shape) == numel(around_channels()))) {
-      const Attribute* dims = op_.attribute("dim");
-      auto [outer, middle, inner] = around(in().shape, dims == nullptr ? Shape{} : dims->integers);
-      if (contains(name_, "pool")) {
-        outer = numel(out().shape);
-        middle = count / outer;
-      }
-      if (last && inner == 1 && outer % in().shape[1] == 0) outer /= inner = in().shape[1];
-      add({reduce, {outer, std::max<std::int64_t>(middle, 1), inner}});
-      result_.exact = is("mean sum") || contains(name_, "pool") || count < 1 << 15;
-    } else {
-      return false;
+        (contains(name_, "adaptive_avg_pool") && numel(out().shape) == numel(around_channels()));
+    if (!reduction) return false;
+    const Attribute* dims = op_.attribute("dim");
+    auto [outer, middle, inner] = around(in().shape, dims == nullptr ? Shape{} : dims->integers);
+    if (contains(name_, "pool")) {
+      outer = numel(out().shape);
+      middle = count / outer;
     }
+    if (last && inner == 1 && outer % in().shape[1] == 0) outer /= inner = in().shape[1];
+    add({reduce, {outer, std::max<std::int64_t>(middle, 1), inner}});
+    result_.exact = is("mean sum") || contains(name_, "pool") || count < 1 << 15;
     return true;
   }
 

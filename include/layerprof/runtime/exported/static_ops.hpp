@@ -1,0 +1,151 @@
+#pragma once
+
+// Adds the nodes of an exported graph to a Trace as operators and tensors, without running them.
+
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <layerprof/observe/arguments.hpp>
+#include <layerprof/runtime/exported/aliasing.hpp>
+#include <layerprof/runtime/exported/static_doubts.hpp>
+
+namespace layerprof::detail::exported {
+
+class StaticOpWriter {
+ protected:
+  explicit StaticOpWriter(const graph::Graph& graph) : graph_(graph) {}
+
+  void alias(const std::vector<graph::Operand>& names, const std::vector<graph::Operand>& values) {
+    for (std::size_t at = 0; at < std::min(names.size(), values.size()); ++at) {
+      const Index tensor = tensor_at(values[at].slot);
+      if (tensor == none || names[at].slot == none) continue;
+      tensor_of_[names[at].slot] = tensor;
+      ++users_[trace_.tensors[tensor].storage];
+    }
+  }
+
+  /// None for a number. A probe of one block meets the tensors from outside it here.
+  Index tensor_at(Index slot) {
+    if (slot == none || !graph_.slots[slot].tensor) return none;
+    const auto found = tensor_of_.find(slot);
+    return found == tensor_of_.end() ? add_tensor(slot, none, none) : found->second;
+  }
+
+  [[nodiscard]] c10::IValue value_of(const graph::Operand& operand) const {
+    return operand.slot == none ? operand.constant : graph_.slots[operand.slot].example;
+  }
+
+  /// With no `storage`, it gets one of its own.
+  Index add_tensor(Index slot, Index producer, Index storage) {
+    const graph::TensorMeta& meta = *graph_.slots[slot].tensor;
+    const auto element_bytes = static_cast<std::int64_t>(c10::elementSize(meta.dtype));
+    const std::int64_t bytes = observe::distinct_elements(meta.shape, meta.strides) * element_bytes;
+    if (storage == none) {
+      storage = trace_.storages.size();
+      trace_.storages.push_back({.bytes = bytes, .producer = producer});
+      users_.push_back(0);
+    }
+    ++users_[storage];
+    trace_.tensors.push_back(
+        {.shape = meta.shape,
+         .strides = is_contiguous(meta.shape, meta.strides) ? Shape{} : meta.strides,
+         .dtype = observe::dtype_name(meta.dtype),
+         .element_bytes = element_bytes,
+         .bytes = bytes,
+         .storage = storage,
+         .producer = producer});
+    return tensor_of_[slot] = trace_.tensors.size() - 1;
+  }
+
+  void release(Index slot) {
+    const Index tensor = tensor_at(slot);
+    if (tensor == none) return;
+    trace_.tensors[tensor].released_before = trace_.ops.size();
+    const Index storage = trace_.tensors[tensor].storage;
+    if (--users_[storage] == 0) trace_.storages[storage].freed_before = trace_.ops.size();
+  }
+
+  /// Without a schema, only `is_view` says that a result lies in the first argument's memory.
+  void add_op(const graph::Node& node, bool is_view = false) {
+    const Index index = trace_.ops.size();
+    trace::Op op{.name = node.op ? node.op->schema().name() : node.unknown,
+                 .overload = node.op ? node.op->schema().overload_name() : "",
+                 .end = index + 1};
+    for (std::size_t i = 0; i < node.arguments.size(); ++i) {
+      const c10::Argument parameter =
+          node.op ? node.op->schema().arguments()[i]
+                  : c10::Argument(node.argument_names[i], c10::AnyType::get());
+      op.arguments.push_back({.name = parameter.name(), .written = observe::is_written(parameter)});
+      describe(node.arguments[i], parameter, op.arguments.back());
+    }
+    const Index first = node.arguments.empty() ? none : node.arguments.front().slot;
+    const Index source = tensor_at(first);
+    for (std::size_t i = 0; i < node.results.size(); ++i) {
+      const bool aliases = node.op ? i < node.op->schema().returns().size() &&
+                                         node.op->schema().returns()[i].alias_info() != nullptr
+                                   : is_view;
+      node.results[i].for_each_slot([&](Index slot) {
+        const auto& meta = graph_.slots[slot].tensor;
+        if (!meta) return;
+        const bool shares =
+            source != none && shares_memory(op, aliases, *graph_.slots[first].tensor, *meta);
+        op.outputs.push_back(
+            add_tensor(slot, index, shares ? trace_.tensors[source].storage : none));
+        if (shares) trace_.tensors.back().weight = trace_.tensors[source].weight;
+      });
+    }
+    bool unknown = false;
+    bool sparse = false;
+    const auto look = [&](Index slot) {
+      const auto& meta = graph_.slots[slot].tensor;
+      unknown |= meta && !meta->known;
+      sparse |= meta && meta->sparse;
+    };
+    for_each_slot(node.arguments, look);
+    for_each_slot(node.results, look);
+    if (unknown) doubts_.sizes.ops.push_back(index);
+    if (sparse) doubts_.sparse.ops.push_back(index);
+    trace_.ops.push_back(std::move(op));
+    steps_.push_back({.op = index, .settled = true});
+  }
+
+  void describe(const graph::Operand& operand, const c10::Argument& parameter,
+                trace::Argument& argument) {
+    for (const graph::Operand& item : operand.items) describe(item, parameter, argument);
+    if (const Index tensor = tensor_at(operand.slot); tensor != none) {
+      argument.tensors.push_back(tensor);
+      return;
+    }
+    const c10::IValue value = value_of(operand);
+    if (value.isScalar() && parameter.type()->kind() == c10::TypeKind::TensorType) {
+      // A run wraps the number in a tensor.
+      const c10::ScalarType dtype = value.toScalar().type();
+      const auto bytes = static_cast<std::int64_t>(c10::elementSize(dtype));
+      argument.tensors.push_back(trace_.tensors.size());
+      trace_.tensors.push_back(
+          {.dtype = observe::dtype_name(dtype), .element_bytes = bytes, .bytes = bytes});
+    } else {
+      observe::add_plain_value(value, argument);
+    }
+  }
+
+  std::vector<Index> tensors_of(const std::vector<graph::Operand>& operands) {
+    std::vector<Index> tensors;
+    for_each_slot(operands, [&](Index slot) {
+      if (tensor_at(slot) != none) tensors.push_back(tensor_at(slot));
+    });
+    return tensors;
+  }
+
+  const graph::Graph& graph_;
+  trace::Trace trace_;
+  std::vector<observe::Step> steps_;
+  StaticDoubts doubts_;
+
+ private:
+  std::unordered_map<Index, Index> tensor_of_;  ///< By slot.
+  std::vector<std::size_t> users_;              ///< For each storage, the live tensors on it.
+};
+
+}  // namespace layerprof::detail::exported

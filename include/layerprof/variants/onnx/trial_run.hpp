@@ -1,0 +1,65 @@
+#pragma once
+
+// Runs a program before its export, to learn each tensor's dtype and shape, and which are views.
+
+#include <vector>
+
+#include <layerprof/variants/onnx/call.hpp>
+
+namespace layerprof::detail::onnx_export {
+
+/// Whether its result, if that lies in its argument's memory, is that whole tensor again.
+inline bool gives_its_argument(const graph::Node& node) {
+  return node.op->schema().is_mutable()
+             ? !cost::may_be_view(cost::find_builtin(node.op->schema().name()))
+             : is_one_of(variants::name_of(node), "contiguous to dropout detach alias");
+}
+
+inline void note_sizes(const at::Tensor& tensor, std::int64_t more, Observed& facts) {
+  facts.dtype = tensor.scalar_type();
+  if (more != 0 && facts.rank() != tensor.dim()) {
+    throw Error(
+        "the batch cannot be dynamic: a tensor's rank changes with it, as by squeeze(). Export "
+        "at a batch size of 2.");
+  }
+  facts.shape.resize(tensor.dim());
+  for (std::int64_t dim = 0; dim < tensor.dim(); ++dim) {
+    Size& size = facts.shape[dim];
+    size = more == 0 ? Size{tensor.size(dim)}
+                     : Size{size.value, (tensor.size(dim) - size.value) / more};
+  }
+}
+
+/// Runs the program to see each tensor; with `more`, on so many more samples, to see what grows.
+inline void trial_run(const variants::ProgramData& program, std::int64_t more,
+                      std::vector<Observed>& seen) {
+  graph::Interpreter interpreter = variants::interpreter_for(
+      program,
+      variants::cloned(
+          more == 0 ? program.example
+                    : variants::example_at(program, program.batch_of(program.example) + more)));
+  const auto note = [&](Index slot) {
+    if (!interpreter.get(slot).isTensor() || interpreter.get(slot).toTensor().is_nested()) return;
+    note_sizes(interpreter.get(slot).toTensor(), more, seen[slot]);
+  };
+  // So that a thousand writes to one tensor make no chain of a thousand views.
+  std::vector<bool> repeats(seen.size());
+  for (const Index slot : program.graph.inputs) note(slot);
+  for (const auto& entry : program.constants) note(entry.first);
+  for (const graph::Node& node : program.graph.nodes) {
+    interpreter.compute(node);
+    const Index first = node.arguments.empty() ? none : node.arguments[0].slot;
+    for_each_slot(node.results, [&](Index slot) {
+      note(slot);
+      const bool shares =
+          first != none && interpreter.get(first).isTensor() && variants::may_alias(node) &&
+          interpreter.get(slot).toTensor().is_alias_of(interpreter.get(first).toTensor());
+      if (more != 0 || !shares) return;
+      repeats[slot] = gives_its_argument(node);
+      seen[slot].parent = repeats[slot] && repeats[first] ? seen[first].parent : first;
+    });
+    for (const Index slot : node.frees) interpreter.set(slot, {});
+  }
+}
+
+}  // namespace layerprof::detail::onnx_export
