@@ -17,7 +17,7 @@
 
 namespace layerprof::detail::analysis {
 
-/// The caveat comes to name the figures that the profile has, and is dropped if it names none.
+/// Keeps the caveat only for the figures that the profile has. Call it once the totals are set.
 inline void add_caveat(Profile& profile, Caveat caveat, FigureTable table = all_figures) {
   for (const FigureSpec& figure : table) {
     if (std::ranges::count(caveat.figures, figure.caveats_as) > 0)
@@ -55,7 +55,7 @@ inline std::vector<trace::Doubt> doubts_of_counts(const trace::Trace& trace,
   return doubts;
 }
 
-/// For a result that times whole passes, and has no rows for them to name.
+/// The caveats on the latency, for a result that times whole passes and has no rows.
 inline std::vector<Caveat> latency_caveats(const trace::Trace& trace) {
   std::vector<Caveat> caveats;
   for (const trace::Doubt& doubt : trace.doubts) {

@@ -3,6 +3,7 @@
 // The operator table, in the manner of torch.profiler's key averages.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -41,7 +42,7 @@ inline std::vector<OperatorRow> operator_rows(const trace::Trace& trace, const c
     const trace::Op& op = trace.ops[index];
     std::int64_t flops = counts == nullptr ? 0 : counts->ops[index].flops;
     if (op.parent != trace::none) {
-      // Steps of a fused formula may count for more than the whole, which is what stands.
+      // Nested operators may count more FLOPs than their caller's formula, which then caps them.
       OperatorRow& parent = rows[op.parent];
       flops = std::min(flops, parent.self_flops);
       parent.self_flops -= flops;
@@ -65,18 +66,16 @@ inline std::vector<OperatorRow> operator_rows(const trace::Trace& trace, const c
   return merge_operators(std::move(rows), true);
 }
 
-inline double figure_of(const OperatorRow& row, OperatorColumn column) {
-  const auto real = [](std::int64_t count) { return static_cast<double>(count); };
-  const std::vector<double> figures{0,
-                                    real(row.calls),
-                                    row.self_ms,
-                                    row.total_ms,
-                                    real(row.self_allocated_bytes),
-                                    real(row.total_allocated_bytes),
-                                    real(row.self_flops),
-                                    real(row.total_flops)};
-  return figures[static_cast<std::size_t>(column)];
-}
+/// By OperatorColumn, whose first is the name.
+inline constexpr auto operator_members =
+    std::to_array<NumberMember<OperatorRow>>({{},
+                                              &OperatorRow::calls,
+                                              &OperatorRow::self_ms,
+                                              &OperatorRow::total_ms,
+                                              &OperatorRow::self_allocated_bytes,
+                                              &OperatorRow::total_allocated_bytes,
+                                              &OperatorRow::self_flops,
+                                              &OperatorRow::total_flops});
 
 inline OperatorColumn sort_column(const Profile& profile, std::optional<OperatorColumn> asked) {
   using enum OperatorColumn;
@@ -100,15 +99,8 @@ inline std::vector<OperatorRow> called_operators(const Profile& profile) {
   std::vector<OperatorRow> rows;
   rows.reserve(profile.dataflow.operations.size());
   for (const Operation& op : profile.dataflow.operations) {
-    rows.push_back({op.name,
-                    {},
-                    op.repeats,
-                    op.speed_ms,
-                    op.speed_ms,
-                    op.allocated_bytes,
-                    op.allocated_bytes,
-                    op.flops,
-                    op.flops});
+    rows.push_back({op.name, std::vector<Shape>(), op.repeats, op.speed_ms, op.speed_ms,
+                    op.allocated_bytes, op.allocated_bytes, op.flops, op.flops});
   }
   rows = merge_operators(std::move(rows), false);
   std::stable_sort(rows.begin(), rows.end(), [](const OperatorRow& a, const OperatorRow& b) {
@@ -127,9 +119,9 @@ inline std::vector<OperatorRow> operator_table(const Profile& profile,
   const OperatorColumn column = detail::analysis::sort_column(profile, options.sort_by);
   std::vector<OperatorRow> rows =
       detail::analysis::merge_operators(*profile.operators, options.by_shape);
+  const auto member = detail::analysis::operator_members.at(static_cast<std::size_t>(column));
   std::stable_sort(rows.begin(), rows.end(), [&](const OperatorRow& a, const OperatorRow& b) {
-    if (column == OperatorColumn::name) return a.name < b.name;
-    return detail::analysis::figure_of(a, column) > detail::analysis::figure_of(b, column);
+    return member ? member.in(a) > member.in(b) : a.name < b.name;
   });
   rows.resize(std::min(rows.size(), options.top));
   return rows;

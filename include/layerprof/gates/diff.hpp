@@ -101,16 +101,15 @@ class Differ {
     for (const Metric metric : all_metrics()) {
       if (before_.has(metric) != after_.has(metric)) warn_of_lack(to_string(metric));
     }
-    if (both(Metric::speed) && !time_.doubt.empty())
-      diff_.warnings.push_back("the latency could not be judged: " + time_.doubt);
-    if (both(Metric::speed) && time_.without_waits)
-      diff_.warnings.emplace_back(
-          "the machine was busy, so the latencies leave out waits for a core.");
-    if (both(Metric::speed) && time_.of_fastest)
-      diff_.warnings.emplace_back(
-          "the medians were noisy, so the latencies are the fastest passes'.");
-    if (both(Metric::speed) && !time_.layers_compare)
-      diff_.warnings.emplace_back("the layers' times are not compared.");
+    const auto warn_of_times = [&](bool holds, const std::string& text) {
+      if (holds && both(Metric::speed)) diff_.warnings.push_back(text);
+    };
+    warn_of_times(!time_.doubt.empty(), "the latency could not be judged: " + time_.doubt);
+    warn_of_times(time_.without_waits,
+                  "the machine was busy, so the latencies leave out waits for a core.");
+    warn_of_times(time_.of_fastest,
+                  "the medians were noisy, so the latencies are the fastest passes'.");
+    warn_of_times(!time_.layers_compare, "the layers' times are not compared.");
     for (const Profile* profile : {&before_, &after_}) {
       for (const std::string& warning : profile->warnings) {
         diff_.warnings.push_back((profile == &before_ ? "before: " : "after: ") + warning);

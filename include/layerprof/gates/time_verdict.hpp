@@ -1,6 +1,6 @@
 #pragma once
 
-// Whether the latency grew, from two runs that could not take turns.
+// Whether the latency grew between two profiles, which were measured at different times.
 //
 // Noise only adds time, so each run is judged by its fastest samples, without their waits for a
 // core. That gives the growth. Around it lies a range: for the samples' scatter, for waits that may
@@ -24,9 +24,9 @@ namespace layerprof::detail::gates {
 
 /// What one run says of the latency on an idle machine.
 struct IdleLatency {
-  /// The quantile that is compared. The very least may have had too much taken off.
+  /// The quantile that is compared. The minimum may have had too long a wait subtracted.
   static constexpr double fast = 0.02;
-  /// Two processes differ by about this even when idle, with where their memory happens to lie.
+  /// Even on an idle machine, memory layout makes two processes differ by about this share.
   static constexpr double between_runs = 0.02;
 
   double median_ms = 0;
@@ -34,7 +34,7 @@ struct IdleLatency {
   double second_ms = 0;            ///< A slower quantile, which must agree before a diff fails.
   double unsure_ms = 0;            ///< Of `fast_ms`: waits that may have held the passes up.
   double noise = 0;                ///< As a share of the time.
-  std::vector<double> references;  ///< In order of size; empty if they are not known.
+  std::vector<double> references;  ///< MachineLoad::reference_ms, sorted; empty if unknown.
 
   explicit IdleLatency(const Profile& profile)
       : references(measure::sorted(profile.machine_load.reference_ms)) {
@@ -76,8 +76,8 @@ struct IdleLatency {
   }
 };
 
-/// The ratio of the reference's times. It jumps by itself, so it counts only as far as its fast and
-/// its typical readings agree.
+/// How much slower the machine itself became, as a ratio of the reference work's times. Those are
+/// noisy, so a change counts only as far as their fast and their median readings agree on it.
 inline double drift_between(const IdleLatency& before, const IdleLatency& after) {
   if (before.references.empty() || after.references.empty()) return 1;
   const auto ratio = [&](double share) {
@@ -124,7 +124,7 @@ class TimeVerdict {
   }
 
  private:
-  /// A pass may hide so much growth beyond the threshold. The reference wanders as much by itself.
+  /// A diff that passes may hide this much growth past the threshold. The reference varies as much.
   static constexpr double leeway = 0.05;
   static constexpr double busy_noise = 0.25;  ///< An idle machine does not scatter so much.
 

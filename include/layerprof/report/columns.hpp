@@ -44,7 +44,7 @@ inline bool has_column(const Profile& profile, const FigureSpec& figure) {
          (!figure.column_if_any || figure.total_in(profile.totals) > 0);
 }
 
-/// Those of the metrics that were profiled. They refer to `profile` and `options`.
+/// The columns of the metrics that were profiled. They refer to `profile` and `options`.
 inline std::vector<LayerColumn> layer_columns(const Profile& profile, const ReportOptions& options,
                                               FigureTable table = all_figures) {
   if (options.estimate) analysis::check_rows(profile, *options.estimate);

@@ -50,13 +50,13 @@ struct Caveat {
 
 namespace detail::inline result {
 
-/// Of the sum of two figures.
+/// The certainty of the sum of two figures.
 inline Certainty combined(Certainty a, Certainty b) {
   if (a == Certainty::exact || a == b) return b;
   return b == Certainty::exact ? a : Certainty::uncertain;
 }
 
-/// Of what falls as the figure rises: a quotient by it, or a difference from it.
+/// The certainty of `1 / x` or `-x`, from that of `x`.
 inline Certainty reversed(Certainty certainty) {
   if (certainty == Certainty::at_least) return Certainty::at_most;
   return certainty == Certainty::at_most ? Certainty::at_least : certainty;
@@ -69,7 +69,7 @@ inline bool could_turn(Certainty certainty, bool within) {
          certainty == (within ? Certainty::at_least : Certainty::at_most);
 }
 
-/// For a figure that is worked out from others and rises with them, their keys.
+/// The keys of the figures that this one is computed from and rises with, if there are any.
 inline std::string_view sources_of(std::string_view figure) {
   if (figure == "latency_ms") return "speed_ms";
   if (figure == "estimated_ms") return "macs flops bytes";
@@ -79,7 +79,7 @@ inline std::string_view sources_of(std::string_view figure) {
   return figure == "trainable_params" ? "params" : "";
 }
 
-/// An empty `layer` stands for the whole model.
+/// Whether a caveat touches a figure of a row, or with an empty `layer` of the whole model.
 inline bool concerns(const Caveat& caveat, std::string_view figure, std::string_view layer = {}) {
   // The latency comes from passes that no profiler watches.
   const bool of_layers_only =
@@ -97,7 +97,7 @@ inline std::vector<Caveat> caveats_on(std::vector<Caveat> caveats, std::string_v
   return caveats;
 }
 
-/// Adds those whose messages the list lacks.
+/// Adds the caveats of `more` whose messages the list lacks.
 inline void merge_caveats(std::vector<Caveat>& caveats, const std::vector<Caveat>& more) {
   for (const Caveat& caveat : more) {
     if (std::ranges::count(caveats, caveat.message, &Caveat::message) == 0)
@@ -105,7 +105,7 @@ inline void merge_caveats(std::vector<Caveat>& caveats, const std::vector<Caveat
   }
 }
 
-// The sets of figures that one cause usually touches together.
+// The figures that one cause usually touches together. FigureSpec::caveats_as adds to them.
 inline std::vector<std::string> arithmetic_figures() { return {"macs", "flops"}; }
 inline std::vector<std::string> weight_figures() { return {"params", "weight_bytes"}; }
 /// All counts that follow from which operators ran, and on what shapes.

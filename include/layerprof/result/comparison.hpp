@@ -21,7 +21,7 @@ struct Distribution {
   std::vector<std::int64_t> counts{};
 };
 
-/// A variant's outputs against the original's. If either's hold NaN, so do all but `agreement`.
+/// A variant's outputs against the original's. A NaN in either makes all but `agreement` NaN.
 struct Fidelity {
   double agreement = 1;  ///< The share of predictions with the same best class, from 0 to 1.
   double max_abs_diff = 0;
@@ -37,7 +37,7 @@ struct VariantResult : Fidelity {
   std::string failure;  ///< Why it has no figures, or empty.
   std::int64_t size_bytes = 0;
   double compression = 1;          ///< The original's size over its own.
-  std::optional<double> sparsity;  ///< These two for a pruned one.
+  std::optional<double> sparsity;  ///< This and the next: only of a pruned variant.
   std::optional<std::int64_t> compressed_bytes;
   double p50_ms = 0;
   double speedup = 1;      ///< From passes that took turns with the original's; below 1 is slower.
@@ -68,11 +68,11 @@ struct Comparison {
   std::string model{};
   std::vector<Shape> input_shapes{};
   Context context{};
-  std::int64_t predictions = 0;  ///< That `agreement` is a share of.
+  std::int64_t predictions = 0;  ///< How many `agreement` was counted over.
   ErrorLimits limits{};
   std::vector<VariantResult> variants{};        ///< The original first.
   std::size_t recommended = 0;                  ///< A place in `variants`; 0 if none will do.
-  std::string sensitivity_of{};                 ///< The step, if any.
+  std::string sensitivity_of{};                 ///< The step that `sensitivity` is for.
   std::vector<LayerSensitivity> sensitivity{};  ///< The most hurt first.
   std::vector<std::string> warnings{};
   std::vector<Caveat> caveats{};  ///< On the time or the memory of any variant.

@@ -9,7 +9,7 @@
 
 namespace layerprof {
 
-/// A block of memory that the pass allocated, as the first tensor that was on it.
+/// A block of memory that the pass allocated, described by the first tensor that used it.
 struct LiveTensor {
   std::string layer{};  ///< The row that made it.
   Shape shape{};
@@ -19,7 +19,7 @@ struct LiveTensor {
 
 struct MemoryPeak {
   std::int64_t bytes = 0;
-  std::string layer{};                ///< The row in which it first falls.
+  std::string layer{};                ///< The row that first reaches it.
   std::vector<LiveTensor> tensors{};  ///< Alive then, the largest first.
   std::int64_t workspace_bytes = 0;   ///< The part of `bytes` that is in none of them.
 };

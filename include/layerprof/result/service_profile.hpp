@@ -21,7 +21,7 @@ struct ServiceLayer : Quantiles {
   std::string type;
   bool inferred = false;
   double calls = 0;     ///< The mean over all timed requests.
-  double speed_ms = 0;  ///< Likewise, so that the rows add up; without `spike_ms`.
+  double speed_ms = 0;  ///< The mean too, so that the rows add up; without `spike_ms`.
   double speed_percent = 0;
   /// The part of its mean that came in spikes, as from stalls: times far above its usual one, in
   /// requests whose other layers were not. It is in the remainder, and in the quantiles.

@@ -112,7 +112,7 @@ struct Call {
   std::int64_t repeats = 1;  ///< As Op::repeats.
 };
 
-/// A caveat, before there are rows for it to name. It gets those of these operators and weights.
+/// A caveat made before there are rows. It will name the rows of these operators and weights.
 struct Doubt {
   Caveat caveat{};
   std::vector<Index> ops{};

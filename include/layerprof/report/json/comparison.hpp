@@ -9,46 +9,25 @@
 
 namespace layerprof::detail::report {
 
-void fields(auto& io, Is<Distribution> auto& distribution) {
-  io("low", distribution.low);
-  io("high", distribution.high);
-  io("counts", distribution.counts);
-}
-
-void fields(auto& io, Is<Fidelity> auto& fidelity) {
-  io("agreement", fidelity.agreement);
-  io("max_abs_diff", fidelity.max_abs_diff);
-  io("mean_abs_diff", fidelity.mean_abs_diff);
-  io("relative_error", fidelity.relative_error);
-  io("cosine_similarity", fidelity.cosine_similarity);
-}
+LAYERPROF_FIELDS(Distribution, low, high, counts)
+LAYERPROF_FIELDS(Fidelity, agreement, max_abs_diff, mean_abs_diff, relative_error,
+                 cosine_similarity)
 
 void fields(auto& io, Is<VariantResult> auto& variant) {
   io("name", variant.name);
   io.if_set("failure", variant.failure);
   if (!variant.failure.empty()) return;
-  io("size_bytes", variant.size_bytes);
-  io("compression", variant.compression);
-  io.if_set("sparsity", variant.sparsity);
-  io.if_set("compressed_bytes", variant.compressed_bytes);
-  io("p50_ms", variant.p50_ms);
-  io("speedup", variant.speedup);
-  io("speedup_low", variant.speedup_low);
-  io("speedup_high", variant.speedup_high);
-  io("verdict", variant.verdict);
+  LAYERPROF_KEYS(io, variant, size_bytes, compression);
+  LAYERPROF_KEYS(io.if_set, variant, sparsity, compressed_bytes);
+  LAYERPROF_KEYS(io, variant, p50_ms, speedup, speedup_low, speedup_high, verdict);
   io.if_set("peak_memory_bytes", variant.peak_memory_bytes);
   fields(io, base_of<Fidelity>(variant));
   io.if_set("metric", variant.metric);
-  io("within_limits", variant.within_limits);
-  io("notes", variant.notes);
-  io("weights", variant.weights);
-  io("errors", variant.errors);
+  LAYERPROF_KEYS(io, variant, within_limits, notes, weights, errors);
 }
 
 void fields(auto& io, Is<ErrorLimits> auto& limits) {
-  io("max_error", limits.max_error);
-  io("min_agreement", limits.min_agreement);
-  io("max_metric_drop", limits.max_metric_drop);
+  LAYERPROF_KEYS(io, limits, max_error, min_agreement, max_metric_drop);
   io.if_set("min_cosine", limits.min_cosine);
 }
 
@@ -58,19 +37,14 @@ void fields(auto& io, Is<LayerSensitivity> auto& layer) {
 }
 
 void fields(auto& io, Is<Comparison> auto& comparison) {
-  io("model", comparison.model);
-  io("input_shapes", comparison.input_shapes);
-  io("context", comparison.context);
-  io("predictions", comparison.predictions);
-  io("limits", comparison.limits);
+  LAYERPROF_KEYS(io, comparison, model, input_shapes, context, predictions, limits);
   const bool has_choice =
       any_built(comparison) && !std::isnan(comparison.variants.front().relative_error);
   io.derived("recommended", has_choice ? std::optional(comparison.recommended) : std::nullopt);
   io("warnings", comparison.warnings);
   io.if_present("caveats", comparison.caveats);
   io("variants", comparison.variants);
-  io.if_set("sensitivity_of", comparison.sensitivity_of);
-  io.if_set("sensitivity", comparison.sensitivity);
+  LAYERPROF_KEYS(io.if_set, comparison, sensitivity_of, sensitivity);
 }
 
 }  // namespace layerprof::detail::report

@@ -1,6 +1,7 @@
 #pragma once
 
-// Each struct lists its keys once, in a function `fields(io, value)` that both of these run.
+// Each struct lists its keys once, in a function `fields(io, value)` that JsonWriter and
+// JsonReader both run.
 
 #include <fmt/format.h>
 
@@ -16,6 +17,25 @@
 #include <layerprof/report/json/document.hpp>
 #include <layerprof/result/profile.hpp>
 #include <layerprof/support/choice.hpp>
+
+// For members whose keys are their names. `LAYERPROF_KEYS(io, peak, bytes, layer)` stands for
+// `io("bytes", peak.bytes), io("layer", peak.layer)`. `io.if_set` may take the place of `io`.
+#define LAYERPROF_KEYS(...) LAYERPROF_SCAN_16(LAYERPROF_FIRST_KEY(__VA_ARGS__))
+// The whole function `fields`, for a struct that has only such keys.
+#define LAYERPROF_FIELDS(Type, ...) \
+  void fields(auto& io, Is<Type> auto& value) { LAYERPROF_KEYS(io, value, __VA_ARGS__); }
+
+// A macro cannot call itself, so each further key is expanded by one more scan of the text.
+#define LAYERPROF_FIRST_KEY(call, owner, member, ...) \
+  call(#member, (owner).member)                       \
+      __VA_OPT__(, LAYERPROF_NEXT_KEY LAYERPROF_NOW(call, owner, __VA_ARGS__))
+#define LAYERPROF_NEXT_KEY() LAYERPROF_FIRST_KEY
+#define LAYERPROF_NOW ()
+#define LAYERPROF_SCAN_16(...) \
+  LAYERPROF_SCAN_4(LAYERPROF_SCAN_4(LAYERPROF_SCAN_4(LAYERPROF_SCAN_4(__VA_ARGS__))))
+#define LAYERPROF_SCAN_4(...) \
+  LAYERPROF_SCAN(LAYERPROF_SCAN(LAYERPROF_SCAN(LAYERPROF_SCAN(__VA_ARGS__))))
+#define LAYERPROF_SCAN(...) __VA_ARGS__
 
 namespace layerprof::detail::report {
 
@@ -181,7 +201,7 @@ class JsonReader : public JsonScope {
   std::string path_;
 };
 
-/// The part of a struct that it inherits, as const as the struct is.
+/// `value` as its base class, const if `value` is.
 template <class Base, class Derived>
 auto& base_of(Derived& value) {
   return static_cast<std::conditional_t<std::is_const_v<Derived>, const Base, Base>&>(value);

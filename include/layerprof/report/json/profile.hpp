@@ -21,16 +21,12 @@ void figure_field(auto& io, const FigureSpec& figure, const char* key, auto& val
   }
 }
 
-/// The figures that `owner` has members for: `which` is `&FigureSpec::of_row` or the like.
-void figure_fields(auto& io, auto& owner, auto which) {
+/// The figures of a row or of the totals.
+void figure_fields(auto& io, auto& row) {
   for (const FigureSpec& figure : io.figures) {
-    (figure.*which).visit([&](auto member) {
-      figure_field(io, figure, figure.key, owner.*member);
-    });
-    if constexpr (std::is_same_v<decltype(which), decltype(&FigureSpec::of_row)>) {
-      if (figure.ratio != nullptr && has_figure(*io.profile, figure))
-        io.derived(figure.key, (owner.*figure.ratio)());
-    }
+    figure.of_row.visit([&](auto member) { figure_field(io, figure, figure.key, row.*member); });
+    if (figure.ratio != nullptr && has_figure(*io.profile, figure))
+      io.derived(figure.key, (row.*figure.ratio)());
   }
 }
 
@@ -42,160 +38,76 @@ void share_fields(auto& io, auto& layer, Metric metric) {
 }
 
 void fields(auto& io, Is<Layer> auto& layer) {
-  io("name", layer.name);
-  io("type", layer.type);
-  io("container", layer.container);
-  io("calls", layer.calls);
-  io("inferred", layer.inferred);
-  io("input_shapes", layer.input_shapes);
-  io("output_shapes", layer.output_shapes);
-  io.if_set("members", layer.members);
-  io.if_set("provider", layer.provider);
-  io.if_set("compute_unit", layer.compute_unit);
-  io.if_set("fused_into", layer.fused_into);
-  figure_fields(io, layer, &FigureSpec::of_row);
+  LAYERPROF_KEYS(io, layer, name, type, container, calls, inferred, input_shapes, output_shapes);
+  LAYERPROF_KEYS(io.if_set, layer, members, provider, compute_unit, fused_into);
+  figure_fields(io, layer);
   share_fields(io, layer, Metric::speed);
-  if (io.has(Metric::speed)) {
-    io("speed_p25_ms", layer.speed_p25_ms);
-    io("speed_p75_ms", layer.speed_p75_ms);
-  }
+  if (io.has(Metric::speed)) LAYERPROF_KEYS(io, layer, speed_p25_ms, speed_p75_ms);
   share_fields(io, layer, Metric::memory);
-  if (io.has(Metric::memory)) {
-    io("live_bytes", layer.live_bytes);
-    io("allocator_bytes", layer.allocator_bytes);
-  }
+  if (io.has(Metric::memory)) LAYERPROF_KEYS(io, layer, live_bytes, allocator_bytes);
   share_fields(io, layer, Metric::size);
   share_fields(io, layer, Metric::compute);
-  if (io.has(Metric::compute)) {
-    io("bound", layer.bound);
-    io("uncounted_ops", layer.uncounted_ops);
-  }
+  if (io.has(Metric::compute)) LAYERPROF_KEYS(io, layer, bound, uncounted_ops);
 }
 
 void fields(auto& io, Is<Totals> auto& totals) {
-  figure_fields(io, totals, &FigureSpec::of_row);
-  figure_fields(io, totals, &FigureSpec::of_model);
+  figure_fields(io, totals);
+  for (const FigureSpec& figure : io.figures)
+    figure.of_model.visit(
+        [&](auto member) { figure_field(io, figure, figure.key, totals.*member); });
 }
 
-void fields(auto& io, Is<Container> auto& container) {
-  io("name", container.name);
-  io("type", container.type);
-  io("parent", container.parent);
-}
-
-void fields(auto& io, Is<BoundLimits> auto& limits) {
-  io("memory_below", limits.memory_below);
-  io("compute_above", limits.compute_above);
-}
-
-void fields(auto& io, Is<ObservedPasses> auto& observer) {
-  io("passes", observer.passes);
-  io("p50_ms", observer.p50_ms);
-  io("cost_ms", observer.cost_ms);
-}
-
-void fields(auto& io, Is<LiveTensor> auto& tensor) {
-  io("layer", tensor.layer);
-  io("shape", tensor.shape);
-  io("dtype", tensor.dtype);
-  io("bytes", tensor.bytes);
-}
-
-void fields(auto& io, Is<MemoryPeak> auto& peak) {
-  io("bytes", peak.bytes);
-  io("layer", peak.layer);
-  io("workspace_bytes", peak.workspace_bytes);
-  io("tensors", peak.tensors);
-}
-
-void fields(auto& io, Is<MemorySample> auto& sample) {
-  io("layer", sample.layer);
-  io("live_bytes", sample.live_bytes);
-  io("allocator_bytes", sample.allocator_bytes);
-}
-
-void fields(auto& io, Is<MemoryUse> auto& memory) {
-  io("input_bytes", memory.input_bytes);
-  io("activations", memory.activations);
-  io("allocator", memory.allocator);
-  io("timeline", memory.timeline);
-}
+LAYERPROF_FIELDS(Container, name, type, parent)
+LAYERPROF_FIELDS(BoundLimits, memory_below, compute_above)
+LAYERPROF_FIELDS(ObservedPasses, passes, p50_ms, cost_ms)
+LAYERPROF_FIELDS(LiveTensor, layer, shape, dtype, bytes)
+LAYERPROF_FIELDS(MemoryPeak, bytes, layer, workspace_bytes, tensors)
+LAYERPROF_FIELDS(MemorySample, layer, live_bytes, allocator_bytes)
+LAYERPROF_FIELDS(MemoryUse, input_bytes, activations, allocator, timeline)
 
 void fields(auto& io, Is<OperatorRow> auto& row) {
-  io("name", row.name);
-  io("input_shapes", row.input_shapes);
-  io("calls", row.calls);
-  if (io.has(Metric::speed)) {
-    io("self_ms", row.self_ms);
-    io("total_ms", row.total_ms);
-  }
-  if (io.has(Metric::memory)) {
-    io("self_allocated_bytes", row.self_allocated_bytes);
-    io("total_allocated_bytes", row.total_allocated_bytes);
-  }
-  if (io.has(Metric::compute)) {
-    io("self_flops", row.self_flops);
-    io("total_flops", row.total_flops);
-  }
+  LAYERPROF_KEYS(io, row, name, input_shapes, calls);
+  if (io.has(Metric::speed)) LAYERPROF_KEYS(io, row, self_ms, total_ms);
+  if (io.has(Metric::memory)) LAYERPROF_KEYS(io, row, self_allocated_bytes, total_allocated_bytes);
+  if (io.has(Metric::compute)) LAYERPROF_KEYS(io, row, self_flops, total_flops);
 }
 
 void fields(auto& io, Is<FlowTensor> auto& tensor) {
   io("shape", tensor.shape);
   io.if_set("strides", tensor.strides);
-  io("dtype", tensor.dtype);
-  io("bytes", tensor.bytes);
-  io.if_set("weight", tensor.weight);
-  io.if_set("kept", tensor.kept);
+  LAYERPROF_KEYS(io, tensor, dtype, bytes);
+  LAYERPROF_KEYS(io.if_set, tensor, weight, kept);
 }
 
 void fields(auto& io, Is<Attribute> auto& attribute) {
   io("name", attribute.name);
-  io.if_set("integers", attribute.integers);
-  io.if_set("reals", attribute.reals);
-  io.if_set("text", attribute.text);
+  LAYERPROF_KEYS(io.if_set, attribute, integers, reals, text);
 }
 
-void fields(auto& io, Is<Operation> auto& operation) {
-  io("name", operation.name);
-  io("layer", operation.layer);
-  io("call", operation.call);
-  io("part", operation.part);
-  io("inputs", operation.inputs);
-  io("outputs", operation.outputs);
-  io.if_set("view", operation.view);
-  io.if_set("fused", operation.fused);
-  if (io.reads || operation.repeats != 1) io.if_set("repeats", operation.repeats);
-  figure_fields(io, operation, &FigureSpec::of_operation);
-  io.if_set("attributes", operation.attributes);
+void fields(auto& io, Is<Operation> auto& op) {
+  LAYERPROF_KEYS(io, op, name, layer, call, part, inputs, outputs);
+  LAYERPROF_KEYS(io.if_set, op, view, fused);
+  if (io.reads || op.repeats != 1) io.if_set("repeats", op.repeats);
+  for (const FigureSpec& figure : io.figures)
+    figure.of_operation.visit(
+        [&](auto member) { figure_field(io, figure, figure.key, op.*member); });
+  io.if_set("attributes", op.attributes);
 }
 
-void fields(auto& io, Is<Dataflow> auto& flow) {
-  io("inputs", flow.inputs);
-  io("outputs", flow.outputs);
-  io("tensors", flow.tensors);
-  io("operations", flow.operations);
-}
+LAYERPROF_FIELDS(Dataflow, inputs, outputs, tensors, operations)
 
 void fields(auto& io, Is<Profile> auto& profile) {
-  io("model", profile.model);
-  io("metrics", profile.metrics);
+  LAYERPROF_KEYS(io, profile, model, metrics);
   io.profile = &profile;
-  io("input_shapes", profile.input_shapes);
-  io("context", profile.context);
-  io("mode", profile.mode);
-  io("bound_limits", profile.bound_limits);
-  io("totals", profile.totals);
+  LAYERPROF_KEYS(io, profile, input_shapes, context, mode, bound_limits, totals);
   if (io.has(Metric::speed)) {
-    io("latency", profile.latency);
-    io("observer", profile.observer);
+    LAYERPROF_KEYS(io, profile, latency, observer);
     io.if_present("machine_load", profile.machine_load);
     io("remainder_ms", profile.remainder_ms);
   }
   io("uncounted_ops", profile.uncounted_ops);
   io.if_present("caveats", profile.caveats);
-  io("warnings", profile.warnings);
-  io("layers", profile.layers);
-  io("containers", profile.containers);
+  LAYERPROF_KEYS(io, profile, warnings, layers, containers);
   if (io.has(Metric::memory)) io("memory", profile.memory);
   io.if_set("operators", profile.operators);
   io("dataflow", profile.dataflow);
@@ -203,26 +115,11 @@ void fields(auto& io, Is<Profile> auto& profile) {
     profile.caveats = analysis::caveats_of(profile);
 }
 
-void fields(auto& io, Is<WeightTensor> auto& tensor) {
-  io("name", tensor.name);
-  io("shape", tensor.shape);
-  io("dtype", tensor.dtype);
-  io("count", tensor.count);
-  io("bytes", tensor.bytes);
-  io("buffer", tensor.buffer);
-  io("trainable", tensor.trainable);
-}
+LAYERPROF_FIELDS(WeightTensor, name, shape, dtype, count, bytes, buffer, trainable)
 
 void fields(auto& io, Is<ParameterReport> auto& report) {
-  io("params", report.params);
-  io("trainable_params", report.trainable_params);
-  io("buffers", report.buffers);
-  io("param_bytes", report.param_bytes);
-  io("buffer_bytes", report.buffer_bytes);
-  io("serialized_bytes", report.serialized_bytes);
-  io("fp32_bytes", report.fp32_bytes);
-  io("fp16_bytes", report.fp16_bytes);
-  io("int8_bytes", report.int8_bytes);
+  LAYERPROF_KEYS(io, report, params, trainable_params, buffers, param_bytes, buffer_bytes,
+                 serialized_bytes, fp32_bytes, fp16_bytes, int8_bytes);
   io.if_present("caveats", report.caveats);
   io("tensors", report.tensors);
 }

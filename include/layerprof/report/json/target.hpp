@@ -14,84 +14,33 @@
 namespace layerprof::detail::report {
 
 void fields(auto& io, Is<Peaks> auto& peaks) {
-  io.if_set("fp32", peaks.fp32);
-  io.if_set("fp16", peaks.fp16);
-  io.if_set("bf16", peaks.bf16);
-  io.if_set("int8", peaks.int8);
-  io.if_set("tf32", peaks.tf32);
+  LAYERPROF_KEYS(io.if_set, peaks, fp32, fp16, bf16, int8, tf32);
 }
 
 void fields(auto& io, Is<Sources> auto& sources) {
-  io.if_set("compute", sources.compute);
-  io.if_set("bandwidth", sources.bandwidth);
-  io.if_set("sram", sources.sram);
+  LAYERPROF_KEYS(io.if_set, sources, compute, bandwidth, sram);
 }
 
-void fields(auto& io, Is<CacheLevel> auto& level) {
-  io("name", level.name);
-  io("bytes", level.bytes);
-  io("bandwidth_gbs", level.bandwidth_gbs);
-}
-
-void fields(auto& io, Is<ProbeFamily> auto& family) {
-  io("name", family.name);
-  io("columns", family.columns);
-  io("probes", family.probes);
-}
-
-void fields(auto& io, Is<CalibrationReadings> auto& readings) {
-  io("context", readings.context);
-  io("reference_ms", readings.reference_ms);
-  io("reference_spread", readings.reference_spread);
-  io("dispatch_ms", readings.dispatch_ms);
-  io("fresh_memory_ms_per_mib", readings.fresh_memory_ms_per_mib);
-  io("caches", readings.caches);
-  io("families", readings.families);
-}
-
-void fields(auto& io, Is<LayerEstimate> auto& layer) {
-  io("name", layer.name);
-  io("compute_ms", layer.compute_ms);
-  io("memory_ms", layer.memory_ms);
-  io("roofline_ms", layer.roofline_ms);
-  io("estimated_ms", layer.estimated_ms);
-  io("bound", layer.bound);
-  io("fits_sram", layer.fits_sram);
-  io("outside_calibration", layer.outside_calibration);
-}
+LAYERPROF_FIELDS(CacheLevel, name, bytes, bandwidth_gbs)
+LAYERPROF_FIELDS(ProbeFamily, name, columns, probes)
+LAYERPROF_FIELDS(CalibrationReadings, context, reference_ms, reference_spread, dispatch_ms,
+                 fresh_memory_ms_per_mib, caches, families)
+LAYERPROF_FIELDS(LayerEstimate, name, compute_ms, memory_ms, roofline_ms, estimated_ms, bound,
+                 fits_sram, outside_calibration)
 
 void fields(auto& io, Is<Estimate> auto& estimate) {
-  io("target", estimate.target);
-  io("precision", estimate.precision);
-  io("fused", estimate.fused);
-  io("calibrated", estimate.calibrated);
-  io("tops", estimate.tops);
+  LAYERPROF_KEYS(io, estimate, target, precision, fused, calibrated, tops);
   io.if_set("tf32_tops", estimate.tf32_tops);
-  io("bandwidth_gbs", estimate.bandwidth_gbs);
-  io("sram_mb", estimate.sram_mb);
-  io("latency_ms", estimate.latency_ms);
-  io("roofline_ms", estimate.roofline_ms);
-  io("low_ms", estimate.low_ms);
-  io("high_ms", estimate.high_ms);
-  io("notes", estimate.notes);
+  LAYERPROF_KEYS(io, estimate, bandwidth_gbs, sram_mb, latency_ms, roofline_ms, low_ms, high_ms,
+                 notes);
   io.if_present("caveats", estimate.caveats);
   io("layers", estimate.layers);
 }
 
-void fields(auto& io, Is<Headroom> auto& row) {
-  io("name", row.name);
-  io("speed_ms", row.speed_ms);
-  io("roofline_ms", row.roofline_ms);
-  io("gain_ms", row.gain_ms);
-  io("achieved_gflops", row.achieved_gflops);
-  io("achieved_gbs", row.achieved_gbs);
-  io("roof_percent", row.roof_percent);
-  io("bound", row.bound);
-  io("why", row.why);
-  io("certainty", row.certainty);
-}
+LAYERPROF_FIELDS(Headroom, name, speed_ms, roofline_ms, gain_ms, achieved_gflops, achieved_gbs,
+                 roof_percent, bound, why, certainty)
 
-/// People write targets by hand, so a key that means nothing is a mistake.
+/// Refuses unknown keys: people write targets by hand, so such a key is probably a typo.
 inline void check_keys(const Json& json, std::string_view known) {
   if (!json.is_object()) return;
   for (const auto& item : json.items()) {
@@ -105,12 +54,7 @@ inline Json json_of(const Target& target) {
   JsonWriter io{{}, json_header("target")};
   io("name", target.name);
   io.if_set("description", target.description);
-  io("tops", target.tops);
-  io("peaks", target.peaks);
-  io("bandwidth_gbs", target.bandwidth_gbs);
-  io("sram_mb", target.sram_mb);
-  io("sram_speedup", target.sram_speedup);
-  io("sources", target.sources);
+  LAYERPROF_KEYS(io, target, tops, peaks, bandwidth_gbs, sram_mb, sram_speedup, sources);
   if (target.calibration) io("calibration", target.calibration->readings());
   return std::move(io.json);
 }
@@ -133,14 +77,9 @@ inline Target target_from(Json json, std::string name) {
   }
   Target target{.name = std::move(name)};
   const JsonReader io(json);
-  io.if_set("name", target.name);
-  io.if_set("description", target.description);
-  io.if_set("tops", target.tops);
-  io.if_set("peaks", target.peaks);
-  io("bandwidth_gbs", target.bandwidth_gbs);
-  io("sram_mb", target.sram_mb);
-  io.if_set("sram_speedup", target.sram_speedup);
-  io.if_set("sources", target.sources);
+  LAYERPROF_KEYS(io.if_set, target, name, description, tops, peaks);
+  LAYERPROF_KEYS(io, target, bandwidth_gbs, sram_mb);
+  LAYERPROF_KEYS(io.if_set, target, sram_speedup, sources);
   if (target.name.empty()) throw InputError("'name' is empty.");
   estimate::check_target(target);
   std::optional<CalibrationReadings> readings;
