@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include <layerprof/jobs/executors/runner.hpp>
-#include <layerprof/report/job_text.hpp>
+#include <layerprof/report/job_formats.hpp>
 
 namespace layerprof {
 
