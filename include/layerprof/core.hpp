@@ -12,8 +12,7 @@
 #include <layerprof/api/target.hpp>
 #include <layerprof/api/text.hpp>
 #include <layerprof/support/input_spec.hpp>
-#include <layerprof/support/parse_bytes.hpp>
-#include <layerprof/support/parse_count.hpp>
+#include <layerprof/support/typed_number.hpp>
 #include <layerprof/support/version.hpp>
 
 #if !defined(LAYERPROF_COMPILED) || defined(LAYERPROF_EMIT)

@@ -4,6 +4,6 @@
 // layerprof::jobs, which needs SQLite, OpenSSL, reproc++ and nlohmann_json, and no LibTorch.
 // Linux only.
 
-#include <layerprof/jobs/entry_points.hpp>
+#include <layerprof/jobs/executors/runner.hpp>
 #include <layerprof/jobs/store.hpp>
 #include <layerprof/json.hpp>

@@ -16,8 +16,7 @@
 #include <layerprof/runtime/litert/tracer.hpp>
 #include <layerprof/support/input_spec.hpp>
 #include <layerprof/support/npy.hpp>
-#include <layerprof/support/parse_bytes.hpp>
-#include <layerprof/support/parse_count.hpp>
+#include <layerprof/support/typed_number.hpp>
 
 namespace fuzz {
 

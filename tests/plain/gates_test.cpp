@@ -5,7 +5,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <layerprof/catch2.hpp>
-#include <layerprof/support/parse_count.hpp>
+#include <layerprof/support/typed_number.hpp>
 
 #include "plain/made_profile.hpp"
 

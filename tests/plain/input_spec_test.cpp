@@ -4,7 +4,7 @@
 
 #include <layerprof/result/metric.hpp>
 #include <layerprof/support/input_spec.hpp>
-#include <layerprof/support/parse_bytes.hpp>
+#include <layerprof/support/typed_number.hpp>
 
 namespace layerprof {
 

@@ -7,8 +7,7 @@
 
 #include <layerprof/support/input_spec.hpp>
 #include <layerprof/support/npy.hpp>
-#include <layerprof/support/parse_bytes.hpp>
-#include <layerprof/support/parse_count.hpp>
+#include <layerprof/support/typed_number.hpp>
 #include <layerprof/support/undo.hpp>
 
 #include "scratch_folder.hpp"

@@ -27,17 +27,6 @@ struct LayerCall {
 
 using Hook = std::function<void(const LayerCall&)>;
 
-namespace detail::runtime {
-
-class HookedPass;
-
-}
-
-namespace detail::observe {
-class ModelMap;
-
-}
-
 namespace detail::inline api {
 
 struct AttachedHook {
@@ -59,14 +48,13 @@ struct Selection {
 
 }  // namespace detail::inline api
 
-namespace detail::workflows {
-
-/// Throws UsageError if the model can have no hooks.
-LAYERPROF_API std::shared_ptr<const observe::ModelMap> map_of(runtime::Runtime& runtime);
-
-}  // namespace detail::workflows
+namespace detail::runtime {
+class HookedPass;
+}
 
 namespace detail::observe {
+
+class ModelMap;
 
 /// Whether each module is picked. Throws UsageError if none is.
 LAYERPROF_API std::vector<bool> pick_layers(const ModelMap& model, const Selection& selection);
@@ -74,6 +62,9 @@ LAYERPROF_API std::vector<bool> pick_layers(const ModelMap& model, const Selecti
 }  // namespace detail::observe
 
 namespace detail::workflows {
+
+/// Throws UsageError if the model can have no hooks.
+LAYERPROF_API std::shared_ptr<const observe::ModelMap> map_of(runtime::Runtime& runtime);
 
 LAYERPROF_API std::shared_ptr<runtime::HookedPass> start_pass(runtime::Runtime& runtime,
                                                               const observe::ModelMap& model,

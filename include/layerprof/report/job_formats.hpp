@@ -11,6 +11,9 @@
 
 namespace layerprof {
 
+/// Whether a caveat could turn `Job::fits`, as `Fit::rests_on_caveat` says of a profile.
+inline bool rests_on_caveat(const Job& job) { return detail::report::fit_rests_on_caveat(job); }
+
 /// One line, and why it waits or did not succeed.
 inline std::string format_status(const Job& job, const TextOptions& options = {}) {
   return as_text(detail::report::status_view(job), options);

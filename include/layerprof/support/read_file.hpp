@@ -17,45 +17,50 @@
 
 namespace layerprof::detail::inline support {
 
-/// Throws InputError, which gives the cause and not the path.
-inline std::string read_bytes(const std::filesystem::path& path, std::size_t most) {
-  const auto too_large = [most] {
-    return InputError("it is larger than " + format_bytes(static_cast<std::int64_t>(most)) + ".");
-  };
+struct CloseFile {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+
+using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
+
+/// Throws InputError, which gives the cause and not the path. So do the two that follow.
+inline OpenFile open_to_read(const std::filesystem::path& path) {
   std::error_code error;
   if (is_directory(path, error)) throw InputError("it is a folder.");
-  if (is_regular_file(path, error) && file_size(path, error) > most) throw too_large();
-  const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.string().c_str(), "rb"));
-  if (!file && errno == ENOENT) throw InputError("there is no such file.");
+  OpenFile file(std::fopen(path.string().c_str(), "rb"));
+  if (file) return file;
+  throw InputError(errno == ENOENT ? "there is no such file."
+                                   : std::generic_category().message(errno) + ".");
+}
+
+inline std::string read_bytes(const std::filesystem::path& path, std::size_t most) {
+  const auto check_size = [most](std::uintmax_t size) {
+    if (size <= most) return;
+    throw InputError("it is larger than " + format_bytes(static_cast<std::int64_t>(most)) + ".");
+  };
+  const OpenFile file = open_to_read(path);
   std::string content;
-  if (const auto size = file_size(path, error); !error) content.reserve(size);
-  std::array<char, 1U << 16U> block{};
-  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
-    content.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
-    if (content.size() > most) throw too_large();
+  std::error_code no_size;  // A pipe has none.
+  if (const std::uintmax_t size = file_size(path, no_size); !no_size) {
+    check_size(size);
+    content.reserve(size);
   }
-  if (!file || std::ferror(file.get()) != 0) {
-    throw InputError(std::generic_category().message(errno) + ".");
+  std::array<char, 1U << 16U> block{};
+  while (std::feof(file.get()) == 0) {
+    content.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+    if (std::ferror(file.get()) != 0)
+      throw InputError(std::generic_category().message(errno) + ".");
+    check_size(content.size());
   }
   return content;
 }
 
-/// Its first 64 bytes. Throws InputError, as read_bytes does.
+/// The first 64 bytes of a file, which cannot be a pipe.
 inline std::string read_head(const std::filesystem::path& path) {
   std::error_code error;
-  if (is_directory(path, error)) throw InputError("it is a folder.");
-  if (exists(path, error) && !is_regular_file(path, error))
-    throw InputError("it is not a regular file.");
-  std::FILE* file = std::fopen(path.string().c_str(), "rb");
-  if (file == nullptr) {
-    throw InputError(errno == ENOENT ? "there is no such file."
-                                     : std::generic_category().message(errno) + ".");
-  }
+  if (is_other(path, error)) throw InputError("it is not a regular file.");
   std::array<char, 64> head{};
-  const std::size_t size = std::fread(head.data(), 1, head.size(), file);
-  static_cast<void>(std::fclose(file));
-  return {head.data(), size};
+  return {head.data(), std::fread(head.data(), 1, head.size(), open_to_read(path).get())};
 }
 
 inline bool is_tflite(std::string_view head) {

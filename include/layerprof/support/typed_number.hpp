@@ -167,4 +167,31 @@ inline double parse_share(std::string_view typed) {
   return number.real("%") / (number.unit().empty() ? 1 : 100);
 }
 
+/// Reads "64 MiB", "64MB", "1.5g" or "4096 B". Every prefix is a power of 1024. A number alone
+/// could be bytes or MiB, so it is refused. Throws InputError.
+inline std::int64_t parse_bytes(std::string_view typed) {
+  const detail::TypedNumber number(typed, "a size such as 512MiB or 1.5GiB");
+  if (number.unit().empty()) number.fail("it needs a unit");
+  const double value = number.real("b k kb kib m mb mib g gb gib t tb tib");
+  const std::size_t power = std::string_view("bkmgt").find(number.unit().front());
+  const double bytes = std::floor(value * std::pow(1024.0, static_cast<double>(power)));
+  if (bytes < 1) number.fail("it is less than a byte");
+  return number.rounded(bytes);
+}
+
+/// Reads "12M", "1.8 G", "7B", "2e9" or "11,689,512". Every prefix is a power of 1000. Throws
+/// InputError.
+inline std::int64_t parse_count(std::string_view typed) {
+  const detail::TypedNumber number(typed, "a count such as 12M, 1.8G or 250000");
+  const auto scaled = [&] {
+    const double value = number.real("k m g b t p");
+    const char prefix = number.unit() == "b" ? 'g' : number.unit().front();
+    const std::size_t power = std::string_view("kmgtp").find(prefix) + 1;
+    return number.rounded(value * std::pow(1000.0, static_cast<double>(power)));
+  };
+  const std::int64_t count = number.unit().empty() ? number.whole() : scaled();
+  if (count < 0) number.fail("it is negative");
+  return count;
+}
+
 }  // namespace layerprof

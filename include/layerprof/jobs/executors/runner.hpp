@@ -10,12 +10,14 @@
 #include <cstring>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <thread>
 
 #include <layerprof/jobs/store/job_folder.hpp>
 #include <layerprof/support/platform/supervise.hpp>
 
-namespace layerprof::detail::jobs {
+namespace layerprof {
+namespace detail::jobs {
 
 inline std::string cause_of_death(int status, const JobFolder& folder) {
   std::string cause =
@@ -82,4 +84,17 @@ inline void see_through(const JobFolder& folder, bool local) {
   }
 }
 
-}  // namespace layerprof::detail::jobs
+}  // namespace detail::jobs
+
+/// The whole `main` of layerprof-runner, which a store or Slurm starts for each job. It waits for
+/// the device, starts `COMMAND job work FOLDER`, and holds that to the job's time limit.
+inline int job_runner_main(int argc, const char* const* argv) {
+  if (argc != 3) {
+    fmt::print(stderr, "layerprof-runner is started by `layerprof job submit`.\n");
+    return 2;
+  }
+  detail::jobs::see_through({argv[2]}, std::string_view(argv[1]) == "local");
+  return 0;
+}
+
+}  // namespace layerprof

@@ -51,9 +51,7 @@ inline std::vector<JobDevice> parse_nodes(const std::string& listing, bool reser
     const auto add = [&](const std::string& key, const std::string& values) {
       for (const std::string& value : split_outside_brackets(values, ',')) {
         const std::string attribute = key + ":" + value.substr(0, value.find('('));
-        if (attribute.size() > key.size() + 1 &&
-            std::count(node.attributes.begin(), node.attributes.end(), attribute) == 0)
-          node.attributes.push_back(attribute);
+        if (attribute.size() > key.size() + 1) add_once(node.attributes, attribute);
       }
     };
     add("kind", "slurm");

@@ -51,28 +51,16 @@ struct JobProduct {
   std::string model{};
 };
 
-void fields(auto& io, report::Is<JobProduct> auto& product) { io("model", product.model); }
+using report::Is;
+LAYERPROF_FIELDS(JobProduct, model)
+LAYERPROF_FIELDS(JobOrder, job, command, model_file, format, submit_host)
+LAYERPROF_FIELDS(JobStart, host, started_s, runner_pid)
 
-void fields(auto& io, report::Is<JobOrder> auto& order) {
-  io("job", order.job);
-  io("command", order.command);
-  io("model_file", order.model_file);
-  io("format", order.format);
-  io("submit_host", order.submit_host);
-}
-
-void fields(auto& io, report::Is<JobStart> auto& start) {
-  io("host", start.host);
-  io("started_s", start.started_s);
-  io("runner_pid", start.runner_pid);
-}
-
-void fields(auto& io, report::Is<JobOutcome> auto& outcome) {
+void fields(auto& io, Is<JobOutcome> auto& outcome) {
   io("state", outcome.state);
   io.if_set("message", outcome.message);
   io("finished_s", outcome.finished_s);
-  io.if_set("compiled_file", outcome.compiled_file);
-  io.if_set("compiled_inputs", outcome.compiled_inputs);
+  LAYERPROF_KEYS(io.if_set, outcome, compiled_file, compiled_inputs);
   fields(io, report::base_of<JobResult>(outcome));
 }
 

@@ -2,7 +2,7 @@
 
 // A model's files on their way into the store, and the id that their content gives.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -50,9 +50,7 @@ class Sha256 {
     std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
     if (EVP_DigestFinal_ex(state_.get(), digest.data(), nullptr) != 1)
       throw Error("OpenSSL has no SHA-256.");
-    std::string text;
-    for (std::size_t at = 0; at < 8; ++at) text += fmt::format("{:02x}", digest.at(at));
-    return text;
+    return fmt::format("{:02x}", fmt::join(digest.begin(), digest.begin() + 8, ""));
   }
 
  private:

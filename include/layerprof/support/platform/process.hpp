@@ -12,14 +12,13 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
-#include <memory>
 #include <string>
 #include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include <layerprof/support/error.hpp>
+#include <layerprof/support/read_file.hpp>
 
 namespace layerprof::detail::inline support {
 
@@ -56,10 +55,7 @@ class ScratchFile {
   }
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-  };
-  std::unique_ptr<std::FILE, Close> file_;
+  OpenFile file_;
 };
 
 /// For execv and its like. It points into `words`.

@@ -6,13 +6,13 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
-#include <memory>
 #include <string>
 #include <tuple>
 #include <unordered_map>
 #include <vector>
 
 #include <layerprof/support/platform/type_info.hpp>
+#include <layerprof/support/read_file.hpp>
 
 #if __has_include(<dlfcn.h>) && __has_include(<unwind.h>)
 #include <dlfcn.h>
@@ -50,7 +50,7 @@ inline void return_addresses([[maybe_unused]] std::uintptr_t mark,
 /// LibTorch.
 class ElfFunctions {
  public:
-  explicit ElfFunctions(const char* path) : file_(std::fopen(path, "rbe"), close) {
+  explicit ElfFunctions(const char* path) : file_(std::fopen(path, "rbe")) {
     const auto header = read<ElfW(Ehdr)>(0, 1);
     if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0) return;
     const auto sections = read<ElfW(Shdr)>(header[0].e_shoff, header[0].e_shnum);
@@ -72,15 +72,12 @@ class ElfFunctions {
             {symbol.st_value, static_cast<std::uint32_t>(symbol.st_size), symbol.st_name});
       }
     }
-    std::sort(functions_.begin(), functions_.end(),
-              [](const Function& a, const Function& b) { return a.start < b.start; });
+    std::ranges::sort(functions_, {}, &Function::start);
   }
 
   /// The mangled name of the function at an address of the file's own, or "".
   [[nodiscard]] std::string name_at(std::uintptr_t address) const {
-    auto found = std::upper_bound(
-        functions_.begin(), functions_.end(), address,
-        [](std::uintptr_t value, const Function& function) { return value < function.start; });
+    auto found = std::ranges::upper_bound(functions_, address, {}, &Function::start);
     if (found == functions_.begin()) return {};
     --found;
     std::string name;
@@ -99,8 +96,6 @@ class ElfFunctions {
     std::uint32_t name;
   };
 
-  static void close(std::FILE* file) { static_cast<void>(std::fclose(file)); }
-
   [[nodiscard]] bool seek(std::size_t offset) const {
     return file_ && std::fseek(file_.get(), static_cast<long>(offset), SEEK_SET) == 0;
   }
@@ -113,7 +108,7 @@ class ElfFunctions {
     return items;
   }
 
-  std::unique_ptr<std::FILE, void (*)(std::FILE*)> file_;
+  OpenFile file_;
   std::size_t names_offset_ = 0;
   std::vector<Function> functions_;
 };
