@@ -120,10 +120,8 @@ class Inventory {
   }
 
   static std::optional<StoredModel> described_by_files(const std::filesystem::path& folder) {
-    // ONNX comes first, since its other files may have any name.
-    for (const StoredFormat format : {StoredFormat::onnx, StoredFormat::pytorch,
-                                      StoredFormat::tflite, StoredFormat::qnn, StoredFormat::zoo}) {
-      const std::filesystem::path file = folder / stored_file_name(format);
+    for (const auto& [format, name] : stored_files) {
+      const std::filesystem::path file = folder / name;
       if (!is_regular_file(file)) continue;
       StoredModel model{
           .name = file.filename().string(), .format = format, .uploaded_s = modified_s(file)};

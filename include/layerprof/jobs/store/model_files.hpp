@@ -5,13 +5,14 @@
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <set>
 #include <string>
-#include <vector>
+#include <utility>
 
 #include <layerprof/jobs/store/files.hpp>
 #include <layerprof/jobs/store/onnx_companions.hpp>
@@ -20,10 +21,18 @@
 
 namespace layerprof::detail::jobs {
 
-/// The name of the main file in a model's folder. Its other files keep their own names.
+/// The name of the main file in a model's folder, by format. Its other files keep their own names.
+/// ONNX comes first, since those may have any name.
+inline constexpr auto stored_files = std::to_array<std::pair<StoredFormat, const char*>>({
+    {StoredFormat::onnx, "stored-model.onnx"},
+    {StoredFormat::pytorch, "stored-model.pt"},
+    {StoredFormat::tflite, "stored-model.tflite"},
+    {StoredFormat::qnn, "stored-model.bin"},
+    {StoredFormat::zoo, "stored-model.txt"},
+});
+
 inline std::string stored_file_name(StoredFormat format) {
-  constexpr std::array endings{"pt", "onnx", "tflite", "bin", "txt"};
-  return std::string("stored-model.") + endings.at(static_cast<std::size_t>(format));
+  return std::ranges::find(stored_files, format, [](const auto& row) { return row.first; })->second;
 }
 
 class Sha256 {
