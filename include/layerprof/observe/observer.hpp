@@ -108,8 +108,8 @@ class Observer {
 
   static void on_end(const at::RecordFunction& call, at::ObserverContext* /*context*/) {
     tell_all(call, [&](OpListener& listener, const c10::FunctionSchema& schema) {
-      const std::vector<c10::IValue>& stack = call.outputs();
-      listener.op_ended(schema, top_of({stack.data(), stack.size()}, schema.returns().size()));
+      const c10::ArrayRef<const c10::IValue> stack(call.outputs().data(), call.outputs().size());
+      listener.op_ended(schema, top_of(stack, schema.returns().size()));
     });
   }
 
