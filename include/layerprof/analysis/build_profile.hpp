@@ -38,19 +38,18 @@ struct Measurement {
 
 /// A row's time is the median of the same times that give its quartiles. Its operations share that
 /// in proportion to their own.
-inline void add_speed(Profile& profile, const trace::Trace& trace, const Rows& rows,
-                      const Measurement& measurement) {
-  const std::vector<trace::Index> ops = trace::top_level_ops(trace);
+inline void add_speed(Profile& profile, const Measurement& measurement) {
+  std::vector<Operation>& ops = profile.dataflow.operations;
   const std::vector<measure::PassTimes> passes = measure::without_stalls(measurement.passes);
   std::vector<std::vector<double>> by_row(profile.layers.size(),
                                           std::vector<double>(passes.size()));
-  std::vector<double> op_sums(ops.size());
   std::vector<double> row_sums(by_row.size());
-  for (std::size_t pass = 0; pass < passes.size(); ++pass) {
-    for (std::size_t i = 0; i < ops.size(); ++i) {
-      by_row[rows.of_op(ops[i])][pass] += passes[pass][i];
-      op_sums[i] += passes[pass][i];
+  for (std::size_t i = 0; i < ops.size(); ++i) {
+    for (std::size_t pass = 0; pass < passes.size(); ++pass) {
+      by_row[ops[i].layer][pass] += passes[pass][i];
+      ops[i].speed_ms += passes[pass][i];
     }
+    row_sums[ops[i].layer] += ops[i].speed_ms;
   }
   for (std::size_t row = 0; row < by_row.size(); ++row) {
     const std::vector<double> ordered = measure::sorted(std::move(by_row[row]));
@@ -58,12 +57,9 @@ inline void add_speed(Profile& profile, const trace::Trace& trace, const Rows& r
     profile.layers[row].speed_p25_ms = measure::quantile(ordered, 0.25);
     profile.layers[row].speed_p75_ms = measure::quantile(ordered, 0.75);
   }
-  for (std::size_t i = 0; i < ops.size(); ++i) row_sums[rows.of_op(ops[i])] += op_sums[i];
-  for (std::size_t i = 0; i < ops.size(); ++i) {
-    const std::size_t row = rows.of_op(ops[i]);
-    if (op_sums[i] == 0) continue;
-    profile.dataflow.operations[i].speed_ms =
-        profile.layers[row].speed_ms * (op_sums[i] / row_sums[row]);
+  for (Operation& op : ops) {
+    if (op.speed_ms != 0)
+      op.speed_ms = profile.layers[op.layer].speed_ms * (op.speed_ms / row_sums[op.layer]);
   }
   profile.observer = {std::ssize(measurement.passes), measurement.observed_ms,
                       measurement.observer_ms};
@@ -73,9 +69,9 @@ inline void add_speed(Profile& profile, const trace::Trace& trace, const Rows& r
 }
 
 inline void add_memory(Profile& profile, const trace::Trace& trace, const Rows& rows) {
-  const std::vector<trace::Index> ops = trace::top_level_ops(trace);
+  const std::vector<Index> ops = trace::top_level_ops(trace);
   for (const trace::Storage& storage : trace.storages) {
-    if (storage.producer == trace::none) continue;
+    if (storage.producer == none) continue;
     const auto place = std::lower_bound(ops.begin(), ops.end(), storage.producer) - ops.begin();
     const std::int64_t bytes =
         cost::checked_product({storage.bytes, trace.ops[storage.producer].repeats});
@@ -86,17 +82,11 @@ inline void add_memory(Profile& profile, const trace::Trace& trace, const Rows& 
   profile.totals.peak_activation_bytes = profile.memory.activations.bytes;
 }
 
-inline void add_weight_bytes(Profile& profile, const trace::Trace& trace, const Rows& rows) {
-  for (trace::Index index = 0; index < trace.weights.size(); ++index) {
-    profile.layers[rows.of_weight(index)].weight_bytes += trace.weights[index].bytes;
-  }
-}
-
 /// Returns the doubts about the weights.
 inline std::vector<trace::Doubt> add_size(Profile& profile, const trace::Trace& trace,
                                           const Rows& rows) {
   const cost::LogicalWeights logical = cost::WeightReader::read(trace);
-  for (trace::Index index = 0; index < trace.weights.size(); ++index) {
+  for (Index index = 0; index < trace.weights.size(); ++index) {
     const trace::Weight& weight = logical.weights[index];
     Layer& layer = profile.layers[rows.of_weight(index)];
     (weight.parameter ? layer.params : profile.totals.buffers) += numel(weight.shape);
@@ -107,19 +97,16 @@ inline std::vector<trace::Doubt> add_size(Profile& profile, const trace::Trace& 
 
 inline void add_compute(Profile& profile, const trace::Trace& trace, const Rows& rows,
                         const cost::Counts& counts) {
-  for (const trace::Index op : trace::top_level_ops(trace)) {
-    Layer& layer = profile.layers[rows.of_op(op)];
-    layer.macs += counts.ops[op].macs;
-    layer.flops += counts.ops[op].flops;
-    layer.bytes += counts.ops[op].bytes;
-  }
-  for (const trace::Index op : counts.uncounted) {
+  for (const Operation& op : profile.dataflow.operations)
+    profile.layers[op.layer].add({.macs = op.macs, .flops = op.flops, .bytes = op.bytes});
+  for (const Index op : counts.uncounted) {
     add_once(profile.layers[rows.of_op(op)].uncounted_ops, trace.ops[op].name);
     add_once(profile.uncounted_ops, trace.ops[op].name);
   }
 }
 
-/// Rows and operations come with some counts, whether or not their metrics were asked for.
+/// Rows and operations are built with some counts already set. This zeroes those whose metrics
+/// were not asked for.
 inline void clear_unprofiled(Profile& profile) {
   for (const FigureSpec& figure : all_figures) {
     if (has_metric_of(profile, figure)) continue;
@@ -145,10 +132,11 @@ inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric
   profile.containers = std::move(rows.containers);
   profile.dataflow = DataflowBuilder::build(trace, rows, counts);
 
-  if (profile.has(Metric::speed)) add_speed(profile, trace, rows, measurement);
+  if (profile.has(Metric::speed)) add_speed(profile, measurement);
   std::vector<trace::Doubt> weight_doubts;
   if (profile.has(Metric::size)) weight_doubts = add_size(profile, trace, rows);
-  add_weight_bytes(profile, trace, rows);
+  for (Index weight = 0; weight < trace.weights.size(); ++weight)
+    profile.layers[rows.of_weight(weight)].weight_bytes += trace.weights[weight].bytes;
   if (profile.has(Metric::compute)) add_compute(profile, trace, rows, counts);
   if (profile.has(Metric::memory)) add_memory(profile, trace, rows);
   clear_unprofiled(profile);

@@ -37,20 +37,18 @@ inline std::vector<trace::Doubt> doubts_of_counts(const trace::Trace& trace,
                                                   const cost::Counts& counts) {
   std::vector<trace::Doubt> doubts;
   std::map<std::string, std::size_t> by_message;
-  const auto add = [&](trace::Index op, Caveat caveat) {
+  const auto add = [&](Index op, Caveat caveat) {
     const auto [entry, is_new] = by_message.try_emplace(caveat.message, doubts.size());
     if (is_new) doubts.push_back({std::move(caveat)});
     doubts[entry->second].ops.push_back(op);
   };
-  for (const trace::Index op : counts.uncounted) add(op, uncounted_caveat(trace.ops[op].name));
+  for (const Index op : counts.uncounted) add(op, uncounted_caveat(trace.ops[op].name));
   for (const auto& [op, assumption] : counts.assumed) {
     std::vector<std::string> figures{assumption.only_bytes ? "bytes" : "flops"};
     if (assumption.of_macs && !assumption.only_bytes) figures = arithmetic_figures();
-    add(op, {CaveatKind::assumed_value,
-             assumption.certainty,
-             std::move(figures),
-             {},
-             fmt::format("the count of {} assumes {}.", trace.ops[op].name, assumption.text)});
+    const std::string message =
+        fmt::format("the count of {} assumes {}.", trace.ops[op].name, assumption.text);
+    add(op, {CaveatKind::assumed_value, assumption.certainty, std::move(figures), {}, message});
   }
   return doubts;
 }
@@ -68,8 +66,8 @@ inline void add_caveats(Profile& profile, const Rows& rows,
                         const std::vector<trace::Doubt>& doubts) {
   for (const trace::Doubt& doubt : doubts) {
     std::set<std::size_t> concerned;
-    for (const trace::Index op : doubt.ops) concerned.insert(rows.of_op(op));
-    for (const trace::Index weight : doubt.weights) concerned.insert(rows.of_weight(weight));
+    for (const Index op : doubt.ops) concerned.insert(rows.of_op(op));
+    for (const Index weight : doubt.weights) concerned.insert(rows.of_weight(weight));
     Caveat caveat = doubt.caveat;
     for (const std::size_t row : concerned) caveat.layers.push_back(profile.layers[row].name);
     add_caveat(profile, std::move(caveat));

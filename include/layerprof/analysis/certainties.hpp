@@ -18,11 +18,8 @@
 namespace layerprof::detail::analysis {
 
 inline Caveat uncounted_caveat(const std::string& op) {
-  return {CaveatKind::uncounted_operator,
-          Certainty::at_least,
-          arithmetic_figures(),
-          {},
-          fmt::format("MACs and FLOPs leave out {}, which has no formula.", op)};
+  const std::string message = fmt::format("MACs and FLOPs leave out {}, which has no formula.", op);
+  return {CaveatKind::uncounted_operator, Certainty::at_least, arithmetic_figures(), {}, message};
 }
 
 /// A profile of release 0.1, stored or filled in by a program, tells of uncounted operators only by
@@ -39,7 +36,7 @@ inline std::vector<Caveat> caveats_of(const Profile& profile) {
   return caveats;
 }
 
-/// Of the figures of one row, or of a sum of rows. It points into a CaveatIndex.
+/// The caveats that touch one row, or a sum of rows. It points into a CaveatIndex.
 struct Certainties {
   std::vector<const Caveat*> caveats{};
 
@@ -83,7 +80,8 @@ struct Certainties {
   }
 };
 
-/// A caveat may name thousands of rows, so a table does not search its names for each cell.
+/// Finds each row's caveats once. A caveat may name thousands of rows, which would be too slow to
+/// search for each cell of a table.
 class CaveatIndex {
  public:
   explicit CaveatIndex(const Profile& profile)
@@ -123,7 +121,7 @@ class CaveatIndex {
   std::shared_ptr<const std::vector<Caveat>> all_;  ///< Shared, so that a copy's pointers hold.
 };
 
-/// The same for the operator table, by the operators' names.
+/// The caveats that touch each row of the operator table, by the operator's name.
 inline std::unordered_map<std::string, Certainties> operator_certainties(
     const Profile& profile, const CaveatIndex& index, const std::vector<OperatorRow>& rows) {
   std::unordered_map<std::string, Certainties> around;

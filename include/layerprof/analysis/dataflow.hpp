@@ -65,10 +65,8 @@ class DataflowBuilder {
                         .bytes = counts.ops[index].bytes,
                         .repeats = op.repeats};
     if (!in_leaf || op.end >= call.end_op) {
-      for (const Index output : in_leaf ? call.outputs : op.outputs) {
-        const trace::Tensor& tensor = trace_.tensors[output];
-        operation.output_bytes += trace::full_bytes(tensor) * op.repeats;
-      }
+      for (const Index output : in_leaf ? call.outputs : op.outputs)
+        operation.output_bytes += trace::full_bytes(trace_.tensors[output]) * op.repeats;
     }
     for (const trace::Argument& each : op.arguments) {
       if (operation.view || (each.integers.empty() && each.reals.empty() && each.text.empty())) {

@@ -130,8 +130,7 @@ inline void describe_calls(trace::Trace& trace, const std::vector<Index>& last_u
       const trace::Tensor& tensor = trace.tensors[input];
       const bool outside = tensor.producer == none ? input < trace.calls[0].inputs.size()
                                                    : trace.ops[tensor.producer].call != op.call;
-      if (outside && std::find(call.inputs.begin(), call.inputs.end(), input) == call.inputs.end())
-        call.inputs.push_back(input);
+      if (outside && std::ranges::count(call.inputs, input) == 0) call.inputs.push_back(input);
     }
     for (const Index output : op.outputs) {
       if (last_use[output] >= trace.ops.size() || trace.ops[last_use[output]].call != op.call)

@@ -185,15 +185,11 @@ inline std::vector<std::string> notes_of(const Profile& profile,
     std::ranges::copy(without_caveats(more, caveats), std::back_inserter(notes));
   };
   add(profile.warnings);
-  if (std::any_of(profile.layers.begin(), profile.layers.end(),
-                  [](const Layer& layer) { return layer.inferred; })) {
+  if (std::ranges::any_of(profile.layers, &Layer::inferred))
     notes.emplace_back("Some rows' names are inferred: another layer was possible too.");
-  }
   if (!estimate) return notes;
   add(estimate->notes);
-  const auto outside =
-      std::count_if(estimate->layers.begin(), estimate->layers.end(),
-                    [](const LayerEstimate& layer) { return layer.outside_calibration; });
+  const auto outside = std::ranges::count_if(estimate->layers, &LayerEstimate::outside_calibration);
   if (outside > 0)
     notes.push_back("Outside the target's calibration: " + format_plural(outside, "row") + ".");
   return notes;

@@ -24,16 +24,15 @@ class Fusion {
   }
 
  private:
-  static constexpr std::size_t nobody = none;
   static constexpr std::size_t several = none - 1;
 
-  explicit Fusion(Dataflow& flow) : flow_(flow), reader_(flow.tensors.size(), nobody) {
+  explicit Fusion(Dataflow& flow) : flow_(flow), reader_(flow.tensors.size(), none) {
     for (std::size_t index = 0; index < flow.operations.size(); ++index) {
       const Operation& op = flow.operations[index];
       roles_.push_back(role_of(flow, op));
       if (op.outputs.empty() && roles_.back() == Role::view) continue;
       for (const std::size_t input : op.inputs) {
-        reader_[input] = reader_[input] == nobody ? index : several;
+        reader_[input] = reader_[input] == none ? index : several;
       }
     }
     leader_.resize(flow.operations.empty() ? 0 : flow.operations.back().call + 1);
@@ -44,19 +43,19 @@ class Fusion {
   /// The only operation that reads what this one makes, if nothing else can.
   [[nodiscard]] std::size_t next_of(std::size_t index) const {
     const Operation& op = flow_.operations[index];
-    if (op.outputs.empty() || (op.view && op.outputs.size() > 1)) return nobody;
+    if (op.outputs.empty() || (op.view && op.outputs.size() > 1)) return none;
     const std::size_t output = op.outputs.front();
-    if (flow_.tensors[output].kept || reader_[output] >= several) return nobody;
+    if (flow_.tensors[output].kept || reader_[output] >= several) return none;
     const Operation& next = flow_.operations[reader_[output]];
     return (next.inputs.front() == output || adds_bias(next)) && !next.fused ? reader_[output]
-                                                                             : nobody;
+                                                                             : none;
   }
 
   [[nodiscard]] bool adds_bias(const Operation& op) const {
     if (lowercase(trace::base_name(op.name)) != "add" || op.inputs.size() != 2) return false;
     const FlowTensor& other = flow_.tensors[op.inputs[flow_.tensors[op.inputs[0]].weight ? 0 : 1]];
     return other.weight && !other.shape.empty() &&
-           numel(other.shape) == *std::max_element(other.shape.begin(), other.shape.end());
+           numel(other.shape) == std::ranges::max(other.shape);
   }
 
   void merge_from(std::size_t head) {
@@ -67,7 +66,7 @@ class Fusion {
     std::vector<std::size_t> chain{head};
     std::size_t length = 1;  // Up to the last norm or activation.
     Role reached = Role::other;
-    for (std::size_t at = next_of(head); at != nobody; at = next_of(at)) {
+    for (std::size_t at = next_of(head); at != none; at = next_of(at)) {
       const Operation& op = flow_.operations[at];
       const Role role = roles_[at];
       const bool follows = (role == Role::norm || role == Role::activation) && role > reached;
@@ -128,7 +127,7 @@ class Fusion {
   }
 
   Dataflow& flow_;
-  std::vector<std::size_t> reader_;  ///< For each tensor.
+  std::vector<std::size_t> reader_;  ///< For each tensor: an operation, `none` or `several`.
   std::vector<Role> roles_;
   std::vector<std::size_t> leader_;  ///< For each call, an earlier one that it is merged with.
   std::vector<bool> merged_;

@@ -25,8 +25,7 @@ inline Group parse_group(std::string_view text) {
   Group group{std::string(detail::trim(text.substr(0, equals)))};
   if (equals != std::string_view::npos)
     group.patterns = detail::split(text.substr(equals + 1), ",");
-  if (group.name.empty() || group.patterns.empty() ||
-      std::find(group.patterns.begin(), group.patterns.end(), "") != group.patterns.end()) {
+  if (group.name.empty() || group.patterns.empty() || std::ranges::count(group.patterns, "") > 0) {
     throw InputError(fmt::format("'{}' is not a group such as backbone=conv1,layer*.", text));
   }
   return group;
@@ -36,8 +35,7 @@ inline void check_grouping(const GroupOptions& options, const std::vector<Metric
   if (!options.groups.empty() && options.mode != Mode::block) {
     throw UsageError("named groups need the block mode.");
   }
-  if (options.mode == Mode::cba &&
-      std::find(metrics.begin(), metrics.end(), Metric::compute) == metrics.end()) {
+  if (options.mode == Mode::cba && std::ranges::count(metrics, Metric::compute) == 0) {
     throw UsageError("the cba mode needs compute among the metrics.");
   }
 }
@@ -94,7 +92,7 @@ inline void name_fused(const Profile& source, const std::vector<std::size_t>& me
 inline Profile group_fused(const Profile& source) {
   Dataflow flow = source.dataflow;
   Fusion::apply(flow);
-  // Apart from the new parts, which may begin below the rows that ran nothing.
+  // A new part's number may also be that of a row that ran nothing, so its key lies past the rows.
   const std::size_t rows = source.layers.size();
   RowKeys keys;
   for (std::size_t op = 0; op < flow.operations.size(); ++op) {
@@ -156,10 +154,8 @@ inline std::vector<std::size_t> blocks_by_name(const Profile& profile,
       for (const std::size_t row : select_rows(profile, pattern)) keys[row] = group;
     }
   }
-  const auto other = std::find_if(groups.begin(), groups.end(),
-                                  [](const Group& group) { return group.name == "other"; });
-  std::replace(keys.begin(), keys.end(), groups.size(),
-               static_cast<std::size_t>(other - groups.begin()));
+  const auto other = std::ranges::find(groups, "other", &Group::name);
+  std::ranges::replace(keys, groups.size(), static_cast<std::size_t>(other - groups.begin()));
   return keys;
 }
 
@@ -202,8 +198,9 @@ inline Profile group(const Profile& profile, const GroupOptions& options) {
                     to_string(profile.mode), to_string(options.mode)));
   }
   if (profile.mode == Mode::block && options.groups.empty() && options.depth > 1 &&
-      std::any_of(profile.layers.begin(), profile.layers.end(),
-                  [](const Layer& row) { return row.container == 0 && row.members.size() > 1; })) {
+      std::ranges::any_of(profile.layers, [](const Layer& row) {
+        return row.container == 0 && row.members.size() > 1;
+      })) {
     throw UsageError(
         "the profile's blocks are coarser than that depth. Profile again in the raw mode.");
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <unordered_set>
 #include <vector>
 
@@ -22,11 +23,10 @@ inline Fit fit_in(const Profile& profile, std::int64_t limit_bytes) {
           .input_bytes = memory.input_bytes,
           .peak_bytes = std::max(memory.activations.bytes, memory.allocator.bytes)};
   fit.needed_bytes = fit.weight_bytes + fit.input_bytes + fit.peak_bytes;
-  const bool within = fit.needed_bytes <= limit_bytes;
+  fit.fits = fit.needed_bytes <= limit_bytes;
   fit.caveats = detail::caveats_on(profile.caveats, "needed_bytes");
   fit.certainty = certainty_of(fit.caveats, "needed_bytes");
-  fit.rests_on_caveat = detail::could_turn(fit.certainty, within);
-  fit.fits = within;
+  fit.rests_on_caveat = detail::could_turn(fit.certainty, fit.fits);
   return fit;
 }
 
@@ -63,8 +63,7 @@ inline MemoryPeak peak_at(const trace::Trace& trace, const Rows& rows,
         {layers[rows.of_op(storage.producer)].name, tensor.shape, tensor.dtype, storage.bytes});
     peak.workspace_bytes = std::max<std::int64_t>(peak.workspace_bytes - storage.bytes, 0);
   }
-  std::stable_sort(peak.tensors.begin(), peak.tensors.end(),
-                   [](const LiveTensor& a, const LiveTensor& b) { return a.bytes > b.bytes; });
+  std::ranges::stable_sort(peak.tensors, std::greater(), &LiveTensor::bytes);
   return peak;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -15,7 +16,6 @@
 #include <layerprof/api/analysis.hpp>
 #include <layerprof/cost/count.hpp>
 #include <layerprof/result/profile.hpp>
-#include <layerprof/support/choice.hpp>
 
 namespace layerprof {
 namespace detail::analysis {
@@ -38,10 +38,10 @@ inline std::vector<OperatorRow> operator_rows(const trace::Trace& trace, const c
                                               const std::vector<double>& self_ms) {
   std::vector<OperatorRow> rows;
   rows.reserve(trace.ops.size());
-  for (trace::Index index = 0; index < trace.ops.size(); ++index) {
+  for (Index index = 0; index < trace.ops.size(); ++index) {
     const trace::Op& op = trace.ops[index];
     std::int64_t flops = counts == nullptr ? 0 : counts->ops[index].flops;
-    if (op.parent != trace::none) {
+    if (op.parent != none) {
       // Nested operators may count more FLOPs than their caller's formula, which then caps them.
       OperatorRow& parent = rows[op.parent];
       flops = std::min(flops, parent.self_flops);
@@ -52,14 +52,14 @@ inline std::vector<OperatorRow> operator_rows(const trace::Trace& trace, const c
     rows.push_back({op.name, trace::shapes_of(trace, trace::inputs_of(op)), op.repeats, ms, ms,
                     op.allocated_bytes, op.allocated_bytes, flops, flops});
   }
-  for (trace::Index index = rows.size(); index-- > 0;) {
-    trace::Index outer = trace.ops[index].parent;
-    if (outer != trace::none) rows[outer].total_ms += rows[index].total_ms;
+  for (Index index = rows.size(); index-- > 0;) {
+    Index outer = trace.ops[index].parent;
+    if (outer != none) rows[outer].total_ms += rows[index].total_ms;
     // An operator that calls itself is in its own total once.
-    while (outer != trace::none && rows[outer].name != rows[index].name) {
+    while (outer != none && rows[outer].name != rows[index].name) {
       outer = trace.ops[outer].parent;
     }
-    if (outer == trace::none) continue;
+    if (outer == none) continue;
     rows[index].total_ms = 0;
     rows[index].total_allocated_bytes = rows[index].total_flops = 0;
   }
@@ -103,9 +103,8 @@ inline std::vector<OperatorRow> called_operators(const Profile& profile) {
                     op.allocated_bytes, op.allocated_bytes, op.flops, op.flops});
   }
   rows = merge_operators(std::move(rows), false);
-  std::stable_sort(rows.begin(), rows.end(), [](const OperatorRow& a, const OperatorRow& b) {
-    return std::pair(a.total_ms, a.total_flops) > std::pair(b.total_ms, b.total_flops);
-  });
+  const auto rank = [](const OperatorRow& row) { return std::pair(row.total_ms, row.total_flops); };
+  std::ranges::stable_sort(rows, std::greater(), rank);
   return rows;
 }
 

@@ -85,10 +85,8 @@ class Regrouping {
   /// A row's weights stay with its first operation.
   void join(std::size_t old_row, std::size_t row) {
     if (homes_[old_row] == unset) homes_[old_row] = row;
-    if (!joined_
-             .insert(old_row * (source_.layers.size() + source_.dataflow.operations.size()) + row)
-             .second)
-      return;
+    const std::size_t most_rows = source_.layers.size() + source_.dataflow.operations.size();
+    if (!joined_.insert(old_row * most_rows + row).second) return;
     members[row].push_back(old_row);
     const Layer& old = source_.layers[old_row];
     Layer& layer = profile.layers[row];
@@ -147,7 +145,7 @@ class Regrouping {
   std::vector<std::size_t> homes_;  ///< For each old row, the new one that gets its weights.
   std::vector<Figures> rest_;       ///< For each old row, what is in none of its operations.
   std::unordered_map<std::size_t, std::size_t> rows_;
-  std::unordered_set<std::size_t> joined_;
+  std::unordered_set<std::size_t> joined_;  ///< Pairs of an old and a new row, each as one number.
 };
 
 }  // namespace layerprof::detail::analysis

@@ -15,8 +15,7 @@ namespace layerprof::detail::analysis {
 enum class Role : std::uint8_t { other, view, convolution, linear, norm, activation };
 
 inline bool reads_weight(const Dataflow& flow, const Operation& op) {
-  return std::any_of(op.inputs.begin(), op.inputs.end(),
-                     [&](std::size_t input) { return flow.tensors[input].weight; });
+  return std::ranges::any_of(op.inputs, [&](std::size_t at) { return flow.tensors[at].weight; });
 }
 
 inline Role role_of(const Dataflow& flow, const Operation& op) {
@@ -36,9 +35,8 @@ inline Role role_of(const Dataflow& flow, const Operation& op) {
   const bool activates = is_one_of(
       name,
       "leakyrelu relu relu6 leaky_relu prelu rrelu elu selu celu gelu silu mish sigmoid "
-      "log_sigmoid tanh "
-      "hardtanh hardsigmoid hardswish hardshrink softshrink softplus threshold clamp clamp_min "
-      "clip logistic hard_swish relu_n1_to_1 relu_0_to_1");
+      "log_sigmoid tanh hardtanh hardsigmoid hardswish hardshrink softshrink softplus threshold "
+      "clamp clamp_min clip logistic hard_swish relu_n1_to_1 relu_0_to_1");
   return activates ? Role::activation : Role::other;
 }
 

@@ -40,9 +40,8 @@ inline std::vector<std::size_t> select_rows(const Profile& profile, std::string_
 /// their own figures are gone.
 inline void require_whole_rows(const Profile& profile, std::string_view pattern) {
   for (const Layer& layer : profile.layers) {
-    const auto picked =
-        std::count_if(layer.members.begin(), layer.members.end(),
-                      [&](const std::string& member) { return picks_row(pattern, member); });
+    const auto picked = std::ranges::count_if(
+        layer.members, [&](const std::string& member) { return picks_row(pattern, member); });
     if (picked == 0 || (picked == std::ssize(layer.members) && picks_row(pattern, layer.name)))
       continue;
     throw UsageError(fmt::format(
@@ -61,9 +60,7 @@ inline std::vector<bool> rows_of_kinds(const Profile& profile, const std::vector
     Role& all = roles[op.layer];
     if (role != Role::view) all = all == Role::view || all == role ? role : Role::other;
   }
-  const auto asked = [&](RowKind kind) {
-    return std::find(kinds.begin(), kinds.end(), kind) != kinds.end();
-  };
+  const auto asked = [&](RowKind kind) { return std::ranges::count(kinds, kind) > 0; };
   for (std::size_t row = 0; row < found.size(); ++row) {
     const Layer& layer = profile.layers[row];
     const bool own = layer.members.empty() &&

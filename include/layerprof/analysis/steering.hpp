@@ -19,8 +19,8 @@
 namespace layerprof::detail::analysis {
 
 inline const trace::Argument* argument_named(const trace::Op& op, std::string_view names) {
-  const auto found = std::find_if(op.arguments.begin(), op.arguments.end(),
-                                  [&](const auto& each) { return is_one_of(each.name, names); });
+  const auto found = std::ranges::find_if(
+      op.arguments, [&](const auto& each) { return is_one_of(each.name, names); });
   return found == op.arguments.end() ? nullptr : &*found;
 }
 
@@ -85,13 +85,12 @@ class ValueFlow {
 
   /// The first operator that they steer, or none.
   Index first_steered(bool from_draws) {
-    if (!from_draws && std::find(marked_.begin(), marked_.end(), true) == marked_.end())
-      return none;
+    if (!from_draws && std::ranges::find(marked_, true) == marked_.end()) return none;
     for (const Index index : trace::top_level_ops(trace_)) {
       const trace::Op& op = trace_.ops[index];
       const std::string name = lowercase(trace::base_name(op.name));
       if (any_marked(steering_tensors(trace_, op, name))) return index;
-      const bool reached = std::any_of(op.arguments.begin(), op.arguments.end(), [&](auto& each) {
+      const bool reached = std::ranges::any_of(op.arguments, [&](const trace::Argument& each) {
         return any_marked(each.tensors) && reads_values(name, each);
       });
       if (reached || (from_draws && draws_at_random(op, name))) mark_results(op);
@@ -115,8 +114,7 @@ class ValueFlow {
   }
 
   [[nodiscard]] bool any_marked(const std::vector<Index>& tensors) const {
-    return std::any_of(tensors.begin(), tensors.end(),
-                       [&](Index each) { return marked_[place_of(each)]; });
+    return std::ranges::any_of(tensors, [&](Index each) { return marked_[place_of(each)]; });
   }
 
   const trace::Trace& trace_;
@@ -143,10 +141,9 @@ inline void doubt_from(trace::Trace& trace, Index first, CaveatKind kind, std::s
 /// A tensor without dimensions that no operator reads was turned into a number for the model.
 inline bool stands_for_a_number(const trace::Trace& trace, Index input) {
   return trace.tensors[input].shape.empty() &&
-         std::none_of(trace.ops.begin(), trace.ops.end(), [&](const trace::Op& op) {
-           const std::vector<Index> inputs = trace::inputs_of(op);
-           return std::find(inputs.begin(), inputs.end(), input) != inputs.end() ||
-                  std::find(op.steers.begin(), op.steers.end(), input) != op.steers.end();
+         std::ranges::none_of(trace.ops, [&](const trace::Op& op) {
+           return std::ranges::count(trace::inputs_of(op), input) > 0 ||
+                  std::ranges::count(op.steers, input) > 0;
          });
 }
 

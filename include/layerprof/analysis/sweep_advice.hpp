@@ -4,7 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <tuple>
+#include <utility>
 
 #include <layerprof/api/analysis.hpp>
 #include <layerprof/result/sweep.hpp>
@@ -55,9 +55,7 @@ inline SweepAdvice advise(const Sweep& sweep, const SweepLimits& limits) {
   }
   if (!advice.best || by_size) return advice;
 
-  const auto cost = [](const SweepPoint& point) {
-    return std::tuple(point.threads, point.batch_size);
-  };
+  const auto cost = [](const SweepPoint& each) { return std::pair(each.threads, each.batch_size); };
   advice.enough = advice.best;
   for (std::size_t index = 0; index < sweep.points.size(); ++index) {
     const SweepPoint& point = sweep.points[index];

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <layerprof/analysis/shares.hpp>
@@ -60,11 +61,9 @@ inline std::vector<TreeNode> layer_tree(const Profile& profile) {
     for (;; at = profile.containers[at].parent) {
       branches[at].subtotal.add(profile.layers[row]);
       if (at == 0) break;
-      if (!branches[at].listed) {
-        branches[profile.containers[at].parent].members.push_back(
-            {.index = at, .is_container = true});
-      }
-      branches[at].listed = true;
+      if (std::exchange(branches[at].listed, true)) continue;
+      branches[profile.containers[at].parent].members.push_back(
+          {.index = at, .is_container = true});
     }
   }
   std::vector<TreeNode> nodes;

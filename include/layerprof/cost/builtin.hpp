@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 #include <layerprof/cost/checked.hpp>
@@ -49,6 +48,14 @@ inline bool has_input(const OpCall& op, std::size_t place) {
 
 inline std::int64_t numel_if_given(const OpCall& op, std::size_t place) {
   return has_input(op, place) ? input_numel(op, place) : 0;
+}
+
+/// The elements of the arguments from `first` to `last`, of those that are given.
+inline std::int64_t numel_of_inputs(const OpCall& op, std::size_t first, std::size_t last) {
+  std::int64_t sum = 0;
+  for (std::size_t place = first; place <= last; ++place)
+    sum = checked_sum({sum, numel_if_given(op, place)});
+  return sum;
 }
 
 inline bool is_set(const OpCall& op, const char* flag) { return op.has(flag) && op.flag(flag); }

@@ -3,6 +3,8 @@
 // Arithmetic on counts. A count that wrapped around would look as plausible as any other, so
 // leaving 64 bits is an error.
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -22,9 +24,7 @@ class LAYERPROF_VISIBLE CountOverflow : public Error {
 
 /// The product of numbers that are not negative.
 inline std::int64_t checked_product(std::initializer_list<std::int64_t> factors) {
-  for (const std::int64_t factor : factors) {
-    if (factor == 0) return 0;
-  }
+  if (std::find(factors.begin(), factors.end(), 0) != factors.end()) return 0;
   std::int64_t product = 1;
   for (const std::int64_t factor : factors) {
     if (product > largest_count / factor) throw CountOverflow();
@@ -59,9 +59,7 @@ inline std::int64_t share(std::int64_t whole, std::int64_t parts) {
 
 /// The number of halvings that bring `count` down to one.
 inline std::int64_t ceil_log2(std::int64_t count) {
-  std::int64_t steps = 0;
-  for (std::int64_t rest = count - 1; rest > 0; rest /= 2) ++steps;
-  return steps;
+  return count < 2 ? 0 : std::bit_width(static_cast<std::uint64_t>(count - 1));
 }
 
 }  // namespace layerprof::detail::cost

@@ -77,9 +77,8 @@ class Contraction {
   }
 
   [[nodiscard]] bool needed_later(std::size_t index) const {
-    bool needed = kept_[index] != absent;
-    for (const Shape& each : operands_) needed |= each[index] != absent;
-    return needed;
+    const auto has_it = [&](const Shape& operand) { return operand[index] != absent; };
+    return has_it(kept_) || std::ranges::any_of(operands_, has_it);
   }
 
   // An index that only one operand has is summed beforehand, and multiplies nothing.

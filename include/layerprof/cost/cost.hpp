@@ -170,10 +170,8 @@ class OpCall {
     if (key.name.empty()) {
       return key.position < op_->arguments.size() ? &op_->arguments[key.position] : nullptr;
     }
-    for (const detail::trace::Argument& each : op_->arguments) {
-      if (each.name == key.name) return &each;
-    }
-    return nullptr;
+    const auto found = std::ranges::find(op_->arguments, key.name, &detail::trace::Argument::name);
+    return found == op_->arguments.end() ? nullptr : &*found;
   }
 
   [[nodiscard]] const detail::trace::Argument& argument(ArgumentKey key) const {

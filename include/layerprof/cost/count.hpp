@@ -54,17 +54,17 @@ inline OpCount to_count(const Cost& cost, std::int64_t bytes) {
 inline std::optional<CountedOp> count_by_table(const trace::Trace& trace, const trace::Op& op,
                                                const CostTable& table) {
   if (table.empty()) return std::nullopt;
-  const OwnFormula* entry = formula_in(table, op.name);
-  if (entry == nullptr) entry = formula_in(table, out_of_place_name(op.name));
-  if (entry == nullptr) return std::nullopt;
+  const CostFormula* formula = formula_in(table, op.name);
+  if (formula == nullptr) formula = formula_in(table, out_of_place_name(op.name));
+  if (formula == nullptr) return std::nullopt;
 
   const OpCall call(trace, op);
-  const Cost cost = entry->formula ? entry->formula(call) : Cost{};
+  const Cost cost = *formula ? (*formula)(call) : Cost{};
   if (cost.macs < 0 || cost.elementwise < 0 || cost.bytes.value_or(0) < 0) {
     call.fail("it returned a negative count");
   }
   const std::int64_t bytes = cost.bytes.value_or(is_view(trace, op) ? 0 : default_traffic(call));
-  return CountedOp{to_count(cost, bytes), entry->formula ? CountBasis::formula : CountBasis::free,
+  return CountedOp{to_count(cost, bytes), *formula ? CountBasis::formula : CountBasis::free,
                    cost.assumption};
 }
 

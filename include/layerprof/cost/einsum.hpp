@@ -37,7 +37,7 @@ inline std::string compact_equation(std::string_view equation) {
 
 inline void add_einsum_operand(const OpCall& op, std::string_view term, const Shape& shape,
                                Contraction& contraction) {
-  const bool ellipsis = term.find('.') != std::string_view::npos;
+  const bool ellipsis = contains(term, ".");
   const std::size_t named = term.size() - (ellipsis ? 1 : 0);
   if (ellipsis ? named > shape.size() : named != shape.size()) {
     op.fail("the subscripts '" + std::string(term) + "' do not fit " + format_shape(shape));
@@ -94,13 +94,10 @@ inline Cost einsum(const OpCall& op) { return einsum_of(op, op.shapes("tensors")
 
 /// The position of `dim` in `dims`, whose negative entries count from `rank`; or else their number.
 inline std::size_t find_dim(const Shape& dims, std::size_t dim, std::size_t rank) {
-  std::size_t position = 0;
-  for (const std::int64_t each : dims) {
-    const std::int64_t wrapped = each < 0 ? each + static_cast<std::int64_t>(rank) : each;
-    if (std::cmp_equal(wrapped, dim)) break;
-    ++position;
-  }
-  return position;
+  const auto is_dim = [&](std::int64_t each) {
+    return std::cmp_equal(each < 0 ? each + static_cast<std::int64_t>(rank) : each, dim);
+  };
+  return std::ranges::find_if(dims, is_dim) - dims.begin();
 }
 
 inline Cost tensordot(const OpCall& op) {

@@ -63,7 +63,7 @@ class WeightReader {
     add_doubt();
   }
 
-  /// A quantized cache is no parameter.
+  /// A tensor that the model writes, such as a quantized cache, is no parameter.
   void note_writes(const trace::Op& op) {
     for (const trace::Argument& argument : op.arguments) {
       if (!argument.written) continue;

@@ -73,7 +73,7 @@ inline Cost grid_sample(const OpCall& op) {
 /// Each point of the grid is a small matrix times its homogeneous coordinates.
 inline Cost affine_grid(const OpCall& op) { return flops_per_output(op, 2 * op.size("theta", -1)); }
 
-/// Without a sampling ratio the number of samples depends on the boxes, and one a bin is counted.
+/// Without a sampling ratio the number of samples depends on the boxes, so one per bin is counted.
 inline Cost roi_align(const OpCall& op) {
   const std::int64_t ratio = std::max<std::int64_t>(op.integer("sampling_ratio"), 1);
   Cost cost = flops_per_output(op, checked_product({8, ratio, ratio}));

@@ -28,15 +28,19 @@ inline std::int64_t recurrent_unit_flops(const OpCall& op) {
   return mode == gru_mode || name_contains(op, "gru") ? gru_unit_flops : plain_unit_flops;
 }
 
+/// The input's last dimension is its features, and all others count steps or sequences.
+inline std::int64_t recurrent_steps(const OpCall& op) {
+  return share(input_numel(op), op.size(0, -1));
+}
+
 /// `weights` and `biases` are numbers of elements, and `units` is summed over layers and
 /// directions.
 inline Cost recurrent_cost(const OpCall& op, std::int64_t weights, std::int64_t biases,
                            std::int64_t units) {
-  const std::int64_t steps = share(input_numel(op), op.size(0, -1));
   const std::int64_t per_step =
       checked_sum({biases, checked_product({units, recurrent_unit_flops(op)})});
-  return {.macs = checked_product({steps, weights}),
-          .elementwise = checked_product({steps, per_step})};
+  return {.macs = checked_product({recurrent_steps(op), weights}),
+          .elementwise = checked_product({recurrent_steps(op), per_step})};
 }
 
 inline Cost recurrent_stack(const OpCall& op) {
@@ -56,27 +60,21 @@ inline Cost recurrent_stack(const OpCall& op) {
   return recurrent_cost(op, weights, biases, checked_product({state.front(), state.back()}));
 }
 
-/// The elements of the two arguments from position `first` on, where they are given.
-inline std::int64_t pair_numel(const OpCall& op, std::size_t first) {
-  const auto size = [&op](std::size_t at) { return op.has(at) ? input_numel(op, at) : 0; };
-  return checked_sum({size(first), size(first + 1)});
-}
-
 /// All cells begin with input, hx, w_ih, w_hh, b_ih and b_hh.
 inline Cost recurrent_cell(const OpCall& op) {
   const std::int64_t weights = checked_sum({input_numel(op, "w_ih"), input_numel(op, "w_hh")});
-  return recurrent_cost(op, weights, pair_numel(op, 4), op.size("hx", -1));
+  return recurrent_cost(op, weights, numel_of_inputs(op, 4, 5), op.size("hx", -1));
 }
 
 /// What is left of a cell once its two products are done.
 inline Cost recurrent_gates(const OpCall& op) {
-  return recurrent_cost(op, 0, pair_numel(op, 3), op.size(2, -1));
+  return recurrent_cost(op, 0, numel_of_inputs(op, 3, 4), op.size(2, -1));
 }
 
 /// One direction of one layer. Without biases, placeholders stand where they would be.
 inline Cost recurrent_layer(const OpCall& op) {
-  const std::int64_t biases = op.flag("has_biases") ? pair_numel(op, 3) : 0;
-  return recurrent_cost(op, pair_numel(op, 1), biases, op.integer("hidden_size"));
+  const std::int64_t biases = op.flag("has_biases") ? numel_of_inputs(op, 3, 4) : 0;
+  return recurrent_cost(op, numel_of_inputs(op, 1, 2), biases, op.integer("hidden_size"));
 }
 
 inline constexpr auto recurrent_builtins = std::to_array<Builtin>({

@@ -79,16 +79,16 @@ inline const Builtin* find_builtin_exactly(std::string_view name) {
     return map;
   }();
   const auto among = [&](std::span<const Builtin> family) {
-    const auto found = std::find_if(family.begin(), family.end(), [&](const Builtin& entry) {
-      return is_one_of(name.substr(name.find("::") + 2), entry.names);
-    });
+    const std::string_view bare = name.substr(name.find("::") + 2);
+    const auto found = std::ranges::find_if(
+        family, [&](const Builtin& entry) { return is_one_of(bare, entry.names); });
     return found == family.end() ? nullptr : &*found;
   };
   if (name.starts_with("onnx::")) return among(onnx_builtins);
   if (name.starts_with("tflite::")) return among(tflite_builtins);
   constexpr std::string_view aten = "aten::";
   // A bare name is no operator of PyTorch's, even where it is spelled like one.
-  if (name.find("::") == std::string_view::npos) return nullptr;
+  if (!contains(name, "::")) return nullptr;
   if (name.starts_with(aten)) name.remove_prefix(aten.size());
   const auto found = by_name.find(name);
   return found == by_name.end() ? nullptr : found->second;

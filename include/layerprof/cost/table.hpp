@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include <layerprof/cost/cost.hpp>
 #include <layerprof/support/error.hpp>
@@ -11,15 +11,6 @@
 namespace layerprof {
 
 using CostFormula = std::function<Cost(const OpCall&)>;
-
-namespace detail::cost {
-
-struct OwnFormula {
-  std::string name{};
-  CostFormula formula{};  ///< Empty for a free operator.
-};
-
-}  // namespace detail::cost
 
 /// Your own formulas, which take precedence over the built-in ones.
 ///
@@ -35,22 +26,19 @@ class CostTable {
       throw UsageError("the cost formula for '" + name +
                        "' is empty; use set_free for an operator that does no arithmetic");
     }
-    return put({std::move(name), std::move(formula)});
+    return put(std::move(name), std::move(formula));
   }
 
   /// Declares that `name` does no arithmetic. The bytes that it moves still count.
-  CostTable& set_free(std::string name) { return put({std::move(name), {}}); }
+  CostTable& set_free(std::string name) { return put(std::move(name), {}); }
 
-  /// What was set under exactly this name, or null.
-  friend const detail::cost::OwnFormula* formula_in(const CostTable& table,
-                                                    const std::string& name) {
-    for (const detail::cost::OwnFormula& entry : table.entries_) {
-      if (entry.name == name) return &entry;
-    }
-    return nullptr;
+  /// What was set under exactly this name, or null. A free operator's formula is empty.
+  friend const CostFormula* formula_in(const CostTable& table, const std::string& name) {
+    const auto found = table.formulas_.find(name);
+    return found == table.formulas_.end() ? nullptr : &found->second;
   }
 
-  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] bool empty() const { return formulas_.empty(); }
 
  private:
   // A name that no operator can have would be accepted and then never match, so it is refused.
@@ -67,18 +55,13 @@ class CostTable {
     }
   }
 
-  CostTable& put(detail::cost::OwnFormula added) {
-    check_name(added.name);
-    for (detail::cost::OwnFormula& entry : entries_) {
-      if (entry.name != added.name) continue;
-      entry = std::move(added);
-      return *this;
-    }
-    entries_.push_back(std::move(added));
+  CostTable& put(std::string name, CostFormula formula) {
+    check_name(name);
+    formulas_[std::move(name)] = std::move(formula);
     return *this;
   }
 
-  std::vector<detail::cost::OwnFormula> entries_;
+  std::map<std::string, CostFormula> formulas_;
 };
 
 }  // namespace layerprof

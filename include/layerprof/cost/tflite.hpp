@@ -10,12 +10,11 @@
 
 #include <layerprof/cost/fourier.hpp>
 #include <layerprof/cost/onnx.hpp>
+#include <layerprof/cost/recurrent.hpp>
 
 namespace layerprof::detail::cost {
 
-inline std::int64_t tflite_activation(const OpCall& op) {
-  return one_if(op.has("activation") && op.flag("activation"));
-}
+inline std::int64_t tflite_activation(const OpCall& op) { return one_if(is_set(op, "activation")); }
 
 inline std::int64_t tflite_epilogue(const OpCall& op, std::size_t bias) {
   return checked_product({output_numel(op), one_if(has_input(op, bias)) + tflite_activation(op)});
@@ -45,19 +44,12 @@ inline Cost tflite_window(const OpCall& op) {
       op, checked_product({op.integer("width"), op.integer("height")}) + tflite_activation(op));
 }
 
-inline std::int64_t numel_of_inputs(const OpCall& op, std::size_t first, std::size_t last) {
-  std::int64_t sum = 0;
-  for (std::size_t place = first; place <= last; ++place)
-    sum = checked_sum({sum, has_input(op, place) ? input_numel(op, place) : 0});
-  return sum;
-}
-
 /// One direction of an LSTM. Its inputs from `first` on are 8 matrices, 3 peepholes, 4 biases and
 /// the projection.
 inline Cost tflite_lstm(const OpCall& op, std::size_t first) {
-  const std::int64_t steps = share(input_numel(op), op.size(0, -1));
-  const std::int64_t weights = checked_sum(
-      {numel_of_inputs(op, first, first + 7), numel_of_inputs(op, first + 15, first + 15)});
+  const std::int64_t steps = recurrent_steps(op);
+  const std::int64_t weights =
+      checked_sum({numel_of_inputs(op, first, first + 7), numel_if_given(op, first + 15)});
   const std::int64_t units = checked_product({op.size(first + 3, 0), lstm_unit_flops});
   return {.macs = checked_product({steps, weights}),
           .elementwise = checked_product(
@@ -67,7 +59,7 @@ inline Cost tflite_lstm(const OpCall& op, std::size_t first) {
 /// The basic cell has five inputs, with all of its weights in the third. The full one may end in
 /// the scales of its gates' layer norms.
 inline Cost tflite_one_lstm(const OpCall& op) {
-  const std::int64_t steps = share(input_numel(op), op.size(0, -1));
+  const std::int64_t steps = recurrent_steps(op);
   if (!has_input(op, 6)) {
     return {checked_product({steps, input_numel(op, 2)}),
             checked_product({steps, op.size(2, 0) / 4, lstm_unit_flops + 4})};
@@ -84,24 +76,23 @@ inline Cost tflite_both_lstms(const OpCall& op) {
   const Cost forward = tflite_lstm(op, 1);
   const Cost backward = tflite_lstm(op, 18);
   const std::int64_t auxiliary =
-      checked_product({share(input_numel(op), op.size(0, -1)), numel_of_inputs(op, 40, 47)});
+      checked_product({recurrent_steps(op), numel_of_inputs(op, 40, 47)});
   return {checked_sum({forward.macs, backward.macs, auxiliary}),
           checked_sum({forward.elementwise, backward.elementwise})};
 }
 
 inline Cost tflite_rnn(const OpCall& op) {
-  return {
-      .macs = checked_product({share(input_numel(op), op.size(0, -1)), numel_of_inputs(op, 1, 2)}),
-      .elementwise = checked_product({output_numel(op), plain_unit_flops + 1})};
+  return {.macs = checked_product({recurrent_steps(op), numel_of_inputs(op, 1, 2)}),
+          .elementwise = checked_product({output_numel(op), plain_unit_flops + 1})};
 }
 
 /// Each direction has two matrices, a bias and a state, and then each one for an auxiliary input.
 inline Cost tflite_both_rnns(const OpCall& op) {
-  const std::int64_t steps = share(input_numel(op), op.size(0, -1));
   const std::int64_t weights = checked_sum(
       {numel_of_inputs(op, 1, 2), numel_of_inputs(op, 5, 6), numel_of_inputs(op, 10, 11)});
-  return {checked_product({steps, weights}),
-          checked_product({steps, op.size(1, 0) + op.size(5, 0), plain_unit_flops + 1})};
+  return {
+      checked_product({recurrent_steps(op), weights}),
+      checked_product({recurrent_steps(op), op.size(1, 0) + op.size(5, 0), plain_unit_flops + 1})};
 }
 
 /// SVDF applies one filter over the features, and another over time.

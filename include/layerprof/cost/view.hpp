@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include <layerprof/cost/registry.hpp>
 #include <layerprof/result/trace.hpp>
 
@@ -36,9 +38,7 @@ inline bool is_view(const trace::Trace& trace, const trace::Op& op) {
   const Builtin* entry = find_builtin(op.name);
   // This includes `squeeze_` and its like, which change their argument but none of its elements.
   if (entry != nullptr && entry->kind == OpKind::view) return true;
-  for (const trace::Argument& argument : op.arguments) {
-    if (argument.written) return false;
-  }
+  if (std::ranges::any_of(op.arguments, &trace::Argument::written)) return false;
   for (const Index output : op.outputs) {
     const Index storage = trace.tensors[output].storage;
     if (storage == none) {

@@ -5,12 +5,10 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cmath>
 #include <optional>
 
 #include <layerprof/api/target.hpp>
 #include <layerprof/estimate/calibrated/calibration.hpp>
-#include <layerprof/result/precision.hpp>
 #include <layerprof/support/range.hpp>
 
 namespace layerprof {

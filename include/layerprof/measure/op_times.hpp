@@ -18,7 +18,7 @@ using PassTimes = std::vector<double>;
 /// An operator in a timed pass.
 struct TimedOp {
   std::string_view name{};
-  trace::Index weight = trace::none;  ///< The first that it read, if that was noted.
+  Index weight = none;  ///< The first that it read, if that was noted.
 };
 
 /// For each top-level operator, how much of the pause after it is its own.
@@ -31,12 +31,12 @@ inline std::vector<double> max_pauses_ms(const trace::Trace& trace) {
   constexpr double freeing_ms_per_byte = 2e-7;
   std::vector<double> freed_bytes(trace.ops.size() + 1);
   for (const trace::Storage& storage : trace.storages) {
-    if (storage.producer == trace::none) continue;
+    if (storage.producer == none) continue;
     freed_bytes[std::min(storage.freed_before, trace.ops.size())] +=
         static_cast<double>(storage.bytes);
   }
   std::vector<double> pauses;
-  for (const trace::Index index : trace::top_level_ops(trace)) {
+  for (const Index index : trace::top_level_ops(trace)) {
     const trace::Op& op = trace.ops[index];
     const bool within_leaf = op.end < trace.ops.size() && trace.ops[op.end].call == op.call &&
                              trace::is_leaf(trace.modules, trace.calls[op.call].module);
@@ -46,23 +46,8 @@ inline std::vector<double> max_pauses_ms(const trace::Trace& trace) {
   return pauses;
 }
 
-/// `stamps_ms` holds the start and end of each top-level operator, then the end of the pass.
-/// `observer_ms` is what observing costs for each of them.
-inline PassTimes op_times(const std::vector<double>& max_pauses,
-                          const std::vector<double>& stamps_ms, double observer_ms) {
-  PassTimes times(max_pauses.size());
-  double debt = 0;
-  for (std::size_t i = 0; i < max_pauses.size(); ++i) {
-    const double pause = std::min(stamps_ms[2 * i + 2] - stamps_ms[2 * i + 1], max_pauses[i]);
-    const double time = stamps_ms[2 * i + 1] - stamps_ms[2 * i] + pause - observer_ms - debt;
-    // No time is negative; what could not be taken off here is taken off the next operator.
-    times[i] = std::max(time, 0.0);
-    debt = times[i] - time;
-  }
-  return times;
-}
-
-/// Takes an equal part of `cost_ms` off each time, or what one cannot bear off the next.
+/// Takes an equal part of `cost_ms` off each time. No time goes below 0: what is left over comes
+/// off the next.
 inline void take_off(double cost_ms, PassTimes& times) {
   double debt = 0;
   for (double& time : times) {
@@ -73,12 +58,25 @@ inline void take_off(double cost_ms, PassTimes& times) {
   }
 }
 
+/// `stamps_ms` holds the start and end of each top-level operator, then the end of the pass.
+/// `observer_ms` is what observing costs for each of them.
+inline PassTimes op_times(const std::vector<double>& max_pauses,
+                          const std::vector<double>& stamps_ms, double observer_ms) {
+  PassTimes times(max_pauses.size());
+  for (std::size_t i = 0; i < max_pauses.size(); ++i) {
+    const double pause = std::min(stamps_ms[2 * i + 2] - stamps_ms[2 * i + 1], max_pauses[i]);
+    times[i] = stamps_ms[2 * i + 1] - stamps_ms[2 * i] + pause;
+  }
+  take_off(observer_ms * static_cast<double>(times.size()), times);
+  return times;
+}
+
 /// The time of every operator less that of those it called. `stamps_ms` has each start and end, in
 /// the order that they came.
 inline PassTimes self_times(const trace::Trace& trace, const std::vector<double>& stamps_ms,
                             double observer_ms) {
   PassTimes times(trace.ops.size());
-  std::vector<trace::Index> open;
+  std::vector<Index> open;
   std::size_t stamp = 0;
   const auto advance = [&] {
     // Each operator's two callbacks lie half in its own time and half in its caller's.
@@ -86,7 +84,7 @@ inline PassTimes self_times(const trace::Trace& trace, const std::vector<double>
       times[open.back()] += stamps_ms[stamp] - stamps_ms[stamp - 1] - observer_ms / 2;
     ++stamp;
   };
-  for (trace::Index op = 0; op < trace.ops.size(); ++op) {
+  for (Index op = 0; op < trace.ops.size(); ++op) {
     advance();
     open.push_back(op);
     for (; !open.empty() && trace.ops[open.back()].end == op + 1; open.pop_back()) advance();

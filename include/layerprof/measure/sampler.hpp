@@ -182,7 +182,7 @@ class Sampler {
     if (count >= 10 && (due || capped)) {
       next_check_ = round + round / 5;
       if (turns.precise_enough ? turns.precise_enough(samples_)
-                               : std::all_of(samples_.begin(), samples_.end(), is_tight)) {
+                               : std::ranges::all_of(samples_, is_tight)) {
         return StopReason::converged;
       }
     }

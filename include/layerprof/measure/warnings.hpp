@@ -40,7 +40,7 @@ inline std::vector<std::string> warnings_of(const Timing& timing, const Warmup& 
     warnings.push_back(fmt::format("drifting: the last samples are {:.0f}% {} than the first.",
                                    100 * std::abs(drift), drift > 0 ? "slower" : "faster"));
   }
-  // A pass that takes seconds is cut short by any cap, and is none the worse for it.
+  // Any cap ends the warm-up of a pass that takes seconds, so warn only if it was still slow then.
   if (warmup.cut_short && !ordered.empty() && warmup.times_ms.back() > 1.1 * timing.p50_high_ms) {
     warnings.emplace_back(
         "unsettled: the time cap ended the warm-up. Raise max_seconds, or set warmup.");

@@ -13,7 +13,6 @@
 
 #include <layerprof/api/target.hpp>
 #include <layerprof/estimate/calibrated/family_model.hpp>
-#include <layerprof/result/timing.hpp>
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/range.hpp>
 

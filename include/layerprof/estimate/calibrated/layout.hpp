@@ -56,9 +56,7 @@ inline InnerLoop inner_loop(const FlowTensor& output,
   for (std::size_t place = 1; place <= output.shape.size(); ++place) {
     if (size_from_end(output, place) > 1) places.push_back(place);
   }
-  std::stable_sort(places.begin(), places.end(), [&](std::size_t a, std::size_t b) {
-    return stride_from_end(output, a) < stride_from_end(output, b);
-  });
+  std::ranges::stable_sort(places, {}, [&](std::size_t at) { return stride_from_end(output, at); });
   InnerLoop loop;
   for (const std::size_t place : places) {
     const auto continues = [&](const FlowTensor* tensor) {
@@ -66,7 +64,7 @@ inline InnerLoop inner_loop(const FlowTensor& output,
              static_cast<double>(stride_from_end(*tensor, places[0])) *
                  static_cast<double>(loop.length);
     };
-    if (!continues(&output) || !std::all_of(inputs.begin(), inputs.end(), continues)) break;
+    if (!continues(&output) || !std::ranges::all_of(inputs, continues)) break;
     loop.length *= size_from_end(output, place);
   }
   for (const FlowTensor* input : inputs) {

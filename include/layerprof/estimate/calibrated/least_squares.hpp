@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <numeric>
@@ -50,17 +51,12 @@ inline Numbers fit_non_negative(const std::vector<Numbers>& terms, const Numbers
   }
   for (;;) {
     const Numbers solution = solve_normal(system, free);
-    std::size_t worst = count;
-    double lowest = 0;
-    for (std::size_t at = 0; at < count; ++at) {
-      const double effect = solution[at] * std::sqrt(system[at][at]);
-      if (effect < lowest) {
-        lowest = effect;
-        worst = at;
-      }
-    }
-    if (worst == count) return solution;
-    free[worst] = false;
+    Numbers effects(count);
+    for (std::size_t at = 0; at < count; ++at)
+      effects[at] = solution[at] * std::sqrt(system[at][at]);
+    const auto worst = std::ranges::min_element(effects);
+    if (!(*worst < 0)) return solution;
+    free[worst - effects.begin()] = false;
   }
 }
 

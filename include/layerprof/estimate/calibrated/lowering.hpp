@@ -11,8 +11,8 @@
 
 namespace layerprof::detail::estimate {
 
-/// At least one. An unknown operation gets a product of as many MACs, or else an addition that
-/// moves as many bytes.
+/// Gives at least one kernel. An unknown operation gets a product of as many MACs, or else an
+/// addition that moves as many bytes.
 inline Lowered lower_operation(const Dataflow& flow, const Operation& op, int threads) {
   const auto empty = [&](std::size_t tensor) { return numel(flow.tensors[tensor].shape) == 0; };
   if (op.view || op.outputs.empty() || empty(op.outputs.front()) ||
@@ -27,7 +27,7 @@ inline Lowered lower_operation(const Dataflow& flow, const Operation& op, int th
   Lowered result;
   const bool usual = op.name.starts_with("aten::");
   if (op.macs > 0) {
-    if (std::any_of(op.inputs.begin(), op.inputs.end(), empty) ||
+    if (std::ranges::any_of(op.inputs, empty) ||
         !ContractionLowering(flow, op, threads, result).lower()) {
       return {{cube_kernel(static_cast<double>(op.macs))}, false};
     }

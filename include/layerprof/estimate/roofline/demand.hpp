@@ -12,9 +12,9 @@
 #include <vector>
 
 #include <layerprof/analysis/fusion.hpp>
+#include <layerprof/estimate/calibrated/layout.hpp>
 #include <layerprof/estimate/calibrated/prediction.hpp>
 #include <layerprof/estimate/roofline/traffic.hpp>
-#include <layerprof/estimate/target.hpp>
 #include <layerprof/result/profile.hpp>
 
 namespace layerprof::detail::estimate {
@@ -100,8 +100,7 @@ class Demand {
   [[nodiscard]] double unmasked_share(const Operation& op) const {
     if (op.integer("is_causal") == 0 || op.inputs.size() < 2) return 1;
     const auto length = [&](std::size_t input) {
-      const Shape& shape = flow_->tensors[op.inputs[input]].shape;
-      return shape.size() < 2 ? 1 : std::max(static_cast<double>(shape[shape.size() - 2]), 1.0);
+      return std::max(static_cast<double>(size_from_end(flow_->tensors[op.inputs[input]], 2)), 1.0);
     };
     const double square = std::min(length(0), length(1));
     return (square * (square + 1) / 2 + (length(0) - square) * length(1)) / (length(0) * length(1));
@@ -168,7 +167,7 @@ class Demand {
       if (const auto own = precision_of(op))
         flops.at(static_cast<std::size_t>(*own)) += static_cast<double>(op.flops);
     }
-    return static_cast<Precision>(std::max_element(flops.begin(), flops.end()) - flops.begin());
+    return static_cast<Precision>(std::ranges::max_element(flops) - flops.begin());
   }
 
   const Dataflow* flow_;

@@ -16,6 +16,7 @@
 #include <layerprof/api/estimates.hpp>
 #include <layerprof/estimate/calibrated/prediction.hpp>
 #include <layerprof/estimate/roofline/demand.hpp>
+#include <layerprof/estimate/target.hpp>
 #include <layerprof/result/estimate.hpp>
 
 namespace layerprof {
@@ -78,11 +79,8 @@ inline void note_missing_roofs(const Demand& demand, const Target& target, Estim
   }
   for (std::size_t at = 0; at < 4; ++at) {
     const auto precision = static_cast<Precision>(at);
-    if (target.tops_at(precision) ||
-        std::none_of(demand.parts.begin(), demand.parts.end(),
-                     [&](const Part& part) { return part.flops.at(at) > 0; })) {
-      continue;
-    }
+    const auto uses_it = [&](const Part& part) { return part.flops.at(at) > 0; };
+    if (target.tops_at(precision) || std::ranges::none_of(demand.parts, uses_it)) continue;
     estimate.notes.push_back(
         fmt::format("{} has no known peak for {}, so for that arithmetic this is only the memory "
                     "bound. Give its tops (in a target file, or --tops) for the other.",
@@ -160,14 +158,14 @@ inline void add_prediction(const Profile& profile, const Demand& demand, const T
       other ? precision_factors(profile, demand, target, estimate.fused)
             : std::vector<double>(demand.parts.size(), 1);
   const Schedule& schedule = demand.schedule(target.calibration->readings().context.threads);
-  Prediction prediction = predict(schedule, *target.calibration, target.bandwidth_gbs.value_or(10));
-  std::vector<OperationTime>& times = prediction.operations;
+  const Prediction prediction =
+      predict(schedule, *target.calibration, target.bandwidth_gbs.value_or(10));
   double outside_ms = 0;
   for (LayerEstimate& layer : estimate.layers) layer.estimated_ms = 0;
   estimate.latency_ms = 0;
-  for (std::size_t op = 0; op < times.size(); ++op) {
+  for (std::size_t op = 0; op < prediction.operations.size(); ++op) {
     const std::size_t part = demand.part_of[op];
-    OperationTime& time = times[op];
+    OperationTime time = prediction.operations[op];
     time.ms *= factors[part];
     time.outside |= other && !demand.flow().operations[op].view;
     LayerEstimate& layer = estimate.layers[demand.parts[part].row];
@@ -188,11 +186,9 @@ inline void add_prediction(const Profile& profile, const Demand& demand, const T
         "pass. An allocator that keeps it would save that.",
         100 * prediction.fresh_share));
   }
-  const auto& ops = demand.flow().operations;
-  if (std::any_of(ops.begin(), ops.end(), [](const Operation& op) { return op.fused; })) {
+  if (std::ranges::any_of(demand.flow().operations, &Operation::fused)) {
     estimate.notes.emplace_back(
-        "Fused norms and activations are taken to cost nothing. LibTorch "
-        "itself runs them apart.");
+        "Fused norms and activations are taken to cost nothing. LibTorch itself runs them apart.");
   }
 }
 

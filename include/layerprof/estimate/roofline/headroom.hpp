@@ -7,13 +7,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include <layerprof/analysis/shares.hpp>
 #include <layerprof/api/estimates.hpp>
 #include <layerprof/estimate/roofline/estimate.hpp>
-#include <layerprof/support/units.hpp>
 
 namespace layerprof {
 namespace detail::estimate {
@@ -36,8 +36,7 @@ inline std::vector<RowTraits> traits_of(const Profile& profile) {
     row.fusable &= op.fused || op.view;
     if (op.flops + op.bytes <= row.most_work) continue;
     row.most_work = op.flops + op.bytes;
-    const std::vector<Kernel> kernels = lower_operation(flow, op, profile.context.threads).kernels;
-    if (!kernels.empty()) row.heaviest = kernels.back();
+    row.heaviest = lower_operation(flow, op, profile.context.threads).kernels.back();
   }
   return rows;
 }
@@ -105,8 +104,7 @@ inline std::vector<Headroom> headroom(const Profile& profile, const Target& targ
                   ? detail::estimate::reason_for(row, traits[at])
                   : "a caveat touches its figures: " + detail::kinds_of(index.rows[at].caveats);
   }
-  std::stable_sort(rows.begin(), rows.end(),
-                   [](const Headroom& a, const Headroom& b) { return a.gain_ms > b.gain_ms; });
+  std::ranges::stable_sort(rows, std::greater(), &Headroom::gain_ms);
   return rows;
 }
 

@@ -100,9 +100,8 @@ class ContractionLowering : OpLowering {
     const std::int64_t positions = numel(in().shape) / size_from_end(in(), 1);
     const std::int64_t batch =
         cell ? positions : size_from_end(flow_.tensors[op_.outputs.back()], 2);
+    const auto steps = std::max<std::int64_t>(positions / std::max<std::int64_t>(batch, 1), 1);
     for (std::size_t at = 0; at < matrices.size(); at += 2) {
-      const std::int64_t steps =
-          std::max<std::int64_t>(positions / std::max<std::int64_t>(batch, 1), 1);
       // A lone cell runs the same steps as a GRU does, not oneDNN's kernel.
       add({has_cells && !cell ? lstm : gru,
            {steps, batch, matrices[at]->shape[1], matrices[at + 1]->shape[1]}});

@@ -25,6 +25,12 @@ class ElementwiseLowering : OpLowering {
   }
 
  private:
+  /// Empty if the operation has no such attribute.
+  [[nodiscard]] Shape integers(std::string_view name) const {
+    const Attribute* found = op_.attribute(name);
+    return found == nullptr ? Shape{} : found->integers;
+  }
+
   bool moves() {
     const std::int64_t count = numel(out().shape);
     if (is("reshape reshape_as flatten ravel")) {
@@ -42,9 +48,9 @@ class ElementwiseLowering : OpLowering {
       const std::int64_t width = count == numel(in().shape) ? count : size_from_end(out(), 1);
       add({copy, {count / width, width}});
     } else if (is("roll")) {
-      const Attribute* dims = op_.attribute("dims");
-      for (std::size_t dim = 0; dim < (dims == nullptr ? 1 : dims->integers.size()); ++dim)
-        add_flat(copy, count);
+      // One copy for each dimension that it rolls.
+      const std::size_t copies = std::max<std::size_t>(integers("dims").size(), 1);
+      for (std::size_t done = 0; done < copies; ++done) add_flat(copy, count);
     } else if (is("channel_shuffle pixel_shuffle pixel_unshuffle")) {
       add_flat(name_.starts_with("pixel") ? index : copy, count);
     } else {
@@ -61,9 +67,7 @@ class ElementwiseLowering : OpLowering {
     std::size_t side = 0;
     for (std::int64_t dim = 0; dim < rank; ++dim) {
       const bool picked =
-          dims.empty() || std::any_of(dims.begin(), dims.end(), [&](std::int64_t each) {
-            return each == dim || each == dim - rank;
-          });
+          dims.empty() || std::ranges::count(dims, dim) + std::ranges::count(dims, dim - rank) > 0;
       sizes.at(picked ? 1 : side) *= shape[dim];
       if (picked) side = 2;
     }
@@ -73,10 +77,8 @@ class ElementwiseLowering : OpLowering {
   void concatenate() {
     const auto [outer, middle, inner] = around(out().shape, {op_.integer("dim")});
     const auto parts = std::ssize(op_.inputs);
-    const bool dense = std::all_of(op_.inputs.begin(), op_.inputs.end(), [&](std::size_t input) {
-      return flow_.tensors[input].strides.empty();
-    });
-    if (dense) {
+    const auto is_dense = [&](std::size_t input) { return flow_.tensors[input].strides.empty(); };
+    if (std::ranges::all_of(op_.inputs, is_dense)) {
       add({concat, {outer, parts, std::max<std::int64_t>(middle * inner / parts, 1)}});
       return;
     }
@@ -93,12 +95,9 @@ class ElementwiseLowering : OpLowering {
     } else if (contains(name_, "layer_norm") || contains(name_, "rms_norm") ||
                contains(name_, "softmax")) {
       if (!in().strides.empty()) add_copy(in());
-      const Attribute* normalized = op_.attribute("normalized_shape");
+      const std::size_t normalized = integers("normalized_shape").size();
       std::int64_t width = around(in().shape, {op_.integer("dim", -1)})[1];
-      for (std::size_t dim = 2; normalized != nullptr && dim <= normalized->integers.size();
-           ++dim) {
-        width *= size_from_end(in(), dim);
-      }
+      for (std::size_t dim = 2; dim <= normalized; ++dim) width *= size_from_end(in(), dim);
       add({contains(name_, "softmax") ? softmax : layer_norm, {count / width, width}});
     } else {
       return false;
@@ -109,13 +108,14 @@ class ElementwiseLowering : OpLowering {
   bool reduces() {
     const std::int64_t count = numel(in().shape);
     const bool last = is_channels_last(in());
+    // Pooling to one element for each channel is a mean.
     const bool reduction =
         is("mean sum amax amin argmax argmin norm linalg_vector_norm var std all any cumsum") ||
         (is("max min") && op_.inputs.size() == 1) ||
-        (contains(name_, "adaptive_avg_pool") && numel(out().shape) == numel(around_channels()));
+        (contains(name_, "adaptive_avg_pool") &&
+         numel(out().shape) == around(in().shape, {0, 1})[1]);
     if (!reduction) return false;
-    const Attribute* dims = op_.attribute("dim");
-    auto [outer, middle, inner] = around(in().shape, dims == nullptr ? Shape{} : dims->integers);
+    auto [outer, middle, inner] = around(in().shape, integers("dim"));
     if (contains(name_, "pool")) {
       outer = numel(out().shape);
       middle = count / outer;
@@ -124,12 +124,6 @@ class ElementwiseLowering : OpLowering {
     add({reduce, {outer, std::max<std::int64_t>(middle, 1), inner}});
     result_.exact = is("mean sum") || contains(name_, "pool") || count < 1 << 15;
     return true;
-  }
-
-  /// The input's batch and channels.
-  [[nodiscard]] Shape around_channels() const {
-    const Shape& shape = in().shape;
-    return {shape.begin(), shape.begin() + std::min<std::ptrdiff_t>(std::ssize(shape), 2)};
   }
 
   bool windows() {
