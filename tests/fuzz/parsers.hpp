@@ -13,6 +13,7 @@
 #include <layerprof/report/dot.hpp>
 #include <layerprof/report/formats.hpp>
 #include <layerprof/report/json.hpp>
+#include <layerprof/runtime/litert/file.hpp>
 #include <layerprof/runtime/litert/tracer.hpp>
 #include <layerprof/support/input_spec.hpp>
 #include <layerprof/support/npy.hpp>

@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   namespace detail = layerprof::detail;
   using detail::exported::Json;
   const std::string text(data, data + size);
-  std::optional<detail::exported::Graph> graph;
+  std::optional<detail::graph::Graph> graph;
   try {
     detail::check_nesting(text);
     const std::vector<std::string> lines = detail::split(text, "\n");

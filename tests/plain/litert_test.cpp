@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <layerprof/runtime/litert/event_map.hpp>
+#include <layerprof/runtime/litert/file.hpp>
 #include <layerprof/runtime/litert/library.hpp>
 #include <layerprof/runtime/litert/tracer.hpp>
 #include <layerprof/support/read_file.hpp>

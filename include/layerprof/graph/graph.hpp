@@ -8,7 +8,9 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -32,7 +34,7 @@ struct TensorMeta {
 struct Slot {
   std::string name{};
   std::optional<TensorMeta> tensor{};
-  c10::IValue example{};  ///< Of a number.
+  c10::IValue example{};  ///< For a number: its value when the model was exported.
 };
 
 /// A slot, a constant, or a list of either.
@@ -70,7 +72,7 @@ struct Block {
   std::vector<Operand> inputs{};  ///< The carried values, then a slice of each sequence.
   std::vector<Node> nodes;
   std::vector<Operand> outputs{};
-  std::vector<Index> frees{};  ///< Its own slots among the outputs.
+  std::vector<Index> frees{};  ///< Its outputs' own slots, to be freed once they are read.
 };
 
 enum class Control : std::uint8_t {
@@ -82,7 +84,7 @@ enum class Control : std::uint8_t {
 };
 
 // A node of control flow has these three arguments, each a list.
-inline constexpr std::size_t carried_values = 0;   ///< From round to round.
+inline constexpr std::size_t carried_values = 0;   ///< Passed from one round to the next.
 inline constexpr std::size_t steering_values = 1;  ///< The condition, or the sequences.
 inline constexpr std::size_t captured_values = 2;
 
@@ -128,9 +130,6 @@ struct StoredTensor {
   Index weight = none;  ///< In the layer tree, where tied tensors are one.
 };
 
-/// What keeps a graph from running, besides a missing operator.
-enum class Obstacle : std::uint8_t { no_values, undecomposed, other_arguments, construct };
-
 struct SizeRange {
   std::int64_t low = 0;
   std::int64_t high = std::numeric_limits<std::int64_t>::max();
@@ -147,16 +146,45 @@ struct Graph {
   /// Some size, or which nodes run, depends on the values in a tensor.
   bool needs_run = false;
   std::vector<std::string> missing;  ///< The operators that no library supplies.
-  std::optional<std::pair<Obstacle, std::string>> obstacle;  ///< The first, and its description.
+  std::string obstacle;  ///< The first other reason why it cannot run, and the way out. Or empty.
 
-  void obstruct(Obstacle kind, const std::string& text) {
-    if (!obstacle) obstacle.emplace(kind, text);
+  /// `remedy` completes "To run it, ...".
+  void obstruct(const std::string& cause, const char* remedy) {
+    if (obstacle.empty()) obstacle = cause + ". To run it, " + remedy + ".";
   }
 };
 
+/// Frees each slot from `first_slot` on after its last use in these nodes. Those in `kept` are not
+/// freed, and are returned.
+inline std::vector<Index> plan_frees(std::vector<Node>& nodes, Index first_slot,
+                                     const std::vector<Operand>& kept) {
+  std::map<Index, Index> last_use;
+  for (Index index = 0; index < nodes.size(); ++index) {
+    const auto use = [&](Index slot) {
+      if (slot >= first_slot) last_use[slot] = index;
+    };
+    for_each_slot(nodes[index].arguments, use);
+    for_each_slot(nodes[index].results, use);
+  }
+  std::vector<Index> saved;
+  for_each_slot(kept, [&](Index slot) {
+    last_use.erase(slot);
+    if (slot >= first_slot) saved.push_back(slot);
+  });
+  for (const auto& [slot, index] : last_use) nodes[index].frees.push_back(slot);
+  return saved;
+}
+
+inline void plan_frees(Graph& graph) {
+  std::vector<Operand> kept = graph.outputs;
+  for (const StoredTensor& stored : graph.stored) kept.push_back({.slot = stored.slot});
+  for (const Index input : graph.inputs) kept.push_back({.slot = input});
+  plan_frees(graph.nodes, 0, kept);
+}
+
 /// Tells `leave` and `enter` of the calls that end and start between two nodes.
 template <class Leave, class Enter>
-void cross_calls(const std::vector<ModuleCall>& from, const std::vector<ModuleCall>& to,
+void cross_calls(std::span<const ModuleCall> from, std::span<const ModuleCall> to,
                  const Leave& leave, const Enter& enter) {
   std::size_t kept = 0;
   while (kept < from.size() && kept < to.size() && from[kept].key == to[kept].key) ++kept;

@@ -5,7 +5,9 @@
 #include <ATen/ATen.h>
 #include <ATen/ScalarOps.h>
 #include <ATen/autocast_mode.h>
+#include <c10/util/ScopeExit.h>
 
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -16,33 +18,10 @@
 
 namespace layerprof::detail::graph {
 
-class AutocastRegion {
- public:
-  AutocastRegion(c10::DeviceType device, c10::ScalarType dtype)
-      : device_(device),
-        was_enabled_(at::autocast::is_autocast_enabled(device)),
-        dtype_before_(at::autocast::get_autocast_dtype(device)) {
-    set(true, dtype);
-  }
-  AutocastRegion(const AutocastRegion&) = delete;
-  AutocastRegion& operator=(const AutocastRegion&) = delete;
-  ~AutocastRegion() { set(was_enabled_, dtype_before_); }
-
- private:
-  void set(bool enabled, c10::ScalarType dtype) const {
-    at::autocast::set_autocast_enabled(device_, enabled);
-    at::autocast::set_autocast_dtype(device_, dtype);
-  }
-
-  c10::DeviceType device_;
-  bool was_enabled_;
-  c10::ScalarType dtype_before_;
-};
-
 /// One pass. Each value is freed after its last use.
 class Interpreter {
  public:
-  /// `recorders` hear of the module calls.
+  /// `recorders` are told where each call of a module starts and ends.
   Interpreter(const Graph& graph, c10::Device device, std::vector<observe::Recorder*> recorders)
       : graph_(graph),
         device_(device),
@@ -63,11 +42,11 @@ class Interpreter {
       run_nodes(graph_.nodes);
     } catch (...) {
       for (observe::Recorder* recorder : recorders_) {
-        for (std::size_t open = 0; open <= calls_->size(); ++open) recorder->unwind();
+        for (std::size_t open = 0; open <= calls_.size(); ++open) recorder->unwind();
       }
       throw;
     }
-    move_to(outside());
+    move_to({});
     leave();
 
     Values outputs = load_all(graph_.outputs);
@@ -86,9 +65,9 @@ class Interpreter {
           node.op ? *node.op->schema().arguments()[i].type() : *c10::AnyType::get();
       stack_.push_back(load(node.arguments[i], type));
     }
-    if (node.op) {
-      std::optional<AutocastRegion> region;
-      if (node.autocast) region.emplace(device_.type(), *node.autocast);
+    if (node.op && node.autocast) {
+      call_under_autocast(*node.op, *node.autocast);
+    } else if (node.op) {
       node.op->callBoxed(stack_);
     } else {
       stack_ = {apply_size_function(node.function, stack_)};
@@ -105,15 +84,23 @@ class Interpreter {
  private:
   using Values = std::vector<c10::IValue>;
 
-  static const std::vector<ModuleCall>& outside() {
-    static const std::vector<ModuleCall> no_calls;
-    return no_calls;
+  void call_under_autocast(const c10::OperatorHandle& op, c10::ScalarType dtype) {
+    const c10::DeviceType device = device_.type();
+    const bool was_enabled = at::autocast::is_autocast_enabled(device);
+    const c10::ScalarType dtype_before = at::autocast::get_autocast_dtype(device);
+    const auto set_autocast = [device](bool enabled, c10::ScalarType type) {
+      at::autocast::set_autocast_enabled(device, enabled);
+      at::autocast::set_autocast_dtype(device, type);
+    };
+    const auto restore = c10::make_scope_exit([&] { set_autocast(was_enabled, dtype_before); });
+    set_autocast(true, dtype);
+    op.callBoxed(stack_);
   }
 
-  void move_to(const std::vector<ModuleCall>& next) {
+  void move_to(std::span<const ModuleCall> next) {
     if (recorders_.empty()) return;
-    cross_calls(*calls_, next, [&](Index) { leave(); }, [&](Index module) { enter(module); });
-    calls_ = &next;
+    cross_calls(calls_, next, [&](Index) { leave(); }, [&](Index module) { enter(module); });
+    calls_ = next;
   }
 
   void run_nodes(const std::vector<Node>& nodes) {
@@ -222,7 +209,7 @@ class Interpreter {
   std::vector<observe::Recorder*> recorders_;
   std::vector<c10::IValue> values_;
   std::vector<c10::IValue> stack_;
-  const std::vector<ModuleCall>* calls_ = &outside();
+  std::span<const ModuleCall> calls_;  ///< The module calls that are open.
   std::int64_t extra_batch_ = 0;
 };
 

@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/analysis/roles.hpp>
 #include <layerprof/runtime/loaded_model.hpp>
 #include <layerprof/runtime/probes/engine_profiler.hpp>
 

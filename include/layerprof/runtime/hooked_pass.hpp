@@ -40,7 +40,7 @@ class HookedPass {
 
  private:
   void take(const observe::Step& step) {
-    if (recorder_.failure().steps != none) unwinding_ = true;
+    unwinding_ = recorder_.failure().steps != none;
     attributor_.take(step);
     unwinding_ = false;
     announce();
@@ -83,21 +83,18 @@ class HookedPass {
 
   void call_hooks(const observe::OpenCall& open, bool after) {
     const trace::Call& record = recorder_.trace().calls[open.call];
-    const LayerCall call{.name = tree_.modules[open.module].path,
-                         .type = tree_.modules[open.module].type,
+    const trace::Module& module = tree_.modules[open.module];
+    const LayerCall call{.name = module.path,
+                         .type = module.type,
                          .inputs = tensors(record.inputs),
                          .outputs = after ? tensors(record.outputs) : Tensors{},
-                         .inferred = record.inferred || (open.inlined() && is_custom(open))};
+                         .inferred = record.inferred || (open.inlined() && !module.standard)};
     for (const auto& weak : hooks_) {
       const auto attached = weak.lock();
       if (!attached || attached->after != after || !attached->modules[open.module]) continue;
       ++attached->calls;
       attached->hook(call);
     }
-  }
-
-  [[nodiscard]] bool is_custom(const observe::OpenCall& open) const {
-    return !tree_.modules[open.module].standard;
   }
 
   Tensors tensors(const std::vector<Index>& indices) {

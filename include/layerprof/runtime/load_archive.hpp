@@ -50,29 +50,22 @@ inline LoadedModel load_script_model(const std::filesystem::path& path, const st
   return model;
 }
 
-template <class FileRuntime>
-LoadedModel model_on(const std::shared_ptr<FileRuntime>& runtime,
-                     const std::filesystem::path& path) {
-  return {{runtime, {[runtime](const Arguments& arguments) { return runtime->call(arguments); }}},
-          path.filename().string()};
-}
-
-inline LoadedModel load_exported_model(const std::filesystem::path& path) {
-  const auto runtime = std::make_shared<exported::ExportedRuntime>(path);
-  LoadedModel model = model_on(runtime, path);
-  model.input_names = runtime->input_names();
-  model.example = [runtime] { return runtime->example_inputs(); };
-  return model;
-}
-
 inline LoadedModel load_pytorch_archive(const std::filesystem::path& path,
                                         const std::string& method) {
   const ModelFormat format = detect_format(path);
   if (format == ModelFormat::torchscript) return load_script_model(path, method);
   if (method != "forward")
     fail_to_load(path, "only TorchScript and LiteRT have other methods than forward.");
-  if (format == ModelFormat::exported_program) return load_exported_model(path);
-  return model_on(std::make_shared<aot::AotRuntime>(path), path);
+  const auto model_on = [&](const auto& runtime) {
+    const auto call = [runtime](const Arguments& arguments) { return runtime->call(arguments); };
+    return LoadedModel{{runtime, {call}}, path.filename().string()};
+  };
+  if (format == ModelFormat::aot_package) return model_on(std::make_shared<aot::AotRuntime>(path));
+  const auto runtime = std::make_shared<exported::ExportedRuntime>(path);
+  LoadedModel model = model_on(runtime);
+  model.input_names = exported::input_names(runtime->program());
+  model.example = [runtime] { return runtime->example_inputs(); };
+  return model;
 }
 
 }  // namespace layerprof::detail::runtime

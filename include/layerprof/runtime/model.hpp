@@ -1,12 +1,15 @@
 #pragma once
 
-// Picks the runtime of a model.
+// What binding a model to its inputs needs: the model's runtime, and inputs on its device.
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
 
+#include <layerprof/api/binding/workload.hpp>
 #include <layerprof/api/model.hpp>
+#include <layerprof/observe/inputs.hpp>
 #include <layerprof/runtime/native/runtime.hpp>
 #include <layerprof/runtime/torchscript/runtime.hpp>
 
@@ -28,6 +31,11 @@ inline std::shared_ptr<Runtime> native_runtime(std::shared_ptr<torch::nn::Module
 }
 
 inline void expect_direct_calls(Runtime& runtime) { runtime.expect_direct_calls(); }
+
+inline at::Tensor make_input(const Runtime& runtime, const InputSpec& spec, std::uint64_t seed) {
+  const at::Tensor made = make_tensor(spec, seed);
+  return observe::marked_like(made, made.to(runtime.device()));
+}
 
 }  // namespace detail::runtime
 

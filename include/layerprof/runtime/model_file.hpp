@@ -12,6 +12,7 @@
 
 #include <layerprof/observe/failure.hpp>
 #include <layerprof/support/read_file.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::runtime {
 
@@ -59,7 +60,7 @@ inline ModelFormat detect_format(const std::filesystem::path& path) {
   const std::string head = naming_file(path, [&] { return read_head(path); });
   if (is_tflite(head)) return ModelFormat::tflite;
   if (!is_zip(head)) refuse_other_file(path, head);
-  if (head.find("serialized_exported_program") != std::string::npos) {
+  if (contains(head, "serialized_exported_program")) {
     fail_to_load(path, old_export_advice());
   }
   std::string pickle;
@@ -68,7 +69,7 @@ inline ModelFormat detect_format(const std::filesystem::path& path) {
     if (archive.hasRecord("constants.pkl")) return ModelFormat::torchscript;
     bool exported = false;
     for (const std::string& record : archive.getAllRecords()) {
-      if (record.find("aotinductor/") != std::string::npos) return ModelFormat::aot_package;
+      if (contains(record, "aotinductor/")) return ModelFormat::aot_package;
       exported |= record.starts_with("models/") && record.ends_with(".json");
     }
     if (exported) return ModelFormat::exported_program;
@@ -78,14 +79,13 @@ inline ModelFormat detect_format(const std::filesystem::path& path) {
     }
   } catch (const c10::Error& error) {
     const std::string cause = observe::cause_of(error);
-    if (cause.find("central directory") != std::string::npos ||
-        cause.find("not a ZIP archive") != std::string::npos) {
+    if (contains(cause, "central directory") || contains(cause, "not a ZIP archive")) {
       fail_to_load(path, "the file is truncated or damaged. Copy or export it again.");
     }
     fail_to_load(path, "it is not an archive that PyTorch wrote, or is damaged: " + cause);
   }
   if (pickle.empty()) fail_to_load(path, "the archive holds no model. " + export_advice());
-  fail_to_load(path, (pickle.find("_forward_hooks") != std::string::npos
+  fail_to_load(path, (contains(pickle, "_forward_hooks")
                           ? "it is a pickled Python model, from torch.save(model), which only "
                             "Python can run. "
                           : "it is a state_dict or a checkpoint, from torch.save, which holds "

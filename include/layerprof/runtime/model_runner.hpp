@@ -8,7 +8,6 @@
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include <layerprof/analysis/steering.hpp>
 #include <layerprof/observe/failure.hpp>

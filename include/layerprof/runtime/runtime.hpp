@@ -89,7 +89,7 @@ class Runtime {
 
   // Seeing into a pass. needs.hpp turns the lack of these into errors.
 
-  /// The probe for the passes of this runner, which outlives it.
+  /// A probe for the passes of this runner. The runner must outlive the probe.
   [[nodiscard]] virtual std::unique_ptr<Probe> open_probe(ModelRunner& runner) = 0;
 
   /// Null unless the model's operators go through LibTorch's dispatcher.

@@ -6,7 +6,7 @@
 
 #include <layerprof/api/variants.hpp>
 #include <layerprof/runtime/batches.hpp>
-#include <layerprof/runtime/make_workload.hpp>
+#include <layerprof/runtime/model.hpp>
 #include <layerprof/variants/half.hpp>
 #include <layerprof/variants/int8.hpp>
 #include <layerprof/variants/program.hpp>

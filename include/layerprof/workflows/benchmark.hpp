@@ -8,7 +8,7 @@
 #include <layerprof/measure/warnings.hpp>
 #include <layerprof/observe/substituted.hpp>
 #include <layerprof/result/benchmark_result.hpp>
-#include <layerprof/runtime/make_workload.hpp>
+#include <layerprof/runtime/model.hpp>
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
 

@@ -9,7 +9,7 @@
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/api/profiler.hpp>
 #include <layerprof/report/formats.hpp>
-#include <layerprof/runtime/make_workload.hpp>
+#include <layerprof/runtime/model.hpp>
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/needs.hpp>
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/graph/lifetimes.hpp>
+#include <layerprof/graph/graph.hpp>
 #include <layerprof/runtime/exported/module_tree.hpp>
 #include <layerprof/runtime/exported/operator_reader.hpp>
 #include <layerprof/runtime/exported/weight_list.hpp>

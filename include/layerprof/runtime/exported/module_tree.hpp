@@ -40,7 +40,6 @@ class ModuleTreeBuilder {
   /// Reads a node's "key,path,class;key,path,class", and notes the classes.
   std::vector<graph::ModuleCall> read_calls(const std::string& stack) {
     std::vector<graph::ModuleCall> calls;
-    if (stack.empty()) return calls;
     for (const std::string& item : split_outside_brackets(stack, ';')) {
       const std::vector<std::string> fields = split_outside_brackets(item, ',');
       // The exporter gives the nodes that it adds itself a module of this name.

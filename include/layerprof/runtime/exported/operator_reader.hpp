@@ -1,8 +1,6 @@
 // Finds the operator that a node of the JSON calls, and puts its arguments in the schema's order.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -66,18 +64,15 @@ inline void read_operator(const Json& json, Scope& scope, graph::Node& node, gra
     node.function = function;
     node.unknown.clear();
   } else if (op) {
-    graph.obstruct(
-        graph::Obstacle::other_arguments,
-        fmt::format("it calls {} with arguments that this LibTorch does not know", name.name));
+    graph.obstruct("it calls " + name.name + " with arguments that this LibTorch does not know",
+                   "export it with the PyTorch that matches this LibTorch");
   } else if (!target.starts_with("torch.ops.")) {
-    graph.obstruct(graph::Obstacle::undecomposed,
-                   fmt::format("it calls {}, a function of Python's", target));
+    graph.obstruct("it calls " + target + ", a function of Python's", decompose_advice);
   } else if (name.name.starts_with("higher_order::")) {
-    graph.obstruct(graph::Obstacle::construct,
-                   fmt::format("it uses {}, which only Python can run", name.name.substr(14)));
-  } else if (std::find(graph.missing.begin(), graph.missing.end(), name.name) ==
-             graph.missing.end()) {
-    graph.missing.push_back(name.name);
+    graph.obstruct("it uses " + name.name.substr(14) + ", which only Python can run",
+                   "export the model without that");
+  } else {
+    add_once(graph.missing, name.name);
   }
 }
 

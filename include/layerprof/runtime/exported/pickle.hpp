@@ -37,8 +37,9 @@ class Pickle {
   /// Reads protocol 2, which torch.save writes. Throws InputError or std::out_of_range.
   explicit Pickle(std::string_view bytes) : rest_(bytes) {
     for (char code = take(1)[0]; code != '.'; code = take(1)[0]) {
-      if (!read_atom(code) && !read_container(code) && !read_memo(code))
-        throw InputError("its pickle has an unknown instruction.");
+      if (follow_instruction(code)) continue;
+      values_.push_back(read_value(code));
+      stack_.push_back(values_.size() - 1);
     }
   }
 
@@ -48,69 +49,59 @@ class Pickle {
   }
 
  private:
-  bool read_atom(char code) {
+  /// The value that an instruction makes.
+  Value read_value(char code) {
     switch (code) {
       case 'K':
-        return push({Kind::integer, number(1)});
+        return {Kind::integer, number(1)};
       case 'M':
-        return push({Kind::integer, number(2)});
+        return {Kind::integer, number(2)};
       case 'J':
-        return push({Kind::integer, static_cast<std::int32_t>(number(4))});
+        return {Kind::integer, static_cast<std::int32_t>(number(4))};
       case '\x8a':  // Only sizes matter here, which are not negative.
-        return push({Kind::integer, number(number(1))});
+        return {Kind::integer, number(number(1))};
       case 'X':
-        return push({.kind = Kind::text, .text = std::string(take(number(4)))});
+        return {.kind = Kind::text, .text = std::string(take(number(4)))};
       case 'c': {
         const std::string module = line();
-        return push({.kind = Kind::global, .text = module + "." + line()});
+        return {.kind = Kind::global, .text = module + "." + line()};
       }
       case 'G':
         take(8);
-        return push({});
+        return {};
       case 'N':
       case '\x88':
       case '\x89':
-        return push({});
-      default:
-        return false;
-    }
-  }
-
-  bool read_container(char code) {
-    switch (code) {
-      case '(':
-        marks_.push_back(stack_.size());
-        return true;
+        return {};
       case ')':
       case ']':
       case '}':
-        return push({.kind = Kind::sequence});
+        return {.kind = Kind::sequence};
       case '\x85':
       case '\x86':
       case '\x87':
-        return push({.kind = Kind::sequence, .items = pop(code - '\x84')});
+        return {.kind = Kind::sequence, .items = pop(code - '\x84')};
       case 't':
-        return push({.kind = Kind::sequence, .items = pop_to_mark()});
+        return {.kind = Kind::sequence, .items = pop_to_mark()};
       case 'R':
       case '\x81':
-        return push({.kind = Kind::call, .items = pop(2)});
+        return {.kind = Kind::call, .items = pop(2)};
       case 'Q':
-        return push({.kind = Kind::persistent, .items = pop(1)});
-      case 'a':
-      case 'b':
-        return extend(pop(1));
-      case 's':
-        return extend(pop(2));
-      case 'e':
-      case 'u':
-        return extend(pop_to_mark());
+        return {.kind = Kind::persistent, .items = pop(1)};
       default:
-        return false;
+        throw InputError("its pickle has an unknown instruction.");
     }
   }
 
-  bool read_memo(char code) {
-    if (code == 'q' || code == 'r') {
+  /// Follows an instruction that makes no new value. False for any other.
+  bool follow_instruction(char code) {
+    if (code == '(') {
+      marks_.push_back(stack_.size());
+    } else if (code == 'a' || code == 'b' || code == 's') {
+      extend(pop(code == 's' ? 2 : 1));
+    } else if (code == 'e' || code == 'u') {
+      extend(pop_to_mark());
+    } else if (code == 'q' || code == 'r') {
       memo_[number(code == 'q' ? 1 : 4)] = stack_.at(stack_.size() - 1);
     } else if (code == 'h' || code == 'j') {
       stack_.push_back(memo_.at(number(code == 'h' ? 1 : 4)));
@@ -139,16 +130,9 @@ class Pickle {
     return static_cast<std::int64_t>(value);
   }
 
-  bool push(Value value) {
-    stack_.push_back(values_.size());
-    values_.push_back(std::move(value));
-    return true;
-  }
-
-  bool extend(const std::vector<std::size_t>& items) {
+  void extend(const std::vector<std::size_t>& items) {
     std::vector<std::size_t>& all = values_[stack_.at(stack_.size() - 1)].items;
     all.insert(all.end(), items.begin(), items.end());
-    return true;
   }
 
   std::vector<std::size_t> pop(std::size_t count) {

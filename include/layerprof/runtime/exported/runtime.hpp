@@ -11,10 +11,10 @@
 
 #include <layerprof/cost/logical_weights.hpp>
 #include <layerprof/graph/interpreter.hpp>
+#include <layerprof/observe/failure.hpp>
 #include <layerprof/observe/inputs.hpp>
 #include <layerprof/runtime/exported/archive.hpp>
 #include <layerprof/runtime/exported/input_check.hpp>
-#include <layerprof/runtime/exported/obstacles.hpp>
 #include <layerprof/runtime/exported/static_trace.hpp>
 #include <layerprof/runtime/probes/dispatcher.hpp>
 
@@ -26,9 +26,7 @@ class ExportedRuntime final : public runtime::DispatchedRuntime {
   explicit ExportedRuntime(const std::filesystem::path& path)
       : archive_(path), graph_(archive_.read_graph()) {}
 
-  [[nodiscard]] std::vector<std::string> input_names() const {
-    return exported::input_names(graph_);
-  }
+  [[nodiscard]] const graph::Graph& program() const { return graph_; }
 
   /// The inputs that it was exported with, or else random ones of their shapes.
   [[nodiscard]] std::vector<Keyword> example_inputs() const {
@@ -110,11 +108,12 @@ class ExportedRuntime final : public runtime::DispatchedRuntime {
   }
 
   [[nodiscard]] std::string why_it_cannot_run() const override {
-    return exported::why_it_cannot_run(graph_);
+    if (!graph_.obstacle.empty() || graph_.missing.empty()) return graph_.obstacle;
+    return observe::missing_operators(graph_.missing);
   }
 
  private:
-  /// A large one repeats its last dimension, and takes memory only when a pass copies it.
+  /// A large input is one row, expanded. It takes memory only when a pass copies it.
   static at::Tensor random_input(const graph::TensorMeta& meta, std::size_t seed) {
     const bool large = static_cast<std::size_t>(numel(meta.shape)) * c10::elementSize(meta.dtype) >
                        max_example_bytes;

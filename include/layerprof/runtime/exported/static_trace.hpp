@@ -105,7 +105,8 @@ class StaticTracer : StaticOpWriter {
     }
   }
 
-  /// One round that stands for all, between the slicing and the stacking that a run does.
+  /// Traces a map or a scan as a run does it: slices, the body and a stack. The slices and the body
+  /// are listed once, with the number of rounds as their repeats.
   void add_rounds(const graph::Node& node, const std::vector<graph::Operand>& carried,
                   const std::vector<graph::Operand>& sequences) {
     const graph::Block& body = node.blocks[0];
@@ -165,14 +166,14 @@ class StaticTracer : StaticOpWriter {
   }
 
   void move_to(const std::vector<graph::ModuleCall>& to) {
-    const auto note = [&](observe::Step::Kind kind) {
+    using Kind = observe::Step::Kind;
+    const auto note = [&](Kind kind) {
       return [this, kind](Index module) {
         steps_.push_back(
             {.kind = kind, .op = trace_.ops.size(), .module = module, .settled = true});
       };
     };
-    graph::cross_calls(calls_, to, note(observe::Step::Kind::exit),
-                       note(observe::Step::Kind::enter));
+    graph::cross_calls(calls_, to, note(Kind::exit), note(Kind::enter));
     calls_ = to;
   }
 

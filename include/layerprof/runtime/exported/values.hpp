@@ -17,6 +17,10 @@ namespace layerprof::detail::exported {
 
 using Json = nlohmann::json;
 
+/// The remedy for a graph that has something of Python's left in it.
+inline constexpr const char* decompose_advice =
+    "save what run_decompositions() makes of the exported program";
+
 /// A union is an object with one key, which names the alternative.
 inline std::pair<const std::string&, const Json&> open_union(const Json& json) {
   if (!json.is_object() || json.size() != 1) throw InputError("its graph is damaged.");
@@ -62,16 +66,6 @@ inline double read_real(const Json& json) {
   return json == "-Infinity" ? -infinity : std::numeric_limits<double>::quiet_NaN();
 }
 
-/// A number that may be symbolic: its value in the example, or None if that depends on data.
-inline c10::IValue read_example(const Json& json) {
-  const auto [kind, value] = open_union(json);
-  if (kind == "as_int") return value.get<std::int64_t>();
-  if (kind == "as_bool") return value.get<bool>();
-  if (kind == "as_float") return read_real(value);
-  const auto hint = value.find("hint");
-  return hint == value.end() || hint->is_null() ? c10::IValue() : read_example(*hint);
-}
-
 /// "s77" from "Symbol('s77', positive=True, integer=True)". Any other expression stays as it is.
 inline std::string read_symbol(const Json& json) {
   if (!json.contains("as_expr")) return {};
@@ -95,6 +89,14 @@ inline c10::IValue read_constant(const std::string& kind, const Json& value) {
     return c10::complex<double>(read_real(value.at("real")), read_real(value.at("imag")));
   }
   throw InputError("it has an argument of the unsupported kind '" + kind + "'.");
+}
+
+/// A number that may be symbolic: its value in the example, or None if that depends on data.
+inline c10::IValue read_example(const Json& json) {
+  const auto [kind, value] = open_union(json);
+  if (is_one_of(kind, "as_int as_bool as_float")) return read_constant(kind, value);
+  const auto hint = value.find("hint");
+  return hint == value.end() || hint->is_null() ? c10::IValue() : read_example(*hint);
 }
 
 inline void check_sizes(const graph::TensorMeta& meta) {

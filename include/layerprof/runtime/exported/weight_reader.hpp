@@ -12,7 +12,7 @@
 
 namespace layerprof::detail::exported {
 
-/// What the lists do not say of a record.
+/// Reads from the archive's records what its lists of tensors do not say.
 struct Records {
   std::function<bool(const std::string&)> is_empty = [](const std::string&) { return false; };
   /// Of a pickled tensor subclass; none if it cannot be read.
@@ -42,14 +42,14 @@ class WeightReader {
         .pickled = entry.value("use_pickle", false)};
     stored.hollow = numel(stored.meta.shape) > 0 && records_.is_empty(stored.record);
     if (stored.hollow)
-      graph_.obstruct(graph::Obstacle::no_values,
-                      "it was saved without the values of '" + path + "'");
+      graph_.obstruct("it was saved without the values of '" + path + "'",
+                      "export it with its weights on the CPU");
     graph_.stored.push_back(stored);
     if (stored.pickled) add_parts(stored, graph_.stored.size() - 1);
   }
 
-  /// The slot of an attribute of a subclass, or none. `result` is the graph's own for it, and
-  /// serves where the attribute is a subclass again.
+  /// The slot of an attribute of a subclass, such as "qdata", or none. An attribute that is itself
+  /// a subclass keeps `result`, the slot that the graph gave it.
   Index attribute(Index subclass, const std::string& name, Index result) {
     const auto found = subclasses_.find(subclass);
     if (found == subclasses_.end()) return none;
@@ -64,9 +64,9 @@ class WeightReader {
   void note_use(Index slot) {
     const auto found = subclasses_.find(slot);
     if (found == subclasses_.end()) return;
-    graph_.obstruct(graph::Obstacle::undecomposed,
-                    "its weight '" + graph_.stored[found->second.first].path +
-                        "' is a tensor subclass that only Python can use");
+    graph_.obstruct("its weight '" + graph_.stored[found->second.first].path +
+                        "' is a tensor subclass that only Python can use",
+                    decompose_advice);
   }
 
   /// run_decompositions() turns the parts of "fc.weight" into parameters, under the names

@@ -3,7 +3,6 @@
 // Finds LiteRT in its makers' Python wheel, and loads it at run time. Its C API has changed between
 // releases, so only those releases are accepted that c_api.hpp was checked against.
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -12,6 +11,7 @@
 
 #include <layerprof/runtime/litert/c_api.hpp>
 #include <layerprof/support/environment.hpp>
+#include <layerprof/support/platform/library.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::litert {
@@ -54,18 +54,12 @@ class Library : public c_api::Functions {
   c_api::Environment* environment = nullptr;
 
  private:
-  Library() : Functions{open()} {
+  Library() : Functions{load_library(find_package() / "libLiteRt.so", "LiteRT")} {
     using enum c_api::EnvOptionTag;
     const auto options = std::to_array<c_api::EnvOption>(
         {{auto_register_accelerators, {.value = c_api::cpu_accelerator}},
          {min_logger_severity, {.value = c_api::silent_severity}}});
     environment = create_environment.ask(static_cast<int>(options.size()), options.data());
-  }
-
-  static void* open() {
-    void* opened = dlopen((find_package() / "libLiteRt.so").c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (opened == nullptr) throw InputError(fmt::format("cannot load LiteRT: {}", dlerror()));
-    return opened;
   }
 };
 

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/analysis/roles.hpp>
 #include <layerprof/runtime/litert/graph.hpp>
 
 namespace layerprof::detail::litert {

@@ -141,7 +141,7 @@ class LiteRtRuntime final : public runtime::EngineRuntime {
                Surveyor::trace_of(*file_, runtime::shapes_of(inputs), write));
   }
 
-  /// A sweep goes back and forth between its points, so each keeps its own.
+  /// One runner is kept for each thread count and shapes, since a sweep returns to its points.
   Runner& runner(const Tensors& inputs) const {
     const std::pair key(at::get_num_threads(), runtime::shapes_of(inputs));
     if (!sessions_.contains(key) && sessions_.size() >= 32) sessions_.clear();

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/runtime/litert/runner.hpp>
+#include <layerprof/runtime/litert/session.hpp>
 #include <layerprof/runtime/litert/tracer.hpp>
 
 namespace layerprof::detail::litert {

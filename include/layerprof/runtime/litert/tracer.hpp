@@ -21,9 +21,9 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/runtime/litert/file.hpp>
 #include <layerprof/runtime/litert/shapes.hpp>
 #include <layerprof/runtime/litert/trace_writer.hpp>
+#include <layerprof/support/limits.hpp>
 
 namespace layerprof::detail::litert {
 

@@ -17,7 +17,6 @@
 #include <layerprof/runtime/native/sequential_probe.hpp>
 #include <layerprof/runtime/native/types.hpp>
 #include <layerprof/runtime/probes/dispatcher.hpp>
-#include <layerprof/support/error.hpp>
 
 namespace layerprof::detail::native {
 

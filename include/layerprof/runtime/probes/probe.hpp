@@ -14,7 +14,7 @@ namespace layerprof::detail::runtime {
 
 struct RecordSettings {
   bool allocator = false;  ///< Measures what each operator allocates.
-  bool nested = false;     ///< Lists every nested operator, also those that counting needs not.
+  bool nested = false;     ///< Lists every nested operator, even those that counting skips.
 };
 
 class Probe {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <ATen/core/function.h>
-#include <ATen/record_function.h>
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -8,6 +8,8 @@
 #include <torch/csrc/jit/api/function_impl.h>
 #include <torch/csrc/jit/ir/ir.h>
 
+#include <algorithm>
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -33,7 +35,7 @@ LAYERPROF_VISIBLE inline std::optional<at::RecordFunction>& announced_op() {
 }
 
 /// Operators that are registered with TorchScript alone bypass the dispatcher, and with it every
-/// observer. Those of users are such, and the convolutions that optimize_for_inference makes.
+/// observer. Examples are users' own operators, and the convolutions of optimize_for_inference.
 inline bool bypasses_dispatcher(const torch::jit::Node& node) {
   const bool builtin = node.kind().is_aten() || node.kind().is_prim();
   const std::string name = lowercase(node.kind().toUnqualString());
@@ -43,6 +45,39 @@ inline bool bypasses_dispatcher(const torch::jit::Node& node) {
   return op != nullptr && !op->isC10Op() && op->schema().arguments().size() == node.inputs().size();
 }
 
+/// The function that a node calls, or null. A call through an interface has no single one.
+inline torch::jit::Function* callee_of(const torch::jit::Node& node) {
+  if (node.kind() == c10::prim::CallFunction)
+    return node.input(0)->type()->expectRef<c10::FunctionType>().function();
+  if (node.kind() != c10::prim::CallMethod) return nullptr;
+  const auto type = node.input(0)->type()->cast<c10::ClassType>();
+  return type ? type->findMethod(node.s(c10::attr::name)) : nullptr;
+}
+
+/// Counts the nodes that a function has once all its calls are inlined.
+class InlinedSize {
+ public:
+  std::size_t of(torch::jit::Function& function) {
+    if (const auto known = sizes_.find(&function); known != sizes_.end()) return known->second;
+    const auto* source = torch::jit::tryToGraphFunction(function);
+    const std::size_t size = source == nullptr ? 1 : of(*source->graph()->block());
+    return sizes_[&function] = size;
+  }
+
+ private:
+  std::size_t of(const torch::jit::Block& block) {
+    std::size_t size = 0;
+    for (const torch::jit::Node* node : block.nodes()) {
+      torch::jit::Function* called = callee_of(*node);
+      size += called == nullptr ? 1 : of(*called);
+      for (const torch::jit::Block* inner : node->blocks()) size += of(*inner);
+    }
+    return std::min<std::size_t>(size, 1U << 20U);
+  }
+
+  std::unordered_map<const void*, std::size_t> sizes_;
+};
+
 class GraphFlattener {
  public:
   using Graph = torch::jit::Graph;
@@ -50,7 +85,7 @@ class GraphFlattener {
   using Value = torch::jit::Value;
   using Resolver = std::function<torch::jit::Function&(torch::jit::Function&)>;
 
-  /// Without markers it only inlines. `original` sees through a method that was swapped.
+  /// Without markers it only inlines. `original` gives the method that a stand-in replaces.
   GraphFlattener(Marker on_enter, Marker on_exit, Resolver original)
       : on_enter_(std::move(on_enter)),
         on_exit_(std::move(on_exit)),
@@ -75,8 +110,7 @@ class GraphFlattener {
       if (node.kind() == c10::prim::CallMethod) {
         rewrite_method_call(node);
       } else if (node.kind() == c10::prim::CallFunction) {
-        auto* function = node.input(0)->type()->expectRef<c10::FunctionType>().function();
-        replace(node, flatten(*function), node.inputs().slice(1));
+        replace(node, flatten(*callee_of(node)), node.inputs().slice(1));
       } else if (node.kind() == c10::prim::fork) {
         run_in_place(node);
       } else if (node.kind() == c10::prim::tolist) {
@@ -91,15 +125,13 @@ class GraphFlattener {
   }
 
   void rewrite_method_call(Node& call) {
-    const auto type = call.input(0)->type()->cast<c10::ClassType>();
     if (on_enter_ && call.input(0)->type()->is_module()) {
       std::vector<Value*> results{call.input(0)};
       results.insert(results.end(), call.outputs().begin(), call.outputs().end());
       marker(call, on_enter_, call.inputs())->insertBefore(&call);
       marker(call, on_exit_, results)->insertAfter(&call);
     }
-    // A call through an interface has no single body.
-    if (type) replace(call, flatten(type->getMethod(call.s(c10::attr::name))), call.inputs());
+    if (auto* method = callee_of(call)) replace(call, flatten(*method), call.inputs());
   }
 
   static void note_read(c10::ArrayRef<c10::IValue> values) {

@@ -5,19 +5,20 @@
 #include <exception>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include <layerprof/api/loaded_model.hpp>
+#include <layerprof/observe/tensors.hpp>
 #include <layerprof/runtime/model_file.hpp>
 #include <layerprof/runtime/substitutes/registry.hpp>
-#include <layerprof/runtime/torchscript/runtime.hpp>
-#include <layerprof/support/input_spec.hpp>
 
 namespace layerprof {
 
 inline torch::jit::Module load_torchscript(const std::filesystem::path& path) {
+  using detail::runtime::fail_to_load;
   if (detail::runtime::detect_format(path) != detail::runtime::ModelFormat::torchscript) {
-    detail::runtime::fail_to_load(
-        path, "it was made by torch.export, and is not TorchScript. Use layerprof::load_model.");
+    fail_to_load(path,
+                 "it was made by torch.export, and is not TorchScript. Use layerprof::load_model.");
   }
   try {
     return torch::jit::load(path.string(), at::kCPU);
@@ -28,12 +29,10 @@ inline torch::jit::Module load_torchscript(const std::filesystem::path& path) {
       const std::size_t start = at + unknown.size();
       const std::string name = cause.substr(start, cause.find('.', start) - start);
       if (detail::substitutes::Registry::instance().supply(name)) return load_torchscript(path);
-      detail::runtime::fail_to_load(
-          path, detail::observe::missing_operators({name}) +
-                    " What torch.export.save writes can be counted without them.");
+      fail_to_load(path, detail::observe::missing_operators({name}) +
+                             " What torch.export.save writes can be counted without them.");
     }
-    detail::runtime::fail_to_load(path,
-                                  "the file is damaged, or too new for this LibTorch: " + cause);
+    fail_to_load(path, "the file is damaged, or too new for this LibTorch: " + cause);
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ATen/core/jit_type.h>
+#include <ATen/record_function.h>
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -4,12 +4,11 @@
 
 #include <torch/csrc/jit/api/module.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
+#include <torch/csrc/jit/serialization/export.h>
 
 #include <array>
 #include <memory>
 #include <optional>
-#include <ostream>
-#include <streambuf>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -18,7 +17,6 @@
 #include <layerprof/runtime/probes/dispatcher.hpp>
 #include <layerprof/runtime/torchscript/arguments.hpp>
 #include <layerprof/runtime/torchscript/graph.hpp>
-#include <layerprof/runtime/torchscript/inlined_size.hpp>
 #include <layerprof/runtime/torchscript/tree.hpp>
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/platform/deep_stack.hpp>
@@ -111,26 +109,18 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
   }
 
   [[nodiscard]] std::int64_t serialized_bytes() const override {
-    ByteCounter counter;
-    std::ostream stream(&counter);
-    module_.save(stream);
-    return counter.bytes;
+    std::size_t bytes = 0;
+    torch::jit::ExportModule(module_, [&](const void* /*data*/, std::size_t size) {
+      bytes += size;
+      return size;
+    });
+    return static_cast<std::int64_t>(bytes);
   }
 
   /// The profiling executor watches several calls before it settles on a plan.
   [[nodiscard]] int min_warmup() const override { return 20; }
 
  private:
-  struct ByteCounter final : std::streambuf {
-    std::int64_t bytes = 0;
-
-   protected:
-    std::streamsize xsputn(const char* /*data*/, std::streamsize size) override {
-      bytes += size;
-      return size;
-    }
-  };
-
   void run(torch::jit::Function& method, torch::jit::Stack& stack) {
     deep_stack_.run([&] { run_here(method, stack); });
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <layerprof/api/sweep.hpp>
-#include <layerprof/runtime/make_workload.hpp>
+#include <layerprof/runtime/model.hpp>
 #include <layerprof/workflows/sweep/sweeper.hpp>
 
 namespace layerprof::detail::workflows {
