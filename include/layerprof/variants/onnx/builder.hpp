@@ -11,8 +11,6 @@
 #include <string>
 #include <tuple>
 #include <unordered_map>
-#include <utility>
-#include <variant>
 #include <vector>
 
 #include <layerprof/observe/tensors.hpp>
@@ -24,14 +22,13 @@ using onnx_file::AttributeProto;
 using onnx_file::GraphProto;
 using onnx_file::ModelProto;
 using onnx_file::NodeProto;
+using onnx_file::Setting;
+using onnx_file::Settings;
 using onnx_file::TensorProto;
 using onnx_file::ValueInfoProto;
 
 using Name = std::string;
 using Names = std::vector<Name>;
-using Setting =
-    std::pair<std::string, std::variant<std::int64_t, double, std::string, Shape, Names>>;
-using Settings = std::vector<Setting>;
 
 /// A size at the recorded batch size, and how it grows with each further sample.
 struct Size {
@@ -80,17 +77,13 @@ class Builder {
 
   Names node_with(std::size_t results, const std::string& type, const Names& inputs,
                   const Settings& settings = {}) {
-    NodeProto& node = *graph.add_node();
-    node.set_op_type(type);
-    node.set_name(unique(scope + type));
-    for (const Name& input : inputs) node.add_input(input);
-    for (std::size_t at = 0; at < results; ++at)
-      node.add_output(unique(node.name() + "_output_" + std::to_string(at)));
-    for (const auto& [name, value] : settings) {
-      AttributeProto& attribute = *node.add_attribute();
-      attribute.set_name(name);
-      std::visit([&](const auto& each) { set(attribute, each); }, value);
-    }
+    const Name name = unique(scope + type);
+    const auto output = [&](std::size_t at) {
+      return unique(name + "_output_" + std::to_string(at));
+    };
+    NodeProto& node = onnx_file::add_node(graph, type, inputs, output(0), settings);
+    node.set_name(name);
+    for (std::size_t at = 1; at < results; ++at) node.add_output(output(at));
     return {node.output().begin(), node.output().end()};
   }
 
@@ -105,7 +98,8 @@ class Builder {
     return add_initializer(graph, unique(name.empty() ? scope + "constant" : name), value);
   }
 
-  /// What `make` gives of a weight, stored once however often the weight is used.
+  /// A form of a weight that `make` computes, such as its transpose. It is stored once however
+  /// often the weight is used.
   Name derived(const at::Tensor& source, const std::string& name,
                const std::function<at::Tensor()>& make) {
     const std::string role = name.substr(name.rfind('/') + 1);
@@ -130,13 +124,12 @@ class Builder {
     return node("Add", {integers(values), node("Mul", {integers(growth), extra_batch})});
   }
 
-  /// With one size that grows, ONNX can work it out, and runtimes know the others ahead.
+  /// If only one size grows with the batch, it is written as -1, so that the shape is a constant.
   Name reshape(const Name& input, std::vector<Size> shape) {
     const auto grows = [](const Size& size) { return size.per_batch != 0; };
-    const bool empty =
-        std::any_of(shape.begin(), shape.end(), [](const Size& size) { return size.value == 0; });
-    if (!empty && std::count_if(shape.begin(), shape.end(), grows) == 1)
-      *std::find_if(shape.begin(), shape.end(), grows) = {-1};
+    const bool empty = std::ranges::count(shape, 0, &Size::value) > 0;
+    if (!empty && std::ranges::count_if(shape, grows) == 1)
+      *std::ranges::find_if(shape, grows) = {-1};
     return node("Reshape", {input, sizes(shape)}, empty ? Settings{{"allowzero", 1}} : Settings{});
   }
 
@@ -151,10 +144,10 @@ class Builder {
     return node("Slice", {input, sizes({start}), sizes({end}), integers({dim}), integers({step})});
   }
 
-  /// No `dims` stand for all. They became an input in opset 18, and for sums in 13.
+  /// Empty `dims` reduce all dimensions. They became an input in opset 18, and for sums in 13.
   Name reduce(const std::string& type, const Name& input, const Shape& dims, bool keep) {
     Names inputs{input};
-    Settings settings{{"keepdims", keep ? 1 : 0}};
+    Settings settings{{"keepdims", keep}};
     if (!dims.empty() && (opset >= 18 || type == "ReduceSum")) {
       inputs.push_back(integers(dims));
     } else if (!dims.empty()) {
@@ -164,31 +157,6 @@ class Builder {
   }
 
  private:
-  static void set(AttributeProto& attribute, std::int64_t value) {
-    attribute.set_type(AttributeProto::INT);
-    attribute.set_i(value);
-  }
-
-  static void set(AttributeProto& attribute, double value) {
-    attribute.set_type(AttributeProto::FLOAT);
-    attribute.set_f(static_cast<float>(value));
-  }
-
-  static void set(AttributeProto& attribute, const std::string& value) {
-    attribute.set_type(AttributeProto::STRING);
-    attribute.set_s(value);
-  }
-
-  static void set(AttributeProto& attribute, const Shape& values) {
-    attribute.set_type(AttributeProto::INTS);
-    attribute.mutable_ints()->Assign(values.begin(), values.end());
-  }
-
-  static void set(AttributeProto& attribute, const Names& values) {
-    attribute.set_type(AttributeProto::STRINGS);
-    attribute.mutable_strings()->Assign(values.begin(), values.end());
-  }
-
   std::unordered_map<std::string, int> uses_;
   std::map<std::tuple<const void*, Shape, Shape, std::string>, Name> derived_;
 };

@@ -47,7 +47,7 @@ struct Call {
   Builder& b;
   Values& values;
   const graph::Node& source;
-  std::string name;  ///< Without namespace, or the mark of being in place.
+  std::string name;  ///< "add" for aten::add and aten::add_.
 
   [[nodiscard]] const graph::Operand* find(ArgumentKey key) const {
     if (!key.name.empty()) return variants::find_argument(source, key.name);
@@ -129,7 +129,7 @@ struct Rule {
   std::string_view names;  ///< With spaces between them.
   std::function<Names(const Call&)> lower;
 
-  /// For the many that have one result.
+  /// `function` may return one Name, or several.
   template <class Lower>
   Rule(std::string_view called, Lower function)
       : names(called), lower([function](const Call& call) { return Names{function(call)}; }) {}

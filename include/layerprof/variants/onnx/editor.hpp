@@ -2,17 +2,13 @@
 
 // What the quantizers of an ONNX graph share: reading its weights, and adding to it.
 
-#include <onnx/defs/attr_proto_util.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string>
-#include <unordered_set>
 #include <utility>
-#include <vector>
 
 #include <layerprof/runtime/onnx/run/runtime.hpp>
 #include <layerprof/variants/onnx/builder.hpp>
@@ -22,13 +18,24 @@ namespace layerprof::detail::onnx_export {
 /// Whether a node is to be changed.
 using NodeChoice = std::function<bool(const NodeProto&)>;
 
-/// In time that is linear in their number. The rest keep their order.
+/// Erases the items of a repeated field that `kept` rejects, in linear time and keeping the order.
 template <class Items, class Test>
 void keep_only(Items& items, const Test& kept) {
   const auto end = std::stable_partition(items.pointer_begin(), items.pointer_end(),
                                          [&](const auto* item) { return kept(*item); });
   const auto count = static_cast<int>(end - items.pointer_begin());
   items.DeleteSubrange(count, items.size() - count);
+}
+
+inline void drop_unread_weights(GraphProto& root) {
+  onnx_file::NameSet read;
+  for (const NodeProto* node : onnx_file::all_nodes(root))
+    read.insert(node->input().begin(), node->input().end());
+  for (GraphProto* graph : onnx_file::all_graphs(root)) {
+    for (const ValueInfoProto& value : graph->output()) read.insert(value.name());
+    keep_only(*graph->mutable_initializer(),
+              [&](const TensorProto& tensor) { return read.contains(tensor.name()); });
+  }
 }
 
 class GraphEditor {
@@ -64,8 +71,8 @@ class GraphEditor {
            table->second.size(1) >= 8 && chosen_(node);
   }
 
-  /// One for each channel. Weights take 7 bits, since the 16-bit sums of an x86 processor without
-  /// VNNI would overflow.
+  /// A scale for each channel. Weights take 7 bits, since the 16-bit sums of an x86 processor
+  /// without VNNI would overflow.
   static at::Tensor scales_of(const at::Tensor& weight, std::int64_t axis) {
     return (weight.movedim(axis, 0).flatten(1).abs().amax(1) / 63).clamp_min(1e-12);
   }
@@ -77,33 +84,23 @@ class GraphEditor {
 
   Name store(const at::Tensor& values) { return add_initializer(graph_, new_name(), values); }
 
-  /// With one output. It is named within the layer that it serves, so that it joins that row.
+  /// The node has one output. It is named within the layer that it serves, so that it joins that
+  /// row.
   NodeProto& add_node(GraphProto& graph, const char* type, const std::string& layer,
-                      const std::vector<std::string>& inputs) {
-    NodeProto& node = onnx_file::add_node(graph, type, inputs, new_name());
+                      const Names& inputs, const Settings& settings) {
+    NodeProto& node = onnx_file::add_node(graph, type, inputs, new_name(), settings);
     node.set_name(fmt::format("{}_{}{}", layer, type, names_));
     return node;
   }
 
   std::string new_name() { return "int8::" + std::to_string(names_++); }
 
-  void drop_unread_weights() {
-    std::unordered_set<std::string> read;
-    for (const NodeProto* node : onnx_file::all_nodes(graph_))
-      read.insert(node->input().begin(), node->input().end());
-    for (GraphProto* graph : onnx_file::all_graphs(graph_)) {
-      for (const ValueInfoProto& value : graph->output()) read.insert(value.name());
-      keep_only(*graph->mutable_initializer(),
-                [&](const TensorProto& tensor) { return read.contains(tensor.name()); });
-    }
-  }
-
   GraphProto& graph_;
   std::map<std::string, at::Tensor> floats_;
 
  private:
   static at::Tensor values_of(const TensorProto& tensor) {
-    at::Tensor values = at::zeros(Shape(tensor.dims().begin(), tensor.dims().end()));
+    at::Tensor values = at::zeros(onnx_file::shape_of(tensor));
     if (tensor.has_raw_data()) {
       tensor.raw_data().copy(static_cast<char*>(values.data_ptr()), values.nbytes());
     } else if (tensor.float_data_size() == values.numel()) {

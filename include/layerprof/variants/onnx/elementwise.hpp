@@ -10,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/analysis/roles.hpp>
 #include <layerprof/variants/onnx/call.hpp>
 
 namespace layerprof::detail::onnx_export {
@@ -46,7 +45,7 @@ inline Name remainder(const Call& c) {
   const Name a = c.like_out(0);
   const Name b = c.like_out(1);
   if (c.name == "fmod" || !at::isFloatingType(c.out().dtype))
-    return c.op("Mod", {a, b}, {{"fmod", c.name == "fmod" ? 1 : 0}});
+    return c.op("Mod", {a, b}, {{"fmod", c.name == "fmod"}});
   return c.op("Sub", {a, c.op("Mul", {c.op("Floor", {c.op("Div", {a, b})}), b})});
 }
 
@@ -91,7 +90,7 @@ inline Name reduced(const Call& c, const std::string& type, const Name& input) {
 inline Name place_of_extreme(const Call& c) {
   const Name x = c.has("dim") ? c.x() : c.op("Reshape", {c.x(), c.b.integers({-1})});
   return c.op(contains(c.name, "max") ? "ArgMax" : "ArgMin", {x},
-              {{"axis", c.integer("dim")}, {"keepdims", c.flag("keepdim") ? 1 : 0}});
+              {{"axis", c.integer("dim")}, {"keepdims", c.flag("keepdim")}});
 }
 
 inline Names extreme(const Call& c) {
@@ -242,7 +241,7 @@ inline std::vector<Rule> elementwise_rules() {
       {"topk",
        [](const Call& c) {
          return c.b.node_with(2, "TopK", {c.x(), c.b.sizes({c.size("k")})},
-                              {{"axis", c.integer("dim")}, {"largest", c.flag("largest") ? 1 : 0}});
+                              {{"axis", c.integer("dim")}, {"largest", c.flag("largest")}});
        }},
   };
   add_direct_rules(rules);

@@ -7,7 +7,6 @@
 #include <limits>
 #include <vector>
 
-#include <layerprof/analysis/roles.hpp>
 #include <layerprof/variants/onnx/call.hpp>
 
 namespace layerprof::detail::onnx_export {
@@ -73,9 +72,9 @@ inline Name pooled(const Call& c) {
       {"kernel_shape", c.integers("kernel_size", spatial)},
       {"strides", c.integers(c.integers("stride").empty() ? "kernel_size" : "stride", spatial)},
       {"pads", twice(c.integers("padding", spatial))},
-      {"ceil_mode", c.flag("ceil_mode") ? 1 : 0}};
+      {"ceil_mode", c.flag("ceil_mode")}};
   settings.push_back(most ? Setting{"dilations", c.integers("dilation", spatial)}
-                          : Setting{"count_include_pad", c.flag("count_include_pad") ? 1 : 0});
+                          : Setting{"count_include_pad", c.flag("count_include_pad")});
   return batched(c, spatial, [&](const Name& x) {
     return c.op(most ? "MaxPool" : "AveragePool", {x}, settings);
   });
@@ -116,20 +115,19 @@ inline Name adaptively_pooled(const Call& c) {
 
 inline Name resized_image(const Call& c) {
   const bool nearest = contains(c.name, "nearest");
-  Settings settings{{"mode", nearest ? "nearest" : "linear"},
-                    {"nearest_mode", "floor"},
-                    {"cubic_coeff_a", -0.75}};
-  if (contains(c.name, "cubic")) settings[0].second = "cubic";
+  const char* mode = contains(c.name, "cubic") ? "cubic" : "linear";
   const char* mapping = c.flag("align_corners") ? "align_corners" : "half_pixel";
-  settings.emplace_back("coordinate_transformation_mode", nearest ? "asymmetric" : mapping);
-  return c.op("Resize", {c.x(), "", "", c.b.sizes(c.out().shape)}, settings);
+  return c.op("Resize", {c.x(), "", "", c.b.sizes(c.out().shape)},
+              {{"mode", nearest ? "nearest" : mode},
+               {"nearest_mode", "floor"},
+               {"cubic_coeff_a", -0.75},
+               {"coordinate_transformation_mode", nearest ? "asymmetric" : mapping}});
 }
 
-/// A norm's weight or bias, or what stands for none.
+/// A norm's weight or bias, or ones or zeros if it has none.
 inline Name affine(const Call& c, const char* name, const Shape& shape) {
-  return c.has(name)
-             ? c.x(name)
-             : c.b.constant(at::full(shape, name == std::string("weight") ? 1 : 0, c.out().dtype));
+  if (c.has(name)) return c.x(name);
+  return c.b.constant(at::full(shape, name == std::string("weight") ? 1 : 0, c.out().dtype));
 }
 
 inline Name group_norm(const Call& c, std::int64_t groups) {
@@ -157,11 +155,8 @@ inline Name channel_norm(const Call& c) {
 inline Name rms_norm(const Call& c) {
   const Name squares = c.b.reduce("ReduceMean", c.op("Mul", {c.x(), c.x()}),
                                   axes_from(-std::ssize(c.integers("normalized_shape")), 0), true);
-  const Name x = c.op(
-      "Div",
-      {c.x(),
-       c.op("Sqrt", {c.op("Add", {squares, c.number(c.real(
-                                               "eps", std::numeric_limits<float>::epsilon()))})})});
+  const double eps = c.real("eps", std::numeric_limits<float>::epsilon());
+  const Name x = c.op("Div", {c.x(), c.op("Sqrt", {c.op("Add", {squares, c.number(eps)})})});
   return c.has("weight") ? c.op("Mul", {x, c.x("weight")}) : x;
 }
 
@@ -170,11 +165,9 @@ inline Name for_each_head(const Call& c, int place) {
   if (!c.flag("enable_gqa") || c.in(place).size(-3).value == c.in().size(-3).value)
     return c.x(place);
   const std::int64_t heads = c.in().fixed_size(-3);
-  return c.op(
-      "Gather",
-      {c.x(place),
-       c.b.constant(at::arange(heads, at::kLong).floor_divide(heads / c.in(place).fixed_size(-3)))},
-      {{"axis", -3}});
+  const std::int64_t each = heads / c.in(place).fixed_size(-3);
+  const at::Tensor sources = at::arange(heads, at::kLong).floor_divide(each);
+  return c.op("Gather", {c.x(place), c.b.constant(sources)}, {{"axis", -3}});
 }
 
 inline Name attention(const Call& c) {

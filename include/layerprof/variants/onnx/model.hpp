@@ -1,6 +1,6 @@
 #pragma once
 
-// A translated graph as a whole model, checked and verified.
+// A translated graph as a whole model that passes ONNX's checker.
 
 #include <fmt/format.h>
 #include <onnx/checker.h>
@@ -64,11 +64,11 @@ inline void drop_unused(GraphProto& graph) {
     if (makes_needed(*node)) needed.insert(node->input().begin(), node->input().end());
   }
   keep_only(*graph.mutable_node(), makes_needed);
-  keep_only(*graph.mutable_initializer(),
-            [&](const TensorProto& tensor) { return is_needed(tensor.name()); });
+  drop_unread_weights(graph);
 }
 
-/// Gives each output's maker its name, so that no node is added for that alone.
+/// Renames the values to the outputs' names. An Identity is added only for a value that cannot be
+/// renamed: an input, a constant, or one that is returned twice.
 inline void name_outputs(Builder& builder, const Names& values, const Names& names) {
   std::unordered_set<Name> unnamed;
   for (const NodeProto& node : builder.graph.node())
@@ -77,13 +77,9 @@ inline void name_outputs(Builder& builder, const Names& values, const Names& nam
   for (std::size_t at = 0; at < values.size(); ++at)
     renamed[unnamed.erase(values[at]) > 0 ? values[at] : builder.node("Identity", {values[at]})] =
         names[at];
-  for (NodeProto& node : *builder.graph.mutable_node()) {
-    for (auto* ports : {node.mutable_input(), node.mutable_output()}) {
-      for (Name& port : *ports) {
-        if (const auto found = renamed.find(port); found != renamed.end()) port = found->second;
-      }
-    }
-  }
+  onnx_file::for_each_name(builder.graph, [&](Name& name, bool /*made*/) {
+    if (const auto found = renamed.find(name); found != renamed.end()) name = found->second;
+  });
 }
 
 /// `weight_dtype` is as in Builder. Throws Error.

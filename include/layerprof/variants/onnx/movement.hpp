@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/analysis/roles.hpp>
 #include <layerprof/variants/onnx/call.hpp>
 
 namespace layerprof::detail::onnx_export {
@@ -193,8 +192,7 @@ inline std::vector<Rule> movement_rules() {
       {"repeat_interleave", interleaved},
       {"tril triu",
        [](const Call& c) {
-         return c.op("Trilu", {c.x(), c.as("diagonal", at::kLong)},
-                     {{"upper", c.name == "triu" ? 1 : 0}});
+         return c.op("Trilu", {c.x(), c.as("diagonal", at::kLong)}, {{"upper", c.name == "triu"}});
        }},
       {"pixel_shuffle",
        [](const Call& c) {

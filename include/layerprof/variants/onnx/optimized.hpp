@@ -6,10 +6,10 @@
 #include <onnx/version_converter/convert.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <exception>
 #include <filesystem>
 #include <string>
-#include <unordered_set>
 
 #include <layerprof/support/scratch_folder.hpp>
 #include <layerprof/variants/onnx/editor.hpp>
@@ -27,14 +27,14 @@ inline void take_in_data(TensorProto& tensor, const std::string& data) {
 
 /// Older exporters list the weights among the inputs, where ONNX Runtime cannot fold them.
 inline void fix_weights(ModelProto& model) {
-  std::unordered_set<std::string> stored;
+  onnx_file::NameSet stored;
   for (const TensorProto& tensor : model.graph().initializer()) stored.insert(tensor.name());
   keep_only(*model.mutable_graph()->mutable_input(),
             [&](const ValueInfoProto& input) { return !stored.contains(input.name()); });
   model.set_ir_version(std::max<std::int64_t>(model.ir_version(), 7));
 }
 
-/// It holds all its weights. Up to `extended`, it runs on any processor. Throws InputError.
+/// The result holds all its weights. Up to `extended`, it runs on any processor. Throws InputError.
 inline ModelProto optimized(ModelProto model, const std::filesystem::path& folder,
                             OnnxOptimization level) {
   fix_weights(model);
@@ -52,22 +52,16 @@ inline ModelProto optimized(ModelProto model, const std::filesystem::path& folde
   return result;
 }
 
-/// With its batch norms folded, its weights in float32 and within it, and an opset that has a scale
-/// for each channel. Throws InputError.
+/// A copy with its batch norms folded, its weights in float32 and in no other file, and an opset
+/// that allows a scale for each channel. Throws InputError.
 inline ModelProto ready_for_int8(const ModelProto& source, const std::filesystem::path& folder) {
   constexpr int least_opset = 13;
   ModelProto model = optimized(source, folder, OnnxOptimization::basic);
   // The first round puts a cast after each float16 weight, and the second folds it.
-  const auto& weights = model.graph().initializer();
-  if (std::any_of(weights.begin(), weights.end(), [](const TensorProto& tensor) {
-        return tensor.data_type() == TensorProto::FLOAT16;
-      }))
+  if (std::ranges::count(model.graph().initializer(), TensorProto::FLOAT16,
+                         &TensorProto::data_type) > 0)
     model = optimized(model, folder, OnnxOptimization::basic);
-  const auto& opsets = model.opset_import();
-  if (std::none_of(opsets.begin(), opsets.end(), [](const auto& opset) {
-        return opset.domain().empty() && opset.version() < least_opset;
-      }))
-    return model;
+  if (!onnx_file::has_opset_before(model, least_opset)) return model;
   try {
     ONNX_NAMESPACE::shape_inference::InferShapes(model);
     return ONNX_NAMESPACE::version_conversion::ConvertVersion(model, least_opset);

@@ -44,8 +44,8 @@ class QdqQuantizer : GraphEditor {
     for (const ValueInfoProto& output : graph.output()) outputs_.insert(output.name());
   }
 
-  /// The tensors around each layer, and after what joins or pools those. A ReLU is part of its
-  /// layer.
+  /// Picks the tensors to quantize: each layer's input and output, and the results of joining or
+  /// pooling those. A ReLU counts as part of the layer before it.
   void choose() {
     for (const NodeProto& node : graph_.node()) {
       const bool layer = channel_axis(node).has_value();
@@ -87,15 +87,13 @@ class QdqQuantizer : GraphEditor {
     }
   }
 
-  std::string convert(const char* type, const std::string& layer,
-                      const std::vector<std::string>& inputs,
-                      std::optional<std::int64_t> axis = {}) {
-    NodeProto& node = add_node(graph_, type, layer, inputs);
-    if (axis) *node.add_attribute() = ONNX_NAMESPACE::MakeAttribute("axis", *axis);
-    return node.output(0);
+  Name convert(const char* type, const std::string& layer, const Names& inputs,
+               const Settings& settings = {}) {
+    return add_node(graph_, type, layer, inputs, settings).output(0);
   }
 
-  /// The name of one of the model's outputs moves to the end of the pair.
+  /// Adds a QuantizeLinear and a DequantizeLinear after a tensor. If that is an output of the
+  /// model, the DequantizeLinear takes over its name.
   void pass_through_int8(std::string& tensor, const std::string& layer) {
     const auto found = ranges_.find(tensor);
     if (found == ranges_.end()) return;
@@ -116,18 +114,19 @@ class QdqQuantizer : GraphEditor {
     const at::Tensor& weight = floats_.at(node.input(1));
     const double input_scale = ranges_.at(node.input(0)).scale();
     at::Tensor scales = scales_of(weight, axis);
-    const auto bias = floats_.find(node.input_size() > 2 ? node.input(2) : "");
+    const auto bias = floats_.find(onnx_file::input_of(node, 2));
     if (bias != floats_.end() && bias->second.sizes() == scales.sizes()) {
-      scales =
-          at::maximum(scales, bias->second.abs() / (input_scale * 1e9));  // It must fit an int32.
+      // The quantized bias must fit an int32.
+      scales = at::maximum(scales, bias->second.abs() / (input_scale * 1e9));
       const at::Tensor own = scales * input_scale;
       node.set_input(2, convert("DequantizeLinear", node.name(),
-                                {store((bias->second / own).round().to(at::kInt)), store(own)}, 0));
+                                {store((bias->second / own).round().to(at::kInt)), store(own)},
+                                {{"axis", 0}}));
     }
     node.set_input(1, convert("DequantizeLinear", node.name(),
                               {store(integers_of(weight, axis, scales)), store(scales),
                                store(at::zeros(scales.sizes(), at::kChar))},
-                              axis));
+                              {{"axis", axis}}));
   }
 
   void rewrite() {
@@ -146,7 +145,7 @@ class QdqQuantizer : GraphEditor {
       NodeProto& added = *graph_.add_node() = node;
       for (std::string& output : *added.mutable_output()) pass_through_int8(output, node.name());
     }
-    drop_unread_weights();
+    drop_unread_weights(graph_);
   }
 
   std::map<std::string, std::vector<const NodeProto*>> readers_;

@@ -20,7 +20,7 @@ class DynamicQuantizer : GraphEditor {
     quantizer.rewrite(*model.mutable_graph());
     if (quantizer.stored_.empty())
       throw variants::NothingToChange("the model has no float32 linear layer to quantize.");
-    quantizer.drop_unread_weights();
+    drop_unread_weights(*model.mutable_graph());
     return model;
   }
 
@@ -29,7 +29,7 @@ class DynamicQuantizer : GraphEditor {
 
   /// The names of a weight's integers, and of their scales.
   struct Stored {
-    at::Tensor source{};  ///< Keeps its address its own.
+    at::Tensor source{};  ///< Kept, so that no other tensor gets its address.
     std::string integers{};
     std::string scales{};
   };
@@ -54,8 +54,8 @@ class DynamicQuantizer : GraphEditor {
   }
 
   NodeProto& add_for(const NodeProto& layer, GraphProto& graph, const char* type,
-                     const std::vector<std::string>& inputs) {
-    NodeProto& added = add_node(graph, type, layer.name(), inputs);
+                     const Names& inputs, const Settings& settings = {}) {
+    NodeProto& added = add_node(graph, type, layer.name(), inputs, settings);
     *added.mutable_metadata_props() = layer.metadata_props();
     return added;
   }
@@ -63,8 +63,8 @@ class DynamicQuantizer : GraphEditor {
   /// Ends the layer with integers times their scales, and returns that node.
   NodeProto& add_reals(const NodeProto& layer, GraphProto& graph, const std::string& integers,
                        const std::string& scales) {
-    NodeProto& cast = add_for(layer, graph, "Cast", {integers});
-    *cast.add_attribute() = ONNX_NAMESPACE::MakeAttribute("to", std::int64_t{TensorProto::FLOAT});
+    const NodeProto& cast =
+        add_for(layer, graph, "Cast", {integers}, {{"to", int{TensorProto::FLOAT}}});
     return add_for(layer, graph, "Mul", {cast.output(0), scales});
   }
 
@@ -76,10 +76,8 @@ class DynamicQuantizer : GraphEditor {
       const at::Tensor scales = scales_of(table, 0) * 63 / 127;
       stored = {table, store(integers_of(table, 0, scales)), store(scales.unsqueeze(1))};
     }
-    const std::string rows =
-        add_for(node, graph, "Gather", {stored.integers, node.input(1)}).output(0);
-    const std::string scales =
-        add_for(node, graph, "Gather", {stored.scales, node.input(1)}).output(0);
+    const Name rows = add_for(node, graph, "Gather", {stored.integers, node.input(1)}).output(0);
+    const Name scales = add_for(node, graph, "Gather", {stored.scales, node.input(1)}).output(0);
     add_reals(node, graph, rows, scales).set_output(0, node.output(0));
   }
 
@@ -93,13 +91,12 @@ class DynamicQuantizer : GraphEditor {
     NodeProto& input = add_for(node, graph, "DynamicQuantizeLinear", {node.input(0)});
     input.add_output(new_name());
     input.add_output(new_name());
-    const std::string sums =
+    const Name sums =
         add_for(node, graph, "MatMulInteger", {input.output(0), stored.integers, input.output(2)})
             .output(0);
-    const std::string scales =
-        add_for(node, graph, "Mul", {input.output(1), stored.scales}).output(0);
+    const Name scales = add_for(node, graph, "Mul", {input.output(1), stored.scales}).output(0);
     NodeProto* last = &add_reals(node, graph, sums, scales);
-    if (node.input_size() > 2 && !node.input(2).empty())
+    if (!onnx_file::input_of(node, 2).empty())
       last = &add_for(node, graph, "Add", {last->output(0), node.input(2)});
     last->set_output(0, node.output(0));
   }

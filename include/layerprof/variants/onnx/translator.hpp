@@ -167,7 +167,7 @@ class Translator final : public Values {
     }
   }
 
-  /// The same view as `slot` is of its parent, of another value.
+  /// Applies the operator that made the view `slot` to `parent`, in place of its own parent.
   Name view_of(Index slot, const Name& parent) {
     const graph::Node& maker = *states_[slot].maker;
     if (gives_its_argument(maker)) return parent;
@@ -181,7 +181,7 @@ class Translator final : public Values {
     return names.at(std::find(slots.begin(), slots.end(), slot) - slots.begin());
   }
 
-  /// From here on its base counts as depending on the inputs.
+  /// Before a write to a constant: stores its base, which from here on depends on the inputs.
   void unfix(Index slot) {
     const Index base = base_of(slot);
     name_of(base);

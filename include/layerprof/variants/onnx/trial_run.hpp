@@ -8,7 +8,8 @@
 
 namespace layerprof::detail::onnx_export {
 
-/// Whether its result, if that lies in its argument's memory, is that whole tensor again.
+/// For an operator whose result aliases its first argument: whether the result is that same tensor,
+/// as with add_ or contiguous, and not a view in another shape.
 inline bool gives_its_argument(const graph::Node& node) {
   return node.op->schema().is_mutable()
              ? !cost::may_be_view(cost::find_builtin(node.op->schema().name()))

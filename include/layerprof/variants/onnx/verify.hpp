@@ -62,8 +62,9 @@ class Exporter {
     }
   }
 
-  /// A model in half precision rounds after each operator, and ONNX Runtime does not. That is as
-  /// far as it lies from itself in float32, and one more step for the last rounding.
+  /// The error to allow a model in half precision, which rounds after each operator where ONNX
+  /// Runtime does not: twice its distance from its own float32 form, and one step for the last
+  /// rounding.
   [[nodiscard]] double own_rounding(const Tensors& inputs, const Tensors& wanted) const {
     const bool coarse = variants::uses_dtype(program_, at::kBFloat16);
     if (!coarse && !variants::uses_dtype(program_, at::kHalf)) return 0;

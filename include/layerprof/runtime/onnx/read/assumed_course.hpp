@@ -19,9 +19,6 @@
 
 namespace layerprof::detail::onnx_file {
 
-/// Exporters give a `while` loop the largest integer as its length.
-inline bool states_length(std::int64_t trips) { return trips < INT32_MAX; }
-
 class AssumedCourse {
  public:
   static Course of(const ModelProto& model, const std::vector<RawTensor>& inputs,
@@ -64,10 +61,9 @@ class AssumedCourse {
   [[nodiscard]] double flops_of(const GraphProto& graph) const {
     double total = 0;
     for (const NodeProto& node : graph.node()) {
-      const auto found = flops_->find(&node);
       double inner = 0;
       for (const GraphProto* body : bodies_of(node)) inner = std::max(inner, flops_of(*body));
-      total += inner + (found == flops_->end() ? 0 : found->second);
+      total += inner + mapped_or(*flops_, &node, 0);
     }
     return total;
   }
@@ -127,7 +123,8 @@ class AssumedCourse {
     if (starts == 0 || trips.value_or(1) < 1) return 0;
     const std::string again = behind_identities(*cycle.body, cycle.body->output(0).name());
     const bool goes_on = again == cycle.body->input(1).name() || value_of(again) == 1;
-    return starts && goes_on && trips && states_length(*trips) ? trips : std::nullopt;
+    // Exporters give a `while` loop the largest integer as its length.
+    return starts && goes_on && trips && *trips < INT32_MAX ? trips : std::nullopt;
   }
 
   std::int64_t count_rounds(const Cycle& cycle) {

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <layerprof/cost/checked.hpp>
 #include <layerprof/cost/registry.hpp>
 #include <layerprof/runtime/onnx/read/buffers.hpp>
 #include <layerprof/runtime/onnx/read/course.hpp>
@@ -70,6 +71,12 @@ class Constants {
     return takes_parameter(node, place) && !is_mask;
   }
 
+  /// How many tensors a name stands for in turn: 1, unless a Scan takes it from a stack, a slice
+  /// each round. Estimates must know that such rounds do not read the same weights again.
+  [[nodiscard]] std::int64_t slices_of(const std::string& name) const {
+    return mapped_or(slices_, name, 1);
+  }
+
  private:
   void add_graph(const GraphProto& graph) {
     for (const TensorProto& tensor : graph.initializer())
@@ -79,6 +86,7 @@ class Constants {
     for (const NodeProto& node : graph.node()) {
       if (const auto cycle = cycle_of(node)) hand_in(*cycle);
       for (const GraphProto* body : bodies_of(node)) add_graph(*body);
+      pass_on_slices(node);
       if (!folds(node)) continue;
       for (const std::string& output : node.output()) {
         if (!output.empty()) fixed_[output] = origin_of(node, output);
@@ -96,6 +104,8 @@ class Constants {
     for (int at = 0; at < cycle.inputs(); ++at) {
       const Fixed* given = find(cycle.given(at));
       if (given == nullptr) continue;
+      slices_[cycle.taken(at)] =
+          cost::checked_product({slices_of(cycle.given(at)), stack_length(cycle, at)});
       const bool stays = at < cycle.carried
                              ? behind_identities(*cycle.body, cycle.result(at)) == cycle.taken(at)
                              : given->stored && shape_called(facts_, cycle.given(at)).size() > 2;
@@ -106,10 +116,27 @@ class Constants {
     }
   }
 
+  /// 1 for an input that is carried, or whose shape is unknown.
+  [[nodiscard]] std::int64_t stack_length(const Cycle& cycle, int at) const {
+    if (at < cycle.carried) return 1;
+    const Shape shape = shape_called(facts_, cycle.given(at));
+    const auto axis = axis_in(cycle.axis("scan_input_axes", at), std::ssize(shape));
+    return axis ? std::max<std::int64_t>(shape[*axis], 1) : 1;
+  }
+
+  void pass_on_slices(const NodeProto& node) {
+    std::int64_t slices = 1;
+    for (const std::string& input : node.input()) slices = std::max(slices, slices_of(input));
+    if (slices == 1 || !(folds(node) || is_op(node, "Reshape Flatten Squeeze Unsqueeze Identity")))
+      return;
+    for (const std::string& output : node.output()) {
+      if (!output.empty()) slices_[output] = slices;
+    }
+  }
+
   /// The largest of its sources, or null.
   [[nodiscard]] const TensorProto* stored_behind(const Fixed& fixed) const {
-    const auto found = stored_.find(fixed.sources.front());
-    return found == stored_.end() ? nullptr : found->second;
+    return mapped_or(stored_, fixed.sources.front(), nullptr);
   }
 
   [[nodiscard]] bool is_quantized(const Fixed& fixed) const {
@@ -172,9 +199,7 @@ class Constants {
   }
 
   static void merge(std::vector<std::string>& names, const std::vector<std::string>& more) {
-    for (const std::string& name : more) {
-      if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
-    }
+    for (const std::string& name : more) add_once(names, name);
   }
 
   /// Marks rotary tables as buffers, and follows them back through branches and lookups.
@@ -195,6 +220,7 @@ class Constants {
   const Facts& facts_;
   StoredByName stored_;
   std::unordered_map<std::string, Fixed> fixed_;
+  std::unordered_map<std::string, std::int64_t> slices_;
   NameSet buffers_;
 };
 

@@ -71,16 +71,13 @@ inline bool holds_zero(const std::optional<Integers>& values) {
 }
 
 inline void check_size_operands(const NodeProto& node, const StoredByName& stored) {
-  const auto called = [&](const std::string& name) {
-    const auto found = stored.find(name);
-    return found == stored.end() ? nullptr : found->second;
-  };
   auto divisors = divisors_of(node);
-  const TensorProto* second = called(input_of(node, is_op(node, "QLinearConv") ? 3 : 1));
+  const TensorProto* second =
+      mapped_or(stored, input_of(node, is_op(node, "QLinearConv") ? 3 : 1), nullptr);
   if (second != nullptr && is_op(node, "SplitToSequence") && second->dims().empty())
     divisors.emplace_back(node.input(1), "split");
   for (const auto& [name, what] : divisors) {
-    if (called(name) != nullptr && holds_zero(integers_of(*called(name))))
+    if (stored.contains(name) && holds_zero(integers_of(*stored.at(name))))
       fail_on_size(node, what, 0, "is divided by");
   }
   if (second != nullptr && numel(shape_of(*second)) == 0 &&

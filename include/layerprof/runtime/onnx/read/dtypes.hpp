@@ -23,20 +23,25 @@ using ONNX_NAMESPACE::TensorProto;
 using ONNX_NAMESPACE::ValueInfoProto;
 using runtime::ElementType;
 
-inline ElementType element_type(int code) {
-  // In the order of TensorProto.DataType.
+/// In the order of TensorProto.DataType.
+inline const std::vector<std::string>& dtype_names() {
   static const std::vector<std::string> names = split(
       "unknown float32 uint8 int8 uint16 int16 int32 int64 string bool float16 float64 uint32 "
       "uint64 complex64 complex128 bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 "
       "float8_e5m2fnuz uint4 int4 float4_e2m1 float8_e8m0 uint2 int2",
       " ");
+  return names;
+}
+
+inline ElementType element_type(int code) {
+  const std::vector<std::string>& names = dtype_names();
   return code > 0 && code < std::ssize(names) ? ElementType::called(names[code]) : ElementType{};
 }
 
 /// 0 for a dtype that ONNX lacks.
 inline int code_of(std::string_view dtype) {
   for (int code = 1; code <= TensorProto::BFLOAT16; ++code) {
-    if (element_type(code).name == dtype) return code;
+    if (dtype_names()[code] == dtype) return code;
   }
   return 0;
 }
@@ -49,6 +54,12 @@ inline std::int64_t bytes_of(const Shape& shape, int code) {
 
 inline Shape shape_of(const TensorProto& tensor) {
   return {tensor.dims().begin(), tensor.dims().end()};
+}
+
+/// A negative `axis` counts from the end. Empty if there is no such axis.
+inline std::optional<std::int64_t> axis_in(std::int64_t axis, std::int64_t rank) {
+  if (axis < -rank || axis >= rank) return std::nullopt;
+  return axis < 0 ? axis + rank : axis;
 }
 
 using Integers = std::vector<std::int64_t>;

@@ -111,10 +111,7 @@ inline void inline_functions(ModelProto& model) {
 
 /// The default axis of a DFT changed with opset 20, and formulas do not know the opset.
 inline void state_old_defaults(ModelProto& model) {
-  const auto& imports = model.opset_import();
-  if (std::none_of(imports.begin(), imports.end(),
-                   [](const auto& each) { return each.domain().empty() && each.version() < 20; }))
-    return;
+  if (!has_opset_before(model, 20)) return;
   for (NodeProto* node : all_nodes(*model.mutable_graph())) {
     if (is_op(*node, "DFT") && attribute_of(*node, "axis") == nullptr)
       *node->add_attribute() = ONNX_NAMESPACE::MakeAttribute("axis", std::int64_t{1});

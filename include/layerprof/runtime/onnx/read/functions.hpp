@@ -62,11 +62,9 @@ class FunctionInliner {
   static bool share_opsets(ModelProto& model, const FunctionProto& function,
                            const GraphProto& body) {
     for (const auto& own : function.opset_import()) {
-      const auto& imports = model.opset_import();
-      const auto found = std::find_if(imports.begin(), imports.end(), [&](const auto& each) {
-        return each.domain() == own.domain();
-      });
-      if (found == imports.end()) {
+      const auto found = std::ranges::find_if(
+          model.opset_import(), [&](const auto& each) { return each.domain() == own.domain(); });
+      if (found == model.opset_import().end()) {
         *model.add_opset_import() = own;
         continue;
       }
@@ -94,8 +92,7 @@ class FunctionInliner {
 
   void tag_weights(GraphProto& graph) {
     for (const TensorProto& tensor : graph.initializer())
-      add_node(graph, "Constant", {}, tensor.name(),
-               {ONNX_NAMESPACE::MakeAttribute("value", tensor)});
+      add_node(graph, "Constant", {}, tensor.name(), {{"value", tensor}});
     auto& nodes = *graph.mutable_node();
     std::rotate(nodes.pointer_begin(), nodes.pointer_end() - graph.initializer_size(),
                 nodes.pointer_end());
@@ -111,7 +108,7 @@ class FunctionInliner {
     if (found == shared_.end()) return;
     if (found->second.empty()) {
       found->second = names_.take(node.output(0));
-      add_node(weights_, "Constant", {}, found->second, {node.attribute(0)});
+      *add_node(weights_, "Constant", {}, found->second).add_attribute() = node.attribute(0);
     }
     node.set_op_type("Identity");
     node.clear_attribute();

@@ -5,12 +5,14 @@
 #include <fmt/format.h>
 #include <onnx/defs/attr_proto_util.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <layerprof/runtime/onnx/read/dtypes.hpp>
@@ -21,6 +23,14 @@ namespace layerprof::detail::onnx_file {
 
 /// The domain of the nodes that layerprof adds to its own copies of a graph.
 inline constexpr const char* own_domain = "layerprof";
+
+/// What a map has for a key, or `otherwise`.
+template <class Map>
+auto mapped_or(const Map& map, const typename Map::key_type& key,
+               const typename Map::mapped_type& otherwise) {
+  const auto found = map.find(key);
+  return found == map.end() ? otherwise : found->second;
+}
 
 inline void check_graph_nesting(std::size_t depth) {
   if (depth <= most_graph_nesting) return;
@@ -113,14 +123,26 @@ std::vector<Graph*> all_graphs(Graph& graph) {
   return graphs;
 }
 
+/// An attribute for a new node, so that a list of them reads `{{"axis", 1}, {"mode", "edge"}}`.
+struct Setting {
+  AttributeProto attribute;
+
+  template <class Value>
+  Setting(const char* name, Value value)
+      : attribute(ONNX_NAMESPACE::MakeAttribute(name, std::move(value))) {}
+  Setting(const char* name, double value) : Setting(name, static_cast<float>(value)) {}
+};
+
+using Settings = std::vector<Setting>;
+
 inline NodeProto& add_node(GraphProto& graph, const std::string& type,
                            const std::vector<std::string>& inputs, const std::string& output,
-                           const std::vector<AttributeProto>& attributes = {}) {
+                           const Settings& settings = {}) {
   NodeProto& node = *graph.add_node();
   node.set_op_type(type);
   node.mutable_input()->Add(inputs.begin(), inputs.end());
   node.add_output(output);
-  node.mutable_attribute()->Add(attributes.begin(), attributes.end());
+  for (const Setting& setting : settings) *node.add_attribute() = setting.attribute;
   return node;
 }
 
@@ -131,13 +153,20 @@ inline void add_integers(GraphProto& graph, const std::string& name, std::int64_
   tensor.set_data_type(TensorProto::INT64);
   if (count) tensor.add_dims(*count);
   for (std::int64_t at = 0; at < count.value_or(1); ++at) tensor.add_int64_data(value);
-  add_node(graph, "Constant", {}, name, {ONNX_NAMESPACE::MakeAttribute("value", tensor)});
+  add_node(graph, "Constant", {}, name, {{"value", tensor}});
 }
 
 inline void import_domain(ModelProto& model, const char* domain) {
   auto& imported = *model.add_opset_import();
   imported.set_domain(domain);
   imported.set_version(1);
+}
+
+/// Whether the model's opset of ONNX's own operators is older than `version`.
+inline bool has_opset_before(const ModelProto& model, std::int64_t version) {
+  return std::ranges::any_of(model.opset_import(), [&](const auto& opset) {
+    return opset.domain().empty() && opset.version() < version;
+  });
 }
 
 /// The branches of an If.

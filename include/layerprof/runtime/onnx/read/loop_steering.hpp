@@ -3,7 +3,6 @@
 // Finds the values that decide how a loop runs. In `while (i < n) { i += step; }` the condition
 // depends on `step` only through the previous round, which a body that is listed once hides.
 
-#include <algorithm>
 #include <cstddef>
 #include <set>
 #include <string>

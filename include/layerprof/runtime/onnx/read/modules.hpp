@@ -7,11 +7,8 @@
 #include <map>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
-#include <layerprof/analysis/roles.hpp>
-#include <layerprof/result/trace.hpp>
 #include <layerprof/runtime/onnx/read/file.hpp>
 
 namespace layerprof::detail::onnx_file {
@@ -74,7 +71,7 @@ inline void add_scopes(const GraphProto& graph, const Folders& folders, const st
 
 /// For the nodes at any depth.
 inline Scopes scopes_of(const GraphProto& root) {
-  std::unordered_set<std::string> stored;
+  NameSet stored;
   for (const GraphProto* graph : all_graphs(root)) {
     for (const TensorProto& tensor : graph->initializer()) {
       if (tensor.dims_size() > 1) stored.insert(tensor.name());
@@ -83,9 +80,8 @@ inline Scopes scopes_of(const GraphProto& root) {
   Folders folders;
   for (const NodeProto* node : all_nodes(root)) {
     const std::string& name = node->name();
-    const auto weight =
-        std::find_if(node->input().begin(), node->input().end(),
-                     [&](const std::string& input) { return stored.contains(input); });
+    const auto weight = std::ranges::find_if(
+        node->input(), [&](const std::string& input) { return stored.contains(input); });
     for (std::size_t at = name.find('/'); at != std::string::npos; at = name.find('/', at + 1)) {
       std::string& first = folders[name.substr(0, at + 1)];
       if (first.empty() && weight != node->input().end()) first = *weight;

@@ -4,7 +4,6 @@
 // graph, inputs and outputs. The wheel has no headers, so these are the layouts of that interface.
 
 #include <fmt/format.h>
-#include <onnx/defs/attr_proto_util.h>
 
 #include <array>
 #include <cstddef>
@@ -116,9 +115,13 @@ inline ModelProto wrap_qnn_context(std::string bytes, const std::string& name,
   import_domain(model, "com.microsoft");
   GraphProto& graph = *model.mutable_graph();
   graph.set_name("QNN");
-  NodeProto& node = *graph.add_node();
+  NodeProto& node = add_node(graph, "EPContext", {}, "",
+                             {{"embed_mode", 0},
+                              {"ep_cache_context", name},
+                              {"partition_name", graphs.first->name},
+                              {"source", qnn_name}});
+  node.clear_output();
   node.set_name("context");
-  node.set_op_type("EPContext");
   node.set_domain("com.microsoft");
   const auto describe = [](ValueInfoProto& value, const qnn::Tensor& tensor) {
     describe_value(value, tensor.name, qnn::onnx_type(tensor.dtype),
@@ -129,12 +132,6 @@ inline ModelProto wrap_qnn_context(std::string bytes, const std::string& name,
     node.add_input(describe(*graph.add_input(), input));
   for (const qnn::Tensor& output : std::span(graphs.first->outputs, graphs.first->output_count))
     node.add_output(describe(*graph.add_output(), output));
-  for (const AttributeProto& attribute :
-       {ONNX_NAMESPACE::MakeAttribute("embed_mode", std::int64_t{0}),
-        ONNX_NAMESPACE::MakeAttribute("ep_cache_context", name),
-        ONNX_NAMESPACE::MakeAttribute("partition_name", std::string(graphs.first->name)),
-        ONNX_NAMESPACE::MakeAttribute("source", std::string(qnn_name))})
-    *node.add_attribute() = attribute;
   return model;
 }
 

@@ -135,11 +135,6 @@ class ShapeRules final : public ONNX_NAMESPACE::ISchemaRegistry {
     for (const std::size_t place : {1, 2}) give(node, place, *cache, node.hasInput(3) ? 3 : 0);
   }
 
-  static std::optional<std::int64_t> axis_in(std::int64_t axis, std::int64_t rank) {
-    if (axis < -rank || axis >= rank) return std::nullopt;
-    return axis < 0 ? axis + rank : axis;
-  }
-
   /// Output 0 is one slice of the input. Output 1 is a vector as long as there are slices.
   static void unstack(Context& node) {
     std::optional<Shape> shape = shape_at(node, 0);

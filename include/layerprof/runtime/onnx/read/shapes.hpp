@@ -39,16 +39,13 @@ struct Premises {
 class Inference {
  public:
   static Facts facts_of(const ModelProto& model, const std::vector<RawTensor>& inputs,
-                        const Premises& premises = {}) {
-    Inference inference(premises);
-    inference.infer(model, inputs);
-    return std::move(inference.facts_);
+                        const Premises& premises) {
+    return std::move(Inference(model, inputs, premises).facts_);
   }
 
  private:
-  explicit Inference(const Premises& premises) : premises_(premises) {}
-
-  void infer(const ModelProto& model, const std::vector<RawTensor>& inputs) {
+  Inference(const ModelProto& model, const std::vector<RawTensor>& inputs, const Premises& premises)
+      : premises_(premises) {
     skeleton_.set_ir_version(std::max<std::int64_t>(model.ir_version(), 4));
     *skeleton_.mutable_opset_import() = model.opset_import();
     import_domain(skeleton_, own_domain);
@@ -194,8 +191,7 @@ class Inference {
   }
 
   [[nodiscard]] std::int64_t choice_of(const NodeProto& node) const {
-    const auto found = premises_.choices.find(&node);
-    return found == premises_.choices.end() ? 1 : found->second;
+    return mapped_or(premises_.choices, &node, 1);
   }
 
   void add_branches(const NodeProto& node, const Branches& branches) {
@@ -208,8 +204,7 @@ class Inference {
 
   NodeProto& wire(const char* type, const std::string& from, const std::string& to,
                   std::int64_t axis = 0) {
-    NodeProto& node =
-        add_node(flat_, type, {from}, to, {ONNX_NAMESPACE::MakeAttribute("axis", axis)});
+    NodeProto& node = add_node(flat_, type, {from}, to, {{"axis", axis}});
     node.set_domain(own_domain);
     return node;
   }

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -125,7 +124,6 @@ inline void check_data(const TensorProto& tensor, const std::filesystem::path& f
         tensor.name(), tensor.data_type()));
   }
   const std::int64_t bytes = bytes_of(shape_of(tensor), tensor.data_type());
-  if (tensor.data_location() != TensorProto::EXTERNAL && !tensor.has_raw_data()) return;
   if (tensor.has_raw_data() && std::ssize(tensor.raw_data()) != bytes) {
     throw InputError(fmt::format("the tensor '{}' has {} bytes, and its shape needs {}.",
                                  tensor.name(), tensor.raw_data().size(), bytes));

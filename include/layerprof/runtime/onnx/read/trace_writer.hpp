@@ -12,13 +12,12 @@
 
 #include <layerprof/analysis/file_trace.hpp>
 #include <layerprof/runtime/onnx/read/modules.hpp>
-#include <layerprof/runtime/onnx/read/stacks.hpp>
 #include <layerprof/runtime/onnx/read/weights.hpp>
 
 namespace layerprof::detail::onnx_file {
 
-/// One appearance in the trace of the main graph, or of a loop's body. The nodes of a branch belong
-/// to the listing that holds their If.
+/// One copy, in the trace, of the main graph's nodes or of a loop body's. The nodes of a branch
+/// belong to the listing that holds their If.
 struct Listing {
   std::size_t number = 0;
   std::int64_t repeats = 1;
@@ -32,8 +31,7 @@ class TraceWriter : public analysis::FileTraceWriter {
         root_(root),
         facts_(facts),
         scopes_(scopes_of(root)),
-        weights_(root, facts, trace),
-        stacks_(root, facts, weights_.constants) {
+        weights_(root, facts, trace) {
     for (const NodeProto* node : all_nodes(root))
       quantizes_activations_ |= is_op(*node, "DequantizeLinear") && !constants().folds(*node);
   }
@@ -180,10 +178,10 @@ class TraceWriter : public analysis::FileTraceWriter {
       op.arguments.push_back({.name = "weight_only", .integers = {1}});
     std::int64_t others = 0;
     for (int place = 0; place < node.input_size(); ++place) {
+      const std::int64_t more = constants().slices_of(node.input(place)) - 1;
       for (const Index input : op.arguments[place].tensors)
-        others = cost::checked_sum(
-            {others, cost::checked_product(
-                         {trace_.tensors[input].bytes, stacks_.slices_of(node.input(place)) - 1})});
+        others =
+            cost::checked_sum({others, cost::checked_product({trace_.tensors[input].bytes, more})});
     }
     if (others > 0) op.arguments.push_back({.name = "other_slices_bytes", .integers = {others}});
   }
@@ -192,7 +190,6 @@ class TraceWriter : public analysis::FileTraceWriter {
   const Facts& facts_;
   Scopes scopes_;
   WeightList weights_;
-  Stacks stacks_;
   bool quantizes_activations_ = false;
   std::size_t last_listing_ = 0;
   std::unordered_map<std::string, Index> tensors_;

@@ -21,8 +21,7 @@ LAYERPROF_VISIBLE inline Ort::Env& environment() {
 inline std::string cause_of(const Ort::Exception& error) {
   std::string text = join(split(trim(error.what()), "\n"), " ");
   for (const char* mark : {"was false. ", ") "}) {
-    const std::size_t source =
-        text.find(".cc:") != std::string::npos ? text.find(".cc:") : text.find(".h:");
+    const std::size_t source = text.find(contains(text, ".cc:") ? ".cc:" : ".h:");
     const std::size_t end = text.rfind(mark);
     if (source == std::string::npos || end == std::string::npos || end < source) continue;
     const std::size_t start = text.rfind(' ', source) + 1;

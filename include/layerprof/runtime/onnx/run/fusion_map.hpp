@@ -50,8 +50,8 @@ class FusionMap {
     std::vector<std::pair<const NodeProto*, Index>> layouts;
     for (const NodeProto* node : nodes) {
       Index anchor = anchor_of(*node);
-      const auto before = anchors.find(input_of(*node, 0));
-      if (anchor == none && before != anchors.end() && !is_untraced(*node)) anchor = before->second;
+      if (anchor == none && !contains(node->name(), untraced_mark))
+        anchor = mapped_or(anchors, input_of(*node, 0), none);
       for (const std::string& output : node->output()) {
         if (anchor != none) anchors[output] = anchor;
       }
@@ -92,8 +92,6 @@ class FusionMap {
   }
 
  private:
-  static bool is_untraced(const NodeProto& node) { return contains(node.name(), untraced_mark); }
-
   /// ONNX Runtime replaces an If whose condition is constant by the nodes of its branch. The last
   /// of these then make the If's outputs.
   void add_results(const NodeProto& node, const Branches& branches) {
@@ -105,7 +103,7 @@ class FusionMap {
     }
   }
 
-  /// A tensor "h" of such a branch becomes "_if_else_branch_h".
+  /// The operator that makes a tensor. An inlined branch's "h" is called "_if_else_branch_h".
   [[nodiscard]] Index maker_of(const std::string& tensor) const {
     for (std::size_t start = 0; start < tensor.size(); ++start) {
       const auto found = makers_.find(tensor.substr(start));

@@ -52,8 +52,7 @@ inline std::string plain_name(const std::string& name) {
   std::string plain;
   for (const char c : name) {
     const auto code = static_cast<unsigned char>(c);
-    const bool safe =
-        code >= ' ' && code <= '~' && std::string_view("\"\\<(%").find(c) == std::string_view::npos;
+    const bool safe = code >= ' ' && code <= '~' && !contains("\"\\<(%", {&c, 1});
     plain += safe ? std::string(1, c) : fmt::format("%{:02x}", code);
   }
   return plain;
@@ -91,7 +90,7 @@ class ShortLoops {
       const int count = graph->node_size();
       for (int at = 0; at < count; ++at) {
         NodeProto& node = *graph->mutable_node(at);
-        if (lengths_.contains(&node) && lengths_.at(&node) > limit_) shorten(*graph, node);
+        if (mapped_or(lengths_, &node, 0) > limit_) shorten(*graph, node);
       }
       for (int at = count; at < graph->node_size(); ++at)
         graph->mutable_node(at)->set_name(fresh());
@@ -118,7 +117,7 @@ class ShortLoops {
               std::int64_t times) {
     const std::string zeros = fresh();
     add_integers(graph, zeros, 0, times);
-    add_node(graph, "Gather", {from, zeros}, to, {ONNX_NAMESPACE::MakeAttribute("axis", axis)});
+    add_node(graph, "Gather", {from, zeros}, to, {{"axis", axis}});
   }
 
   void limit_trips(GraphProto& graph, NodeProto& loop) {

@@ -2,13 +2,12 @@
 
 // The times of an ONNX model's nodes, from ONNX Runtime's profiler.
 //
-// The event of an If or a loop holds those of its nodes and all that the profiler spent on them, so
-// it is left out: the time of the control itself is in the remainder.
+// The event of an If or a loop includes its nodes' time, and the profiler's overhead on them. So it
+// is left out, and the time of the If or the loop itself ends up in the remainder.
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
 #include <fstream>
 #include <memory>
@@ -19,6 +18,7 @@
 #include <vector>
 
 #include <layerprof/measure/node_timer.hpp>
+#include <layerprof/measure/reading.hpp>
 #include <layerprof/runtime/onnx/run/events.hpp>
 #include <layerprof/runtime/onnx/run/placement.hpp>
 #include <layerprof/support/scratch_folder.hpp>
@@ -63,16 +63,12 @@ class OnnxNodeTimer final : public measure::NodeTimer {
   double run() override {
     if (!session_) return 0;
     if (passes_++ == most_passes_) log_ = session_->end_profiling();
-    const auto start = std::chrono::steady_clock::now();
-    session_->run(inputs_);
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-        .count();
+    return measure::ms_taken_by([&] { session_->run(inputs_); });
   }
 
   measure::NodeTimes finish() override {
-    const std::size_t count = traced_.trace.ops.size();
-    measure::NodeTimes times{.providers = std::vector<std::string>(count)};
-    if (!session_) return without_times();
+    measure::NodeTimes times{.providers = std::vector<std::string>(traced_.trace.ops.size())};
+    if (!session_) return without_times(std::move(times));
     if (log_.empty()) log_ = session_->end_profiling();
     std::ifstream log(log_);
     const std::vector<std::vector<NodeEvent>> passes = read_events(log);
@@ -183,10 +179,9 @@ class OnnxNodeTimer final : public measure::NodeTimer {
                     fused, listed_.size()));
   }
 
-  [[nodiscard]] measure::NodeTimes without_times() const {
-    const std::size_t count = traced_.trace.ops.size();
-    measure::NodeTimes times{.passes = {measure::PassTimes(count)},
-                             .providers = std::vector<std::string>(count)};
+  static measure::NodeTimes without_times(measure::NodeTimes times) {
+    const std::size_t count = times.providers.size();
+    times.passes = {measure::PassTimes(count)};
     for (Index op = 0; op < count; ++op) times.hosts.push_back(op);
     doubt(times, Certainty::at_least,
           "the layers have no times: a loop is too long for ONNX Runtime's profiler, and the model "
@@ -211,7 +206,7 @@ class OnnxNodeTimer final : public measure::NodeTimer {
   std::shared_ptr<void> owner_;
   std::optional<Session> session_;
   std::optional<FusionMap> map_;
-  std::optional<Placement> placement_;              ///< In place of that, with a plug-in.
+  std::optional<Placement> placement_;              ///< With a plug-in, in place of `map_`.
   std::unordered_map<std::size_t, Listed> listed_;  ///< By SourceTrace::nodes.
   NameSet holders_{"Loop"};  ///< The types of the nodes with graphs. A SequenceMap runs as a Loop.
   std::int64_t rounds_timed_ = 0;  ///< 0 if no loop is cut short.

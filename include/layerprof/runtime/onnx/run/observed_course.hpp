@@ -125,8 +125,7 @@ class ObservedCourse {
         inputs.push_back(names[at]);
       if (first + per_tap >= names.size()) inputs.insert(inputs.end(), ends.begin(), ends.end());
       before = fresh();
-      add_node(graph, "Tap", inputs, before,
-               {ONNX_NAMESPACE::MakeAttribute("number", std::int64_t{std::ssize(taps_)})})
+      add_node(graph, "Tap", inputs, before, {{"number", std::ssize(taps_)}})
           .set_domain(own_domain);
       taps_.emplace_back(place, first);
     }

@@ -52,8 +52,8 @@ struct Plugin {
   std::string name{};
   Ort::ConstEpDevice device{nullptr};
   std::unordered_map<std::string, std::string> options{};
-  std::string unit{};     ///< What it compiles for.
-  bool emulated = false;  ///< This machine lacks that.
+  std::string unit{};     ///< What it compiles for: "CPU", "GPU" or "NPU".
+  bool emulated = false;  ///< This machine lacks that unit.
 };
 
 inline void require_hardware(const Plugin& plugin) {

@@ -3,9 +3,7 @@
 // An ONNX model as one that layerprof can run and profile.
 
 #include <ATen/Parallel.h>
-#include <fmt/format.h>
 
-#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <map>
@@ -23,7 +21,7 @@
 namespace layerprof::detail::onnx_file {
 
 inline std::vector<runtime::Port> ports_of(const GraphProto& graph) {
-  std::unordered_set<std::string> stored;
+  NameSet stored;
   for (const TensorProto& tensor : graph.initializer()) stored.insert(tensor.name());
   std::vector<runtime::Port> ports;
   for (const ValueInfoProto& input : graph.input()) {
@@ -54,13 +52,14 @@ inline std::vector<RawTensor> raw_tensors(const Tensors& tensors,
 /// The tensor keeps the value alive.
 inline at::Tensor tensor_from(Ort::Value value) {
   if (!value.IsTensor()) return {};
-  const RawTensor raw = raw_tensor_of(value);
-  const std::string_view name = element_type(raw.type).name;
+  const auto facts = value.GetTensorTypeAndShapeInfo();
+  const std::string_view name = element_type(facts.GetElementType()).name;
   if (!runtime::libtorch_takes(name)) return {};
-  if (numel(raw.shape) == 0) return at::empty(raw.shape, observe::dtype_called(name));
+  const Shape shape = facts.GetShape();
+  if (numel(shape) == 0) return at::empty(shape, observe::dtype_called(name));
   const auto owner = std::make_shared<Ort::Value>(std::move(value));
   return at::from_blob(
-      owner->GetTensorMutableRawData(), raw.shape, [owner](void*) {},
+      owner->GetTensorMutableRawData(), shape, [owner](void*) {},
       at::dtype(observe::dtype_called(name)));
 }
 

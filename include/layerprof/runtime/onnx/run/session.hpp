@@ -5,11 +5,9 @@
 #include <onnxruntime_cxx_api.h>
 
 #include <array>
-#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <layerprof/result/onnx_optimization.hpp>
@@ -26,15 +24,10 @@ struct RawTensor {
   const void* data = nullptr;
 };
 
-inline RawTensor raw_tensor_of(const Ort::Value& value) {
-  const auto facts = value.GetTensorTypeAndShapeInfo();
-  return {"", static_cast<int>(facts.GetElementType()), facts.GetShape(), value.GetTensorRawData()};
-}
-
 struct SessionSettings {
   OnnxOptimization optimization = OnnxOptimization::all;
   int threads = 1;
-  std::filesystem::path folder{};          ///< Of its external data.
+  std::filesystem::path folder{};          ///< Where the model's external data is.
   std::filesystem::path profile_prefix{};  ///< If set, each node's time goes to a file.
   std::filesystem::path optimized_path{};  ///< If set, the graph that runs is saved there.
   std::optional<Plugin> plugin{};
@@ -49,11 +42,10 @@ class LAYERPROF_VISIBLE Unrunnable : public InputError {
 };
 
 [[noreturn]] inline void rethrow_cause(const Ort::Exception& error) {
-  const std::string_view text = error.what();
   bool lacks = error.GetOrtErrorCode() == ORT_NOT_IMPLEMENTED;
   for (const char* sign : {"is not a registered function/op", "No Op registered for",
                            "Unsupported model IR version", "is under development"})
-    lacks |= text.find(sign) != std::string_view::npos;
+    lacks |= contains(error.what(), sign);
   if (!lacks) throw InputError(cause_of(error));
   throw Unrunnable(cause_of(error) +
                    " It can be counted without a run: leave speed out of the metrics.");
@@ -79,9 +71,7 @@ class Session {
         return from(model, options);
       } catch (const Ort::Exception& error) {
         // Version 1.24 loses a branch's own weights when it replaces an If by that branch.
-        if (std::string_view(error.what()).find("HasExternalDataInMemory") ==
-            std::string_view::npos)
-          throw;
+        if (!contains(error.what(), "HasExternalDataInMemory")) throw;
         return from(with_outer_weights(model), options);
       }
     });
@@ -167,8 +157,8 @@ class Session {
       set("ep.context_embed_mode", "0");
       set("ep.context_file_path", settings.compiled_path);
     } else if (!settings.folder.empty()) {
-      set("ep.context_file_path",
-          settings.folder / "model.onnx");  // Binaries are sought beside it.
+      // ONNX Runtime looks for a compiled model's binaries beside this path.
+      set("ep.context_file_path", settings.folder / "model.onnx");
     }
     options.AppendExecutionProvider_V2(environment(), {settings.plugin->device},
                                        settings.plugin->options);
