@@ -9,7 +9,7 @@
 #include <layerprof/report/chrome_trace.hpp>
 #include <layerprof/report/formats.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/writers/workbook.hpp>
+#include <layerprof/report/writers/sheet.hpp>
 
 #include "plain/made_profile.hpp"
 

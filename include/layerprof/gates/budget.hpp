@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <numeric>
 #include <optional>
@@ -35,8 +34,7 @@ class BudgetChecker {
         rows_(profile.layers.size()) {
     std::iota(rows_.begin(), rows_.end(), 0);
     if (budget.layers.empty()) return;
-    const auto named = [&](const Layer& layer) { return layer.name == budget.layers; };
-    if (std::none_of(profile.layers.begin(), profile.layers.end(), named))
+    if (std::ranges::count(profile.layers, budget.layers, &Layer::name) == 0)
       analysis::require_whole_rows(profile, budget.layers);
     rows_ = analysis::select_rows(profile, budget.layers);
   }
@@ -189,9 +187,7 @@ inline BudgetResult check_budgets(const Profile& profile, const std::vector<Budg
                               ? Profile{}
                               : group(profile, {.mode = Mode::block, .groups = rows.groups});
   for (Budget budget : budgets) {
-    const bool of_group =
-        std::any_of(rows.groups.begin(), rows.groups.end(),
-                    [&](const Group& each) { return each.name == budget.layers; });
+    const bool of_group = std::ranges::count(rows.groups, budget.layers, &Group::name) > 0;
     budget.estimate.fused |= rows.mode == Mode::cba;
     detail::gates::BudgetChecker(of_group ? grouped : profile, budget, result).check_all();
   }

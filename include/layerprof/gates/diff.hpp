@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/analysis/certainties.hpp>
 #include <layerprof/api/diff.hpp>
-#include <layerprof/gates/diff_caveats.hpp>
 #include <layerprof/gates/time_verdict.hpp>
 #include <layerprof/result/profile.hpp>
 #include <layerprof/support/units.hpp>
@@ -47,6 +47,8 @@ class Differ {
          FigureTable table = all_figures)
       : before_(before),
         after_(after),
+        before_caveats_(before),
+        after_caveats_(after),
         strict_(options.strict),
         table_(figures_led_by("params weight_bytes macs flops bytes", table)),
         time_(before, after, options.threshold_percent),
@@ -55,26 +57,30 @@ class Differ {
   Diff run() {
     add_warnings();
     choose_figures();
+    add_caveats();
     add_totals();
     if (diff_.totals.empty()) throw UsageError("the two profiles have no metric in common.");
     std::multimap<std::string, std::size_t> earlier;
     for (std::size_t row = 0; row < before_.layers.size(); ++row)
       earlier.emplace(before_.layers[row].name, row);
     std::vector<bool> kept(before_.layers.size());
-    for (const Layer& layer : after_.layers) {
+    for (std::size_t row = 0; row < after_.layers.size(); ++row) {
+      const Layer& layer = after_.layers[row];
       const auto found = earlier.lower_bound(layer.name);
       if (found == earlier.end() || found->first != layer.name) {
-        add_layer(Change::added, {}, layer);
+        add_layer(Change::added, {}, layer, {}, after_caveats_.rows[row]);
         continue;
       }
-      kept[found->second] = true;
-      add_layer(Change::changed, before_.layers[found->second], layer);
+      const std::size_t was = found->second;
+      kept[was] = true;
+      add_layer(Change::changed, before_.layers[was], layer, before_caveats_.rows[was],
+                after_caveats_.rows[row]);
       earlier.erase(found);
     }
     for (std::size_t row = 0; row < kept.size(); ++row) {
-      if (!kept[row]) add_layer(Change::removed, before_.layers[row], {});
+      if (!kept[row])
+        add_layer(Change::removed, before_.layers[row], {}, before_caveats_.rows[row], {});
     }
-    weigh_caveats(before_, after_, strict_, table_, diff_);
     if (strict_ && !diff_.time_doubt.empty()) diff_.passed = false;
     return std::move(diff_);
   }
@@ -117,6 +123,24 @@ class Differ {
     }
   }
 
+  /// A caveat that both profiles have is listed once.
+  void add_caveats() {
+    const auto has = [](const analysis::CaveatIndex& side, const Caveat& caveat) {
+      return std::ranges::count(side.all(), caveat.message, &Caveat::message) > 0;
+    };
+    const auto add = [&](const char* whose, const Caveat& caveat) {
+      for (const char* side : {"before: ", "after: "})
+        std::erase(diff_.warnings, side + caveat.message);
+      diff_.caveats.emplace_back(caveat).message =
+          diff_.warnings.emplace_back(whose + caveat.message);
+    };
+    for (const Caveat& caveat : before_caveats_.all()) {
+      if (!has(after_caveats_, caveat)) add("before: ", caveat);
+    }
+    for (const Caveat& caveat : after_caveats_.all())
+      add(has(before_caveats_, caveat) ? "before and after: " : "after: ", caveat);
+  }
+
   /// Keeps the figures that both profiles have, the counts before the times.
   void choose_figures() {
     std::erase_if(table_, [&](const FigureSpec& figure) {
@@ -154,15 +178,23 @@ class Differ {
     } else if (before_.has(Metric::speed) != after_.has(Metric::speed)) {
       diff_.time_doubt = "only one of the profiles has times.";
     }
-    for (FigureDiff& total : diff_.totals) {
-      total.failed = total.trend == Trend::higher &&
-                     (!total.percent || *total.percent > diff_.threshold_percent) &&
-                     is_gated(total.figure, table_);
-      diff_.passed &= !total.failed;
-    }
+    for (FigureDiff& total : diff_.totals) judge(total);
   }
 
-  void add_layer(Change change, const Layer& was, const Layer& is) {
+  void judge(FigureDiff& total) {
+    total.before_certainty = before_caveats_.total.of(total.figure);
+    total.after_certainty = after_caveats_.total.of(total.figure);
+    if (total.figure != "latency_ms" && !find_figure(total.figure, table_)->gated) return;
+    total.failed = total.trend == Trend::higher &&
+                   (!total.percent || *total.percent > diff_.threshold_percent);
+    // Two equal figures that are both "at least" say nothing of the true growth.
+    const Certainty growth = combined(total.after_certainty, reversed(total.before_certainty));
+    total.rests_on_caveat = could_turn(growth, !total.failed);
+    if (total.failed || (strict_ && total.rests_on_caveat)) diff_.passed = false;
+  }
+
+  void add_layer(Change change, const Layer& was, const Layer& is,
+                 const analysis::Certainties& was_sure, const analysis::Certainties& is_sure) {
     const auto form = [](const Layer& layer) {
       return std::string(trim(layer.type + " " + format_shapes(layer.output_shapes)));
     };
@@ -186,6 +218,10 @@ class Differ {
     std::erase_if(made.figures, [](const FigureDiff& figure) {
       return figure.trend == Trend::same || figure.trend == Trend::noise;
     });
+    for (FigureDiff& figure : made.figures) {
+      figure.before_certainty = was_sure.of(figure.figure);
+      figure.after_certainty = is_sure.of(figure.figure);
+    }
     if (change == Change::changed && !reshaped && made.figures.empty()) {
       ++diff_.unchanged_layers;
     } else {
@@ -195,6 +231,8 @@ class Differ {
 
   const Profile& before_;
   const Profile& after_;
+  analysis::CaveatIndex before_caveats_;
+  analysis::CaveatIndex after_caveats_;
   bool strict_;
   std::vector<FigureSpec> table_;
   TimeVerdict time_;

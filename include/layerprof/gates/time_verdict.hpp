@@ -124,7 +124,8 @@ class TimeVerdict {
   }
 
  private:
-  /// A diff that passes may hide this much growth past the threshold. The reference varies as much.
+  /// A diff that passes may hide this much growth past the threshold, since even the time of the
+  /// fixed reference work varies by as much.
   static constexpr double leeway = 0.05;
   static constexpr double busy_noise = 0.25;  ///< An idle machine does not scatter so much.
 

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/gates/budget.hpp>
+#include <layerprof/gates/diff.hpp>
 #include <layerprof/report/formats.hpp>
 
 namespace layerprof {

@@ -11,7 +11,6 @@
 
 #include <layerprof/analysis/findings.hpp>
 #include <layerprof/api/reports.hpp>
-#include <layerprof/report/columns.hpp>
 #include <layerprof/report/escape.hpp>
 
 namespace layerprof {
@@ -72,19 +71,25 @@ inline std::string trace_arguments(const Profile& profile, const Operation& op) 
 /// What a layer's slice says of its caveats, after its other arguments.
 inline std::string caveat_arguments(const analysis::Certainties& sure) {
   if (sure.caveats.empty()) return "";
+  std::vector<std::string> keys;
+  for (const FigureSpec& figure :
+       figures_led_by("speed_ms macs flops bytes params weight_bytes", all_figures)) {
+    if (figure.of_row && sources_of(figure.key).empty()) keys.emplace_back(figure.key);
+  }
   return fmt::format(R"(,"caveats":{},"inexact":{})", json_string(kinds_of(sure.caveats)),
-                     json_string(sure.list(row_figures)));
+                     json_string(sure.list(join(keys, " "))));
 }
 
 }  // namespace detail::report
 
 inline std::string format_chrome_trace(const Profile& profile) {
+  using namespace detail::report;
   detail::analysis::require_metric(profile, Metric::speed);
   const auto nanoseconds = [](double ms) { return std::llround(std::min(ms, 1e9) * 1e6); };
   const detail::analysis::CaveatIndex index(profile);
-  detail::report::TraceEvents events;
-  events.add(R"("ph":"M","name":"process_name","args":{"name":)" +
-             detail::report::json_string(profile.model) + "}");
+  TraceEvents events;
+  events.add(R"("ph":"M","name":"process_name","args":{"name":)" + json_string(profile.model) +
+             "}");
   events.add(R"("ph":"M","name":"thread_name","args":{"name":"A typical pass"})");
   events.move_to(profile, 0);
   const std::vector<Operation>& ops = profile.dataflow.operations;
@@ -96,9 +101,9 @@ inline std::string format_chrome_trace(const Profile& profile) {
     const Layer& layer = profile.layers[ops[at].layer];
     if (at == 0 || !same_slice(ops[at - 1], ops[at])) {
       events.move_to(profile, layer.container);
-      events.begin("layer", layer.name,
-                   R"("type":)" + detail::report::json_string(layer.type) +
-                       detail::report::caveat_arguments(index.rows[ops[at].layer]));
+      events.begin(
+          "layer", layer.name,
+          R"("type":)" + json_string(layer.type) + caveat_arguments(index.rows[ops[at].layer]));
     }
     if (at < profile.memory.timeline.size()) {
       const MemorySample& sample = profile.memory.timeline[at];
@@ -106,7 +111,7 @@ inline std::string format_chrome_trace(const Profile& profile) {
           R"("ph":"C","name":"Memory","args":{{"tensors":{},"workspace":{}}})", sample.live_bytes,
           std::max<std::int64_t>(sample.allocator_bytes - sample.live_bytes, 0)));
     }
-    events.begin("operator", ops[at].name, detail::report::trace_arguments(profile, ops[at]));
+    events.begin("operator", ops[at].name, trace_arguments(profile, ops[at]));
     events.now_ns = nanoseconds(elapsed_ms += ops[at].speed_ms);
     events.end();
     if (at + 1 == ops.size() || !same_slice(ops[at], ops[at + 1])) events.end();
@@ -115,8 +120,7 @@ inline std::string format_chrome_trace(const Profile& profile) {
   events.close_to(0);
   return fmt::format(
       "{{\"displayTimeUnit\":\"ms\",\"otherData\":{{\"notes\":{}}},\"traceEvents\":[{}\n]}}\n",
-      detail::report::json_string(detail::join(detail::analysis::notes_of(profile, {}), " ")),
-      events.text());
+      json_string(detail::join(detail::analysis::notes_of(profile, {}), " ")), events.text());
 }
 
 }  // namespace layerprof

@@ -28,16 +28,6 @@ inline Cell cell_of(const std::string& text, std::optional<Unit> /*none*/) { ret
 
 inline Cell cell_of(Cell::Number value, std::optional<Unit> unit) { return {value, *unit}; }
 
-/// The keys of a row's figures that a caveat can name.
-inline const std::string row_figures = [] {
-  std::vector<std::string> keys;
-  for (const FigureSpec& figure :
-       figures_led_by("speed_ms macs flops bytes params weight_bytes", all_figures)) {
-    if (figure.of_row && sources_of(figure.key).empty()) keys.emplace_back(figure.key);
-  }
-  return join(keys, " ");
-}();
-
 inline bool has_column(const Profile& profile, const FigureSpec& figure) {
   return *figure.titles.column != 0 && has_figure(profile, figure) &&
          profile.has(figure.other_metric.value_or(figure.metric)) &&
@@ -132,7 +122,7 @@ inline Table totals_of(const Profile& profile, const ReportOptions& options,
   return all;
 }
 
-/// "1x3x224x224; cpu (AMD EPYC), 2 threads, LibTorch 2.14.1, optimized build"
+/// "Input 1x3x224x224; 69 rows (raw); cpu (AMD EPYC), 2 threads, LibTorch 2.14.1, optimized build"
 inline std::string setting_of(const Profile& profile) {
   std::vector<std::string> parts;
   if (!profile.input_shapes.empty())
@@ -148,10 +138,9 @@ inline std::string label_of(Bound bound) {
   return to_string(bound) + (bound == Bound::balanced ? "" : "-bound");
 }
 
-/// Pale enough for black text: red, grey and green, and white for no work.
-inline const char* pale_colour_of(Bound bound) {
-  constexpr std::array pale{"FFFFFF", "F8CBC8", "E2E2E2", "C6E8C8"};
-  return pale.at(static_cast<std::size_t>(bound));
+inline Tone tone_of(Bound bound) {
+  constexpr std::array tones{Tone::plain, Tone::bad, Tone::middling, Tone::good};
+  return tones.at(static_cast<std::size_t>(bound));
 }
 
 }  // namespace layerprof::detail::report

@@ -14,6 +14,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -111,6 +112,9 @@ inline Column only_if(bool used, Column column) {
 
 /// No colour, red, grey or green.
 enum class Tone : std::uint8_t { plain, bad, middling, good };
+
+/// A background for each Tone, pale enough for black text, and last a heading's.
+inline constexpr std::array fill_colours{"FFFFFF", "F8CBC8", "E2E2E2", "C6E8C8", "24405C"};
 
 struct Row {
   std::vector<Cell> cells{};
@@ -246,8 +250,9 @@ struct Document {
     return add(Sentence{{{std::move(text)}}, role, depth});
   }
 
-  void add_notes(const std::vector<std::string>& notes, const std::string& prefix = {}) {
+  Document& add_notes(const std::vector<std::string>& notes, const std::string& prefix = {}) {
     for (const std::string& note : notes) say(prefix + note, Role::note);
+    return *this;
   }
 };
 

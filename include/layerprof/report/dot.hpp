@@ -69,32 +69,32 @@ inline std::string cluster_text(const Profile& profile, const std::vector<Cluste
 }  // namespace detail::report
 
 inline std::string format_dot(const Profile& profile, const ReportOptions& options) {
+  using namespace detail::report;
   if (options.estimate) detail::analysis::check_rows(profile, *options.estimate);
   const Graph graph = dataflow_graph(profile);
   const detail::analysis::CaveatIndex index(profile);
-  std::vector<detail::report::Cluster> clusters(profile.containers.size());
+  std::vector<Cluster> clusters(profile.containers.size());
   for (std::size_t at = 1; at < clusters.size(); ++at)
     clusters[profile.containers[at].parent].children.push_back(at);
   for (std::size_t at = 0; at < graph.nodes.size(); ++at) {
     const GraphNode& node = graph.nodes[at];
     if (node.kind != GraphNode::Kind::layer) {
-      clusters[0].nodes += fmt::format("n{} [label=\"{}\", shape=ellipse];\n", at,
-                                       detail::report::port_name(profile, node));
+      clusters[0].nodes +=
+          fmt::format("n{} [label=\"{}\", shape=ellipse];\n", at, port_name(profile, node));
       continue;
     }
     const Layer& layer = profile.layers[node.index];
-    clusters[layer.container].nodes += fmt::format(
-        "n{} [label=\"{}\\n{}\", fillcolor=\"#{}\"{}];\n", at, detail::report::dot_text(layer.name),
-        detail::report::dot_text(
-            detail::report::node_details(profile, options, node.index, index.rows[node.index])),
-        detail::report::pale_colour_of(
-            detail::analysis::bound_at(profile, options.estimate, node.index)),
-        index.rows[node.index].caveats.empty() ? "" : R"(, style="filled,rounded,dashed")");
+    const detail::analysis::Certainties& sure = index.rows[node.index];
+    const Bound bound = detail::analysis::bound_at(profile, options.estimate, node.index);
+    clusters[layer.container].nodes +=
+        fmt::format("n{} [label=\"{}\\n{}\", fillcolor=\"#{}\"{}];\n", at, dot_text(layer.name),
+                    dot_text(node_details(profile, options, node.index, sure)),
+                    fill_colours.at(static_cast<std::size_t>(tone_of(bound))),
+                    sure.caveats.empty() ? "" : R"(, style="filled,rounded,dashed")");
   }
-  std::string title = detail::report::dot_text(profile.model);
-  if (options.estimate)
-    title += "\\nBounds estimated for " + detail::report::dot_text(options.estimate->target);
-  title += detail::report::caveat_title(index.all());
+  std::string title = dot_text(profile.model);
+  if (options.estimate) title += "\\nBounds estimated for " + dot_text(options.estimate->target);
+  title += caveat_title(index.all());
   std::string text = fmt::format(
       "digraph model {{\ngraph [label=\"{}\", labelloc=t, fontname=Helvetica, fontsize=11, "
       "ranksep=0.25, newrank=true];\n"
@@ -102,7 +102,7 @@ inline std::string format_dot(const Profile& profile, const ReportOptions& optio
       "fontsize=10];\n"
       "edge [fontname=Helvetica, fontsize=9, arrowsize=0.7];\n",
       title);
-  text += detail::report::cluster_text(profile, clusters, 0);
+  text += cluster_text(profile, clusters, 0);
   for (const GraphEdge& edge : graph.edges)
     text +=
         fmt::format("n{} -> n{} [label=\" {}\"];\n", edge.from, edge.to, format_shape(edge.shape));

@@ -4,7 +4,6 @@
 // and invalid bytes become escapes such as \x1b.
 
 #include <algorithm>
-#include <cstddef>
 #include <initializer_list>
 #include <string>
 #include <string_view>

@@ -42,7 +42,7 @@ inline std::string format_heading(const Profile& profile, const TextOptions& opt
 }
 
 inline std::string format_caveats(const std::vector<Caveat>& caveats, const TextOptions& options) {
-  return as_text(detail::report::caveats_view(caveats), options);
+  return as_text(detail::report::Document().add_notes(detail::caveat_notes(caveats)), options);
 }
 
 inline std::string format_warnings(const std::vector<std::string>& warnings,
@@ -146,7 +146,8 @@ inline std::string format_diff(const Diff& diff, std::size_t top, const TextOpti
 
 inline std::string format_sensitivity(const std::vector<LayerSensitivity>& ranking, std::size_t top,
                                       const TextOptions& options) {
-  return as_text(detail::report::sensitivity_view(ranking, top), options);
+  return as_text(detail::report::Document().add(detail::report::sensitivity_table(ranking, top)),
+                 options);
 }
 
 inline std::string format_comparison(const Comparison& comparison, const TextOptions& options) {

@@ -56,10 +56,7 @@ inline std::vector<std::string> without_caveats(std::vector<std::string> warning
 /// "branch, loop"
 inline std::string kinds_of(const std::vector<const Caveat*>& caveats) {
   std::vector<std::string> kinds;
-  for (const Caveat* caveat : caveats) {
-    const std::string kind = to_string(caveat->kind);
-    if (std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
-  }
+  for (const Caveat* caveat : caveats) add_once(kinds, to_string(caveat->kind));
   return join(kinds);
 }
 

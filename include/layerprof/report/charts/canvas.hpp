@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <layerprof/report/escape.hpp>
@@ -87,13 +86,6 @@ inline std::string fit_text(const std::string& text, double room) {
   const std::string plain = printable(text);
   const auto letters = static_cast<std::size_t>(std::max(room, 0.0) / letter_width);
   return letters < 6 && display_width(plain) > letters ? "" : shorten(plain, letters);
-}
-
-/// Without a style sheet, for a page.
-inline std::string inline_svg(const Canvas& canvas) {
-  return fmt::format(
-      R"(<svg class="chart" viewBox="0 0 {:.0f} {:.0f}" role="img" aria-label="{}">{}</svg>)",
-      canvas.width, canvas.height, xml_text(canvas.title), canvas.body);
 }
 
 }  // namespace layerprof::detail::report

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/report/charts/axes.hpp>
+#include <layerprof/report/charts/canvas.hpp>
 #include <layerprof/result/caveat_words.hpp>
 #include <layerprof/result/comparison.hpp>
 

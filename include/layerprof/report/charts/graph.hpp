@@ -25,15 +25,14 @@ class GraphChart {
   static Canvas draw(const Profile& profile, const ReportOptions& options) {
     if (profile.mode == Mode::block || dataflow_graph(profile).nodes.size() <= most_nodes)
       return GraphChart(profile, options).canvas_;
-    for (std::size_t depth = 6; depth > 0; --depth) {
-      const Profile blocks = group(profile, {.mode = Mode::block, .depth = depth});
-      if (blocks.layers.size() > most_nodes - 10 && depth > 1) continue;
-      Canvas canvas = GraphChart(blocks, {}).canvas_;
-      canvas.caption +=
-          fmt::format(" The model is large, so these are its blocks at depth {}.", depth);
-      return canvas;
-    }
-    return {};
+    std::size_t depth = 6;
+    Profile blocks = group(profile, {.mode = Mode::block, .depth = depth});
+    while (blocks.layers.size() > most_nodes - 10 && depth > 1)
+      blocks = group(profile, {.mode = Mode::block, .depth = --depth});
+    Canvas canvas = GraphChart(blocks, {}).canvas_;
+    canvas.caption +=
+        fmt::format(" The model is large, so these are its blocks at depth {}.", depth);
+    return canvas;
   }
 
  private:
@@ -102,12 +101,9 @@ class GraphChart {
     std::vector<std::size_t> lane_ends;
     for (const auto& [source, readers] : skips) {
       const auto [first, last] = std::minmax_element(readers.begin(), readers.end());
-      const auto lane = std::find_if(lane_ends.begin(), lane_ends.end(),
-                                     [&, from = source.first, to = *first](std::size_t end) {
-                                       return end <= std::min(from, to);
-                                     }) -
-                        lane_ends.begin();
-      lane_ends.resize(std::max<std::size_t>(lane_ends.size(), lane + 1));
+      std::size_t lane = 0;
+      while (lane < lane_ends.size() && lane_ends[lane] > std::min(source.first, *first)) ++lane;
+      lane_ends.resize(std::max(lane_ends.size(), lane + 1));
       lane_ends[lane] = std::max(source.first, *last);
       add_skip(source.first, readers, format_shape(source.second),
                right + 18 + 19 * static_cast<double>(lane));

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/analysis/certainties.hpp>
 #include <layerprof/report/charts/axes.hpp>
-#include <layerprof/report/columns.hpp>
 
 namespace layerprof::detail::report {
 

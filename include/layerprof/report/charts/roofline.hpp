@@ -16,6 +16,9 @@
 
 namespace layerprof::detail::report {
 
+/// The figures that decide where a layer's mark stands.
+inline constexpr const char* roofline_figures = "flops bytes speed_ms";
+
 struct RoofPoint {
   std::string name;
   double intensity;
@@ -54,8 +57,30 @@ inline void draw_roof(Canvas& canvas, const Plot& plot, const Roof& roof,
               fmt::format("{:.6g} GFLOP/s", top < 10 ? top : std::round(top)), "halo end");
 }
 
-inline void draw_roofline(Canvas& canvas, std::vector<RoofPoint> points, const Roof& roof,
-                          const std::string& roof_style, const char* rate) {
+/// At the estimated times if there are some, and else at the measured ones. With no times at all,
+/// a point's rate is its work in MFLOP, and its share is of the work.
+inline std::vector<RoofPoint> roof_points(const Profile& profile,
+                                          const std::optional<Estimate>& estimate) {
+  const analysis::CaveatIndex index(profile);
+  const bool timed = estimate || profile.has(Metric::speed);
+  const double total_ms = estimate ? estimate->latency_ms : profile.totals.speed_ms;
+  std::vector<RoofPoint> points;
+  for (std::size_t row = 0; row < profile.layers.size(); ++row) {
+    const Layer& layer = profile.layers[row];
+    const double ms = estimate ? estimate->layers[row].estimated_ms : layer.speed_ms;
+    if (layer.flops == 0 || layer.bytes == 0 || (timed && ms < 1e-12)) continue;
+    const auto flops = static_cast<double>(layer.flops);
+    const double share = timed ? ms / total_ms : flops / static_cast<double>(profile.totals.flops);
+    points.push_back({layer.name, layer.flops_per_byte(), flops / (timed ? ms : 1) / 1e6,
+                      std::min(share, 1.0), analysis::bound_at(profile, estimate, row)});
+    if (!index.rows[row].list(roofline_figures).empty())
+      points.back().caveats = kinds_of(index.rows[row].caveats);
+  }
+  return points;
+}
+
+inline Canvas roofline(Canvas canvas, std::vector<RoofPoint> points, const Roof& roof,
+                       const std::string& roof_style, const char* rate = "GFLOP/s") {
   canvas.height = 430;
   std::stable_sort(points.begin(), points.end(),
                    [](const RoofPoint& a, const RoofPoint& b) { return a.share > b.share; });
@@ -81,84 +106,36 @@ inline void draw_roofline(Canvas& canvas, std::vector<RoofPoint> points, const R
     if (!point.caveats.empty())
       canvas.dot(at, 7 + 18 * std::sqrt(point.share), "wire curve dashed");
   }
-  if (points.empty()) return;
+  if (points.empty()) return canvas;
   const Point largest = plot(points[0].intensity, points[0].rate);
   plot.label(canvas, {largest.x, largest.y + 30}, points[0].name);
-}
-
-/// `time_of(row)` gives milliseconds, and `bound_of(row)` the colour.
-std::vector<RoofPoint> roof_points(const Profile& profile, double total_ms, const auto& time_of,
-                                   const auto& bound_of) {
-  const analysis::CaveatIndex index(profile);
-  std::vector<RoofPoint> points;
-  for (std::size_t row = 0; row < profile.layers.size(); ++row) {
-    const Layer& layer = profile.layers[row];
-    const double ms = time_of(row);
-    if (layer.flops == 0 || layer.bytes == 0 || ms < 1e-12) continue;
-    points.push_back({layer.name, layer.flops_per_byte(),
-                      static_cast<double>(layer.flops) / ms / 1e6, std::min(ms / total_ms, 1.0),
-                      bound_of(row)});
-    if (!index.rows[row].list("flops bytes speed_ms").empty())
-      points.back().caveats = kinds_of(index.rows[row].caveats);
-  }
-  return points;
-}
-
-inline std::string roofline_caveat(const Profile& profile) {
-  const analysis::CaveatIndex index(profile);
-  if (index.total.list("flops bytes speed_ms").empty()) return "";
-  return " A layer with a caveat has a dashed ring, or no mark if none of its work was counted.";
+  return canvas;
 }
 
 /// Under the best rates that any layer reached, since the machine's own are not known.
 inline Canvas measured_roofline(const Profile& profile) {
-  const auto points = roof_points(
-      profile, profile.totals.speed_ms,
-      [&](std::size_t row) { return profile.layers[row].speed_ms; },
-      [&](std::size_t row) { return profile.layers[row].bound; });
+  const std::vector<RoofPoint> points = roof_points(profile, {});
   Roof roof;
   for (const RoofPoint& point : points) {
     roof.gflops = std::max(roof.gflops.value_or(0), point.rate);
     roof.gbs = std::max(roof.gbs.value_or(0), point.rate / point.intensity);
   }
-  Canvas canvas{"roofline", "Roofline, as measured",
-                "A mark for each layer, larger for more time. The dashed roof is the best that any "
-                "layer reached, not the machine's peak." +
-                    roofline_caveat(profile)};
-  draw_roofline(canvas, points, roof, "roof dashed", "GFLOP/s");
-  return canvas;
+  return roofline(
+      {"roofline", "Roofline, as measured",
+       "A mark for each layer, larger for more time. The dashed roof is the best that any "
+       "layer reached, not the machine's peak."},
+      points, roof, "roof dashed");
 }
 
 inline Canvas estimated_roofline(const Profile& profile, const Estimate& estimate) {
-  Canvas canvas{
-      "roofline-estimate", "Roofline, as estimated on " + estimate.target,
-      "A mark for each layer, larger for more estimated time, at the FLOP/byte that it was "
-      "profiled with. "
-      "It lies above the slope if it fits in SRAM, or if the estimate shrinks its bytes." +
-          roofline_caveat(profile)};
-  const auto points = roof_points(
-      profile, estimate.latency_ms,
-      [&](std::size_t row) { return estimate.layers[row].estimated_ms; },
-      [&](std::size_t row) { return estimate.layers[row].bound; });
   const std::optional<double> tops = std::max(estimate.tops, estimate.tf32_tops);
-  draw_roofline(canvas, points,
-                {tops ? std::optional(*tops * 1000) : std::nullopt, estimate.bandwidth_gbs}, "roof",
-                "GFLOP/s");
-  return canvas;
-}
-
-/// Without any time there is no rate, so the height is the layer's work.
-inline Canvas intensity_chart(const Profile& profile) {
-  Canvas canvas{"intensity", "Work and intensity",
-                "A mark for each layer. A roofline needs times: profile speed, or give a target." +
-                    roofline_caveat(profile)};
-  auto points = roof_points(
-      profile, 1, [](std::size_t) { return 1.0; },
-      [&](std::size_t row) { return profile.layers[row].bound; });
-  for (RoofPoint& point : points)
-    point.share = std::min(1e6 * point.rate / static_cast<double>(profile.totals.flops), 1.0);
-  draw_roofline(canvas, points, {}, "", "MFLOP");
-  return canvas;
+  return roofline({"roofline-estimate", "Roofline, as estimated on " + estimate.target,
+                   "A mark for each layer, larger for more estimated time, at the FLOP/byte that "
+                   "it was profiled with. It lies above the slope if it fits in SRAM, or if the "
+                   "estimate shrinks its bytes."},
+                  roof_points(profile, estimate),
+                  {tops ? std::optional(*tops * 1000) : std::nullopt, estimate.bandwidth_gbs},
+                  "roof");
 }
 
 inline std::vector<Canvas> rooflines(const Profile& profile, const ReportOptions& options) {
@@ -166,7 +143,17 @@ inline std::vector<Canvas> rooflines(const Profile& profile, const ReportOptions
   if (!profile.has(Metric::compute)) return all;
   if (profile.has(Metric::speed)) all.push_back(measured_roofline(profile));
   if (options.estimate) all.push_back(estimated_roofline(profile, *options.estimate));
-  if (all.empty()) all.push_back(intensity_chart(profile));
+  if (all.empty()) {
+    all.push_back(roofline(
+        {"intensity", "Work and intensity",
+         "A mark for each layer. A roofline needs times: profile speed, or give a target."},
+        roof_points(profile, {}), {}, "", "MFLOP"));
+  }
+  if (analysis::CaveatIndex(profile).total.list(roofline_figures).empty()) return all;
+  for (Canvas& canvas : all) {
+    canvas.caption +=
+        " A layer with a caveat has a dashed ring, or no mark if none of its work was counted.";
+  }
   return all;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <map>
 #include <string>
 #include <utility>
@@ -43,20 +42,19 @@ inline void draw_span(Canvas& canvas, const Plot& plot, double place, const Span
              fmt::format("{}: {:.4g} ({:.4g} to {:.4g})", label, value, low, high));
 }
 
-/// What orders a point along the axis, and its label there.
-inline std::pair<double, std::string> sweep_key(const SweepPoint& point, SweepKind kind) {
-  double size = kind == SweepKind::threads ? point.threads : static_cast<double>(point.batch_size);
-  if (kind == SweepKind::shape) size = analysis::input_elements(point);
-  return std::pair(size,
-                   label_of(point, kind == SweepKind::batch_and_threads ? SweepKind::batch : kind));
-}
-
 /// The points stand evenly apart, from the smallest. A sweep of both has a curve for each thread
 /// count.
 inline void draw_sweep(Canvas& canvas, const Sweep& sweep, const std::string& quantity,
                        Span (*span_of)(const SweepPoint&)) {
   const bool both = sweep.kind == SweepKind::batch_and_threads;
-  const auto key_of = [&](const SweepPoint& point) { return sweep_key(point, sweep.kind); };
+  const SweepKind along = both ? SweepKind::batch : sweep.kind;
+  // What orders a point along the axis, and its label there.
+  const auto key_of = [&](const SweepPoint& point) {
+    const auto count =
+        static_cast<double>(along == SweepKind::threads ? point.threads : point.batch_size);
+    return std::pair(along == SweepKind::shape ? analysis::input_elements(point) : count,
+                     label_of(point, along));
+  };
   std::map<std::pair<double, std::string>, double> places;
   std::map<int, std::map<double, const SweepPoint*>> curves;
   double most = 0;

@@ -2,7 +2,9 @@
 
 // The keys of a diff.
 
-#include <layerprof/gates/diff.hpp>
+#include <cmath>
+
+#include <layerprof/api/diff.hpp>
 #include <layerprof/report/json/timing.hpp>
 
 namespace layerprof::detail::report {

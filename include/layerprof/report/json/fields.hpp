@@ -61,14 +61,10 @@ class JsonWriter : public JsonScope {
   static constexpr bool reads = false;
   Json json = Json::object();
 
-  template <class Value>
-  void operator()(const char* key, const Value& value) {
-    json[key] = write(value);
-  }
+  void operator()(const char* key, const auto& value) { json[key] = write(value); }
 
   /// Left out when it is empty, zero or false.
-  template <class Value>
-  void if_set(const char* key, const Value& value) {
+  void if_set(const char* key, const auto& value) {
     if constexpr (requires { value.empty(); }) {
       if (!value.empty()) (*this)(key, value);
     } else if (value) {
@@ -77,16 +73,10 @@ class JsonWriter : public JsonScope {
   }
 
   /// Always written, and missing from the files of earlier releases.
-  template <class Value>
-  void if_present(const char* key, const Value& value) {
-    (*this)(key, value);
-  }
+  void if_present(const char* key, const auto& value) { (*this)(key, value); }
 
   /// Written for other programs, and not read back.
-  template <class Value>
-  void derived(const char* key, const Value& value) {
-    (*this)(key, value);
-  }
+  void derived(const char* key, const auto& value) { (*this)(key, value); }
 
   template <class Value>
   [[nodiscard]] Json write(const Value& value) const {
@@ -122,25 +112,19 @@ class JsonReader : public JsonScope {
   explicit JsonReader(const Json& json, std::string path = "", JsonScope scope = {})
       : JsonScope(scope), json_(json), path_(std::move(path)) {}
 
-  template <class Value>
-  void operator()(const char* key, Value& value) const {
+  void operator()(const char* key, auto& value) const {
     const auto found = json_.find(key);
     if (found == json_.end()) throw InputError(fmt::format("'{}{}' is missing.", path_, key));
     read(*found, path_ + key, value);
   }
 
-  template <class Value>
-  void if_set(const char* key, Value& value) const {
+  void if_set(const char* key, auto& value) const {
     if (json_.contains(key)) (*this)(key, value);
   }
 
-  template <class Value>
-  void if_present(const char* key, Value& value) const {
-    if_set(key, value);
-  }
+  void if_present(const char* key, auto& value) const { if_set(key, value); }
 
-  template <class Value>
-  void derived(const char* /*key*/, const Value& /*value*/) const {}
+  void derived(const char* /*key*/, const auto& /*value*/) const {}
 
  private:
   static void expect(bool holds, const Json& json, const std::string& path, const char* what) {
@@ -207,8 +191,7 @@ auto& base_of(Derived& value) {
   return static_cast<std::conditional_t<std::is_const_v<Derived>, const Base, Base>&>(value);
 }
 
-template <class Value>
-Json document_of(const char* kind, const Value& value, FigureTable figures = all_figures) {
+Json document_of(const char* kind, const auto& value, FigureTable figures = all_figures) {
   JsonWriter writer{{.figures = figures}, json_header(kind)};
   fields(writer, value);
   return std::move(writer.json);

@@ -57,8 +57,7 @@ void fields(auto& io, Is<Job> auto& job) {
   fields(io, base_of<JobResult>(job));
 }
 
-template <class Item>
-std::string list_document(const char* kind, const std::vector<Item>& items) {
+std::string list_document(const char* kind, const auto& items) {
   JsonWriter io{{}, json_header(kind)};
   io(kind, items);
   return dump(io.json);

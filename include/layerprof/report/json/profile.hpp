@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <layerprof/analysis/certainties.hpp>
-#include <layerprof/analysis/parameters.hpp>
+#include <layerprof/api/analysis.hpp>
 #include <layerprof/report/json/timing.hpp>
 #include <layerprof/result/profile.hpp>
 

@@ -56,19 +56,13 @@ inline Cell exact_cell(std::int64_t count) {
   return {count, Unit::plain, Certainty::exact, format_exact(count)};
 }
 
-/// The legend is for a report that has marks, and not only words.
+/// `legend` explains the marks ≥, ≤ and ≈. A report that says "at least" in words needs none.
 inline void add_caveats(Document& document, const std::vector<Caveat>& caveats,
                         const TextOptions& options, bool legend = true) {
   if (!options.caveats || caveats.empty()) return;
   std::vector<std::string> notes = caveat_notes(caveats);
   if (!legend) notes.pop_back();
   document.add_notes(notes);
-}
-
-inline Document caveats_view(const std::vector<Caveat>& caveats) {
-  Document document;
-  add_caveats(document, caveats, {});
-  return document;
 }
 
 /// The caveats, and then the warnings that repeat none of them.

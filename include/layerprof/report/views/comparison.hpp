@@ -8,7 +8,6 @@
 #include <cmath>
 #include <cstddef>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <layerprof/report/charts/comparison.hpp>
@@ -97,7 +96,6 @@ inline Table variant_table(const Comparison& comparison, bool costs, bool errors
 /// A note that several variants have is given once.
 inline std::vector<std::string> variant_notes(const Comparison& comparison) {
   std::vector<std::string> notes;
-  std::vector<std::string> seen;
   for (const VariantResult& variant : comparison.variants) {
     if (!variant.failure.empty()) notes.push_back(variant.name + ": " + variant.failure);
     if (variant.sparsity) {
@@ -106,13 +104,11 @@ inline std::vector<std::string> variant_notes(const Comparison& comparison) {
           100 * *variant.sparsity, format_bytes(variant.compressed_bytes.value_or(0))));
     }
     for (const std::string& note : variant.notes) {
-      if (std::find(seen.begin(), seen.end(), note) != seen.end()) continue;
       std::vector<std::string> names;
       for (const VariantResult& other : comparison.variants) {
-        if (std::find(other.notes.begin(), other.notes.end(), note) != other.notes.end())
-          names.push_back(other.name);
+        if (std::ranges::count(other.notes, note) > 0) names.push_back(other.name);
       }
-      notes.push_back(join(names) + ": " + seen.emplace_back(note));
+      add_once(notes, join(names) + ": " + note);
     }
   }
   return notes;
@@ -129,10 +125,6 @@ inline Table sensitivity_table(const std::vector<LayerSensitivity>& ranking, std
                or_nan(plain_cell(layer.cosine_similarity, "{:.4f}"))});
   }
   return table;
-}
-
-inline Document sensitivity_view(const std::vector<LayerSensitivity>& ranking, std::size_t top) {
-  return Document().add(sensitivity_table(ranking, top));
 }
 
 inline Document comparison_view(const Comparison& comparison, Extent extent) {

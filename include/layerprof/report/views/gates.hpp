@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/gates/budget.hpp>
-#include <layerprof/gates/diff.hpp>
+#include <layerprof/api/budget.hpp>
+#include <layerprof/api/diff.hpp>
 #include <layerprof/report/views/common.hpp>
 
 namespace layerprof::detail::report {
@@ -77,7 +77,7 @@ inline std::string verdict_of(const Diff& diff) {
                            join(failed));
 }
 
-/// The verdict, and which totals a caveat could turn.
+/// The verdict, and the totals whose own verdict a caveat could reverse.
 inline std::string weighed_verdict(const Diff& diff) {
   std::vector<std::string> resting;
   bool grew = false;
@@ -100,7 +100,7 @@ inline std::string tally_of(const Diff& diff) {
                      diff.unchanged_layers);
 }
 
-/// At most so many, those whose counts changed before those that only took another time.
+/// The first `most` layers. Those whose counts changed come before those where only the time did.
 inline std::vector<LayerDiff> first_changes(const Diff& diff, std::size_t most) {
   std::vector<LayerDiff> layers = diff.layers;
   std::stable_partition(layers.begin(), layers.end(), [](const LayerDiff& layer) {
@@ -130,7 +130,8 @@ inline Table changed_totals(const Diff& diff) {
   return table;
 }
 
-/// In brief the verdict comes last, and a layer has lines of its own, which a table could not fit.
+/// The brief view ends with the verdict, and lists the layers in sentences: their table is too wide
+/// for a terminal.
 inline Document diff_view(const Diff& diff, std::size_t top, Extent extent,
                           const TextOptions& options = {}) {
   Document document;

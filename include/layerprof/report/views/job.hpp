@@ -1,6 +1,6 @@
 #pragma once
 
-// One job with its result. An estimate is called one wherever it stands.
+// One job with its result. Every estimated figure is labelled as an estimate.
 
 #include <fmt/format.h>
 

@@ -22,8 +22,7 @@ inline std::string format_moment(double seconds) {
 }
 
 inline bool of_several_models(const std::vector<Job>& jobs) {
-  return std::any_of(jobs.begin(), jobs.end(),
-                     [&](const Job& job) { return job.model != jobs[0].model; });
+  return std::ranges::any_of(jobs, [&](const Job& job) { return job.model != jobs[0].model; });
 }
 
 inline std::string job_label(const std::vector<Job>& jobs, const Job& job) {
@@ -139,9 +138,7 @@ inline Table job_layer_table(const std::vector<Job>& jobs) {
 inline std::vector<std::string> job_notes(const std::vector<Job>& jobs) {
   std::vector<std::string> notes;
   const auto add = [&](const std::string& label, const std::vector<std::string>& more) {
-    for (const std::string& note : more) {
-      if (std::ranges::count(notes, label + note) == 0) notes.push_back(label + note);
-    }
+    for (const std::string& note : more) add_once(notes, label + note);
   };
   for (const Job& job : jobs) {
     const std::string label = job_label(jobs, job) + ": ";
@@ -164,7 +161,7 @@ inline Document job_results_view(const std::vector<Job>& jobs, Extent extent) {
         Role::note);
   }
   if (full) document.add_notes(job_notes(jobs));
-  // In full the layers' figures may have marks too.
+  // The full view has a table of layers, whose figures may have marks too.
   const auto has_marks = [&](const Job& job) {
     return !caveats_of(job).empty() || (full && job.profile && !job.profile->caveats.empty());
   };

@@ -3,7 +3,6 @@
 // A profile in full, with every row and perhaps an estimate.
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <string>
 #include <utility>
@@ -17,11 +16,6 @@
 #include <layerprof/report/views/operators.hpp>
 
 namespace layerprof::detail::report {
-
-inline Tone tone_of(Bound bound) {
-  constexpr std::array tones{Tone::plain, Tone::bad, Tone::middling, Tone::good};
-  return tones.at(static_cast<std::size_t>(bound));
-}
 
 /// Every row in execution order, coloured by its bound.
 inline Table layer_table(const Profile& profile, const ReportOptions& options,

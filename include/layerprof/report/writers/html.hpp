@@ -47,10 +47,11 @@ inline std::string html_charts(const Charts& charts) {
   for (const Canvas& canvas : charts.canvases) {
     if (charts.alternatives) choices += "<option>" + xml_text(canvas.title) + "</option>";
     html += fmt::format(
-        R"(<figure data-name="{}"><figcaption><span><b>{}.</b> <span class="quiet">{}</span></span>)"
-        R"(<button>Save as SVG</button></figcaption><div class="{}">{}</div></figure>)",
+        R"(<figure data-name="{0}"><figcaption><span><b>{1}.</b> <span class="quiet">{2}</span></span>)"
+        R"(<button>Save as SVG</button></figcaption><div class="{3}">)"
+        R"(<svg class="chart" viewBox="0 0 {4:.0f} {5:.0f}" role="img" aria-label="{1}">{6}</svg></div></figure>)",
         xml_text(canvas.name), xml_text(canvas.title), xml_text(canvas.caption),
-        canvas.height > 640 ? "frame" : "", inline_svg(canvas));
+        canvas.height > 640 ? "frame" : "", canvas.width, canvas.height, canvas.body);
   }
   if (choices.empty()) return html;
   return R"(<div class="tools"><select aria-label="Metric">)" + choices + "</select></div>" + html;

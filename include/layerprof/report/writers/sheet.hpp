@@ -27,8 +27,6 @@ inline constexpr std::array number_formats{"@", "#,##0", "#,##0.0000", "0.0%", "
 /// Each of those for each Certainty: the mark is in the format, so that a cell stays a number.
 inline constexpr std::size_t formats_for_each_fill = 4 * number_formats.size();
 
-/// A background for each Tone, and last a heading's.
-inline constexpr std::array fill_colours{"FFFFFF", "F8CBC8", "E2E2E2", "C6E8C8", "24405C"};
 inline constexpr std::size_t heading_fill = fill_colours.size() - 1;
 
 /// A workbook has no NaN and no infinity.

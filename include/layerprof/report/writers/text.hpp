@@ -85,7 +85,7 @@ inline std::string text_table(const Table& table, std::size_t width) {
   return text;
 }
 
-/// An empty line parts the sections.
+/// An empty line separates the sections.
 inline std::string write_text(const Document& document, std::size_t width) {
   const std::string setting = document.subtitle.empty() ? "" : ": " + document.subtitle;
   std::string text = document.title.empty() ? "" : wrap(spell(document.title) + setting, width);
