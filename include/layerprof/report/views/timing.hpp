@@ -80,14 +80,17 @@ inline std::vector<std::string> advice_of(const Sweep& sweep) {
 }
 
 inline Table point_table(const Sweep& sweep, Extent extent) {
+  const bool full = extent == Extent::full;
   Table table({text_column("Point", 21), number_column("Median"),
-               only_if(extent == Extent::full, number_column("95% interval")),
-               number_column("+-", 1), number_column("p90", 3), number_column("Per sample", 2),
-               number_column("Throughput"), number_column("Memory"), number_column("Samples", 4)});
+               only_if(full, number_column("95% interval")), only_if(!full, number_column("+-", 1)),
+               number_column("p90", 3), number_column("Per sample", 2), number_column("Throughput"),
+               number_column("Memory"), number_column("Samples", 4)});
   const Certainty time = certainty_of(sweep.caveats, "latency_ms");
   for (const SweepPoint& point : sweep.points) {
     if (!point.failure.empty()) {
-      table.add({label_of(point, sweep.kind), "-", "", "", "", "", "-", "-"}).tone = Tone::bad;
+      Row& row =
+          table.add({label_of(point, sweep.kind), full ? "failed" : "-", "", "", "", "", "-", "-"});
+      row.tone = Tone::bad;
       continue;
     }
     const double margin =
