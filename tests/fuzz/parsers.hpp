@@ -8,6 +8,7 @@
 
 #include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/analysis/grouping.hpp>
+#include <layerprof/estimate/roofline/estimate.hpp>
 #include <layerprof/jobs/store/onnx_companions.hpp>
 #include <layerprof/report/chrome_trace.hpp>
 #include <layerprof/report/dot.hpp>

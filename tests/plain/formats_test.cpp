@@ -6,10 +6,12 @@
 #include <clocale>
 #include <locale>
 
+#include <layerprof/gates/diff.hpp>
+#include <layerprof/report/charts.hpp>
 #include <layerprof/report/chrome_trace.hpp>
 #include <layerprof/report/formats.hpp>
 #include <layerprof/report/json.hpp>
-#include <layerprof/report/writers/sheet.hpp>
+#include <layerprof/report/writers/xlsx.hpp>
 
 #include "plain/made_profile.hpp"
 

@@ -4,6 +4,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <layerprof/gates/diff.hpp>
 #include <layerprof/report/formats.hpp>
 #include <layerprof/report/json.hpp>
 
