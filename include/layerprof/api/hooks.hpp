@@ -53,15 +53,14 @@ class HookedPass;
 }
 
 namespace detail::observe {
-
 class ModelMap;
-
-/// Whether each module is picked. Throws UsageError if none is.
-LAYERPROF_API std::vector<bool> pick_layers(const ModelMap& model, const Selection& selection);
-
-}  // namespace detail::observe
+}
 
 namespace detail::workflows {
+
+/// Whether each module is picked. Throws UsageError if none is.
+LAYERPROF_API std::vector<bool> pick_layers(const observe::ModelMap& model,
+                                            const Selection& selection);
 
 /// Throws UsageError if the model can have no hooks.
 LAYERPROF_API std::shared_ptr<const observe::ModelMap> map_of(runtime::Runtime& runtime);
@@ -167,7 +166,7 @@ class Hooks {
     if (!hook) throw UsageError("the hook is an empty function.");
     auto attached = std::make_shared<detail::AttachedHook>(
         detail::AttachedHook{.hook = std::move(hook),
-                             .modules = detail::observe::pick_layers(*map_, layers.selection_),
+                             .modules = detail::workflows::pick_layers(*map_, layers.selection_),
                              .after = after});
     std::erase_if(hooks_, [](const auto& weak) { return weak.expired(); });
     hooks_.push_back(attached);

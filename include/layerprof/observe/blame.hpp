@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/observe/attribution/attributor.hpp>
+#include <layerprof/observe/attribution/call_stack.hpp>
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/text.hpp>
 
@@ -30,7 +30,7 @@ inline Index refusing_layer(const CallStack& calls, const std::string& backtrace
   const LayerTree& tree = calls.tree();
   std::vector<bool> thrown_by(tree.class_ids.size());
   for (const auto& [name, id] : tree.class_ids) {
-    thrown_by[id] = backtrace.find(name + "::") != std::string::npos;
+    thrown_by[id] = contains(backtrace, name + "::");
   }
   const Index scope = calls.at(calls.exact_level()).module;
   const Index from = tree.contains(scope, calls.latest()) ? calls.latest() : scope;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <ATen/ATen.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/core/ivalue.h>
 
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -21,8 +23,8 @@ inline c10::IValue call_operator(const char* name, const char* overload,
   return std::move(stack.front());
 }
 
-/// Only LibTorch's own composite operators are known to do nothing but call others. Anyone else's
-/// is registered in the same way when it has loops of its own.
+/// Whether an operator may compute anything besides calling others. Only LibTorch's composite ones
+/// are known not to: a custom operator with loops of its own is registered as composite too.
 inline bool has_own_kernel(const c10::FunctionSchema& schema) {
   if (!schema.name().starts_with("aten::")) return true;
   const auto op = c10::Dispatcher::singleton().findOp(schema.operator_name());
@@ -32,6 +34,17 @@ inline bool has_own_kernel(const c10::FunctionSchema& schema) {
 /// The empty list of scalars that oneDNN's operators take for a fused step that has none.
 inline c10::IValue no_scalars() {
   return c10::impl::GenericList(c10::OptionalType::create(c10::NumberType::get()));
+}
+
+/// Packs an int8 weight for oneDNN, and returns a function that multiplies the uint8 input by it.
+inline std::function<at::Tensor()> int8_product(const at::Tensor& input, const at::Tensor& weight) {
+  const c10::IValue packed = call_operator("onednn::qlinear_prepack", "", {weight, input.sizes()});
+  const at::Tensor scales = at::ones({weight.size(0)}, at::kFloat);
+  const at::Tensor zeros = at::zeros({weight.size(0)}, at::kLong);
+  const std::vector<c10::IValue> stack{input,  1.0,           0,   packed, scales,
+                                       zeros,  c10::IValue(), 1.0, 0,      at::kFloat,
+                                       "none", no_scalars(),  ""};
+  return [stack] { return call_operator("onednn::qlinear_pointwise", "", stack).toTensor(); };
 }
 
 }  // namespace layerprof::detail::observe

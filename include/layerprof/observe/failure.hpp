@@ -28,7 +28,7 @@ inline std::string missing_operators(const std::vector<std::string>& names) {
 inline std::string cause_of(const std::exception& error) {
   const auto* torch_error = dynamic_cast<const c10::Error*>(&error);
   std::string text = torch_error != nullptr ? torch_error->what_without_backtrace() : error.what();
-  if (text.find("Traceback of TorchScript") != std::string::npos) {
+  if (contains(text, "Traceback of TorchScript")) {
     constexpr std::string_view label = "Error: ";
     const std::size_t last_frame = text.rfind("<--- HERE");
     const std::size_t cause = text.rfind(label);

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <numeric>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include <layerprof/api/inputs.hpp>
@@ -25,14 +26,9 @@ inline InputSpec input(Shape shape, c10::ScalarType dtype, std::optional<ValueRa
 
 namespace detail::observe {
 
-/// Throws InputError.
+/// The dtype that people mean by "fp16", "long" and the like. Throws InputError.
 inline c10::ScalarType dtype_called(std::string_view typed) {
-  const std::string_view name = find_dtype(typed).name;
-  for (const auto type : {at::kHalf, at::kBFloat16, at::kDouble, at::kLong, at::kInt, at::kShort,
-                          at::kChar, at::kByte, at::kBool}) {
-    if (dtype_name(type) == name) return type;
-  }
-  return at::kFloat;
+  return c10::getStringToDtypeMap().at(std::string(find_dtype(typed).name));
 }
 
 }  // namespace detail::observe

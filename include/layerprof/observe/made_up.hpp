@@ -11,7 +11,7 @@
 
 namespace layerprof::detail::observe {
 
-/// Owns the memory of such a tensor. So the mark is on its views too, and not on its copies.
+/// Marks a made-up tensor by owning its memory. So its views share the mark, and copies do not.
 struct MadeUpMemory {
   at::DataPtr data;
   std::int64_t version;  ///< A later one means that the user has filled it.
@@ -38,7 +38,7 @@ inline at::Tensor marked_made_up(const at::Tensor& tensor) {
   return tensor;
 }
 
-/// For a copy that has the values of `source`.
+/// Passes the mark of a made-up `source` on to a copy of it.
 inline at::Tensor marked_like(const at::Tensor& source, const at::Tensor& copy) {
   return is_made_up(source) ? marked_made_up(copy) : copy;
 }

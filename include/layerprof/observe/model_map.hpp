@@ -10,7 +10,6 @@
 
 #include <layerprof/observe/attribution/step.hpp>
 #include <layerprof/observe/layer_tree.hpp>
-#include <layerprof/observe/sparse.hpp>
 #include <layerprof/observe/tensors.hpp>
 
 namespace layerprof::detail::observe {
@@ -24,7 +23,7 @@ inline bool is_weight_itself(const trace::Tensor& tensor) {
   return tensor.weight != none && tensor.producer == none;
 }
 
-/// A model's layer tree, and the way to it from the model's live objects.
+/// A model's layer tree, with lookups from its live modules and tensors to their indices there.
 class ModelMap {
  public:
   LayerTree tree;
@@ -46,7 +45,7 @@ class ModelMap {
     tree.add_owner(index, module);
   }
 
-  /// Gives a weight of the tree its tensor, or another name of it.
+  /// Ties a tensor to a weight of the tree. A second tensor for one weight becomes an alias.
   void attach(Index weight, const at::Tensor& tensor) {
     weights.resize(tree.weights.size());
     if (!weights[weight].defined()) weights[weight] = tensor;
@@ -55,7 +54,7 @@ class ModelMap {
     if (is_new && !weights[weight].is_same(tensor)) aliases.emplace_back(weight, tensor);
   }
 
-  /// `unpacked` are copies, so are not kept.
+  /// Adds the weights inside a packed object. `unpacked` are copies of them, and are not kept.
   void add_packed(Index module, const std::string& name, const void* object,
                   const Tensors& unpacked) {
     const auto [entry, is_new] = packed.try_emplace(object);

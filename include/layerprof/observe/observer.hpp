@@ -89,7 +89,7 @@ class Observer {
     return observer;
   }
 
-  /// One listener's own operators are not the model's for an outer listener either.
+  /// Stops at a busy observer: the operators that its listener runs are hidden from outer ones too.
   template <class Tell>
   static void tell_all(const at::RecordFunction& call, const Tell& tell) {
     const c10::FunctionSchema* schema = schema_of(call);

@@ -45,7 +45,7 @@ class OperatorLimit final : public OpListener {
   }
 
  private:
-  /// It is done again and again, since the end of an InferenceMode undoes it.
+  /// Called for every operator past the limit, since the end of an InferenceMode resets the keys.
   void stop_operators() {
     no_kernels_.reset();
     no_kernels_.emplace(c10::DispatchKey::TESTING_ONLY_GenericMode);

@@ -80,7 +80,7 @@ class Recorder final : public OpListener {
     exit({});
   }
 
-  /// The model's code has read these values with no operator. They steer the next one.
+  /// Notes values that the model read without an operator, as in a branch. They steer the next one.
   void note_read(const Tensors& tensors) {
     outside_ops([&] {
       for (const Index tensor : indices_of(tensors)) read_.push_back(tensor);
@@ -91,7 +91,7 @@ class Recorder final : public OpListener {
   void finish() {
     outside_ops([&] {
       sweep(true);
-      // Other values might have led to more operators.
+      // Values read after the last operator steer too: others might have led to more operators.
       for (const Index tensor : last_op_ == none ? std::vector<Index>() : read_)
         trace_.ops[last_op_].steers.push_back(tensor);
       steps_.end_sequential();
@@ -147,7 +147,7 @@ class Recorder final : public OpListener {
   }
 
  private:
-  /// Boundaries count on the observed thread, between operators.
+  /// Runs `action` only on the observed thread and between operators, where a boundary can be.
   template <class Action>
   void outside_ops(const Action& action) {
     if (!observer_.is_on_this_thread() || depth_ > 0) return;
@@ -163,7 +163,7 @@ class Recorder final : public OpListener {
                     all);
   }
 
-  /// Few formulas know nested tensors.
+  /// An operator on nested tensors is counted by those that it calls: few formulas handle them.
   static bool has_formula(const trace::Op& op) {
     return cost::find_builtin(op.name) != nullptr &&
            (op.arguments.empty() || op.arguments.back().name != "nested_lengths");

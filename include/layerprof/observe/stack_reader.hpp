@@ -11,7 +11,6 @@
 
 #include <layerprof/observe/attribution/step.hpp>
 #include <layerprof/support/hash.hpp>
-#include <layerprof/support/platform/compiler.hpp>
 #include <layerprof/support/platform/symbols.hpp>
 
 namespace layerprof::detail::observe {

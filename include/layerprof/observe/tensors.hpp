@@ -2,11 +2,13 @@
 
 // The tensors inside values whose type is known only at run time, and facts of tensors.
 
+#include <ATen/SparseCsrTensorImpl.h>
+#include <ATen/SparseTensorImpl.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/core/ivalue.h>
 #include <torch/nn/modules/container/any_value.h>
 
-#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -14,7 +16,6 @@
 #include <vector>
 
 #include <layerprof/api/binding/tensors.hpp>
-#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -78,22 +79,29 @@ inline std::optional<c10::Device> device_of(const Tensors& tensors) {
 
 /// "float32", as Python spells it.
 inline std::string dtype_name(c10::ScalarType type) {
-  constexpr auto names =
-      std::to_array<std::pair<c10::ScalarType, const char*>>({{at::kFloat, "float32"},
-                                                              {at::kDouble, "float64"},
-                                                              {at::kHalf, "float16"},
-                                                              {at::kLong, "int64"},
-                                                              {at::kInt, "int32"},
-                                                              {at::kShort, "int16"},
-                                                              {at::kChar, "int8"},
-                                                              {at::kByte, "uint8"},
-                                                              {at::kComplexHalf, "complex32"},
-                                                              {at::kComplexFloat, "complex64"},
-                                                              {at::kComplexDouble, "complex128"}});
-  for (const auto& [known, name] : names) {
-    if (known == type) return name;
-  }
-  return lowercase(c10::toString(type));
+  if (type == c10::ScalarType::Undefined) return "undefined";
+  return std::string(c10::getDtypeNames(type).first);
+}
+
+/// The values of a sparse tensor and then its indices; nothing for any other. No operator runs, so
+/// this is safe on a tensor that is still being built.
+inline std::vector<at::Tensor> sparse_parts(const at::Tensor& tensor) {
+  const c10::TensorImpl* own = tensor.unsafeGetTensorImpl();
+  if (tensor.layout() == at::kStrided) return {};
+  if (const auto* coo = dynamic_cast<const at::SparseTensorImpl*>(own))
+    return {coo->values(), coo->indices()};
+  if (const auto* rows = dynamic_cast<const at::SparseCsrTensorImpl*>(own))
+    return {rows->values(), rows->compressed_indices(), rows->plain_indices()};
+  return {};
+}
+
+/// The bytes that a tensor really stores: fewer than its shape says if it is sparse or packed.
+inline std::int64_t stored_bytes(const at::Tensor& tensor) {
+  const std::vector<at::Tensor> parts = sparse_parts(tensor);
+  std::int64_t bytes = parts.empty() ? tensor.numel() * tensor.element_size() : 0;
+  for (const at::Tensor& part : parts) bytes += part.numel() * part.element_size();
+  if (tensor.scalar_type() == at::kQUInt4x2) return (bytes + 1) / 2;
+  return tensor.scalar_type() == at::kQUInt2x4 ? (bytes + 3) / 4 : bytes;
 }
 
 }  // namespace layerprof::detail::observe

@@ -1,4 +1,4 @@
-// Things that may die at any time and tell nobody, so that they have to be asked.
+// Polls tensors or storages for their release, of which LibTorch gives no notice.
 #pragma once
 
 #include <cstddef>

@@ -158,10 +158,9 @@ inline bool respell_attention(Rewriter& r, const Node& node) {
 
 inline ProgramData canonical(ProgramData program) {
   Rewriter rewriter(std::move(program));
-  // Nested tensors have no masks to take the fused nodes apart with.
-  const bool nested =
-      std::any_of(rewriter.nodes().begin(), rewriter.nodes().end(),
-                  [](const Node& node) { return contains(name_of(node), "nested"); });
+  // With nested tensors the fused nodes stay: their parts would need masks, and none is given.
+  const bool nested = std::ranges::any_of(
+      rewriter.nodes(), [](const Node& node) { return contains(name_of(node), "nested"); });
   return rewriter.run([&](Node& node) {
     return respell_convolution(rewriter, node) || respell_linear(rewriter, node) ||
            (!nested && respell_attention(rewriter, node));

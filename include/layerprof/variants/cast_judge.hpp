@@ -28,7 +28,7 @@ enum class Mixing : std::uint8_t {
   refuses,      ///< Products and norms. The model must have cast its way back before one.
 };
 
-/// Whether it takes only the shape, dtype and device of its tensor.
+/// Whether an operator takes only the shape, dtype and device of its tensor.
 inline bool imitates(const std::string& name) {
   return name.ends_with("_like") || name.starts_with("new_");
 }
@@ -78,7 +78,7 @@ class CastJudge {
   std::vector<Value> values;
   std::size_t guesses = 0;  ///< The casts that were judged by their use.
 
-  /// Some of the program's nodes come to read a value from before its cast.
+  /// Changes the program too: see read_past_casts.
   CastJudge(ProgramData& program, c10::ScalarType dtype)
       : values(program.graph.slots.size()), program_(program), dtype_(dtype) {
     look();
@@ -113,6 +113,7 @@ class CastJudge {
     return slots;
   }
 
+  /// Runs the program once, to learn the dtype and shape of each value.
   void look() {
     const c10::NoGradGuard no_grad;
     graph::Interpreter interpreter = interpreter_for(program_, cloned(program_.example));
@@ -146,7 +147,7 @@ class CastJudge {
     }
   }
 
-  /// Inputs, parameters and buffers. In a frozen model the weights are known only by their use.
+  /// Marks inputs, parameters and buffers as half. A frozen model's weights show only by their use.
   void mark_sources() {
     for (const Index slot : program_.graph.inputs) values[slot].half = values[slot].single();
     for (const auto& [slot, constant] : program_.constants) {
@@ -169,21 +170,20 @@ class CastJudge {
     const auto is_half = [&](Index slot) { return values[slot].half; };
     if (floats.empty()) return false;
     const Mixing mixing = mixing_of(node);
-    if (mixing == Mixing::refuses) return std::any_of(floats.begin(), floats.end(), is_half);
+    if (mixing == Mixing::refuses) return std::ranges::any_of(floats, is_half);
     if (mixing == Mixing::keeps_first) {
       Index first = floats.front();
       for_each_written(node, [&](Index slot) { first = slot; });
       return is_half(first);
     }
     // A tensor with no dimensions gives way to those that have some.
-    const bool all_lone = std::all_of(floats.begin(), floats.end(),
-                                      [&](Index slot) { return values[slot].shape.empty(); });
-    return std::all_of(floats.begin(), floats.end(), [&](Index slot) {
-      return is_half(slot) || (!all_lone && values[slot].shape.empty());
-    });
+    const auto is_lone = [&](Index slot) { return values[slot].shape.empty(); };
+    const bool all_lone = std::ranges::all_of(floats, is_lone);
+    return std::ranges::all_of(
+        floats, [&](Index slot) { return is_half(slot) || (!all_lone && is_lone(slot)); });
   }
 
-  /// `follows` is for a node that names its dtype, or makes a tensor from none.
+  /// Sets `half` of a node's results. `follows` decides if it names a dtype or reads no float.
   void mark(const Node& node, bool follows) {
     bool half =
         dtype_argument(node) || floats_of(node).empty() ? follows : operands_give_half(node);
@@ -193,7 +193,7 @@ class CastJudge {
     });
   }
 
-  /// Goes by the literal reading, in which every cast stays.
+  /// Sets `alone` and `escapes` of the values that a node reads, as if every cast stayed float32.
   void note_uses(const Node& node) {
     const std::string name = name_of(node);
     if (imitates(name)) return;
@@ -213,9 +213,8 @@ class CastJudge {
       return;
     }
     const std::vector<Index> floats = floats_of(node);
-    const bool meets = std::any_of(floats.begin(), floats.end(), [&](Index slot) {
-      return values[slot].half && !values[slot].shape.empty();
-    });
+    const bool meets = std::ranges::any_of(
+        floats, [&](Index slot) { return values[slot].half && !values[slot].shape.empty(); });
     for (const Index slot : floats) {
       values[slot].alone |= !meets;
       values[slot].escapes |= escapes || (meets && mixing_of(node) == Mixing::refuses);

@@ -32,8 +32,8 @@ inline std::pair<at::Tensor, at::Tensor> comparable(const at::Tensor& reference,
 }
 
 inline bool holds_nan(const Tensors& tensors) {
-  return std::any_of(tensors.begin(), tensors.end(),
-                     [](const at::Tensor& tensor) { return tensor.isnan().any().item<bool>(); });
+  return std::ranges::any_of(
+      tensors, [](const at::Tensor& tensor) { return tensor.isnan().any().item<bool>(); });
 }
 
 /// The largest difference, over the largest value of the reference. Infinite if they are not alike

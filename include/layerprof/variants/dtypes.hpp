@@ -16,13 +16,14 @@
 
 namespace layerprof::detail::variants {
 
-/// That of most of its weights, or without any, of its first floating input.
+/// The dtype of most of a program's weights, or without any, of its first floating input.
 inline c10::ScalarType main_dtype(const ProgramData& program) {
   std::map<c10::ScalarType, std::int64_t> counts;
   for (const auto& [slot, constant] : program.constants) {
-    if (constant.unpacked.empty() && constant.value.toTensor().is_floating_point() &&
-        constant.value.toTensor().dim() > 0)
-      counts[constant.value.toTensor().scalar_type()] += constant.value.toTensor().numel();
+    if (!constant.unpacked.empty()) continue;
+    const at::Tensor& tensor = constant.value.toTensor();
+    if (tensor.is_floating_point() && tensor.dim() > 0)
+      counts[tensor.scalar_type()] += tensor.numel();
   }
   for (const at::Tensor& input : program.example) {
     if (counts.empty() && input.is_floating_point()) return input.scalar_type();
@@ -48,16 +49,15 @@ inline void set_dtype_argument(Node& node, c10::ScalarType dtype) {
 
 inline bool uses_dtype(const ProgramData& program, c10::ScalarType dtype) {
   const auto has = [&](const at::Tensor& tensor) { return tensor.scalar_type() == dtype; };
-  return std::any_of(program.example.begin(), program.example.end(), has) ||
-         std::any_of(program.constants.begin(), program.constants.end(),
-                     [&](const auto& entry) {
-                       return entry.second.unpacked.empty() && has(entry.second.value.toTensor());
-                     }) ||
-         std::any_of(program.graph.nodes.begin(), program.graph.nodes.end(),
-                     [&](const Node& node) { return dtype_argument(node) == dtype; });
+  for (const auto& [slot, constant] : program.constants) {
+    if (constant.unpacked.empty() && has(constant.value.toTensor())) return true;
+  }
+  const auto names = [&](const Node& node) { return dtype_argument(node) == dtype; };
+  return std::ranges::any_of(program.example, has) ||
+         std::ranges::any_of(program.graph.nodes, names);
 }
 
-/// How far two spellings of the same pass may lie apart, by the order of their roundings alone.
+/// The relative difference that rounding alone may cause between two forms of the same pass.
 inline double rounding_of(const ProgramData& program) {
   if (uses_dtype(program, at::kBFloat16)) return 0.05;
   return uses_dtype(program, at::kHalf) ? 0.01 : 1e-4;

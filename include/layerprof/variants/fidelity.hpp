@@ -13,11 +13,11 @@
 
 #include <layerprof/result/comparison.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
-#include <layerprof/variants/program_data.hpp>
+#include <layerprof/variants/difference.hpp>
 
 namespace layerprof::detail::variants {
 
-/// Along the channels of an image, and else the last dimension.
+/// The dimension that holds the classes: the channels of an image, and else the last.
 inline std::int64_t class_dim(const at::Tensor& output) { return output.dim() > 3 ? 1 : -1; }
 
 /// Whether each prediction has the same best class in both. Lone numbers are classes by their sign,
@@ -33,7 +33,7 @@ inline at::Tensor same_predictions(const at::Tensor& a, const at::Tensor& b) {
       .logical_and(b.amax(dim).isfinite());
 }
 
-/// Of each pair of vectors. Lone numbers together are one vector, and two of zeros are alike.
+/// The cosine of each pair of vectors. Lone numbers together are one vector. Two of zeros give 1.
 inline at::Tensor cosines_of(const at::Tensor& a, const at::Tensor& b) {
   const std::int64_t dim = class_dim(a);
   if (a.dim() != 1 && (a.dim() == 0 || a.size(dim) < 2))
@@ -47,7 +47,7 @@ inline at::Tensor cosines_of(const at::Tensor& a, const at::Tensor& b) {
 inline std::string oddities_in(const Tensors& tensors) {
   if (holds_nan(tensors)) return "NaN";
   const auto infinite = [](const at::Tensor& tensor) { return tensor.isinf().any().item<bool>(); };
-  return std::any_of(tensors.begin(), tensors.end(), infinite) ? "infinities" : "";
+  return std::ranges::any_of(tensors, infinite) ? "infinities" : "";
 }
 
 /// Evenly spread values of the tensors, about so many.
@@ -62,7 +62,7 @@ inline at::Tensor some_values(const Tensors& tensors, std::int64_t most = 1 << 1
   return at::cat(parts).nan_to_num(0, 0, 0);
 }
 
-/// Around 0, out to where all but a thousandth lie, unless `reach` is given.
+/// A histogram from -`reach` to `reach`, by default wide enough for all but a thousandth.
 inline Distribution distribution_of(const at::Tensor& values, double reach = 0) {
   if (values.numel() == 0) return {};
   if (reach == 0) reach = values.abs().quantile(0.999).item<double>();

@@ -11,7 +11,7 @@
 
 namespace layerprof::detail::variants {
 
-/// It holds for the shapes and the control flow that were recorded.
+/// The program as a traced module, valid for the shapes and the control flow that were recorded.
 inline torch::jit::Module traced_script(const ProgramData& program) {
   const c10::NoGradGuard no_grad;
   torch::jit::Module module("__torch__.Model");
@@ -29,7 +29,7 @@ inline torch::jit::Module traced_script(const ProgramData& program) {
   return module;
 }
 
-/// Its weights become constants, and its batch norms are folded.
+/// Makes a module's weights constants, and folds its batch norms.
 inline torch::jit::Module frozen(torch::jit::Module module) {
   if (!module.hasattr("training")) return module;  // It is frozen already.
   module.eval();

@@ -11,21 +11,9 @@
 
 namespace layerprof::detail::variants {
 
+/// Turns a float32 program into `dtype`, as the judge says. Its inputs and outputs stay float32.
 class Halver {
  public:
-  /// Of a float32 program. Its inputs and outputs stay float32.
-  static ProgramData apply(ProgramData program, c10::ScalarType dtype) {
-    require_unquantized(program);
-    const CastJudge judge(program, dtype);
-    if (judge.guesses > 0) {
-      program.notes.emplace_back(
-          "The recording cannot tell the model's .float() from its .to(x.dtype), so each cast is "
-          "judged by its use, and in doubt stays float32.");
-    }
-    return Halver(std::move(program), judge, dtype).run();
-  }
-
- private:
   Halver(ProgramData program, const CastJudge& judge, c10::ScalarType dtype)
       : rewriter_(std::move(program)), judge_(judge), dtype_(dtype), masks_(judge.values.size()) {}
 
@@ -51,7 +39,8 @@ class Halver {
     return rewriter_.finish();
   }
 
-  /// Whether it runs on tensors of two dtypes as they are.
+ private:
+  /// Whether an operator runs on tensors of two dtypes as they are.
   static bool takes_mixed(const Node& node) {
     const std::string name = name_of(node);
     return (node.op->hasTag(at::Tag::pointwise) && name != "lerp") || name == "copy" ||
@@ -112,8 +101,15 @@ class Halver {
 inline ProgramData in_dtype(ProgramData program, c10::ScalarType dtype) {
   const c10::ScalarType own = main_dtype(program);
   if (own == dtype) return program;
-  return own == at::kFloat ? Halver::apply(std::move(program), dtype)
-                           : retyped(std::move(program), own, dtype);
+  if (own != at::kFloat) return retyped(std::move(program), own, dtype);
+  require_unquantized(program);
+  const CastJudge judge(program, dtype);
+  if (judge.guesses > 0) {
+    program.notes.emplace_back(
+        "The recording cannot tell the model's .float() from its .to(x.dtype), so each cast is "
+        "judged by its use, and in doubt stays float32.");
+  }
+  return Halver(std::move(program), judge, dtype).run();
 }
 
 }  // namespace layerprof::detail::variants

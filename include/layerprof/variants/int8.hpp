@@ -32,14 +32,9 @@ inline Tensors quantize_weight(const at::Tensor& weight, double largest) {
 inline bool int8_products_overflow() {
   static const bool overflows = [] {
     constexpr std::int64_t side = 64;
-    const c10::IValue packed = observe::call_operator("onednn::qlinear_prepack", "",
-                                                      {at::full({side, side}, 127, at::kChar)});
-    const c10::IValue sums = observe::call_operator(
-        "onednn::qlinear_pointwise", "",
-        {at::full({side, side}, 255, at::kByte), 1.0, 0, packed, at::ones({side}, at::kFloat),
-         at::zeros({side}, at::kLong), c10::IValue(), 1.0, 0, at::kFloat, "none",
-         observe::no_scalars(), ""});
-    return sums.toTensor().ne(255.0 * 127 * side).any().item<bool>();
+    const auto sums = observe::int8_product(at::full({side, side}, 255, at::kByte),
+                                            at::full({side, side}, 127, at::kChar));
+    return sums().ne(255.0 * 127 * side).any().item<bool>();
   }();
   return overflows;
 }

@@ -8,6 +8,7 @@
 
 namespace layerprof::detail::variants {
 
+/// If `node` is a convolution that only a batch norm reads, emits both as one and returns true.
 inline bool fold_into(Rewriter& rewriter, const Node& node) {
   if (name_of(node) != "convolution") return false;
   const Node* norm =
@@ -48,7 +49,7 @@ inline ProgramData folded(ProgramData program) {
   return rewriter.run([&](Node& node) { return fold_into(rewriter, node); });
 }
 
-/// A view that suited the recorded strides may not suit others.
+/// Replaces `view` by `reshape`: a view that suited the recorded strides may fail on others.
 inline bool loosen_view(Rewriter& rewriter, const Node& node) {
   if (!is_one_of(name_of(node), "view _unsafe_view") ||
       node.op->schema().overload_name() == "dtype")

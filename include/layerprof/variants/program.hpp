@@ -18,8 +18,11 @@
 namespace layerprof {
 namespace detail::variants {
 
-inline Tensors saved_tensors(const Constant& constant) {
-  return constant.unpacked.empty() ? Tensors{constant.value.toTensor()} : constant.unpacked;
+/// Tensors as the arguments of a loaded model.
+inline Arguments by_position(const Tensors& tensors) {
+  Arguments arguments;
+  for (const at::Tensor& tensor : tensors) arguments.push_back({"", tensor});
+  return arguments;
 }
 
 /// Writes the weights into LibTorch's archive format, and counts the bytes.
@@ -30,8 +33,9 @@ inline std::int64_t archive_bytes(const ProgramData& program, bool compress) {
     return size;
   });
   std::size_t count = 0;
-  for (const auto& entry : program.constants) {
-    for (const at::Tensor& tensor : saved_tensors(entry.second)) {
+  for (const auto& [slot, constant] : program.constants) {
+    for (const at::Tensor& tensor :
+         constant.unpacked.empty() ? tensors_in(constant.value) : constant.unpacked) {
       const at::Tensor plain = tensor.cpu().contiguous();
       writer.writeRecord("data/" + std::to_string(count++), plain.const_data_ptr(), plain.nbytes(),
                          compress);
@@ -84,9 +88,7 @@ inline Program::Program(detail::variants::ProgramData data)
   forward = {[own](const Arguments& arguments) { return own->call(arguments); }};
   name = data_->graph.tree.modules.front().type;
   example = [program = data_] {
-    Arguments arguments;
-    for (const at::Tensor& tensor : program->example) arguments.push_back({"", tensor.clone()});
-    return arguments;
+    return detail::variants::by_position(detail::variants::cloned(program->example));
   };
 }
 

@@ -45,7 +45,7 @@ struct KnownCasts {
   std::map<std::tuple<Index, std::size_t, Index>, Index> reads{};
 };
 
-/// Names in the order of their first coming, each once.
+/// Distinct names, in the order in which they were first added.
 class NameList {
  public:
   void add(const std::string& name) {
@@ -93,13 +93,10 @@ struct ProgramData {
 /// "conv2d", for "aten::conv2d" and its in-place form.
 inline std::string name_of(const Node& node) { return trace::base_name(node.op->schema().name()); }
 
-/// Null if the operator has none such.
+/// The argument of this name, or null if the operator has none.
 inline const Operand* find_argument(const Node& node, std::string_view name) {
-  const auto& parameters = node.op->schema().arguments();
-  for (std::size_t at = 0; at < parameters.size(); ++at) {
-    if (parameters[at].name() == name) return &node.arguments[at];
-  }
-  return nullptr;
+  const auto place = node.op->schema().argumentIndexWithName(name);
+  return place ? &node.arguments[*place] : nullptr;
 }
 
 inline bool is_given(const Operand* operand) {
@@ -202,7 +199,7 @@ inline Tensors example_at(const ProgramData& program, std::int64_t batch) {
   return inputs;
 }
 
-/// Throws InputError.
+/// Throws InputError unless the inputs have the recorded dtypes and shapes, but for the batch.
 inline void check_inputs(const ProgramData& program, const Tensors& inputs) {
   bool fits = inputs.size() == program.example.size();
   const std::int64_t batch = fits ? program.batch_of(inputs) : 0;
@@ -226,7 +223,7 @@ inline void check_inputs(const ProgramData& program, const Tensors& inputs) {
       program.batch_dims.empty() ? "only that" : "that at any batch size", describe_all(inputs)));
 }
 
-/// Ready to run on these inputs.
+/// An interpreter with the constants and these inputs in their slots.
 inline graph::Interpreter interpreter_for(const ProgramData& program, const Tensors& inputs,
                                           std::vector<observe::Recorder*> recorders = {}) {
   check_inputs(program, inputs);

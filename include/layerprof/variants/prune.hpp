@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <map>
 #include <set>
 #include <utility>
 
@@ -48,7 +47,7 @@ inline ProgramData pruned(ProgramData program, const PruneOptions& options) {
   ProgramData result = rewriter.run([&](Node& node) {
     const WeightView view = chosen_weight(rewriter, node, "convolution linear", options.layers);
     if (!view.tensor.defined()) return false;
-    // What a cast gives is a copy, and the next pass would make it anew.
+    // A weight that is read through a cast is a copy, so the stored one is pruned instead.
     const at::Tensor& stored = view.source.value.toTensor();
     const at::Tensor& weight = view.tensor.is_alias_of(stored) ? view.tensor : stored;
     if (seen.insert(weight.const_data_ptr()).second) weights.push_back(weight);
@@ -56,9 +55,11 @@ inline ProgramData pruned(ProgramData program, const PruneOptions& options) {
   });
   if (weights.empty())
     throw NothingToChange("the model has no convolution or linear layer to prune.");
-  if (options.global) zero_smallest(weights, options.amount);
-  for (std::size_t at = 0; !options.global && at < weights.size(); ++at)
-    zero_smallest({weights[at]}, options.amount);
+  if (options.global) {
+    zero_smallest(weights, options.amount);
+  } else {
+    for (const at::Tensor& weight : weights) zero_smallest({weight}, options.amount);
+  }
   result.notes.emplace_back(
       "Dense kernels multiply by zeros too, so pruning makes no pass faster. It only makes the "
       "file compress.");
@@ -73,13 +74,11 @@ inline Tensors real_weights(const ProgramData& program) {
     if (!parts.empty()) weights.push_back(parts[0].flatten(1) * parts[1].unsqueeze(1));
   }
   Rewriter rewriter(program);
-  std::map<const void*, at::Tensor> floats;
+  std::set<const void*> seen;
   for (const Node& node : rewriter.nodes()) {
-    const at::Tensor weight = is_one_of(name_of(node), "convolution linear")
-                                  ? rewriter.weight(node.arguments[1]).tensor
-                                  : at::Tensor();
-    if (weight.defined() && floats.emplace(weight.const_data_ptr(), weight).second)
-      weights.push_back(weight);
+    if (!is_one_of(name_of(node), "convolution linear")) continue;
+    const at::Tensor weight = rewriter.weight(node.arguments[1]).tensor;
+    if (weight.defined() && seen.insert(weight.const_data_ptr()).second) weights.push_back(weight);
   }
   return weights;
 }

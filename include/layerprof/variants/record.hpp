@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/native/runtime.hpp>
 #include <layerprof/runtime/needs.hpp>
@@ -42,7 +41,7 @@ inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& ou
   ProgramData program{.example = cloned(runtime::inputs_of(workload))};
   const observe::ModelMap* model = nullptr;
   std::vector<std::size_t> autocast;
-  std::exception_ptr failure;  // Ours, which must not pass for the model's.
+  std::exception_ptr failure;  // The transcriber's, which must not be blamed on the model.
   const auto bind = [&](const TensorMap& map) -> Pass {
     Tensors inputs;
     const Pass pass =
@@ -84,17 +83,14 @@ inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& ou
   return program;
 }
 
-/// A model that is code can be asked which of its casts follow its dtype, by a pass in another.
-/// That is float64, where every operator runs, and code that reads floats by pointer stays in
-/// bounds.
+/// Learns which casts follow the model's dtype, from a pass in float64. Every operator runs in
+/// that dtype, and code that reads floats by pointer stays in bounds. A graph's casts are fixed.
 inline void learn_casts(ProgramData& program, const Workload& workload) {
   const bool native = dynamic_cast<const native::NativeRuntime*>(workload.runtime.get()) != nullptr;
-  const std::vector<Node>& nodes = program.graph.nodes;
-  if ((!native &&
-       dynamic_cast<const torchscript::ScriptRuntime*>(workload.runtime.get()) == nullptr) ||
-      main_dtype(program) != at::kFloat ||
-      std::none_of(nodes.begin(), nodes.end(),
-                   [](const Node& node) { return dtype_argument(node) == at::kFloat; }))
+  const bool script = dynamic_cast<torchscript::ScriptRuntime*>(workload.runtime.get()) != nullptr;
+  const auto names_float = [](const Node& node) { return dtype_argument(node) == at::kFloat; };
+  if (!(native || script) || main_dtype(program) != at::kFloat ||
+      std::ranges::none_of(program.graph.nodes, names_float))
     return;
   Tensors inputs = program.example;
   for (at::Tensor& input : inputs) {
@@ -113,8 +109,7 @@ inline void learn_casts(ProgramData& program, const Workload& workload) {
   if (!native && program.casts && program.casts->following.empty()) program.casts.reset();
 }
 
-/// Whether it is a form of `index`, `where` or `repeat_interleave` whose result's size depends on
-/// values.
+/// Whether a node is an `index`, `where` or `repeat_interleave` whose size depends on values.
 inline bool sizes_by_values(const ProgramData& program, const Node& node) {
   const std::string name = name_of(node);
   bool masks = false;
@@ -190,7 +185,7 @@ inline bool fit_to_batch(std::vector<Operand>& ours, const std::vector<Operand>&
   return true;
 }
 
-/// Recorded at a second batch size, and checked at a third. Throws Error with the reason.
+/// Frees the batch size, by recording at a second and checking at a third. Throws Error.
 inline ProgramData with_any_batch(ProgramData program, const Workload& workload,
                                   const runtime::BatchDims& given) {
   const std::vector<Shape> shapes = runtime::shapes_of(program.example);
@@ -241,7 +236,7 @@ inline Tensors similar_inputs(const Tensors& example, std::uint64_t seed) {
   return inputs;
 }
 
-/// A value that is read by pointer leaves no operator, and shows only in the results.
+/// Adds a note if the copy fails on other values, as when the model steers by reading a pointer.
 inline void check_on_other_values(ProgramData& program, const Workload& workload) {
   if (!program.notes.empty()) return;
   const Tensors other = similar_inputs(program.example, 0);
@@ -255,11 +250,10 @@ inline void check_on_other_values(ProgramData& program, const Workload& workload
   }
   program.notes.emplace_back(
       "On other values the model gives other results than this copy, so something outside the "
-      "operators "
-      "steers it. The copy holds only for inputs that take the recorded path.");
+      "operators steers it. The copy holds only for inputs that take the recorded path.");
 }
 
-/// `for_variants` takes one more pass, for the sake of half precision.
+/// `for_variants` runs one more pass, to learn the casts that half precision needs.
 inline ProgramData record_data(const Workload& workload, const runtime::BatchDims& batch_dims,
                                bool for_variants = false) {
   runtime::require_dispatcher(*workload.runtime, "record");
@@ -281,11 +275,10 @@ inline ProgramData record_data(const Workload& workload, const runtime::BatchDim
   at::rand({16});  // The same random numbers again would hide that the model draws any.
   const double difference = relative_difference(outputs, run_data(program, program.example));
   if (difference > rounding_of(program)) {
-    throw Error(
-        fmt::format("its recorded operators give results that differ by {:.2g}: it draws random "
-                    "numbers, or works on "
-                    "tensors by pointer or on other threads, or autocast acts within one of them.",
-                    difference));
+    throw Error(fmt::format(
+        "its recorded operators give results that differ by {:.2g}: it draws random numbers, or "
+        "works on tensors by pointer or on other threads, or autocast acts within one of them.",
+        difference));
   }
   check_on_other_values(program, workload);
   if (holds_nan(outputs))

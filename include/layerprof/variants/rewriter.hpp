@@ -10,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/analysis/roles.hpp>
 #include <layerprof/variants/program_data.hpp>
 
 namespace layerprof::detail::variants {
@@ -27,7 +26,7 @@ struct Given : Operand {
 /// A weight as a node sees it, after any views.
 struct WeightView {
   at::Tensor tensor{};
-  Constant source{};  ///< That it is a view of.
+  Constant source{};  ///< The constant that it is a view of.
 };
 
 class Rewriter {
@@ -86,9 +85,8 @@ class Rewriter {
 
   /// Null for an input or a constant.
   [[nodiscard]] const Node* producer(const Operand& value) const {
-    return value.slot >= producers_.size() || producers_[value.slot] == none
-               ? nullptr
-               : &old_[producers_[value.slot]];
+    const Index place = value.slot < producers_.size() ? producers_[value.slot] : none;
+    return place == none ? nullptr : &old_[place];
   }
 
   /// The places of the nodes that read a value, with `none` for the program's outputs.
@@ -101,8 +99,8 @@ class Rewriter {
     const std::vector<Index>& all = readers(value);
     if (all.size() != 1 || all[0] == none) return nullptr;
     const Node& node = old_[all[0]];
-    return is_one_of(name_of(node), names) && node.arguments[0].slot == value.slot ? &node
-                                                                                   : nullptr;
+    const bool suits = is_one_of(name_of(node), names) && node.arguments[0].slot == value.slot;
+    return suits ? &node : nullptr;
   }
 
   /// Leaves out a later node, whose work is merged into this one's. Returns its result.
@@ -138,7 +136,7 @@ class Rewriter {
   }
 
   static bool depends_on_batch(const std::vector<Operand>& operands) {
-    return std::any_of(operands.begin(), operands.end(), [](const Operand& each) {
+    return std::ranges::any_of(operands, [](const Operand& each) {
       return each.per_batch != 0 || depends_on_batch(each.items);
     });
   }
@@ -153,10 +151,8 @@ class Rewriter {
   /// What the node that makes `slot` makes of this tensor.
   [[nodiscard]] at::Tensor view_of(const at::Tensor& tensor, Index slot) const {
     const Node& node = *producer({.slot = slot});
-    graph::Interpreter& interpreter = interpreter_
-                                          ? *interpreter_
-                                          : interpreter_.emplace(program.graph, tensor.device(),
-                                                                 std::vector<observe::Recorder*>{});
+    if (!interpreter_) interpreter_.emplace(graph::Interpreter(program.graph, tensor.device(), {}));
+    graph::Interpreter& interpreter = *interpreter_;
     if (interpreter.get(slot).isNone()) {
       interpreter.set(node.arguments[0].slot, tensor);
       interpreter.compute(node);

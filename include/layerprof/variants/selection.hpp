@@ -21,8 +21,8 @@ class LAYERPROF_VISIBLE NothingToChange : public Error {
 
 inline bool is_chosen(const LayerChoice& choice, const std::string& layer) {
   const auto picked = [&](const std::vector<std::string>& patterns) {
-    return std::any_of(patterns.begin(), patterns.end(),
-                       [&](const std::string& pattern) { return picks_row(pattern, layer); });
+    return std::ranges::any_of(
+        patterns, [&](const std::string& pattern) { return picks_row(pattern, layer); });
   };
   return !picked(choice.skip) && (choice.only.empty() || picked(choice.only));
 }
@@ -51,9 +51,8 @@ inline std::vector<std::string> weighted_layers(const ProgramData& program) {
 inline void check_choice(const std::vector<std::string>& names, const LayerChoice& choice) {
   for (const auto* patterns : {&choice.skip, &choice.only}) {
     for (const std::string& pattern : *patterns) {
-      if (std::any_of(names.begin(), names.end(),
-                      [&](const std::string& name) { return picks_row(pattern, name); }))
-        continue;
+      const auto picked = [&](const std::string& name) { return picks_row(pattern, name); };
+      if (std::ranges::any_of(names, picked)) continue;
       throw UsageError(fmt::format("no convolution or linear layer matches '{}'.{}", pattern,
                                    suggestion(pattern, names)));
     }

@@ -17,6 +17,9 @@
 
 namespace layerprof::detail::variants {
 
+inline constexpr const char* example_calibration_note =
+    "Calibrated on the example input alone. Give real calibration batches.";
+
 /// Real values as uint8: (integer - zero) x scale.
 struct Grid8 {
   double scale = 1;
@@ -100,7 +103,7 @@ class StaticQuantizer {
     return weight.tensor.dim() == 4 && !node.arguments[6].constant.toBool() ? weight : WeightView{};
   }
 
-  /// Adding a half makes the cast round.
+  /// Quantizes a value to uint8. The cast truncates, so 0.5 is added to make it round.
   Operand integers_of(const Operand& real, const WeightView& weight) {
     if (born_int8_.contains(real.slot)) return real;
     Operand& integers = quantized_[real.slot];
@@ -116,12 +119,11 @@ class StaticQuantizer {
 
   /// Whether only int8 kernels read a value, so that it need never be a float.
   [[nodiscard]] bool stays_int8(const Operand& value) const {
-    const std::vector<Index>& readers = rewriter_.readers(value);
-    return grids_.contains(value.slot) &&
-           std::all_of(readers.begin(), readers.end(), [&](Index at) {
-             return at != none && rewriter_.nodes()[at].arguments[0].slot == value.slot &&
-                    weight_of(rewriter_.nodes()[at]).tensor.defined();
-           });
+    const auto takes_int8 = [&](Index at) {
+      return at != none && rewriter_.nodes()[at].arguments[0].slot == value.slot &&
+             weight_of(rewriter_.nodes()[at]).tensor.defined();
+    };
+    return grids_.contains(value.slot) && std::ranges::all_of(rewriter_.readers(value), takes_int8);
   }
 
   /// A weight that is packed for a kernel, and its scales.

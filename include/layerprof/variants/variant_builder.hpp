@@ -1,12 +1,16 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <exception>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <layerprof/runtime/needs.hpp>
 #include <layerprof/variants/file_variants.hpp>
 #include <layerprof/variants/recipe.hpp>
 #include <layerprof/variants/variants.hpp>
@@ -20,6 +24,34 @@ struct BuiltVariant {
   std::optional<Program> program{};
   std::optional<Program> pruned{};  ///< What it was made from, if that was pruned.
 };
+
+/// The name of a comparison's first row: the dtype of most of the model's parameters, as "bf16" or
+/// "int8", or without any, that of its first floating input. Compiled code shows none.
+inline std::string original_name(const Workload& workload) {
+  const runtime::Runtime& runtime = *workload.runtime;
+  const Tensors inputs = runtime::inputs_of(workload);
+  if (!runtime::shows_layers(runtime)) return "original";
+  std::map<std::string, std::int64_t> counts;
+  for (const trace::Weight& weight : runtime.weights_for(inputs)) {
+    const std::int64_t count = numel(weight.shape);
+    // A packed weight has the dtype of its container.
+    const bool packed = weight.bytes < count && contains(weight.dtype, "int");
+    if (weight.parameter)
+      counts[packed ? "int" + std::to_string(8 * weight.bytes / count) : weight.dtype] += count;
+  }
+  for (const at::Tensor& input : inputs) {
+    if (counts.empty() && input.is_floating_point())
+      counts[observe::dtype_name(input.scalar_type())] = 1;
+  }
+  const auto most =
+      std::max_element(counts.begin(), counts.end(),
+                       [](const auto& a, const auto& b) { return a.second < b.second; });
+  if (most == counts.end()) return "original";
+  const std::string& dtype = most->first;
+  if (dtype == "bfloat16") return "bf16";
+  if (dtype.starts_with("float")) return "fp" + dtype.substr(5);
+  return contains(dtype, "int") ? dtype.substr(dtype.find("int")) : dtype;
+}
 
 inline Program apply_step(const Program& program, const RecipeStep& step,
                           const std::vector<Batch>& calibration, const LayerChoice& layers) {
@@ -96,9 +128,7 @@ class VariantBuilder {
   /// Binds a model to the original's inputs.
   [[nodiscard]] BuiltVariant from_model(const LoadedModel& model,
                                         std::vector<std::string> notes) const {
-    Arguments arguments;
-    for (const at::Tensor& input : runtime::inputs_of(original_)) arguments.push_back({"", input});
-    return {make_workload(model, arguments), std::move(notes)};
+    return {make_workload(model, by_position(runtime::inputs_of(original_))), std::move(notes)};
   }
 
   [[nodiscard]] BuiltVariant build(const std::string& recipe) const {
@@ -116,8 +146,7 @@ class VariantBuilder {
     for (const RecipeStep& step : steps) {
       if (step.prunes()) built.pruned = built.program;
       if (step.kind == StepKind::static_int8 && calibration_.empty())
-        built.notes.emplace_back(
-            "Calibrated on the example input alone. Give real calibration batches.");
+        built.notes.emplace_back(example_calibration_note);
     }
     return built;
   }

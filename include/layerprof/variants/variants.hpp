@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/analysis/shares.hpp>
 #include <layerprof/api/variants.hpp>
 #include <layerprof/runtime/batches.hpp>
 #include <layerprof/runtime/model.hpp>

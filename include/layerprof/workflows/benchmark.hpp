@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <layerprof/api/benchmark.hpp>
@@ -14,12 +13,16 @@
 
 namespace layerprof::detail::workflows {
 
-inline BenchmarkResult run_benchmark(runtime::ModelRunner& runner,
-                                     const measure::SamplingPlan& plan, int batch_dim) {
+inline BenchmarkResult benchmark_workload(const Workload& workload,
+                                          const BenchmarkOptions& options) {
+  const measure::SamplingPlan plan = measure::plan_of(options);
+  runtime::ModelRunner runner(
+      workload, {.device = options.device, .threads = options.threads, .eval = options.eval});
+  observe::SubstituteLog substitutes;
   const std::vector<Shape> shapes = runtime::shapes_of(runner.bind().inputs);
   const auto batch_size =
-      runtime::batch_size_of(shapes, runtime::batch_dims_of(shapes, {batch_dim}));
-  if (!batch_size && batch_dim != 0) runtime::fail_without_batch(shapes);
+      runtime::batch_size_of(shapes, runtime::batch_dims_of(shapes, {options.batch_dim}));
+  if (!batch_size && options.batch_dim != 0) runtime::fail_without_batch(shapes);
   measure::Sampler sampler = runner.sampler(plan);
   const measure::Subject bare = [&] { return runner.time_bare(); };
   const measure::Warmup warmup = sampler.warm_up(bare);
@@ -37,16 +40,6 @@ inline BenchmarkResult run_benchmark(runtime::ModelRunner& runner,
     result.throughput_s = 1000 * static_cast<double>(result.batch_size) / result.p50_ms;
   result.warnings = measure::warnings_of(result, warmup);
   measure::warn_of_interruption(result, result.warnings);
-  return result;
-}
-
-inline BenchmarkResult benchmark_workload(const Workload& workload,
-                                          const BenchmarkOptions& options) {
-  const measure::SamplingPlan plan = measure::plan_of(options);
-  runtime::ModelRunner runner(
-      workload, {.device = options.device, .threads = options.threads, .eval = options.eval});
-  observe::SubstituteLog substitutes;
-  BenchmarkResult result = run_benchmark(runner, plan, options.batch_dim);
   for (const std::string& name : substitutes.names)
     result.warnings.push_back(
         result.caveats.emplace_back(observe::substitute_caveat(name)).message);

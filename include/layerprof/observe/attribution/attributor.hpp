@@ -43,8 +43,7 @@
 // An exact boundary needs no guessing. The runtime announces it, as an `enter` and an `exit` step,
 // for TorchScript and .pt2 modules, for the children of a Sequential, and for a LayerScope.
 //
-//     call_stack.hpp       the open calls, and their inputs
-//     call_outputs.hpp     the outputs of a call
+//     call_stack.hpp       the open calls, with their inputs and outputs
 //     weight_clues.hpp     which module the weights point to, and which runs next
 //     frame_matcher.hpp    which open calls the frames confirm, and which module a new frame is
 //     instance_choice.hpp  which of several modules of one class is running, without weights

@@ -73,7 +73,7 @@ inline Judgement judge_inlined(const CallStack& calls, const Step& step, Index n
   if (reads_input) {
     const bool feeds_norm = next != none &&
                             tree.modules[next].parent == tree.modules[open.module].parent &&
-                            tree.modules[next].type.find("Norm") != std::string::npos;
+                            contains(tree.modules[next].type, "Norm");
     return {.running = !feeds_norm, .certain = false};
   }
   // A block often ends in an activation, or in a layer that was registered after its last weights.
@@ -115,8 +115,7 @@ inline bool has_one_source(const trace::Trace& trace, const Index* first, const 
 inline std::size_t count_leading_ops(const trace::Trace& trace, std::vector<Index> loose,
                                      Index op) {
   const std::string name = trace::base_name(trace.ops[op].name);
-  const bool permuted_norm = name.ends_with("_norm");
-  if (!permuted_norm && !is_one_of(name, "mul add sub div to type_as")) return 0;
+  if (!name.ends_with("_norm") && !is_one_of(name, "mul add sub div to type_as")) return 0;
   const std::size_t count = loose.size();
   loose.push_back(op);
   for (std::size_t skipped = 0; skipped < count; ++skipped) {

@@ -57,7 +57,7 @@ class InstanceChooser {
   explicit InstanceChooser(const CallStack& calls) : calls_(calls), tree_(calls.tree()) {}
 
   /// Picks among the modules that pass `fits`. `next` is the next module with weights to run, if
-  /// any, and `site` the place in the program.
+  /// any, and `site` identifies the calling place in the program.
   Choice choose(const Filter& fits, Index next, std::uint64_t site) {
     const std::size_t firm = calls_.firm_level();
     for (std::size_t level = calls_.depth(); level-- > firm;) {

@@ -10,7 +10,7 @@ namespace layerprof::detail::observe {
 /// A member function of a module class, found on the stack.
 struct Frame {
   Index class_id = none;
-  std::uint64_t key = 0;  ///< Of the calls that led to it: equal for one place in the program.
+  std::uint64_t key = 0;  ///< A hash of its callers, which identifies the calling place.
   bool is_forward = false;
   bool is_holder = false;  ///< An AnyModule's, as every child of a Sequential has.
 };
@@ -19,7 +19,7 @@ struct Frame {
 struct StackEvidence {
   bool available = false;
   bool optimized = false;       ///< The code that called the operator may have inlined layers.
-  std::uint64_t site = 0;       ///< Of the whole chain of calls.
+  std::uint64_t site = 0;       ///< A hash of the stack, which identifies the operator's place.
   std::vector<Frame> frames{};  ///< Outermost first.
 };
 

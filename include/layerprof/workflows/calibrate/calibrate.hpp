@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -20,10 +19,6 @@
 namespace layerprof {
 namespace detail::workflows {
 
-inline double steady_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 inline void use_threads(std::optional<int> threads, Undo& undo) {
   undo.add([before = at::get_num_threads()] { runtime::set_threads(before); });
   if (threads) runtime::set_threads(*threads);
@@ -32,7 +27,7 @@ inline void use_threads(std::optional<int> threads, Undo& undo) {
 inline estimate::ProbedMachine machine_with(Probes& probes) {
   return {at::get_num_threads(),
           [&](const estimate::Kernel& kernel, bool again) { return probes.run(kernel, again); },
-          steady_seconds, Probes::fresh_memory_ms_per_mib};
+          [] { return measure::steady_ms() / 1000; }, Probes::fresh_memory_ms_per_mib};
 }
 
 }  // namespace detail::workflows

@@ -57,6 +57,7 @@ class Probes {
   }
 
  private:
+  using Family = estimate::Family;
   using Call = std::function<at::Tensor()>;
 
   [[nodiscard]] at::Tensor fresh(const Shape& shape) const {
@@ -104,7 +105,7 @@ class Probes {
   Call convolution(const estimate::Kernel& kernel) {
     const auto [batch, inputs, outputs, groups, height, width, high, wide, stride, last] =
         kernel.dims;
-    const bool transposed = kernel.family == estimate::Family::conv_transposed;
+    const bool transposed = kernel.family == Family::conv_transposed;
     const Shape strides{height == 1 ? 1 : stride, stride};
     const auto pad = [](std::int64_t size, std::int64_t step) { return (size - step + 1) / 2; };
     const Shape padding{high == 1 ? 0 : pad(high, strides[0]), wide == 1 ? 0 : pad(wide, stride)};
@@ -140,7 +141,7 @@ class Probes {
 
   Call recurrent(const estimate::Kernel& kernel) {
     const auto [steps, batch, inputs, hidden] = kernel.first<4>();
-    const bool lstm = kernel.family == estimate::Family::lstm;
+    const bool lstm = kernel.family == Family::lstm;
     const std::int64_t gates = (lstm ? 4 : 3) * hidden;
     const std::vector<at::Tensor> weights{weight({gates, inputs}), weight({gates, hidden}),
                                           weight({gates}), weight({gates})};
@@ -153,10 +154,9 @@ class Probes {
   [[nodiscard]] Call window(const estimate::Kernel& kernel) const {
     const auto [batch, channels, height, width, size, stride, last] = kernel.first<7>();
     const Shape out{height, width};
-    if (kernel.family == estimate::Family::upsample_nearest ||
-        kernel.family == estimate::Family::upsample_linear) {
+    if (kernel.family == Family::upsample_nearest || kernel.family == Family::upsample_linear) {
       const at::Tensor x = image({batch, channels, height / stride, width / stride}, last);
-      if (kernel.family == estimate::Family::upsample_nearest)
+      if (kernel.family == Family::upsample_nearest)
         return [=] { return at::upsample_nearest2d(x, out); };
       return [=] { return at::upsample_bilinear2d(x, out, false); };
     }
@@ -165,9 +165,9 @@ class Probes {
     const Shape sizes{size, size};
     const Shape strides{stride, stride};
     const Shape padding(2, (size - stride + 1) / 2);
-    if (kernel.family == estimate::Family::max_pool)
+    if (kernel.family == Family::max_pool)
       return [=] { return at::max_pool2d(x, sizes, strides, padding); };
-    if (kernel.family == estimate::Family::avg_pool)
+    if (kernel.family == Family::avg_pool)
       return [=] { return at::avg_pool2d(x, sizes, strides, padding); };
     return [=] { return at::adaptive_avg_pool2d(x, out); };
   }
@@ -175,22 +175,22 @@ class Probes {
   Call planes(const estimate::Kernel& kernel) {
     const auto [outer, middle, inner, last] = kernel.first<4>();
     switch (kernel.family) {
-      case estimate::Family::batch_norm:
+      case Family::batch_norm:
         return [x = image({outer, middle, inner, 1}, last), w = weight({middle}),
                 b = weight({middle}), mean = weight({middle}), spread = weight({middle})] {
           return at::batch_norm(x, w, b, mean, spread, false, 0.1, 1.0, false);
         };
-      case estimate::Family::group_norm:
+      case Family::group_norm:
         return [x = image({outer, middle, inner, 1}, last), w = weight({middle}),
                 b = weight({middle})] { return at::group_norm(x, 8, w, b); };
-      case estimate::Family::reduce:
+      case Family::reduce:
         return [x = fresh({outer, middle, inner})] { return x.mean(1); };
-      case estimate::Family::concat: {
+      case Family::concat: {
         std::vector<at::Tensor> parts(middle);
         for (at::Tensor& part : parts) part = fresh({outer, inner});
         return [parts] { return at::cat(parts, 1); };
       }
-      case estimate::Family::transpose:
+      case Family::transpose:
         return [x = fresh({outer, inner, middle}).transpose(1, 2)] { return x.contiguous(); };
       default:
         return [x = fresh({outer, middle, inner}),
@@ -206,28 +206,28 @@ class Probes {
       return [=] { return in_place ? x.add_(y) : x + y; };
     };
     switch (kernel.family) {
-      case estimate::Family::binary: {
+      case Family::binary: {
         const at::Tensor other = spaced(count, width);
         return add(fresh(other.sizes().vec()), other);
       }
-      case estimate::Family::scale_rows:
+      case Family::scale_rows:
         return add(fresh(shape), fresh({count, 1}));
-      case estimate::Family::add_row:
+      case Family::add_row:
         return add(fresh(shape), fresh({width}));
-      case estimate::Family::copy:
+      case Family::copy:
         return [x = spaced(count, width)] { return x.clone(at::MemoryFormat::Contiguous); };
-      case estimate::Family::fill:
+      case Family::fill:
         return [shape] { return at::ones(shape, at::kFloat); };
-      case estimate::Family::gather:
+      case Family::gather:
         return [table = weight(shape), ids = at::arange(count).flip(0)] {
           return at::embedding(table, ids);
         };
-      case estimate::Family::index:
+      case Family::index:
         return [x = fresh({width}), ids = at::arange(width)] { return x.index({ids}); };
-      case estimate::Family::select:
+      case Family::select:
         return
             [x = fresh(shape), mask = at::ones(shape, at::kBool)] { return at::where(mask, x, x); };
-      case estimate::Family::layer_norm:
+      case Family::layer_norm:
         return [x = fresh(shape), w = weight({width}), b = weight({width})] {
           return at::layer_norm(x, {x.size(1)}, w, b);
         };
@@ -238,27 +238,27 @@ class Probes {
     }
   }
 
-  static at::Tensor apply(estimate::Family family, at::Tensor& x, bool in_place) {
+  static at::Tensor apply(Family family, at::Tensor& x, bool in_place) {
     switch (family) {
-      case estimate::Family::unary:
+      case Family::unary:
         return in_place ? x.relu_() : x.relu();
-      case estimate::Family::sigmoid:
+      case Family::sigmoid:
         return in_place ? at::silu_(x) : at::silu(x);
-      case estimate::Family::hardswish:
+      case Family::hardswish:
         return in_place ? at::hardswish_(x) : at::hardswish(x);
-      case estimate::Family::softmax:
+      case Family::softmax:
         return x.softmax(-1);
-      case estimate::Family::tanh:
+      case Family::tanh:
         return x.tanh();
-      case estimate::Family::gelu:
+      case Family::gelu:
         return at::gelu(x);
-      case estimate::Family::gelu_tanh:
+      case Family::gelu_tanh:
         return at::gelu(x, "tanh");
-      case estimate::Family::exp:
+      case Family::exp:
         return x.exp();
-      case estimate::Family::power:
+      case Family::power:
         return at::pow(1.5, x);
-      case estimate::Family::compare:
+      case Family::compare:
         return x > 0;
       default:
         return x.transpose(0, 1);

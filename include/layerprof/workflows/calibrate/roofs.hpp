@@ -17,7 +17,6 @@
 #include <layerprof/measure/reading.hpp>
 #include <layerprof/observe/boxed.hpp>
 #include <layerprof/support/platform/machine.hpp>
-#include <layerprof/support/shape.hpp>
 
 namespace layerprof::detail::workflows {
 
@@ -80,22 +79,8 @@ class RoofMeter {
   }
 
   static std::function<void()> int8_product(std::int64_t side) {
-    const c10::IValue packed = observe::call_operator(
-        "onednn::qlinear_prepack", "", {at::ones({side, side}, at::kChar), Shape{side, side}});
-    const std::vector<c10::IValue> arguments{at::ones({side, side}, at::kByte),
-                                             1.0,
-                                             0,
-                                             packed,
-                                             at::ones({side}, at::kFloat),
-                                             at::zeros({side}, at::kLong),
-                                             c10::IValue(),
-                                             1.0,
-                                             0,
-                                             at::kFloat,
-                                             "none",
-                                             observe::no_scalars(),
-                                             ""};
-    return [arguments] { observe::call_operator("onednn::qlinear_pointwise", "", arguments); };
+    return observe::int8_product(at::ones({side, side}, at::kByte),
+                                 at::ones({side, side}, at::kChar));
   }
 
   /// Raises `peak` to the best rate of ever larger products. They grow only while they are quick,

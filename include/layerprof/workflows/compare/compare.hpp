@@ -15,7 +15,6 @@
 #include <layerprof/api/compare.hpp>
 #include <layerprof/measure/compare_speed.hpp>
 #include <layerprof/support/range.hpp>
-#include <layerprof/variants/original_name.hpp>
 #include <layerprof/workflows/compare/sensitivity.hpp>
 #include <layerprof/workflows/profile.hpp>
 
@@ -44,9 +43,8 @@ class Comparer {
   }
 
   Comparison run() {
-    plan_.min_warmup = runner_.runtime().min_warmup();
-    const measure::Warmup warmup =
-        measure::Sampler(plan_).warm_up([&] { return runner_.time_bare(); });
+    const measure::Subject bare = [&] { return runner_.time_bare(); };
+    const measure::Warmup warmup = runner_.sampler(plan_).warm_up(bare);
     pass_ms_ = warmup.times_ms.empty() ? runner_.time_bare() : warmup.times_ms.back();
     gather_batches();
     const std::string own = variants::original_name(builder_.original());
@@ -59,8 +57,7 @@ class Comparer {
       add(variant);
     }
     if (original_ms_.empty())
-      original_ms_ =
-          measure::Sampler(plan_).sample({[&] { return runner_.time_bare(); }}).front().samples_ms;
+      original_ms_ = runner_.sampler(plan_).sample({bare}).front().samples_ms;
     result_.variants.front().p50_ms = measure::median(original_ms_);
     if (!options_.sensitivity.empty()) add_sensitivity();
     analysis::recommend(result_);

@@ -2,8 +2,6 @@
 
 // The work of a compile job. Each result is opened again, and run against its source.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -36,15 +34,12 @@ class CompileJob {
     const LoadedModel compiled =
         format_ == CompileFormat::torchscript ? to_script() : to_onnx_file();
     const Tensors inputs = tensors_in(arguments_);
-    Arguments unnamed;
-    for (const at::Tensor& input : inputs) {
-      unnamed.push_back({"", input});
-      outcome_.compiled_inputs.push_back(spec_of(input));
-    }
+    for (const at::Tensor& input : inputs) outcome_.compiled_inputs.push_back(spec_of(input));
     const runtime::ModelRunner runner(workload_, {});
     const Tensors& trial = calibration_.empty() ? inputs : calibration_.back();
     const Tensors wanted = variants::outputs_of(workload_, trial);
-    const Tensors got = variants::outputs_of(make_workload(compiled, unnamed), trial);
+    const Tensors got =
+        variants::outputs_of(make_workload(compiled, variants::by_position(inputs)), trial);
     variants::require_numbers(wanted, got, "the compiled model");
     const double difference = variants::relative_difference(wanted, got);
     if (!std::isfinite(difference))
@@ -128,8 +123,7 @@ class CompileJob {
     for (const std::string& file : job_.options().calibration)
       files.push_back(job_.folder.path / file);
     if (!files.empty()) return calibration_ = load_batches(files, tensors_in(arguments_));
-    outcome_.notes.emplace_back(
-        "Calibrated on the example input alone. Give real calibration batches.");
+    outcome_.notes.emplace_back(variants::example_calibration_note);
     return {tensors_in(arguments_)};
   }
 
@@ -146,15 +140,14 @@ class CompileJob {
           onnx_file::describe_value(value, input.name, input.type, input.shape);
       }
     }
-    Arguments unnamed;
-    for (const at::Tensor& input : inputs) unnamed.push_back({"", input});
-    Profile& placed = outcome_.profile.emplace(
-        LayerProfiler(onnx_file::loaded_model_of(model, settings, ""), unnamed)
-            .profile({.metrics = {Metric::size, Metric::compute}}));
+    Profile& placed =
+        outcome_.profile.emplace(LayerProfiler(onnx_file::loaded_model_of(model, settings, ""),
+                                               variants::by_position(inputs))
+                                     .profile({.metrics = {Metric::size, Metric::compute}}));
     placed.model = job_.order.job.model_name;
     const onnx_file::Plugin& plugin = *settings.plugin;
-    if (std::none_of(placed.layers.begin(), placed.layers.end(),
-                     [&](const Layer& layer) { return contains(layer.provider, plugin.name); })) {
+    const auto taken = [&](const Layer& layer) { return contains(layer.provider, plugin.name); };
+    if (std::ranges::none_of(placed.layers, taken)) {
       throw Error(plugin.name +
                   " takes none of the model's layers. Check its options, and the log.");
     }

@@ -6,16 +6,14 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <functional>
-#include <memory>
+#include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <layerprof/estimate/roofline/estimate.hpp>
+#include <layerprof/measure/reading.hpp>
 #include <layerprof/support/folders.hpp>
 #include <layerprof/support/platform/memory.hpp>
-#include <layerprof/workflows/calibrate/calibrate.hpp>
 #include <layerprof/workflows/job/job_model.hpp>
 #include <layerprof/workflows/profile.hpp>
 
@@ -24,9 +22,9 @@ namespace layerprof::detail::workflows {
 /// A model as an application holds it: ready to run, with nothing of a profiler's.
 class Deployment {
  public:
-  /// An ONNX file is opened by ONNX Runtime alone, with no graph of ours beside it.
+  /// An ONNX file is opened by ONNX Runtime alone: layerprof's parsing would add to the figures.
   Deployment(const JobModel& job, const OnnxOptions& onnx) {
-    const double start = steady_seconds();
+    const double start_ms = measure::steady_ms();
     if (job.order.format == StoredFormat::onnx) {
       onnx_file::SessionSettings settings = onnx_file::settings_of(onnx);
       settings.threads = at::get_num_threads();
@@ -36,13 +34,11 @@ class Deployment {
       model_ = job.open();
       static_cast<void>(model_->runtime->describe());  // It may read its weights only now.
     }
-    load_ms_ = 1000 * (steady_seconds() - start);
+    load_ms_ = measure::steady_ms() - start_ms;
     if (!model_ || model_->runtime->engine().empty()) return;
-    // Another engine goes on loading once it knows the shapes of the inputs.
+    // An engine such as LiteRT finishes loading only once it knows the shapes of the inputs.
     const Tensors inputs = tensors_in(job.inputs(*model_));
-    const double resumed = steady_seconds();
-    model_->runtime->get_ready(inputs);
-    load_ms_ += 1000 * (steady_seconds() - resumed);
+    load_ms_ += measure::ms_taken_by([&] { model_->runtime->get_ready(inputs); });
   }
 
   [[nodiscard]] double load_ms() const { return load_ms_; }
@@ -140,8 +136,7 @@ inline void estimate_profile(const JobModel& job, JobResult& result) {
     throw Error("there is nothing to estimate from: " + join(profile.uncounted_ops) +
                 " has no counts.");
   profile.context = {};  // This machine only counted.
-  EstimateOptions options;
-  options.precision = job.options().precision;
+  const EstimateOptions options{.precision = job.options().precision};
   result.estimate = estimate_latency(profile, load_target(job.folder.target()), options);
   if (!profile.has(Metric::memory) && !job.options().max_memory_bytes) return;
   result.needed_bytes = fit_in(profile, 0).needed_bytes;

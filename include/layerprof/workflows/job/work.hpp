@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include <layerprof/workflows/calibrate/calibrate.hpp>
 #include <layerprof/workflows/job/compile.hpp>
 #include <layerprof/workflows/job/profile.hpp>
 
