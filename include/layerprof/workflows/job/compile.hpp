@@ -14,6 +14,7 @@
 #include <layerprof/variants/onnx/quantize.hpp>
 #include <layerprof/workflows/export_onnx.hpp>
 #include <layerprof/workflows/job/job_model.hpp>
+#include <layerprof/workflows/profile.hpp>
 
 namespace layerprof::detail::workflows {
 

@@ -14,6 +14,7 @@
 #include <layerprof/measure/reading.hpp>
 #include <layerprof/support/folders.hpp>
 #include <layerprof/support/platform/memory.hpp>
+#include <layerprof/workflows/benchmark.hpp>
 #include <layerprof/workflows/job/job_model.hpp>
 #include <layerprof/workflows/profile.hpp>
 
