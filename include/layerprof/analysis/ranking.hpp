@@ -10,6 +10,7 @@
 
 #include <layerprof/api/analysis.hpp>
 #include <layerprof/result/profile.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof {
 namespace detail::analysis {
@@ -23,9 +24,8 @@ inline void require_metric(const Profile& profile, Metric metric) {
   for (const std::string& warning : profile.warnings) {
     if (warning.starts_with(not_run_warning)) throw UsageError(warning);
   }
-  std::vector<std::string> names;
-  names.reserve(profile.metrics.size());
-  for (const Metric profiled : profile.metrics) names.push_back(to_string(profiled));
+  const auto names =
+      mapped(profile.metrics, [](const Metric profiled) { return to_string(profiled); });
   throw UsageError(to_string(metric) + " was not profiled, only " + join(names) + ". Add " +
                    to_string(metric) + " to the metrics and profile again.");
 }
@@ -56,9 +56,8 @@ inline std::vector<std::size_t> ranked_rows(const Profile& profile, Metric metri
                                             bool ascending = false,
                                             FigureTable table = all_figures) {
   require_metric(profile, metric);
-  std::vector<std::pair<double, double>> ranks;
-  ranks.reserve(profile.layers.size());
-  for (const Layer& layer : profile.layers) ranks.push_back(rank_of(layer, metric, table));
+  const auto ranks =
+      mapped(profile.layers, [&](const Layer& layer) { return rank_of(layer, metric, table); });
   std::vector<std::size_t> order(ranks.size());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
@@ -73,10 +72,7 @@ inline std::vector<Layer> top(const Profile& profile, Metric metric, std::size_t
                               bool ascending) {
   std::vector<std::size_t> order = detail::analysis::ranked_rows(profile, metric, ascending);
   order.resize(std::min(count, order.size()));
-  std::vector<Layer> ranked;
-  ranked.reserve(order.size());
-  for (const std::size_t row : order) ranked.push_back(profile.layers[row]);
-  return ranked;
+  return detail::mapped(order, [&](const std::size_t row) { return profile.layers[row]; });
 }
 
 }  // namespace layerprof

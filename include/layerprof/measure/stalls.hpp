@@ -15,6 +15,7 @@
 
 #include <layerprof/measure/op_times.hpp>
 #include <layerprof/measure/statistics.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::measure {
 
@@ -39,10 +40,7 @@ inline double longest_unstalled(std::vector<double> times) {
 }
 
 inline std::vector<double> times_of(const std::vector<PassTimes>& passes, std::size_t op) {
-  std::vector<double> times;
-  times.reserve(passes.size());
-  for (const PassTimes& pass : passes) times.push_back(pass[op]);
-  return times;
+  return mapped(passes, [&](const PassTimes& pass) { return pass[op]; });
 }
 
 /// Cuts each time that holds a stall down to its operator's longest that holds none.

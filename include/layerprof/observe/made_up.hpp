@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <layerprof/api/binding/tensors.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof::detail::observe {
@@ -44,10 +45,7 @@ inline at::Tensor marked_like(const at::Tensor& source, const at::Tensor& copy) 
 }
 
 inline std::vector<bool> which_are_made_up(const Tensors& tensors) {
-  std::vector<bool> made_up;
-  made_up.reserve(tensors.size());
-  for (const at::Tensor& tensor : tensors) made_up.push_back(is_made_up(tensor));
-  return made_up;
+  return mapped(tensors, is_made_up);
 }
 
 }  // namespace layerprof::detail::observe

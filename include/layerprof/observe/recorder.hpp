@@ -16,6 +16,7 @@
 #include <layerprof/observe/boxed.hpp>
 #include <layerprof/observe/observer.hpp>
 #include <layerprof/observe/step_writer.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -56,10 +57,7 @@ class Recorder final : public OpListener {
   [[nodiscard]] const Failure& failure() const { return failure_; }
 
   std::vector<Index> indices_of(const Tensors& tensors) {
-    std::vector<Index> indices;
-    indices.reserve(tensors.size());
-    for (const at::Tensor& tensor : tensors) indices.push_back(registry_.find(tensor));
-    return indices;
+    return mapped(tensors, [&](const at::Tensor& tensor) { return registry_.find(tensor); });
   }
 
   /// Pair each `enter` with an `exit` or an `unwind`.

@@ -17,6 +17,7 @@
 #include <layerprof/report/charts/roofline.hpp>
 #include <layerprof/report/charts/sweep.hpp>
 #include <layerprof/report/charts/theme.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof {
 namespace detail::report {
@@ -54,10 +55,7 @@ inline Chart chart_of(const Canvas& canvas) {
 }
 
 inline std::vector<Chart> charts_of(const std::vector<Canvas>& canvases) {
-  std::vector<Chart> charts;
-  charts.reserve(canvases.size());
-  for (const Canvas& canvas : canvases) charts.push_back(chart_of(canvas));
-  return charts;
+  return mapped(canvases, chart_of);
 }
 
 }  // namespace detail::report

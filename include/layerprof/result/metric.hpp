@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <layerprof/support/choice.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof {
@@ -27,11 +28,8 @@ constexpr detail::Choices<Metric> choices_of(Metric /*any*/) {
 
 /// Reads a list such as "speed,memory". Throws InputError.
 inline std::vector<Metric> parse_metrics(std::string_view text) {
-  std::vector<Metric> metrics;
-  for (const std::string& word : detail::split(text, ",")) {
-    metrics.push_back(from_string<Metric>(word));
-  }
-  return metrics;
+  return mapped(detail::split(text, ","),
+                [](const std::string& word) { return from_string<Metric>(word); });
 }
 
 }  // namespace layerprof

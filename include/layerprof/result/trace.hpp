@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <layerprof/result/caveat.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/shape.hpp>
 
 namespace layerprof::detail::inline result::trace {
@@ -177,10 +178,7 @@ inline std::string row_name(const std::vector<Module>& modules, Index module, co
 }
 
 inline std::vector<Shape> shapes_of(const Trace& trace, const std::vector<Index>& tensors) {
-  std::vector<Shape> shapes;
-  shapes.reserve(tensors.size());
-  for (const Index tensor : tensors) shapes.push_back(trace.tensors[tensor].shape);
-  return shapes;
+  return mapped(tensors, [&](const Index tensor) { return trace.tensors[tensor].shape; });
 }
 
 }  // namespace layerprof::detail::inline result::trace

@@ -13,6 +13,7 @@
 
 #include <layerprof/runtime/loaded_model.hpp>
 #include <layerprof/runtime/probes/engine_profiler.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::runtime {
 
@@ -64,12 +65,7 @@ class EngineRuntime : public Runtime {
 
   [[nodiscard]] const std::vector<Port>& ports() const { return ports_; }
 
-  [[nodiscard]] std::vector<std::string> input_names() const {
-    std::vector<std::string> names;
-    names.reserve(ports_.size());
-    for (const Port& port : ports_) names.push_back(port.name);
-    return names;
-  }
+  [[nodiscard]] std::vector<std::string> input_names() const { return mapped(ports_, &Port::name); }
 
   /// A free first dimension is taken as 1. Throws InputError for any other, unless `lenient`.
   [[nodiscard]] Arguments example(bool lenient = false) const {
@@ -166,10 +162,9 @@ class EngineRuntime : public Runtime {
 
  private:
   [[nodiscard]] std::string describe_inputs() const {
-    std::vector<std::string> parts;
-    parts.reserve(ports_.size());
-    for (const Port& port : ports_)
-      parts.push_back(fmt::format("{}: {} of {}", port.name, port.shape(), port.dtype));
+    const auto parts = mapped(ports_, [](const Port& port) {
+      return fmt::format("{}: {} of {}", port.name, port.shape(), port.dtype);
+    });
     return join_some(parts, 6);
   }
 

@@ -13,15 +13,14 @@
 #include <layerprof/observe/inputs.hpp>
 #include <layerprof/runtime/workload.hpp>
 #include <layerprof/support/input_spec.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof::detail::runtime {
 
 inline std::vector<Shape> shapes_of(const Tensors& tensors) {
-  std::vector<Shape> shapes;
-  shapes.reserve(tensors.size());
-  for (const at::Tensor& tensor : tensors) shapes.push_back(observe::describe_tensor(tensor).shape);
-  return shapes;
+  return mapped(tensors,
+                [](const at::Tensor& tensor) { return observe::describe_tensor(tensor).shape; });
 }
 
 /// Each input's batch dimension, or nothing for one that has none.

@@ -18,6 +18,7 @@
 #include <layerprof/estimate/roofline/demand.hpp>
 #include <layerprof/estimate/target.hpp>
 #include <layerprof/result/estimate.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof {
 namespace detail::estimate {
@@ -224,12 +225,9 @@ inline std::vector<Estimate> estimate_latencies(const Profile& profile,
   detail::analysis::require_metric(profile, Metric::compute);
   detail::analysis::refuse_compiled(profile, "nothing to estimate from");
   const detail::estimate::Demand demand(profile, options.precision, options.fused);
-  std::vector<Estimate> estimates;
-  estimates.reserve(targets.size());
-  for (const Target& target : targets) {
-    estimates.push_back(detail::estimate::estimate_on(profile, demand, target, options.fused));
-  }
-  return estimates;
+  return detail::mapped(targets, [&](const Target& target) {
+    return detail::estimate::estimate_on(profile, demand, target, options.fused);
+  });
 }
 
 inline Estimate estimate_latency(const Profile& profile, const Target& target,

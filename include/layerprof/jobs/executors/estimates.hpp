@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <layerprof/jobs/executors/local.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::jobs {
 
@@ -34,9 +35,7 @@ class EstimateExecutor : public LocalExecutor {
                                     const std::vector<JobDevice>& matching,
                                     const std::vector<JobDevice>& /*all*/) const override {
     if (matching.size() == 1) return {matching[0].name, kind(), catalogue_target(matching[0].name)};
-    std::vector<std::string> names;
-    names.reserve(matching.size());
-    for (const JobDevice& device : matching) names.push_back(device.name);
+    const auto names = mapped(matching, &JobDevice::name);
     throw InputError(fmt::format("'{}' is several targets: {}. Name those that you want.", selector,
                                  join(names)));
   }

@@ -18,6 +18,7 @@
 #include <layerprof/jobs/store/job_folder.hpp>
 #include <layerprof/jobs/store/model_files.hpp>
 #include <layerprof/jobs/store/salvage.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::jobs {
 
@@ -58,9 +59,7 @@ class Inventory {
  private:
   template <class Row>
   static std::vector<Row> in_order(const std::map<std::string, Row>& by_id, double Row::* time) {
-    std::vector<Row> rows;
-    rows.reserve(by_id.size());
-    for (const auto& entry : by_id) rows.push_back(entry.second);
+    auto rows = mapped(by_id, [](const auto& entry) { return entry.second; });
     std::ranges::stable_sort(rows, {}, time);
     return rows;
   }

@@ -17,6 +17,7 @@
 #include <layerprof/analysis/select.hpp>
 #include <layerprof/estimate/target.hpp>
 #include <layerprof/report/views/common.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::report {
 
@@ -218,12 +219,10 @@ inline Document target_view(const Target& target) {
        target.sources.sram);
   if (!target.calibration) return document;
   const CalibrationReadings& readings = target.calibration->readings();
-  std::vector<std::string> caches;
-  caches.reserve(readings.caches.size());
-  for (const CacheLevel& level : readings.caches) {
-    caches.push_back(fmt::format("{} of {} at {:.0f} GB/s", level.name, format_bytes(level.bytes),
-                                 level.bandwidth_gbs));
-  }
+  const auto caches = mapped(readings.caches, [](const CacheLevel& level) {
+    return fmt::format("{} of {} at {:.0f} GB/s", level.name, format_bytes(level.bytes),
+                       level.bandwidth_gbs);
+  });
   if (!caches.empty()) line("Caches: " + join(caches));
   std::int64_t probes = 0;
   for (const ProbeFamily& family : readings.families) probes += std::ssize(family.probes);

@@ -13,15 +13,13 @@
 #include <layerprof/graph/graph.hpp>
 #include <layerprof/observe/tensors.hpp>
 #include <layerprof/support/error.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof::detail::exported {
 
 inline std::vector<std::string> input_names(const graph::Graph& graph) {
-  std::vector<std::string> names;
-  names.reserve(graph.inputs.size());
-  for (const Index slot : graph.inputs) names.push_back(graph.slots[slot].name);
-  return names;
+  return mapped(graph.inputs, [&](const Index slot) { return graph.slots[slot].name; });
 }
 
 /// The exporter makes one name of a tensor's path within an argument: "data_pos" of "data.pos".

@@ -19,6 +19,7 @@
 #include <layerprof/measure/node_timer.hpp>
 #include <layerprof/runtime/litert/frame.hpp>
 #include <layerprof/runtime/litert/names.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::litert {
 
@@ -86,9 +87,7 @@ class EventMap {
       }
     }
     const std::vector<Index> order = delegated_order();
-    std::vector<std::string> types;
-    types.reserve(order.size());
-    for (const Index op : order) types.push_back(type_of(op));
+    const auto types = mapped(order, [&](const Index op) { return type_of(op); });
     const std::vector<Index> pairs = align(tags, types);
     for (std::size_t at = 0, tag = 0; at < events.size(); ++at) {
       if (!events[at].delegated || pairs[tag++] == none) continue;

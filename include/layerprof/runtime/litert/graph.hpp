@@ -10,6 +10,7 @@
 
 #include <layerprof/result/trace.hpp>
 #include <layerprof/runtime/litert/schema.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::litert {
 
@@ -64,10 +65,7 @@ struct Graph {
   std::vector<Terminal> outputs{};
 
   [[nodiscard]] std::vector<Shape> input_shapes() const {
-    std::vector<Shape> shapes;
-    shapes.reserve(inputs.size());
-    for (const Terminal& input : inputs) shapes.push_back(tensors[input.tensor].shape);
-    return shapes;
+    return mapped(inputs, [&](const Terminal& input) { return tensors[input.tensor].shape; });
   }
 };
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <layerprof/runtime/litert/graph.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::litert {
 
@@ -69,10 +70,7 @@ class Steering {
         if (op.inputs[at] != none && (passes_on || steers[at])) needed[op.inputs[at]] = true;
       }
     }
-    std::vector<bool> marks;
-    marks.reserve(graph.inputs.size());
-    for (const Terminal& input : graph.inputs) marks.push_back(needed[input.tensor]);
-    return marks;
+    return mapped(graph.inputs, [&](const Terminal& input) { return needed[input.tensor]; });
   }
 
   /// A mark for each operator of a subgraph whose sizes may follow the values of its inputs.

@@ -12,6 +12,7 @@
 
 #include <layerprof/observe/op_timer.hpp>
 #include <layerprof/runtime/probes/latency_meter.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof::detail::runtime {
@@ -131,9 +132,7 @@ class LayerTiming {
       leaves_.clear();
       return std::nullopt;
     }
-    std::vector<double> max_pauses;
-    max_pauses.reserve(leaves_.size());
-    for (const LeafCall& leaf : leaves_) max_pauses.push_back(leaf.max_pause_ms);
+    const auto max_pauses = mapped(leaves_, &LeafCall::max_pause_ms);
     const measure::PassTimes by_leaf = measure::op_times(max_pauses, stamps, observer_ms);
     measure::PassTimes& by_op = result_.passes.emplace_back(max_pauses_.size());
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
