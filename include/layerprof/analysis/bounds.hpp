@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include <layerprof/api/analysis.hpp>
@@ -15,8 +13,8 @@ inline void check_limits(const BoundLimits& limits) {
   if (!std::isfinite(limits.compute_above) || !(limits.memory_below > 0) ||
       limits.memory_below > limits.compute_above) {
     throw UsageError(
-        fmt::format("the limits must be above 0, and memory_below ({}) at most compute_above ({}).",
-                    limits.memory_below, limits.compute_above));
+        "the limits must be above 0, and memory_below ({}) at most compute_above ({}).",
+        limits.memory_below, limits.compute_above);
   }
 }
 

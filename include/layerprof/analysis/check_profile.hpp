@@ -2,8 +2,6 @@
 
 // What analyses and reports rely on, checked for a profile that comes from a file.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -16,7 +14,7 @@
 namespace layerprof::detail::analysis {
 
 inline void require_sound(bool holds, const char* what) {
-  if (!holds) throw InputError(fmt::format("it is damaged: {}.", what));
+  if (!holds) throw InputError("it is damaged: {}.", what);
 }
 
 /// Small enough that sums and products of a few stay within 64 bits.

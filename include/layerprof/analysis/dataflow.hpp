@@ -69,9 +69,8 @@ class DataflowBuilder {
         operation.output_bytes += trace::full_bytes(trace_.tensors[output]) * op.repeats;
     }
     for (const trace::Argument& each : op.arguments) {
-      if (operation.view || (each.integers.empty() && each.reals.empty() && each.text.empty())) {
+      if (operation.view || (each.integers.empty() && each.reals.empty() && each.text.empty()))
         continue;
-      }
       Attribute& attribute = operation.attributes.emplace_back();
       attribute = {each.name, each.integers, each.reals, each.text};
       // JSON has no infinity, which is what masks are filled with.

@@ -35,9 +35,8 @@ inline Bound bound_at(const Profile& profile, const std::optional<Estimate>& est
 
 /// Throws UsageError.
 inline void check_rows(const Profile& profile, const Estimate& estimate) {
-  if (estimate.layers.size() != profile.layers.size()) {
+  if (estimate.layers.size() != profile.layers.size())
     throw UsageError("the estimate was made from another profile, or from other rows of it.");
-  }
 }
 
 struct BoundTally {

@@ -2,8 +2,6 @@
 
 // The three modes of a profile's rows.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -25,16 +23,14 @@ inline Group parse_group(std::string_view text) {
   Group group{std::string(detail::trim(text.substr(0, equals)))};
   if (equals != std::string_view::npos)
     group.patterns = detail::split(text.substr(equals + 1), ",");
-  if (group.name.empty() || group.patterns.empty() || std::ranges::count(group.patterns, "") > 0) {
-    throw InputError(fmt::format("'{}' is not a group such as backbone=conv1,layer*.", text));
-  }
+  if (group.name.empty() || group.patterns.empty() || std::ranges::count(group.patterns, "") > 0)
+    throw InputError("'{}' is not a group such as backbone=conv1,layer*.", text);
   return group;
 }
 
 inline void check_grouping(const GroupOptions& options, const std::vector<Metric>& metrics) {
-  if (!options.groups.empty() && options.mode != Mode::block) {
+  if (!options.groups.empty() && options.mode != Mode::block)
     throw UsageError("named groups need the block mode.");
-  }
   if (options.mode == Mode::cba && std::ranges::count(metrics, Metric::compute) == 0) {
     throw UsageError("the cba mode needs compute among the metrics.");
   }
@@ -147,9 +143,8 @@ inline std::vector<std::size_t> blocks_by_name(const Profile& profile,
   std::unordered_set<std::string> names;
   for (std::size_t group = groups.size(); group-- > 0;) {
     const auto& [name, patterns] = groups[group];
-    if (name.empty() || patterns.empty() || !names.insert(name).second) {
-      throw UsageError(fmt::format("group '{}' needs a name of its own, and patterns.", name));
-    }
+    if (name.empty() || patterns.empty() || !names.insert(name).second)
+      throw UsageError("group '{}' needs a name of its own, and patterns.", name);
     for (const std::string& pattern : patterns) {
       for (const std::size_t row : select_rows(profile, pattern)) keys[row] = group;
     }
@@ -193,9 +188,9 @@ inline Profile group(const Profile& profile, const GroupOptions& options) {
   check_grouping(options, profile.metrics);
   if (options.mode < profile.mode) {
     throw UsageError(
-        fmt::format("the profile's rows are merged already ({}), and {} needs finer "
-                    "ones. Profile again in the raw mode.",
-                    to_string(profile.mode), to_string(options.mode)));
+        "the profile's rows are merged already ({}), and {} needs finer "
+        "ones. Profile again in the raw mode.",
+        to_string(profile.mode), to_string(options.mode));
   }
   if (profile.mode == Mode::block && options.groups.empty() && options.depth > 1 &&
       std::ranges::any_of(profile.layers, [](const Layer& row) {

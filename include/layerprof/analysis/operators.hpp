@@ -112,9 +112,8 @@ inline std::vector<OperatorRow> called_operators(const Profile& profile) {
 
 inline std::vector<OperatorRow> operator_table(const Profile& profile,
                                                const OperatorTableOptions& options) {
-  if (!profile.operators) {
+  if (!profile.operators)
     throw UsageError("operators were not profiled. Set `operators` in the options.");
-  }
   const OperatorColumn column = detail::analysis::sort_column(profile, options.sort_by);
   std::vector<OperatorRow> rows =
       detail::analysis::merge_operators(*profile.operators, options.by_shape);

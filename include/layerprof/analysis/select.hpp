@@ -2,8 +2,6 @@
 
 // Picking rows, by pattern or by kind.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <string>
@@ -33,7 +31,7 @@ inline std::vector<std::size_t> select_rows(const Profile& profile, std::string_
   names.reserve(profile.containers.size() + profile.layers.size());
   for (const Container& container : profile.containers) names.push_back(container.name);
   for (const Layer& layer : profile.layers) names.push_back(layer.name);
-  throw UsageError(fmt::format("no layer matches '{}'.{}", pattern, suggestion(pattern, names)));
+  throw UsageError("no layer matches '{}'.{}", pattern, suggestion(pattern, names));
 }
 
 /// Throws UsageError if a pattern picks only some of the layers that a row was merged from, since
@@ -44,9 +42,9 @@ inline void require_whole_rows(const Profile& profile, std::string_view pattern)
         layer.members, [&](const std::string& member) { return picks_row(pattern, member); });
     if (picked == 0 || (picked == std::ssize(layer.members) && picks_row(pattern, layer.name)))
       continue;
-    throw UsageError(fmt::format(
+    throw UsageError(
         "'{}' picks layers that are merged into the row '{}'. Use a profile in the raw mode.",
-        pattern, layer.name));
+        pattern, layer.name);
   }
 }
 

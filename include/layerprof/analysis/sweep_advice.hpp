@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -14,13 +12,10 @@ namespace layerprof {
 namespace detail::analysis {
 
 inline void validate(const SweepLimits& limits) {
-  if (limits.max_latency_ms && !(*limits.max_latency_ms > 0)) {
-    throw UsageError(
-        fmt::format("max_latency_ms must be above 0, not {}.", *limits.max_latency_ms));
-  }
+  if (limits.max_latency_ms && !(*limits.max_latency_ms > 0))
+    throw UsageError("max_latency_ms must be above 0, not {}.", *limits.max_latency_ms);
   if (limits.max_memory_bytes && *limits.max_memory_bytes <= 0) {
-    throw UsageError(
-        fmt::format("max_memory_bytes must be above 0, not {}.", *limits.max_memory_bytes));
+    throw UsageError("max_memory_bytes must be above 0, not {}.", *limits.max_memory_bytes);
   }
 }
 

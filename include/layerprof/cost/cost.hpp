@@ -167,9 +167,8 @@ class OpCall {
 
  private:
   [[nodiscard]] const detail::trace::Argument* find(ArgumentKey key) const {
-    if (key.name.empty()) {
+    if (key.name.empty())
       return key.position < op_->arguments.size() ? &op_->arguments[key.position] : nullptr;
-    }
     const auto found = std::ranges::find(op_->arguments, key.name, &detail::trace::Argument::name);
     return found == op_->arguments.end() ? nullptr : &*found;
   }

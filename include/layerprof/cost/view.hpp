@@ -41,9 +41,7 @@ inline bool is_view(const trace::Trace& trace, const trace::Op& op) {
   if (std::ranges::any_of(op.arguments, &trace::Argument::written)) return false;
   for (const Index output : op.outputs) {
     const Index storage = trace.tensors[output].storage;
-    if (storage == none) {
-      return may_be_view(entry) && calls_only_views(trace, op);
-    }
+    if (storage == none) return may_be_view(entry) && calls_only_views(trace, op);
     if (!reads_storage(trace, op, storage)) return false;
   }
   return true;

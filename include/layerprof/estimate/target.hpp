@@ -2,8 +2,6 @@
 
 // Checks and changes the figures of a target.
 
-#include <fmt/format.h>
-
 #include <array>
 #include <optional>
 
@@ -18,9 +16,8 @@ namespace detail::estimate {
 inline void check_target(const Target& target) {
   const auto check = [&](const char* figure, std::optional<double> value) {
     if (value && !in_range(*value, 1e-12, 1e12)) {
-      throw InputError(fmt::format("'{}' of the target '{}' must be {}, not {}.", figure,
-                                   target.name, *value > 0 ? "between 1e-12 and 1e12" : "above 0",
-                                   *value));
+      throw InputError("'{}' of the target '{}' must be {}, not {}.", figure, target.name,
+                       *value > 0 ? "between 1e-12 and 1e12" : "above 0", *value);
     }
     return value.has_value();
   };
@@ -33,10 +30,8 @@ inline void check_target(const Target& target) {
                          check("bandwidth_gbs", target.bandwidth_gbs)};
   check("sram_mb", target.sram_mb);
   check("sram_speedup", target.sram_speedup);
-  if (known == decltype(known){}) {
-    throw InputError(
-        fmt::format("the target '{}' has neither 'tops' nor 'bandwidth_gbs'.", target.name));
-  }
+  if (known == decltype(known){})
+    throw InputError("the target '{}' has neither 'tops' nor 'bandwidth_gbs'.", target.name);
 }
 
 }  // namespace detail::estimate

@@ -150,7 +150,7 @@ class BudgetChecker {
                      const std::function<double(std::size_t)>& value_of,
                      std::optional<double> total = std::nullopt) {
     if (!std::isfinite(limit) || limit < 0)
-      throw UsageError(fmt::format("max_{} must be 0 or more, not {}.", made.figure, limit));
+      throw UsageError("max_{} must be 0 or more, not {}.", made.figure, limit);
     made.layers = budget_.layers;
     made.each = budget_.each;
     made.limit = limit;

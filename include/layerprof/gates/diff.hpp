@@ -242,10 +242,8 @@ class Differ {
 }  // namespace detail::gates
 
 inline Diff diff(const Profile& before, const Profile& after, const DiffOptions& options) {
-  if (!std::isfinite(options.threshold_percent) || options.threshold_percent < 0) {
-    throw UsageError(
-        fmt::format("the threshold must be 0 or more, not {}.", options.threshold_percent));
-  }
+  if (!std::isfinite(options.threshold_percent) || options.threshold_percent < 0)
+    throw UsageError("the threshold must be 0 or more, not {}.", options.threshold_percent);
   return detail::gates::Differ(before, after, options).run();
 }
 

@@ -40,8 +40,8 @@ inline bool any_estimated(const std::vector<DeviceChoice>& devices) {
 inline void check_devices(const Job& job, const std::vector<DeviceChoice>& devices) {
   for (const DeviceChoice& device : devices) {
     if (!device.target || job.kind == JobKind::profile) continue;
-    throw InputError(fmt::format("'{}' is only estimated, so it cannot {}.", device.name,
-                                 job.compile_to ? "compile" : "be calibrated"));
+    throw InputError("'{}' is only estimated, so it cannot {}.", device.name,
+                     job.compile_to ? "compile" : "be calibrated");
   }
   if (job.options.precision && !any_estimated(devices))
     throw InputError("a precision is only for estimates. To measure int8, compile to it first.");
@@ -79,14 +79,13 @@ inline JobOptions with_own_files(JobOptions options, const std::filesystem::path
     const std::string name = fmt::format("input{}.npy", count++);
     std::error_code error;
     copy_file(from / file, folder / name, error);
-    if (error) throw InputError(fmt::format("cannot read '{}': {}.", file, error.message()));
+    if (error) throw InputError("cannot read '{}': {}.", file, error.message());
     file = name;
   };
   for (InputSpec& input : options.inputs) take(input.file);
   for (std::string& file : options.calibration) take(file);
   const auto locate = [](std::string& library) {
-    if (!std::filesystem::exists(library))
-      throw InputError(fmt::format("there is no library '{}'.", library));
+    if (!std::filesystem::exists(library)) throw InputError("there is no library '{}'.", library);
     library = std::filesystem::absolute(library).string();
   };
   for (std::string& library : options.libraries) locate(library);

@@ -2,8 +2,6 @@
 
 // The public face of the job store.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
@@ -78,14 +76,14 @@ class JobStore {
         made.inputs = store().job_folder(id).outcome().compiled_inputs;
         return made;
       }
-      throw InputError(fmt::format("the job '{}' has made no model: it is a {} job, and {}{}", id,
-                                   to_string(maker.kind), to_string(maker.state),
-                                   maker.message.empty() ? "." : ": " + maker.message));
+      throw InputError("the job '{}' has made no model: it is a {} job, and {}{}", id,
+                       to_string(maker.kind), to_string(maker.state),
+                       maker.message.empty() ? "." : ": " + maker.message);
     }
     const std::vector<StoredModel> found =
         store().use([&](const Records& records) { return records.models(id); });
     if (!found.empty()) return found.front();
-    throw InputError(fmt::format("the store has no model '{}'. It may have been removed.", id));
+    throw InputError("the store has no model '{}'. It may have been removed.", id);
   }
 
   /// The newest first.
@@ -193,17 +191,15 @@ class JobStore {
     const Job found = status(id);
     if (found.kind == JobKind::calibrate && found.state == JobState::success)
       return load_target(store().job_folder(id).target().string());
-    throw InputError(fmt::format("the job '{}' has made no target: it is a {} job, and {}.", id,
-                                 to_string(found.kind), to_string(found.state)));
+    throw InputError("the job '{}' has made no target: it is a {} job, and {}.", id,
+                     to_string(found.kind), to_string(found.state));
   }
 
   /// Writes the profile, the compiled model or the target that a job made.
   void download_result(const std::string& id, const std::filesystem::path& file) {
     const Job done = job(id);
-    if (done.state != JobState::success) {
-      throw InputError(
-          fmt::format("the job '{}' has no result: its state is {}.", id, to_string(done.state)));
-    }
+    if (done.state != JobState::success)
+      throw InputError("the job '{}' has no result: its state is {}.", id, to_string(done.state));
     if (done.kind == JobKind::compile) {
       download_model(id, file);
     } else if (done.kind == JobKind::calibrate) {
@@ -218,7 +214,7 @@ class JobStore {
   /// It is refused while the job is unfinished. Its models stay.
   void remove_job(const std::string& id) {
     if (!status(id).finished() && !store().job_folder(id).has_ended())
-      throw InputError(fmt::format("the job '{}' has not finished. Cancel it first.", id));
+      throw InputError("the job '{}' has not finished. Cancel it first.", id);
     store().remove_job(id);
   }
 

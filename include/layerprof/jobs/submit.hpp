@@ -2,14 +2,12 @@
 
 // Turns a request into one job for each device, and hands each to its executor.
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <layerprof/jobs/check_options.hpp>
@@ -43,9 +41,9 @@ inline std::filesystem::path find_command(std::filesystem::path named) {
     if (is_regular_file(place, ignored) && access(place.c_str(), X_OK) == 0)
       return canonical(place);
   }
-  throw InputError(fmt::format(
+  throw InputError(
       "jobs run in the layerprof command, which is not {}. Name it in LAYERPROF_COMMAND.",
-      named.empty() ? "beside this program or on the PATH" : "at '" + named.string() + "'"));
+      named.empty() ? "beside this program or on the PATH" : "at '" + named.string() + "'");
 }
 
 /// `files` is the folder that has the order's files of values.

@@ -3,8 +3,6 @@
 // When to stop warming up and sampling. Time enters only as what the subjects report, so a test
 // can give any clock.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -36,15 +34,14 @@ struct SamplingPlan {
 template <class Options>
 SamplingPlan plan_of(const Options& options) {
   if (options.steps && *options.steps < 1) {
-    throw UsageError(fmt::format(
+    throw UsageError(
         "steps must be at least 1, not {}. Leave it unset to sample until the times are steady.",
-        *options.steps));
+        *options.steps);
   }
-  if (options.warmup && *options.warmup < 0) {
-    throw UsageError(fmt::format("warmup must be 0 or more, not {}.", *options.warmup));
-  }
+  if (options.warmup && *options.warmup < 0)
+    throw UsageError("warmup must be 0 or more, not {}.", *options.warmup);
   if (!std::isfinite(options.max_seconds) || options.max_seconds <= 0) {
-    throw UsageError(fmt::format("max_seconds must be above 0, not {}.", options.max_seconds));
+    throw UsageError("max_seconds must be above 0, not {}.", options.max_seconds);
   }
   return {options.warmup, options.steps, options.max_seconds, options.progress};
 }

@@ -36,9 +36,8 @@ inline Index refusing_layer(const CallStack& calls, const std::string& backtrace
   const Index from = tree.contains(scope, calls.latest()) ? calls.latest() : scope;
   for (Index module = from + 1; module < tree.facts[scope].end; ++module) {
     const auto& classes = tree.facts[module].classes;
-    if (tree.modules[module].standard && !classes.empty() && thrown_by[classes.front()]) {
+    if (tree.modules[module].standard && !classes.empty() && thrown_by[classes.front()])
       return module;
-    }
   }
   return none;
 }
@@ -60,9 +59,8 @@ inline ForwardError blame(const CallStack& calls, Index failed_op, const std::st
 
   const OpenCall& open = calls.top();
   const bool leaf = calls.tree().is_leaf(open.module);
-  if (leaf && (failed_op != none || open.exact)) {
+  if (leaf && (failed_op != none || open.exact))
     return in_module(open.module, calls.record(open).inputs);
-  }
   if (failed_op != none) {
     const trace::Op& op = trace.ops[failed_op];
     return in_layer(trace::row_name(trace.modules, open.module, op), trace::base_name(op.name),
@@ -74,9 +72,8 @@ inline ForwardError blame(const CallStack& calls, Index failed_op, const std::st
   const std::vector<Index> ops = trace::top_level_ops(trace);
   const bool ran = !ops.empty() && ops.back() >= call.first_op;
   const std::vector<Index>& latest = ran ? trace.ops[ops.back()].outputs : call.inputs;
-  if (const Index module = refusing_layer(calls, backtrace); module != none) {
+  if (const Index module = refusing_layer(calls, backtrace); module != none)
     return in_module(module, latest);
-  }
   if (exact.module != 0) return in_module(exact.module, call.inputs);
   if (!ran) return ForwardError(fmt::format("the model failed on {}: {}", inputs, cause));
   const trace::Op& last = trace.ops[ops.back()];

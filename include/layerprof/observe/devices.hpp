@@ -4,7 +4,6 @@
 #include <ATen/DeviceAccelerator.h>
 #include <c10/core/Device.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
-#include <fmt/format.h>
 
 #include <string_view>
 
@@ -28,15 +27,15 @@ namespace detail::observe {
 inline c10::Device require_device(c10::Device device) {
   if (device.is_cpu()) return at::kCPU;
   if (at::getAccelerator(false) != device.type()) {
-    throw UsageError(fmt::format(
+    throw UsageError(
         "device '{}' is not available: this LibTorch was built without it. Use the CPU, or link a "
         "LibTorch that has it.",
-        device.str()));
+        device.str());
   }
   const c10::impl::VirtualGuardImpl backend(device.type());
   if (backend.deviceCount() <= std::max<c10::DeviceIndex>(device.index(), 0)) {
-    throw UsageError(fmt::format("device '{}' is not available: this machine has {} of that kind.",
-                                 device.str(), static_cast<int>(backend.deviceCount())));
+    throw UsageError("device '{}' is not available: this machine has {} of that kind.",
+                     device.str(), static_cast<int>(backend.deviceCount()));
   }
   return device.has_index() ? device : backend.getDevice();
 }

@@ -64,9 +64,8 @@ class TensorRegistry {
 
   /// The tensor's present value, which is new to the trace if no operator made it.
   Index find(const at::Tensor& tensor) {
-    if (const auto known = latest_.find(tensor.unsafeGetTensorImpl()); known != latest_.end()) {
+    if (const auto known = latest_.find(tensor.unsafeGetTensorImpl()); known != latest_.end())
       return known->second;
-    }
     const Index index = track(tensor, none);
     trace_.tensors[index].weight = model_.find_weight(tensor);
     if (trace_.tensors[index].weight == none) live_.add(index);

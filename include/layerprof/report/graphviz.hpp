@@ -25,8 +25,7 @@ inline std::string picture_format(const std::filesystem::path& path) {
   const std::string extension = detail::lowercase(path.extension().string());
   if (extension == ".png" || extension == ".svg") return extension.substr(1);
   if (extension == ".dot" || extension == ".gv") return "";
-  throw InputError(
-      fmt::format("a graph's file must end in .dot, .png or .svg, unlike '{}'.", path.string()));
+  throw InputError("a graph's file must end in .dot, .png or .svg, unlike '{}'.", path.string());
 }
 
 /// Writes the DOT text, and for a path that ends in .png or .svg, the picture there with the text

@@ -16,7 +16,7 @@ namespace detail::report {
 
 [[noreturn]] inline void fail_to_write(const std::filesystem::path& path,
                                        const std::string& cause) {
-  throw InputError(fmt::format("cannot write '{}': {}.", path.string(), cause));
+  throw InputError("cannot write '{}': {}.", path.string(), cause);
 }
 
 /// Writes and closes the file, and returns 0 or the error number.

@@ -2,8 +2,6 @@
 
 // Real inputs from .npy files.
 
-#include <fmt/format.h>
-
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -20,8 +18,8 @@ inline std::vector<Batch> load_batches(const std::vector<std::filesystem::path>&
                                        const std::vector<std::optional<int>>& batch_dims) {
   if (files.empty()) return {};
   if (files.size() != example.size()) {
-    throw InputError(fmt::format("give a .npy file for each of the model's {}.",
-                                 detail::format_plural(std::ssize(example), "input")));
+    throw InputError("give a .npy file for each of the model's {}.",
+                     detail::format_plural(std::ssize(example), "input"));
   }
   const detail::runtime::BatchDims dims =
       detail::runtime::batch_dims_of(detail::runtime::shapes_of(example), batch_dims);
@@ -36,10 +34,10 @@ inline std::vector<Batch> load_batches(const std::vector<std::filesystem::path>&
     std::erase_if(parts,
                   [&](const at::Tensor& part) { return part.sizes() != example[at].sizes(); });
     if (parts.empty() || (at > 0 && parts.size() != batches.size())) {
-      throw InputError(fmt::format("'{}' is {}, which does not make {}batches of {}.",
-                                   files[at].string(), format_shape(samples.sizes().vec()),
-                                   at > 0 ? std::to_string(batches.size()) + " " : "",
-                                   format_shape(example[at].sizes().vec())));
+      throw InputError("'{}' is {}, which does not make {}batches of {}.", files[at].string(),
+                       format_shape(samples.sizes().vec()),
+                       at > 0 ? std::to_string(batches.size()) + " " : "",
+                       format_shape(example[at].sizes().vec()));
     }
     batches.resize(parts.size());
     for (std::size_t batch = 0; batch < parts.size(); ++batch)

@@ -74,9 +74,9 @@ class EngineRuntime : public Runtime {
       Shape& shape = shapes.emplace_back();
       for (const Port::Size& size : port.sizes) {
         if (size.value < 1 && !size.empty && !shape.empty() && !lenient) {
-          throw InputError(fmt::format(
+          throw InputError(
               "the input '{}' is {}, so give its sizes with --input. The inputs are {}.", port.name,
-              port.shape(), describe_inputs()));
+              port.shape(), describe_inputs());
         }
         shape.push_back(std::max<std::int64_t>(size.value, size.empty ? 0 : 1));
       }
@@ -101,9 +101,8 @@ class EngineRuntime : public Runtime {
   [[nodiscard]] Tensors in_order(const Arguments& arguments) const {
     const std::vector<std::string> names = input_names();
     if (arguments.size() != names.size()) {
-      throw InputError(fmt::format("it takes {} ({}), not {}.",
-                                   format_plural(std::ssize(names), "input"), describe_inputs(),
-                                   arguments.size()));
+      throw InputError("it takes {} ({}), not {}.", format_plural(std::ssize(names), "input"),
+                       describe_inputs(), arguments.size());
     }
     Tensors tensors(names.size());
     for (std::size_t at = 0; at < arguments.size(); ++at) {
@@ -114,7 +113,7 @@ class EngineRuntime : public Runtime {
               : std::find(names.begin(), names.end(), argument.name) - names.begin();
       if (place == names.size()) throw InputError(unknown_word("input", argument.name, names));
       if (tensors[place].defined() || !argument.value.isTensor())
-        throw InputError(fmt::format("the input '{}' must be one tensor.", names[place]));
+        throw InputError("the input '{}' must be one tensor.", names[place]);
       tensors[place] = argument.value.toTensor();
     }
     return tensors;
@@ -138,16 +137,14 @@ class EngineRuntime : public Runtime {
  protected:
   /// Makes the tensors contiguous. Throws InputError for one that does not fit.
   void conform(Tensors& inputs) const {
-    if (inputs.size() != ports_.size())
-      throw InputError(fmt::format("it takes {}.", describe_inputs()));
+    if (inputs.size() != ports_.size()) throw InputError("it takes {}.", describe_inputs());
     for (std::size_t at = 0; at < inputs.size(); ++at) {
       if (!inputs[at].is_cpu()) throw UsageError("another engine takes its inputs from the CPU.");
       inputs[at] = inputs[at].contiguous();
       if (ports_[at].takes(inputs[at])) continue;
-      throw InputError(fmt::format("the input '{}' must be {} of {}, not {} of {}.",
-                                   ports_[at].name, ports_[at].shape(), ports_[at].dtype,
-                                   format_shape(inputs[at].sizes().vec()),
-                                   observe::dtype_name(inputs[at].scalar_type())));
+      throw InputError("the input '{}' must be {} of {}, not {} of {}.", ports_[at].name,
+                       ports_[at].shape(), ports_[at].dtype, format_shape(inputs[at].sizes().vec()),
+                       observe::dtype_name(inputs[at].scalar_type()));
     }
   }
 

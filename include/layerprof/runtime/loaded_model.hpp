@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <functional>
 #include <memory>
@@ -23,8 +21,7 @@ inline LoadedModel as_loaded_model(std::string name, std::shared_ptr<torch::nn::
   auto call = [run = std::move(forward), count = std::ssize(example)](const Arguments& arguments) {
     const Batch tensors = tensors_of(arguments);
     if (std::ssize(tensors) == count) return run(tensors);
-    throw InputError(
-        fmt::format("it takes {}, not {}.", detail::format_plural(count, "input"), tensors.size()));
+    throw InputError("it takes {}, not {}.", detail::format_plural(count, "input"), tensors.size());
   };
   const auto make_example = [example] {
     Arguments arguments;
@@ -43,17 +40,16 @@ inline Arguments LoadedModel::inputs(const std::vector<InputSpec>& specs) const 
   Arguments arguments = specs.empty() && example ? example() : Arguments{};
   for (const InputSpec& spec : specs) {
     for (const Keyword& earlier : arguments) {
-      if (!spec.name.empty() && spec.name == earlier.name) {
-        throw InputError(fmt::format("the input '{}' is given twice.", spec.name));
-      }
+      if (!spec.name.empty() && spec.name == earlier.name)
+        throw InputError("the input '{}' is given twice.", spec.name);
     }
     arguments.push_back({spec.name, make_tensor(spec, arguments.size())});
   }
   if (arguments.size() < input_names.size()) {
-    throw InputError(fmt::format(
+    throw InputError(
         "the model takes {} ({}) and was given {}. Describe each, as in --input 1x3x224x224.",
         detail::format_plural(std::ssize(input_names), "input"), detail::join(input_names),
-        arguments.size()));
+        arguments.size());
   }
   runtime->check_names(arguments);
   // Those without a name come first, and the others in the model's own order.

@@ -3,7 +3,6 @@
 // Tells what a model file holds from its content, whatever its name.
 
 #include <caffe2/serialize/inline_container.h>
-#include <fmt/format.h>
 
 #include <cstdint>
 #include <filesystem>
@@ -21,7 +20,7 @@ enum class ModelFormat : std::uint8_t { torchscript, exported_program, aot_packa
 inline bool is_zip(std::string_view head) { return head.starts_with("PK"); }
 
 [[noreturn]] inline void fail_to_load(const std::filesystem::path& path, const std::string& cause) {
-  throw InputError(fmt::format("cannot load '{}': {}", path.string(), cause));
+  throw InputError("cannot load '{}': {}", path.string(), cause);
 }
 
 inline std::string export_advice() {

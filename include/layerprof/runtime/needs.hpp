@@ -2,8 +2,6 @@
 
 // The one place that refuses what a runtime cannot do.
 
-#include <fmt/format.h>
-
 #include <string>
 #include <string_view>
 
@@ -29,9 +27,9 @@ inline Instrumentation& require_dispatcher(Runtime& runtime, std::string_view wi
       shows_layers(runtime)
           ? runtime.engine() + " runs it, and shows its layers only to a profile (LayerProfiler)."
           : runtime.why_it_shows_no_layers();
-  throw UsageError(fmt::format(
+  throw UsageError(
       "cannot {} this model, as that takes a native module, TorchScript or an exported program: {}",
-      wish, cause));
+      wish, cause);
 }
 
 }  // namespace layerprof::detail::runtime

@@ -3,7 +3,6 @@
 // A workload's inputs at other sizes.
 
 #include <ATen/ATen.h>
-#include <fmt/format.h>
 
 #include <cstdint>
 #include <optional>
@@ -32,19 +31,17 @@ inline BatchDims batch_dims_of(const std::vector<Shape>& shapes, const BatchDims
   const bool for_all = given.size() == 1;
   if (!for_all && given.size() != shapes.size()) {
     throw UsageError(
-        fmt::format("batch_dims has {} entries, and the model has {} input tensors. Give one for "
-                    "all, or one for each.",
-                    given.size(), shapes.size()));
+        "batch_dims has {} entries, and the model has {} input tensors. Give one for "
+        "all, or one for each.",
+        given.size(), shapes.size());
   }
   BatchDims dims;
   std::optional<std::int64_t> batch;
   for (const Shape& shape : shapes) {
     std::optional<int> dim = given[for_all ? 0 : dims.size()];
     const bool exists = dim && *dim >= 0 && *dim < std::ssize(shape);
-    if (dim && !exists && !for_all) {
-      throw UsageError(
-          fmt::format("an input of shape {} has no dimension {}.", format_shape(shape), *dim));
-    }
+    if (dim && !exists && !for_all)
+      throw UsageError("an input of shape {} has no dimension {}.", format_shape(shape), *dim);
     if (exists && !batch) batch = shape[static_cast<std::size_t>(*dim)];
     if (!exists || (for_all && shape[static_cast<std::size_t>(*dim)] != batch)) dim.reset();
     dims.push_back(dim);
@@ -70,8 +67,8 @@ inline std::optional<std::int64_t> batch_size_of(const std::vector<Shape>& shape
 /// The tensor cut or repeated to a shape. Its values stay its own, so token ids stay valid.
 inline at::Tensor resized(at::Tensor tensor, const Shape& shape) {
   if (tensor.dim() != std::ssize(shape)) {
-    throw InputError(fmt::format("an input of shape {} cannot be made {}.",
-                                 format_shape(tensor.sizes().vec()), format_shape(shape)));
+    throw InputError("an input of shape {} cannot be made {}.", format_shape(tensor.sizes().vec()),
+                     format_shape(shape));
   }
   check_size(shape, tensor.element_size());
   // An empty cache has no values to repeat.
@@ -91,10 +88,8 @@ inline at::Tensor resized(at::Tensor tensor, const Shape& shape) {
 
 /// The same model with these tensors in place of its own. Throws UsageError.
 inline Workload with_inputs(const Workload& workload, const Tensors& inputs) {
-  if (const auto count = std::ssize(inputs_of(workload)); count != std::ssize(inputs)) {
-    throw UsageError(
-        fmt::format("the model takes {}, not {}.", format_plural(count, "tensor"), inputs.size()));
-  }
+  if (const auto count = std::ssize(inputs_of(workload)); count != std::ssize(inputs))
+    throw UsageError("the model takes {}, not {}.", format_plural(count, "tensor"), inputs.size());
   const auto bind = [original = workload.bind, inputs](const TensorMap& map) {
     std::size_t next = 0;
     return original([&](const at::Tensor& /*original*/) { return map(inputs[next++]); });

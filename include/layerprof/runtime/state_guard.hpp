@@ -5,7 +5,6 @@
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
 #include <c10/core/GradMode.h>
-#include <fmt/format.h>
 
 #include <mutex>
 #include <optional>
@@ -19,15 +18,13 @@ namespace layerprof::detail::runtime {
 
 /// Sets the thread count, and checks that LibTorch took it.
 inline void set_threads(int threads) {
-  if (threads < 1) throw UsageError(fmt::format("threads must be at least 1, not {}.", threads));
+  if (threads < 1) throw UsageError("threads must be at least 1, not {}.", threads);
   constexpr int most = 4096;
-  if (threads > most) {
-    throw UsageError(fmt::format("threads must be at most {}, not {}.", most, threads));
-  }
+  if (threads > most) throw UsageError("threads must be at most {}, not {}.", most, threads);
   if (at::get_num_threads() != threads) at::set_num_threads(threads);
   if (at::get_num_threads() != threads) {
-    throw UsageError(fmt::format("LibTorch keeps to {} threads when asked for {}.",
-                                 at::get_num_threads(), threads));
+    throw UsageError("LibTorch keeps to {} threads when asked for {}.", at::get_num_threads(),
+                     threads);
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -12,6 +14,12 @@ namespace layerprof {
 class LAYERPROF_VISIBLE Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+  /// Formats the message: `InputError("there is no layer '{}'.", name)`.
+  template <class First, class... Rest>
+  Error(fmt::format_string<const First&, const Rest&...> text, const First& first,
+        const Rest&... rest)
+      : std::runtime_error(fmt::format(text, first, rest...)) {}
 };
 
 /// The calling program asked for something that makes no sense, such as zero steps.

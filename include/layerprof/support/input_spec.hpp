@@ -2,8 +2,6 @@
 
 // An input described by its shape: "[name=]1x3x224x224[:dtype[:low..high]]".
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -70,9 +68,8 @@ inline const DtypeFacts& find_dtype(std::string_view typed) {
   if (name.starts_with("torch.")) name.erase(0, 6);
   std::vector<std::string> names;
   for (const DtypeFacts& dtype : input_dtypes) {
-    if (dtype.name == name || dtype.aliases.find(" " + name + " ") != std::string_view::npos) {
+    if (dtype.name == name || dtype.aliases.find(" " + name + " ") != std::string_view::npos)
       return dtype;
-    }
     names.emplace_back(dtype.name);
   }
   throw InputError(unknown_word("dtype", typed, names));
@@ -80,7 +77,7 @@ inline const DtypeFacts& find_dtype(std::string_view typed) {
 
 inline ValueRange parse_range(const std::string& text) {
   const std::vector<std::string> ends = split(text, "..");
-  if (ends.size() != 2) throw InputError(fmt::format("'{}' is not a range such as 0..999.", text));
+  if (ends.size() != 2) throw InputError("'{}' is not a range such as 0..999.", text);
   constexpr const char* what = "an end of a range such as 0..999";
   return {TypedNumber(ends.front(), what).real(), TypedNumber(ends.back(), what).real()};
 }
@@ -88,19 +85,17 @@ inline ValueRange parse_range(const std::string& text) {
 /// A slip of the finger must allocate nothing.
 inline void check_size(const Shape& shape, std::int64_t element_bytes) {
   if (shape.size() > most_dimensions)
-    throw InputError(fmt::format("a tensor has at most {} dimensions.", most_dimensions));
+    throw InputError("a tensor has at most {} dimensions.", most_dimensions);
   auto bytes = static_cast<double>(element_bytes);
   for (const std::int64_t size : shape) {
-    if (size < 0) {
-      throw InputError(
-          fmt::format("a dimension is 0 in an empty tensor, and else at least 1, not {}.", size));
-    }
+    if (size < 0)
+      throw InputError("a dimension is 0 in an empty tensor, and else at least 1, not {}.", size);
     // The other dimensions of an empty tensor still make its strides, and the sizes that follow.
     bytes *= static_cast<double>(std::max<std::int64_t>(size, 1));
   }
   if (bytes > static_cast<double>(most_input_bytes)) {
-    throw InputError(fmt::format("a tensor of shape {} is beyond the limit of {} GiB.",
-                                 format_shape(shape), most_input_bytes >> 30U));
+    throw InputError("a tensor of shape {} is beyond the limit of {} GiB.", format_shape(shape),
+                     most_input_bytes >> 30U);
   }
 }
 
@@ -109,11 +104,10 @@ inline void validate(const InputSpec& spec) {
   check_size(spec.shape, dtype.bytes);
   if (!spec.range) return;
   const auto [low, high] = *spec.range;
-  if (low > high) throw InputError(fmt::format("the range {}..{} is empty.", low, high));
+  if (low > high) throw InputError("the range {}..{} is empty.", low, high);
   const bool within = low >= dtype.lowest && high <= dtype.highest;
-  if (!within || (dtype.integral && (low != std::floor(low) || high != std::floor(high)))) {
-    throw InputError(fmt::format("{} cannot hold the range {}..{}.", dtype.name, low, high));
-  }
+  if (!within || (dtype.integral && (low != std::floor(low) || high != std::floor(high))))
+    throw InputError("{} cannot hold the range {}..{}.", dtype.name, low, high);
 }
 
 /// Where "FILE.npy" ends in "[name=]FILE.npy[:dtype]", or npos if the text has another form.
@@ -139,8 +133,8 @@ inline std::size_t start_of_npy_path(std::string_view text) {
   const std::string_view path = text.substr(usual);
   if (starts.size() == 1 || usual == 0 || path.starts_with('/') || path.starts_with("./"))
     return std::ranges::count(starts, usual) > 0 ? usual : starts.back();
-  throw InputError(fmt::format("both '{}' and '{}' are files. Put ./ before the one that you mean.",
-                               text.substr(starts[0]), text.substr(starts[1])));
+  throw InputError("both '{}' and '{}' are files. Put ./ before the one that you mean.",
+                   text.substr(starts[0]), text.substr(starts[1]));
 }
 
 }  // namespace detail::inline support
@@ -175,7 +169,7 @@ inline std::vector<std::vector<Shape>> parse_shape_points(std::string_view typed
       try {
         shapes.push_back(parse_shape(shape));
       } catch (const InputError& error) {
-        throw InputError(fmt::format("bad shape '{}' in {}: {}", shape, what, error.what()));
+        throw InputError("bad shape '{}' in {}: {}", shape, what, error.what());
       }
     }
   }
@@ -210,9 +204,9 @@ inline InputSpec parse_input(std::string_view text) {
     detail::validate(spec);
     return spec;
   } catch (const InputError& error) {
-    throw InputError(fmt::format(
+    throw InputError(
         "bad input '{}': {} The form is [name=]1x3x224x224[:dtype[:low..high]], or FILE.npy.", text,
-        error.what()));
+        error.what());
   }
 }
 

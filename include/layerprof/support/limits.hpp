@@ -2,8 +2,6 @@
 
 // What layerprof refuses to read, well above what real models need. docs/limits.md lists these.
 
-#include <fmt/format.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -29,8 +27,7 @@ inline constexpr std::size_t most_graph_nesting = 32;
 
 inline void check_operator_count(std::size_t count) {
   if (count > most_operators)
-    throw InputError(
-        fmt::format("it has {} operators, and the limit is {}.", count, most_operators));
+    throw InputError("it has {} operators, and the limit is {}.", count, most_operators);
 }
 
 /// Throws InputError if the variable that raises the limit is no count.
@@ -43,15 +40,15 @@ inline std::size_t operators_allowed() {
 }
 
 [[noreturn]] inline void refuse_endless_pass() {
-  throw InputError(fmt::format(
+  throw InputError(
       "a pass was stopped after {} operators or rounds, as an endless loop. If the loop waits for "
       "some value, give real inputs. If it does end, set LAYERPROF_MAX_OPERATORS higher.",
-      operators_allowed()));
+      operators_allowed());
 }
 
 inline void check_module_depth(std::size_t depth) {
   if (depth > most_module_nesting)
-    throw InputError(fmt::format("its modules are nested more than {} deep.", most_module_nesting));
+    throw InputError("its modules are nested more than {} deep.", most_module_nesting);
 }
 
 /// For JSON, whose values copy and free themselves by recursion.
@@ -65,7 +62,7 @@ inline void check_nesting(std::string_view text) {
     if (c == '"') quoted = !quoted;
     if (quoted) continue;
     depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
-    if (depth > most) throw InputError(fmt::format("it is nested more than {} deep.", most));
+    if (depth > most) throw InputError("it is nested more than {} deep.", most);
   }
 }
 

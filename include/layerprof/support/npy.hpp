@@ -2,8 +2,6 @@
 
 // NumPy's .npy files.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstddef>
@@ -37,7 +35,7 @@ inline std::string npy_entry(std::string_view header, std::string_view key) {
       return std::string(trim(std::string_view(entry).substr(colon + 1)));
     }
   }
-  throw InputError(fmt::format("its header has no '{}'.", key));
+  throw InputError("its header has no '{}'.", key);
 }
 
 inline Shape npy_shape(const std::string& tuple) {
@@ -76,8 +74,8 @@ inline NpyArray parse_npy(std::string bytes) {
   const std::string code = npy_entry(header, "descr");
   const auto dtype = code.size() == 5 ? dtypes.find(code.substr(2, 2)) : dtypes.end();
   if (dtype == dtypes.end())
-    throw InputError(fmt::format("its dtype {} is not a float, a signed integer, uint8 or bool.",
-                                 code.substr(0, 40)));
+    throw InputError("its dtype {} is not a float, a signed integer, uint8 or bool.",
+                     code.substr(0, 40));
   NpyArray array{npy_shape(npy_entry(header, "shape")), dtype->second,
                  npy_entry(header, "fortran_order") == "True"};
   const std::ptrdiff_t size = code[3] - '0';
@@ -85,9 +83,8 @@ inline NpyArray parse_npy(std::string bytes) {
   for (const std::int64_t dim : array.shape) needed *= static_cast<double>(dim);
   array.data = std::move(bytes.erase(0, start + length));
   if (static_cast<double>(array.data.size()) < needed) {
-    throw InputError(fmt::format("it is truncated: {} of {} needs {:.0f} bytes, and it has {}.",
-                                 format_shape(array.shape), array.dtype, needed,
-                                 array.data.size()));
+    throw InputError("it is truncated: {} of {} needs {:.0f} bytes, and it has {}.",
+                     format_shape(array.shape), array.dtype, needed, array.data.size());
   }
   array.data.resize(static_cast<std::size_t>(needed));
   const bool swapped = code[1] == (std::endian::native == std::endian::little ? '>' : '<');

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <array>
 #include <cerrno>
 #include <cstddef>
@@ -78,7 +76,7 @@ auto naming_file(const std::filesystem::path& path, const Load& load) {
   try {
     return load();
   } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot load '{}': {}", path.string(), error.what()));
+    throw InputError("cannot load '{}': {}", path.string(), error.what());
   }
 }
 

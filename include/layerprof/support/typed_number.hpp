@@ -74,7 +74,7 @@ class TypedNumber {
   }
 
   [[noreturn]] void fail(std::string_view cause) const {
-    throw InputError(fmt::format("'{}' is not {}: {}.", typed_, what_, cause));
+    throw InputError("'{}' is not {}: {}.", typed_, what_, cause);
   }
 
  private:

@@ -73,9 +73,8 @@ inline ProgramData in_channels_last(ProgramData program) {
     return loosen_view(rewriter, node);
   });
   if (!any) throw Error("the model has no 2-D convolution.");
-  if (relative_difference(wanted, run_data(result, result.example)) > 0.05 + rounding_of(result)) {
+  if (relative_difference(wanted, run_data(result, result.example)) > 0.05 + rounding_of(result))
     throw Error("the model depends on its tensors' strides, as by writing through a view.");
-  }
   return result;
 }
 

@@ -3,7 +3,6 @@
 // A recorded pass with its weights, in the form that the interpreter of exported graphs runs.
 
 #include <ATen/ATen.h>
-#include <fmt/format.h>
 
 #include <cstdint>
 #include <functional>
@@ -218,9 +217,9 @@ inline void check_inputs(const ProgramData& program, const Tensors& inputs) {
                       observe::dtype_name(each.scalar_type()));
     return join(parts);
   };
-  throw InputError(fmt::format(
-      "it was recorded on {}, and takes {}, not {}.", describe_all(program.example),
-      program.batch_dims.empty() ? "only that" : "that at any batch size", describe_all(inputs)));
+  throw InputError("it was recorded on {}, and takes {}, not {}.", describe_all(program.example),
+                   program.batch_dims.empty() ? "only that" : "that at any batch size",
+                   describe_all(inputs));
 }
 
 /// An interpreter with the constants and these inputs in their slots.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <cstdint>
 #include <set>
@@ -35,8 +33,7 @@ inline void zero_smallest(const Tensors& weights, double amount) {
 
 inline ProgramData pruned(ProgramData program, const PruneOptions& options) {
   if (!in_range(options.amount, 0, 1))
-    throw UsageError(
-        fmt::format("the share to prune must be from 0 to 1, not {}.", options.amount));
+    throw UsageError("the share to prune must be from 0 to 1, not {}.", options.amount);
   check_choice(weighted_layers(program), options.layers);
   for (auto& [slot, constant] : program.constants) {
     if (constant.unpacked.empty()) constant.value = constant.value.toTensor().clone();

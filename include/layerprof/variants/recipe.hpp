@@ -2,8 +2,6 @@
 
 // Variants by name: steps with + between them, as in "fold-bn+channels-last" or "prune:0.8".
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <string>
@@ -55,9 +53,9 @@ inline std::vector<RecipeStep> parse_recipe(std::string_view text) {
     if (colon == std::string::npos) continue;
     step.amount = parse_share(word.substr(colon + 1));
     if (!step.prunes() || !in_range(step.amount, 0, 1)) {
-      throw InputError(fmt::format(
+      throw InputError(
           "'{}' is not a variant: only pruning takes a number, from 0 to 1, as in prune:0.8.",
-          word));
+          word);
     }
   }
   return steps;

@@ -275,10 +275,10 @@ inline ProgramData record_data(const Workload& workload, const runtime::BatchDim
   at::rand({16});  // The same random numbers again would hide that the model draws any.
   const double difference = relative_difference(outputs, run_data(program, program.example));
   if (difference > rounding_of(program)) {
-    throw Error(fmt::format(
+    throw Error(
         "its recorded operators give results that differ by {:.2g}: it draws random numbers, or "
         "works on tensors by pointer or on other threads, or autocast acts within one of them.",
-        difference));
+        difference);
   }
   check_on_other_values(program, workload);
   if (holds_nan(outputs))

@@ -2,8 +2,6 @@
 
 // Which layers a variant touches.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -53,8 +51,8 @@ inline void check_choice(const std::vector<std::string>& names, const LayerChoic
     for (const std::string& pattern : *patterns) {
       const auto picked = [&](const std::string& name) { return picks_row(pattern, name); };
       if (std::ranges::any_of(names, picked)) continue;
-      throw UsageError(fmt::format("no convolution or linear layer matches '{}'.{}", pattern,
-                                   suggestion(pattern, names)));
+      throw UsageError("no convolution or linear layer matches '{}'.{}", pattern,
+                       suggestion(pattern, names));
     }
   }
 }

@@ -76,9 +76,8 @@ inline std::optional<Profile> profile_without_running(const Workload& workload,
 
 inline Profile profile_layers(const Workload& workload, const ProfileOptions& options,
                               bool can_run) {
-  if (options.metrics.empty()) {
+  if (options.metrics.empty())
     throw UsageError("no metrics to profile. Choose from: speed, memory, size, compute.");
-  }
   const measure::SamplingPlan plan = measure::plan_of(options);
   if (!wants(options, Metric::speed) || options.operators)
     runtime::require_layers(*workload.runtime);

@@ -2,8 +2,6 @@
 
 // Samples the requests of a service.
 
-#include <fmt/format.h>
-
 #include <cstdint>
 #include <cstdio>
 #include <exception>
@@ -46,7 +44,7 @@ struct RequestWatch {
 inline std::shared_ptr<Service> start_service(std::shared_ptr<runtime::Runtime> runtime,
                                               const ServiceOptions& options) {
   if (options.sample_every < 1)
-    throw UsageError(fmt::format("sample_every must be at least 1, not {}.", options.sample_every));
+    throw UsageError("sample_every must be at least 1, not {}.", options.sample_every);
   runtime::require_dispatcher(*runtime, "watch a service of");
   auto service = std::make_shared<Service>(std::move(runtime), options.sample_every);
   if (service->device.is_cpu())

@@ -2,8 +2,6 @@
 
 // Checks a calibration's readings, and fits a model to each family.
 
-#include <fmt/format.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -29,10 +27,8 @@ inline std::vector<std::string> columns_of(Family family) {
 /// Throws InputError.
 inline std::vector<Probe> probes_of(const ProbeFamily& table, Family family, double reference_ms) {
   const std::vector<std::string> columns = columns_of(family);
-  if (table.columns != columns) {
-    throw InputError(
-        fmt::format("the columns of the family '{}' must be {}.", table.name, join(columns)));
-  }
+  if (table.columns != columns)
+    throw InputError("the columns of the family '{}' must be {}.", table.name, join(columns));
   const std::size_t sizes = columns.size() - 3;
   std::vector<Probe> probes;
   for (const std::vector<double>& row : table.probes) {
@@ -41,8 +37,8 @@ inline std::vector<Probe> probes_of(const ProbeFamily& table, Family family, dou
       const bool flag = is_one_of(columns[at], "channels_last transposed bias masked in_place");
       const double least = at < sizes ? 1 : 1e-9;
       if (row.size() != columns.size() || !in_range(row[at], flag ? 0 : least, flag ? 1 : 1e9)) {
-        throw InputError(fmt::format("probe {} of the family '{}' has a bad '{}'.", probes.size(),
-                                     table.name, columns[at]));
+        throw InputError("probe {} of the family '{}' has a bad '{}'.", probes.size(), table.name,
+                         columns[at]);
       }
       if (at < sizes) probe.kernel.dims.at(at) = static_cast<std::int64_t>(row[at]);
     }
@@ -81,8 +77,8 @@ inline Calibration::Calibration(CalibrationReadings readings) {
   models_ = std::make_shared<const FittedModels>(FittedModels{std::move(models)});
   for (const Family family : {Family::matmul, Family::binary}) {
     if (!model_of(*this, family).empty()) continue;
-    throw InputError(fmt::format("the calibration has no probes of '{}'. Calibrate again.",
-                                 facts_of(family).name));
+    throw InputError("the calibration has no probes of '{}'. Calibrate again.",
+                     facts_of(family).name);
   }
 }
 

@@ -162,9 +162,8 @@ class ProbeShapes {
 
   Kernel planes(Family family) {
     if (family == Family::concat) return {family, {batch(), between(2, 32), width(64, 1e6)}};
-    if (family == Family::transpose || family == Family::add_transposed) {
+    if (family == Family::transpose || family == Family::add_transposed)
       return {family, {between(1, 512), width(8, 4096), between(8, 4096)}};
-    }
     if (family == Family::reduce) {
       const bool last = toss(0.7) != 0;
       return {family,

@@ -74,9 +74,9 @@ struct Roofs {
 inline void note_missing_roofs(const Demand& demand, const Target& target, Estimate& estimate) {
   if (!estimate.tops && !estimate.bandwidth_gbs) {
     throw InputError(
-        fmt::format("the target '{}' has no peak for {}, and no bandwidth. Pick another "
-                    "precision (--precision), or give its tops (in a target file, or --tops).",
-                    target.name, estimate.precision));
+        "the target '{}' has no peak for {}, and no bandwidth. Pick another "
+        "precision (--precision), or give its tops (in a target file, or --tops).",
+        target.name, estimate.precision);
   }
   for (std::size_t at = 0; at < 4; ++at) {
     const auto precision = static_cast<Precision>(at);

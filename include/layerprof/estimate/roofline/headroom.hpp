@@ -47,9 +47,8 @@ inline std::string reason_for(const Headroom& row, const RowTraits& traits) {
     return "faster than the roof: the target is slower than this machine, or caches help";
   if (row.roof_percent >= 70)
     return "near the roof: only less work or a lower precision would help";
-  if (row.speed_ms < call_ms * static_cast<double>(traits.operations) || row.bound == Bound::none) {
+  if (row.speed_ms < call_ms * static_cast<double>(traits.operations) || row.bound == Bound::none)
     return "so little work that the calls cost more: use a larger batch, or fewer operators";
-  }
   if (traits.fusable && traits.operations > 0)
     return "a pass over memory that fusing into the layer before would save";
   switch (traits.heaviest.family) {

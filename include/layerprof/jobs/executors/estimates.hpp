@@ -2,8 +2,6 @@
 
 // Targets as devices. The job runs on this machine, where it counts the model and then estimates.
 
-#include <fmt/format.h>
-
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,8 +34,8 @@ class EstimateExecutor : public LocalExecutor {
                                     const std::vector<JobDevice>& /*all*/) const override {
     if (matching.size() == 1) return {matching[0].name, kind(), catalogue_target(matching[0].name)};
     const auto names = mapped(matching, &JobDevice::name);
-    throw InputError(fmt::format("'{}' is several targets: {}. Name those that you want.", selector,
-                                 join(names)));
+    throw InputError("'{}' is several targets: {}. Name those that you want.", selector,
+                     join(names));
   }
 
   [[nodiscard]] std::optional<DeviceChoice> choose_unlisted(

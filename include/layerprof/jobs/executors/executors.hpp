@@ -2,8 +2,6 @@
 
 // The list of executors, and which of their devices a name or some attributes pick.
 
-#include <fmt/format.h>
-
 #include <map>
 #include <memory>
 #include <optional>
@@ -63,12 +61,12 @@ class DeviceFinder {
     }
     if (!selector || !found.empty()) return found;
     if (lowercase(*selector) == "cpu" || lowercase(*selector).starts_with("cuda")) {
-      throw InputError(fmt::format(
+      throw InputError(
           "no device is '{}'. This machine is 'local', and --torch-device picks its GPU.",
-          *selector));
+          *selector);
     }
-    throw InputError(fmt::format("no device is '{}'.{} `layerprof device list` shows them all.{}",
-                                 *selector, suggestion(*selector, known), trouble));
+    throw InputError("no device is '{}'.{} `layerprof device list` shows them all.{}", *selector,
+                     suggestion(*selector, known), trouble);
   }
 
  private:

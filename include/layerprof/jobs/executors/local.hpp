@@ -37,7 +37,7 @@ class LocalExecutor : public Executor {
     const ProgramResult result =
         run_subprocess({order.runner(), "local", folder.path.string()}, {.input = lock.number()});
     if (result.status == 0) return;
-    throw InputError(fmt::format("cannot run '{}': {}.", order.runner(), trim(result.err)));
+    throw InputError("cannot run '{}': {}.", order.runner(), trim(result.err));
   }
 
   /// Only jobs whose lock is free are polled, so their processes are gone.

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 
 #include <chrono>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>

@@ -34,9 +34,9 @@ inline std::set<std::string> partitions_for(const std::string& selector,
   std::erase_if(partitions,
                 [&](const std::string& name) { return std::ranges::count(allowed, name) == 0; });
   if (!partitions.empty()) return partitions;
-  throw InputError(fmt::format(
+  throw InputError(
       "the device '{}' is in {}, and SBATCH_PARTITION is '{}'. Change or unset that variable.",
-      selector, own, wanted));
+      selector, own, wanted);
 }
 
 struct Placement {
@@ -60,10 +60,10 @@ inline Placement among_nodes(const std::string& selector, std::vector<JobDevice>
   }
   if (place.nodes.empty()) {
     const JobDevice& node = chosen.front();
-    throw InputError(fmt::format(
+    throw InputError(
         "the device '{}' takes no jobs now. {}: {}.{}", selector, node.name, node.description,
         node.description.ends_with("reserved") ? " Name its reservation in SBATCH_RESERVATION."
-                                               : ""));
+                                               : "");
   }
   // A constraint of ours would replace the user's, so then features are left to the exclusions.
   std::vector<std::string> features;

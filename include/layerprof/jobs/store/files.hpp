@@ -59,8 +59,7 @@ inline Descriptor lock_file(const std::filesystem::path& path, int kind = LOCK_E
   int error = file.number() < 0 ? file.error() : EINTR;
   while (error == EINTR) error = flock(file.number(), kind) == 0 ? 0 : errno;
   if (error == 0) return file;
-  throw InputError(
-      fmt::format("cannot lock '{}': {}.", path.string(), std::generic_category().message(error)));
+  throw InputError("cannot lock '{}': {}.", path.string(), std::generic_category().message(error));
 }
 
 inline bool is_locked(const std::filesystem::path& path) {

@@ -3,7 +3,6 @@
 // What a store holds, read from its folders. Where those do not tell, as of a model's name in a
 // store of release 0.1, it takes what is left of the database, and then what the jobs say.
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>

@@ -67,9 +67,9 @@ class Ledger {
 
   void refuse_if_later(std::int64_t stored) const {
     if (stored <= job_store_version) return;
-    throw InputError(fmt::format(
+    throw InputError(
         "the job store '{}' has version {}, and layerprof {} reads up to {}. Update layerprof.",
-        file_.string(), stored, version, job_store_version));
+        file_.string(), stored, version, job_store_version);
   }
 
   /// Throws DamagedDatabase for a file that is missing or empty too.
@@ -108,8 +108,8 @@ class Ledger {
       try {
         news = rebuild();
       } catch (const std::filesystem::filesystem_error& error) {
-        throw InputError(fmt::format("cannot rebuild the job store '{}': {}.", file_.string(),
-                                     error.code().message()));
+        throw InputError("cannot rebuild the job store '{}': {}.", file_.string(),
+                         error.code().message());
       }
     }
     if (on_rebuild_ && !news.empty()) on_rebuild_(news);

@@ -92,10 +92,10 @@ inline void copy_companion(const std::string& name, const std::filesystem::path&
   const fs::path real = weakly_canonical(from / inside);
   if (leaves(inside) || (leaves(real.lexically_relative(canonical(from))) &&
                          real.parent_path() != canonical(model).parent_path()))
-    throw InputError(fmt::format("its data '{}' lies outside its folder.", name));
+    throw InputError("its data '{}' lies outside its folder.", name);
   if (inside == Draft::lock_name || inside == stored_file_name(StoredFormat::onnx))
-    throw InputError(fmt::format("its data has the name '{}', which the store needs.", name));
-  if (!is_regular_file(real)) throw InputError(fmt::format("its data '{}' is missing.", name));
+    throw InputError("its data has the name '{}', which the store needs.", name);
+  if (!is_regular_file(real)) throw InputError("its data '{}' is missing.", name);
   create_directories((to / inside).parent_path());
   copy_file(from / inside, to / inside, std::filesystem::copy_options::skip_existing);
 }
@@ -125,9 +125,9 @@ inline StoredModel copy_model(const std::string& source, const std::filesystem::
     }
     model.id = "m" + hash.finish();
   } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot store '{}': {}", source, error.what()));
+    throw InputError("cannot store '{}': {}", source, error.what());
   } catch (const std::filesystem::filesystem_error& error) {
-    throw InputError(fmt::format("cannot store '{}': {}.", source, error.code().message()));
+    throw InputError("cannot store '{}': {}.", source, error.code().message());
   }
   return model;
 }

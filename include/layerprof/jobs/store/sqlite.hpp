@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
-#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -121,8 +120,8 @@ class Database {
     const int status = sqlite3_open(file.c_str(), &opened);
     database_.reset(opened);
     if (status != SQLITE_OK) {
-      throw InputError(fmt::format("cannot open the job store '{}': {}.", file.string(),
-                                   sqlite3_errstr(status)));
+      throw InputError("cannot open the job store '{}': {}.", file.string(),
+                       sqlite3_errstr(status));
     }
     constexpr int patience_ms = 300'000;
     sqlite3_busy_timeout(opened, patience_ms);

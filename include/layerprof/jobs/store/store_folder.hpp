@@ -3,8 +3,6 @@
 // The store's folder: where models and jobs lie, and how they come and go. The steps of each change
 // are in such an order that a process may be killed between any two.
 
-#include <fmt/format.h>
-
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -24,8 +22,8 @@ inline std::filesystem::path open_home(std::filesystem::path home) {
     std::error_code error;
     create_directories(home / part, error);
     if (!error) continue;
-    throw InputError(fmt::format("cannot make the job store '{}': {}. Set LAYERPROF_HOME.",
-                                 home.string(), error.message()));
+    throw InputError("cannot make the job store '{}': {}. Set LAYERPROF_HOME.", home.string(),
+                     error.message());
   }
   return canonical(home);
 }
@@ -55,7 +53,7 @@ class StoreFolder : public Ledger {
   [[nodiscard]] Job recorded(const std::string& id) const {
     std::optional<Job> found = use([&](const Records& records) { return records.job(id); });
     if (found) return *std::move(found);
-    throw InputError(fmt::format("the store has no job '{}'.", id));
+    throw InputError("the store has no job '{}'.", id);
   }
 
   /// Within a transaction. With `rename`, a model that is there already takes the new name.
@@ -72,7 +70,7 @@ class StoreFolder : public Ledger {
     change([&](const Records& records) {
       for (const Job& open : records.unfinished_jobs()) {
         if (open.model != id) continue;
-        throw InputError(fmt::format("the job '{}' still needs the model '{}'.", open.id, id));
+        throw InputError("the job '{}' still needs the model '{}'.", open.id, id);
       }
       records.remove_model(id);
     });
@@ -89,7 +87,7 @@ class StoreFolder : public Ledger {
   void add_job(const Job& job, const Draft& files) const {
     change([&](const Records& records) {
       if (!job.model.empty() && records.models(job.model).empty())
-        throw InputError(fmt::format("the model '{}' has just been removed.", job.model));
+        throw InputError("the model '{}' has just been removed.", job.model);
       // After a rebuild this runs a second time, when the files have moved already.
       if (exists(files.path())) files.move_to(job_folder(job.id).path);
       records.add(job);

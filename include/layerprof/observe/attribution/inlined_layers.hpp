@@ -45,9 +45,8 @@ inline Judgement judge_inlined(const CallStack& calls, const Step& step, Index n
 
   if (step.kind == Step::Kind::enter) return {.running = tree.contains(open.module, step.module)};
   const bool has_more = !leaf && tree.contains(open.module, next) && !calls.has_run(next, open);
-  if (tree.facts[open.module].kind == LayerKind::sequential) {
+  if (tree.facts[open.module].kind == LayerKind::sequential)
     return {.running = has_more && (!step.stack.frames.empty() || !step.owners.empty())};
-  }
   if (has_more) return {.running = true};
 
   const std::vector<Index> reads = trace::inputs_of(trace.ops[step.op]);

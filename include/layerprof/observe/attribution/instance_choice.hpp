@@ -23,9 +23,8 @@ struct Choice {
 /// Whether an operator's arguments agree with a layer's settings.
 inline bool settings_agree(const LayerFacts& layer, const trace::Op& op) {
   for (const LayerSetting& setting : layer.settings) {
-    if (setting.argument == "inplace" && (setting.values[0] != 0) != op.name.ends_with('_')) {
+    if (setting.argument == "inplace" && (setting.values[0] != 0) != op.name.ends_with('_'))
       return false;
-    }
     for (const trace::Argument& argument : op.arguments) {
       if (argument.name != setting.argument) continue;
       std::vector<double> values(argument.integers.begin(), argument.integers.end());
@@ -143,9 +142,7 @@ class InstanceChooser {
       const LayerFacts& facts = tree_.facts[at];
       if (facts.kind == LayerKind::collection) continue;
       const bool framed = tree_.modules[at].standard && facts.kind != LayerKind::sequential;
-      if (framed || (facts.holds_weights && !tree_.contains(at, next))) {
-        return false;
-      }
+      if (framed || (facts.holds_weights && !tree_.contains(at, next))) return false;
     }
     return true;
   }

@@ -97,14 +97,13 @@ inline void check_header(const Json& json, std::string_view kinds) {
                          : fmt::format("it is a {}, not a {}.", kind_of(json), wanted));
   }
   const auto found = json.find("format_version");
-  if (found == json.end() || !found->is_number_integer() || *found < 1) {
+  if (found == json.end() || !found->is_number_integer() || *found < 1)
     throw InputError("'format_version' must be a whole number from 1.");
-  }
   if (*found > json_format_version) {
     throw InputError(
-        fmt::format("it has format version {}, and layerprof {} reads up to {}. "
-                    "Update layerprof.",
-                    dump_line(*found), version, json_format_version));
+        "it has format version {}, and layerprof {} reads up to {}. "
+        "Update layerprof.",
+        dump_line(*found), version, json_format_version);
   }
 }
 

@@ -114,7 +114,7 @@ class JsonReader : public JsonScope {
 
   void operator()(const char* key, auto& value) const {
     const auto found = json_.find(key);
-    if (found == json_.end()) throw InputError(fmt::format("'{}{}' is missing.", path_, key));
+    if (found == json_.end()) throw InputError("'{}{}' is missing.", path_, key);
     read(*found, path_ + key, value);
   }
 
@@ -131,7 +131,7 @@ class JsonReader : public JsonScope {
     if (holds) return;
     const std::string found = json.is_structured() ? std::string("an ") + json.type_name()
                                                    : dump_line(json).substr(0, 40);
-    throw InputError(fmt::format("'{}' must be {}, not {}.", path, what, found));
+    throw InputError("'{}' must be {}, not {}.", path, what, found);
   }
 
   template <class Value>

@@ -44,9 +44,8 @@ LAYERPROF_FIELDS(Headroom, name, speed_ms, roofline_ms, gain_ms, achieved_gflops
 inline void check_keys(const Json& json, std::string_view known) {
   if (!json.is_object()) return;
   for (const auto& item : json.items()) {
-    if (!is_one_of(item.key(), known) || item.key().find(' ') != std::string::npos) {
+    if (!is_one_of(item.key(), known) || item.key().find(' ') != std::string::npos)
       throw InputError(unknown_word("key", item.key(), split(known, " ")));
-    }
   }
 }
 
@@ -72,8 +71,7 @@ inline Target target_from(Json json, std::string name) {
   for (const char* key : {"tops", "bandwidth_gbs", "sram_mb"}) {
     if (json.contains(key) || (key == std::string("tops") && !json.value("peaks", Json()).empty()))
       continue;
-    throw InputError(
-        fmt::format("'{}' is missing. Give it a number, or null if it is unknown.", key));
+    throw InputError("'{}' is missing. Give it a number, or null if it is unknown.", key);
   }
   Target target{.name = std::move(name)};
   const JsonReader io(json);

@@ -48,9 +48,8 @@ class AotInputs {
     }
     inputs.insert(inputs.end(), next, unplaced.end());
     if (inputs.size() == count_) return inputs;
-    throw InputError(fmt::format("it takes {}, not {}.",
-                                 format_plural(static_cast<std::int64_t>(count_), "input"),
-                                 inputs.size()));
+    throw InputError("it takes {}, not {}.",
+                     format_plural(static_cast<std::int64_t>(count_), "input"), inputs.size());
   }
 
  private:

@@ -36,9 +36,8 @@ class Archive {
           models.push_back(record.substr(7, record.size() - 12));
         }
       }
-      if (models.size() != 1) {
+      if (models.size() != 1)
         throw InputError("it holds several models (" + join(models) + "). Save each on its own.");
-      }
       model_ = models.front();
       const std::string weights = "data/weights/" + model_ + "_weights_config.json";
       if (!zip_.hasRecord(weights)) throw InputError(runtime::old_export_advice());
@@ -132,8 +131,7 @@ class Archive {
 
   Json read_json(const std::string& record) {
     if (zip_.getRecordSize(record) > most_text_bytes)
-      throw InputError(
-          fmt::format("its '{}' is larger than {}.", record, format_bytes(most_text_bytes)));
+      throw InputError("its '{}' is larger than {}.", record, format_bytes(most_text_bytes));
     const auto [data, size] = zip_.getRecord(record);
     const char* text = static_cast<const char*>(data.get());
     check_nesting({text, size});

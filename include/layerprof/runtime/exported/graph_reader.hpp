@@ -1,8 +1,6 @@
 // From torch.export's JSON to a Graph. Errors are InputErrors that continue "cannot load FILE: ".
 #pragma once
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -26,9 +24,9 @@ class GraphReader {
     constexpr int known_major = 8;
     const Json& version = program.at("schema_version");
     if (version.at("major") != known_major) {
-      throw InputError(fmt::format(
+      throw InputError(
           "its schema version {}.{} is unknown; layerprof reads version {}, of PyTorch 2.9 on.",
-          version.at("major").dump(), version.at("minor").dump(), known_major));
+          version.at("major").dump(), version.at("minor").dump(), known_major);
     }
     GraphReader reader(weights, constants, records);
     graph::Graph& graph = reader.graph_;
@@ -88,7 +86,7 @@ class GraphReader {
 
   void read_nodes(Scope& scope, const Place& place) {
     if (place.depth > most_graph_nesting)
-      throw InputError(fmt::format("its graphs are nested more than {} deep.", most_graph_nesting));
+      throw InputError("its graphs are nested more than {} deep.", most_graph_nesting);
     check_operator_count(node_count_ += scope.json().at("nodes").size());
     for (const Json& json : scope.json().at("nodes")) {
       const auto& target = json.at("target").get_ref<const std::string&>();

@@ -39,17 +39,15 @@ inline std::vector<c10::IValue> in_order(const graph::Graph& graph,
                                          const std::vector<Keyword>& arguments) {
   const std::vector<std::string> names = input_names(graph);
   if (arguments.size() != names.size()) {
-    throw InputError(fmt::format("it takes {} ({}), not {}.",
-                                 format_plural(std::ssize(names), "input"), join(names),
-                                 arguments.size()));
+    throw InputError("it takes {} ({}), not {}.", format_plural(std::ssize(names), "input"),
+                     join(names), arguments.size());
   }
   std::vector<c10::IValue> values(names.size());
   std::size_t position = 0;
   for (const Keyword& argument : arguments) {
     const auto named = std::find(names.begin(), names.end(), graph_name(graph, argument.name));
-    if (!argument.name.empty() && named == names.end()) {
+    if (!argument.name.empty() && named == names.end())
       throw InputError(unknown_word("input", argument.name, names));
-    }
     const std::size_t index =
         argument.name.empty() ? position++ : static_cast<std::size_t>(named - names.begin());
     if (!values[index].isNone())
@@ -83,9 +81,8 @@ inline std::string broken_rule(const graph::Graph& graph, const graph::TensorMet
       if (size != meta.shape[dim]) return "Export it with dynamic_shapes to vary a dimension.";
       continue;
     }
-    if (const std::int64_t other = bound.try_emplace(symbol, size).first->second; other != size) {
+    if (const std::int64_t other = bound.try_emplace(symbol, size).first->second; other != size)
       return fmt::format("Its dimension {} must equal another, which is {}.", dim, other);
-    }
     const auto found = graph.ranges.find(symbol);
     if (found == graph.ranges.end()) continue;
     // The exporter reasons with sizes from 2, and lets 1 pass as well.
@@ -107,10 +104,9 @@ inline void check_inputs(const graph::Graph& graph, const std::vector<c10::IValu
     const at::Tensor& tensor = values[i].toTensor();
     const std::string rule = broken_rule(graph, *slot.tensor, tensor, bound);
     if (rule.empty()) continue;
-    throw InputError(fmt::format("the input '{}' was exported as {}, and is {} {}. {}", slot.name,
-                                 describe_expected(*slot.tensor),
-                                 format_shape(tensor.sizes().vec()),
-                                 observe::dtype_name(tensor.scalar_type()), rule));
+    throw InputError("the input '{}' was exported as {}, and is {} {}. {}", slot.name,
+                     describe_expected(*slot.tensor), format_shape(tensor.sizes().vec()),
+                     observe::dtype_name(tensor.scalar_type()), rule);
   }
 }
 

@@ -139,10 +139,10 @@ class ExportedRuntime final : public runtime::DispatchedRuntime {
     const std::scoped_lock lock(mutex_);
     if (!weights_) {
       if (const std::string cause = why_it_cannot_run(); !cause.empty()) {
-        throw InputError(fmt::format(
+        throw InputError(
             "cannot run '{}': {} Without a run, size and compute can be profiled at its saved "
             "shapes: --metrics size,compute, with no --input.",
-            archive_.path().string(), cause));
+            archive_.path().string(), cause);
       }
       const at::DisableRecordFunctionGuard unobserved;
       const c10::InferenceMode ordinary_tensors(false);

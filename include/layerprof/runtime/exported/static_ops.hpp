@@ -35,9 +35,8 @@ inline bool shares_memory(const trace::Op& op, bool schema_aliases, const graph:
     });
   };
   const std::string name = op.name.substr(op.name.rfind(':') + 1);
-  if (is_one_of(name, "reshape reshape_as flatten ravel")) {
+  if (is_one_of(name, "reshape reshape_as flatten ravel"))
     return at::detail::computeStride(input.shape, input.strides, output.shape).has_value();
-  }
   if (is_one_of(name, "contiguous to type_as")) {
     return input.dtype == output.dtype && same_strides(input, output) && !flag("copy");
   }

@@ -2,7 +2,6 @@
 
 // The small records of torch.export's JSON schema.
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <array>
@@ -42,7 +41,7 @@ inline c10::ScalarType read_dtype(const Json& json) {
       if (c10::toString(dtype) == late.at(code - first_late_code)) return dtype;
     }
   }
-  throw InputError(fmt::format("it has the unknown dtype number {}.", code));
+  throw InputError("it has the unknown dtype number {}.", code);
 }
 
 inline c10::MemoryFormat read_memory_format(const Json& json) {
@@ -85,9 +84,8 @@ inline c10::IValue read_constant(const std::string& kind, const Json& value) {
   if (kind == "as_memory_format") return read_memory_format(value);
   if (kind == "as_layout") return read_layout(value);
   if (kind == "as_device") return c10::Device(at::kCPU);  // Stands for the device of the pass.
-  if (kind == "as_complex") {
+  if (kind == "as_complex")
     return c10::complex<double>(read_real(value.at("real")), read_real(value.at("imag")));
-  }
   throw InputError("it has an argument of the unsupported kind '" + kind + "'.");
 }
 

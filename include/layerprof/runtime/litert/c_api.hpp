@@ -88,7 +88,7 @@ class Function<Result(Parameters...)> {
  public:
   Function(void* library, const char* name)
       : name_(name), address_(reinterpret_cast<Result (*)(Parameters...)>(dlsym(library, name))) {
-    if (address_ == nullptr) throw InputError(fmt::format("this LiteRT has no function {}.", name));
+    if (address_ == nullptr) throw InputError("this LiteRT has no function {}.", name);
   }
 
   Result operator()(Parameters... arguments) const { return address_(arguments...); }

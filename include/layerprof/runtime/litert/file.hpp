@@ -245,8 +245,7 @@ class ModelReader {
   /// Returns how deep the calls below a subgraph go. The limit on that also stops a recursion.
   std::size_t check_calls(Index subgraph, std::size_t depth) {
     if (depth + (heights_[subgraph] == none ? 0 : heights_[subgraph]) > most_graph_nesting)
-      throw InputError(
-          fmt::format("its subgraphs are nested more than {} deep.", most_graph_nesting));
+      throw InputError("its subgraphs are nested more than {} deep.", most_graph_nesting);
     if (heights_[subgraph] != none) return heights_[subgraph];
     std::size_t height = 0;
     for (const FileOp& op : model.subgraphs[subgraph].ops) {

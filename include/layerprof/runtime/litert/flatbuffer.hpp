@@ -6,7 +6,6 @@
 // library's verifier checks each table and each field just before it is read.
 
 #include <flatbuffers/flatbuffers.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -22,7 +21,7 @@ namespace layerprof::detail::litert {
 
 inline void check_intact(bool intact, std::string_view cause) {
   if (intact) return;
-  throw InputError(fmt::format("it is truncated or damaged: {}. Copy or convert it again.", cause));
+  throw InputError("it is truncated or damaged: {}. Copy or convert it again.", cause);
 }
 
 /// Any field that schema.hpp names, such as `schema::Tensor::shape`.

@@ -24,10 +24,10 @@ inline std::filesystem::path find_package() {
   std::filesystem::path folder = named.empty() ? fetched_runtimes() / "litert" / "ai_edge_litert"
                                                : std::filesystem::path(named);
   const auto fail = [&](const std::string& cause) {
-    throw InputError(fmt::format(
+    throw InputError(
         "running a .tflite model needs LiteRT, and '{}' {}. Run `./dev fetch litert`; or `pip "
         "install ai-edge-litert==2.2.0`, and name its ai_edge_litert folder in LAYERPROF_LITERT.",
-        folder.string(), cause));
+        folder.string(), cause);
   };
   std::error_code error;
   if (!exists(folder / "libLiteRt.so", error)) fail("has no libLiteRt.so");

@@ -3,7 +3,6 @@
 // A .tflite model on disk, with any files of weights beside it. Throws InputError.
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -73,17 +72,17 @@ class ModelFile {
   [[nodiscard]] std::string locate(const DataFile& file) const {
     const std::filesystem::path inside = std::filesystem::path(file.name).lexically_normal();
     if (inside.empty() || inside.is_absolute() || *inside.begin() == "..") {
-      throw InputError(fmt::format(
+      throw InputError(
           "the model's weights '{}' lie outside its folder. Convert it with a name within it.",
-          file.name));
+          file.name);
     }
     std::error_code error;
     const std::uintmax_t size = file_size(folder_ / inside, error);
     if (error || size < file.needed_bytes) {
       throw InputError(
-          fmt::format("the model's weights '{}' are {}. Put that file beside it, or count it with "
-                      "--metrics size,compute.",
-                      file.name, error ? "missing" : "truncated"));
+          "the model's weights '{}' are {}. Put that file beside it, or count it with "
+          "--metrics size,compute.",
+          file.name, error ? "missing" : "truncated");
     }
     return (folder_ / inside).string();
   }

@@ -50,9 +50,8 @@ class Session {
     for (std::size_t at = 0; at < input_shapes.size(); ++at) {
       if (input_shapes[at] == graph.tensors[graph.inputs[at].tensor].shape) continue;
       if (numel(input_shapes[at]) == 0) {
-        throw InputError(
-            fmt::format("LiteRT cannot resize an input to {}. Give each dimension 1 or more.",
-                        format_shape(input_shapes[at])));
+        throw InputError("LiteRT cannot resize an input to {}. Give each dimension 1 or more.",
+                         format_shape(input_shapes[at]));
       }
       const std::vector<int> sizes(input_shapes[at].begin(), input_shapes[at].end());
       checked(api_.resize_input, signature_, at, sizes.data(), sizes.size());

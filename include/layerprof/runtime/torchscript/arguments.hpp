@@ -1,7 +1,6 @@
 #pragma once
 
 #include <ATen/core/function.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>
@@ -43,7 +42,7 @@ inline void pack_tensors(ScriptArguments& arguments, const std::vector<c10::Argu
 inline void pack_members(ScriptArguments& arguments, const c10::FunctionSchema& schema) {
   for (const auto& [name, members] : by_key(arguments.members, true)) {
     if (arguments.keywords.contains(name))
-      throw InputError(fmt::format("the input '{}' is given both whole and by its members.", name));
+      throw InputError("the input '{}' is given both whole and by its members.", name);
     const auto place = schema.argumentIndexWithName(name);
     arguments.keywords[name] =
         place ? from_members(name, schema.arguments()[*place].type(), members) : c10::IValue();
@@ -55,9 +54,9 @@ inline void fit_value(c10::IValue& value, const c10::Argument& parameter) {
   if (value.isTensor() && *without_optional(parameter.type()) == *c10::ListType::ofTensors())
     value = tensors_in(value);
   if (value.isTensor() && without_optional(parameter.type())->cast<c10::DictType>()) {
-    throw InputError(fmt::format(
+    throw InputError(
         "the input '{0}' is a dict. Give each of its tensors, as in --input {0}.KEY=1x8.",
-        parameter.name()));
+        parameter.name());
   }
 }
 
@@ -75,14 +74,12 @@ inline void fit_arguments(ScriptArguments& arguments, const c10::FunctionSchema&
     if (named != keywords.end()) fit_value(named->second, parameters[i]);
   }
   for (const auto& keyword : keywords) {
-    if (!schema.argumentIndexWithName(keyword.first)) {
+    if (!schema.argumentIndexWithName(keyword.first))
       throw UsageError(unknown_word("input", keyword.first, names));
-    }
   }
   if (positional.size() > parameters.size()) {
-    throw UsageError(fmt::format("{} takes at most {} ({}), not {}.", schema.name(),
-                                 format_plural(std::ssize(names), "input"), join(names),
-                                 positional.size() - 1));
+    throw UsageError("{} takes at most {} ({}), not {}.", schema.name(),
+                     format_plural(std::ssize(names), "input"), join(names), positional.size() - 1);
   }
   schema.checkAndNormalizeInputs(positional, keywords);
 }

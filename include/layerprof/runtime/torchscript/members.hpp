@@ -69,7 +69,7 @@ inline c10::IValue dict_from(const std::string& path, const c10::DictType& type,
   for (const auto& [key, inner] : by_key(members, has_members(type.getValueType()))) {
     const auto number = parse_number<std::int64_t>(key);
     if (numbered ? !number : type.getKeyType()->kind() != c10::TypeKind::StringType)
-      throw InputError(fmt::format("'{}' is no key of '{}', a {}.", key, path, type.repr_str()));
+      throw InputError("'{}' is no key of '{}', a {}.", key, path, type.repr_str());
     dict.insert(numbered ? c10::IValue(*number) : c10::IValue(key),
                 from_members(fmt::format("{}.{}", path, key), type.getValueType(), inner));
   }
@@ -90,7 +90,7 @@ inline std::vector<c10::IValue> items_from(const std::string& path,
   }
   for (std::size_t place = 0; place < items.size(); ++place) {
     if (items[place].isNone() && !types[place]->cast<c10::OptionalType>())
-      throw InputError(fmt::format("the input '{}.{}' is missing.", path, keys[place]));
+      throw InputError("the input '{}.{}' is missing.", path, keys[place]);
   }
   return items;
 }
@@ -105,8 +105,7 @@ inline c10::IValue from_members(const std::string& path, const c10::TypePtr& dec
   }
   const c10::TypePtr type = without_optional(declared);
   if (!has_members(type))
-    throw InputError(
-        fmt::format("the input '{}' is a {}, and has no members.", path, type->repr_str()));
+    throw InputError("the input '{}' is a {}, and has no members.", path, type->repr_str());
   if (const auto dict = type->cast<c10::DictType>()) return dict_from(path, *dict, members);
 
   const std::vector<MemberGroup> groups = by_key(members, true);

@@ -2,7 +2,6 @@
 
 // A translated graph as a whole model that passes ONNX's checker.
 
-#include <fmt/format.h>
 #include <onnx/checker.h>
 
 #include <algorithm>
@@ -33,9 +32,9 @@ namespace detail::onnx_export {
 
 inline Names port_names(const Names& given, std::size_t count, const std::string& kind) {
   if (!given.empty() && given.size() != count) {
-    throw UsageError(fmt::format("the model has {}, and {} given.",
-                                 format_plural(static_cast<std::int64_t>(count), kind.c_str()),
-                                 format_plural(std::ssize(given), "name is", "names are")));
+    throw UsageError("the model has {}, and {} given.",
+                     format_plural(static_cast<std::int64_t>(count), kind.c_str()),
+                     format_plural(std::ssize(given), "name is", "names are"));
   }
   Names names = given;
   while (names.size() < count)
@@ -86,7 +85,7 @@ inline void name_outputs(Builder& builder, const Names& values, const Names& nam
 inline ModelProto model_of(const variants::ProgramData& program, const OnnxExportOptions& options,
                            c10::ScalarType weight_dtype = at::kFloat) {
   if (options.opset < 17 || options.opset > 21)
-    throw UsageError(fmt::format("the opset must be from 17 to 21, not {}.", options.opset));
+    throw UsageError("the opset must be from 17 to 21, not {}.", options.opset);
   if (options.dynamic_batch && program.batch_dims.empty())
     throw Error("the batch cannot be dynamic: " + program.why_fixed);
   const Names inputs = port_names(options.input_names, program.graph.inputs.size(), "input");

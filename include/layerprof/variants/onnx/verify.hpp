@@ -2,8 +2,6 @@
 
 // An export that ONNX Runtime has run, and whose outputs are held against the model's.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -92,9 +90,8 @@ class Exporter {
       if (difference <= options_.max_error) continue;
       const double limit = options_.max_error + own_rounding(inputs, wanted);
       if (difference <= limit) continue;
-      throw Error(fmt::format(
-          "on {} the export differs from the original by {:.2g}, past the limit of {:.3g}.",
-          format_shapes(runtime::shapes_of(inputs)), difference, limit));
+      throw Error("on {} the export differs from the original by {:.2g}, past the limit of {:.3g}.",
+                  format_shapes(runtime::shapes_of(inputs)), difference, limit);
     }
     if (result.relative_error > options_.max_error) {
       result.notes.emplace_back(

@@ -33,9 +33,8 @@ inline estimate::ProbedMachine machine_with(Probes& probes) {
 }  // namespace detail::workflows
 
 inline Target calibrate(const CalibrateOptions& options) {
-  if (!std::isfinite(options.max_seconds) || options.max_seconds <= 0) {
-    throw UsageError(fmt::format("max_seconds must be above 0, not {}.", options.max_seconds));
-  }
+  if (!std::isfinite(options.max_seconds) || options.max_seconds <= 0)
+    throw UsageError("max_seconds must be above 0, not {}.", options.max_seconds);
   const c10::NoGradGuard no_grad;
   detail::Undo undo;
   detail::workflows::use_threads(options.threads, undo);
@@ -66,8 +65,7 @@ inline Target calibrate(const CalibrateOptions& options) {
 }
 
 inline double measure_drift(const Target& target) {
-  if (!target.calibration)
-    throw InputError(fmt::format("the target '{}' is not calibrated.", target.name));
+  if (!target.calibration) throw InputError("the target '{}' is not calibrated.", target.name);
   const CalibrationReadings& readings = target.calibration->readings();
   const c10::NoGradGuard no_grad;
   detail::Undo undo;

@@ -35,9 +35,8 @@ class Comparer {
         result_{runner_.model_name(), runtime::shapes_of(runtime::inputs_of(workload)),
                 runner_.context(), 0, options.limits} {
     if (!options.sensitivity.empty()) parse_layer_step(options.sensitivity);
-    if (!(options.limits.max_error >= 0) || !in_range(options.limits.min_agreement, 0, 1)) {
+    if (!(options.limits.max_error >= 0) || !in_range(options.limits.min_agreement, 0, 1))
       throw UsageError("max_error must be 0 or more, and min_agreement from 0 to 1.");
-    }
     if (!in_range(options.limits.min_cosine.value_or(1), -1, 1))
       throw UsageError("min_cosine must be from -1 to 1.");
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <string>
@@ -34,10 +32,10 @@ inline Shape following_shape(const runtime::Port& port, const runtime::Port& fir
     } else if (alike || shape.empty()) {
       shape.push_back(alike ? given[shape.size()] : 1);
     } else {
-      throw InputError(fmt::format(
+      throw InputError(
           "the input '{}' is {}, which does not follow from '{}'. Give every input's shape in each "
           "point, with + between them, or give --input.",
-          port.name, port.shape(), first.name));
+          port.name, port.shape(), first.name);
     }
   }
   return shape;

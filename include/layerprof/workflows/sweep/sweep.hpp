@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <optional>
@@ -58,9 +56,9 @@ class Sweeper {
         point = shapes_;
         std::replace(point.begin(), point.end(), shapes_.front(), shape);
       } else if (point.size() != shapes_.size()) {
-        throw UsageError(fmt::format("a point has {}, and the model has {}.",
-                                     format_plural(std::ssize(point), "shape"),
-                                     format_plural(std::ssize(shapes_), "input tensor")));
+        throw UsageError("a point has {}, and the model has {}.",
+                         format_plural(std::ssize(point), "shape"),
+                         format_plural(std::ssize(shapes_), "input tensor"));
       }
     }
     return run(SweepKind::shape, points, {own_threads()});
@@ -69,9 +67,9 @@ class Sweeper {
  private:
   template <class Number>
   static void require_values(const std::vector<Number>& values, const char* what) {
-    if (values.empty()) throw UsageError(fmt::format("the sweep has no {}s.", what));
+    if (values.empty()) throw UsageError("the sweep has no {}s.", what);
     for (const Number value : values) {
-      if (value < 1) throw UsageError(fmt::format("a {} must be at least 1, not {}.", what, value));
+      if (value < 1) throw UsageError("a {} must be at least 1, not {}.", what, value);
     }
   }
 
@@ -150,9 +148,8 @@ class Sweeper {
     const double per_element = largest_elements_ > 0 ? scaled_bytes / largest_elements_ : 0;
     const double estimate = std::min(per_element * analysis::input_elements(point), 9e18);
     if (estimate <= static_cast<double>(*available)) return;
-    throw Error(
-        fmt::format("not run: it would need an estimated {} of memory, and {} is available.",
-                    format_bytes(static_cast<std::int64_t>(estimate)), format_bytes(*available)));
+    throw Error("not run: it would need an estimated {} of memory, and {} is available.",
+                format_bytes(static_cast<std::int64_t>(estimate)), format_bytes(*available));
   }
 
   Workload workload_;

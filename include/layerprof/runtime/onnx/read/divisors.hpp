@@ -20,8 +20,8 @@ namespace layerprof::detail::onnx_file {
 
 [[noreturn]] inline void fail_on_size(const NodeProto& node, std::string_view what,
                                       std::int64_t value, std::string_view rule) {
-  throw InputError(fmt::format("the {} node '{}' has {} in its {}, which {}. Export it again.",
-                               node.op_type(), label_of(node), value, what, rule));
+  throw InputError("the {} node '{}' has {} in its {}, which {}. Export it again.", node.op_type(),
+                   label_of(node), value, what, rule);
 }
 
 inline void check_size_attributes(const NodeProto& node) {

@@ -2,7 +2,6 @@
 
 // Parses an .onnx file, and checks it, so that later code can trust its names and sizes.
 
-#include <fmt/format.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <onnx/inliner/inliner.h>
 
@@ -56,7 +55,7 @@ inline NameSet sort_nodes(GraphProto& graph, std::size_t depth) {
     reads.push_back(reads_of(node, depth));
     for (const std::string& output : node.output()) {
       if (!output.empty() && !made.insert(output).second)
-        throw InputError(fmt::format("the tensor '{}' is made twice.", output));
+        throw InputError("the tensor '{}' is made twice.", output);
     }
   }
   NameSet outer;
@@ -72,16 +71,15 @@ inline NameSet sort_nodes(GraphProto& graph, std::size_t depth) {
     int ready = at;
     while (ready < nodes.size() && missing(ready) != reads[ready].end()) ++ready;
     if (ready == nodes.size())
-      throw InputError(fmt::format("the node '{}' reads '{}', which nothing makes.",
-                                   label_of(nodes[at]), *missing(at)));
+      throw InputError("the node '{}' reads '{}', which nothing makes.", label_of(nodes[at]),
+                       *missing(at));
     std::rotate(nodes.pointer_begin() + at, nodes.pointer_begin() + ready,
                 nodes.pointer_begin() + ready + 1);
     std::rotate(reads.begin() + at, reads.begin() + ready, reads.begin() + ready + 1);
     known.insert(nodes[at].output().begin(), nodes[at].output().end());
   }
   for (const auto& output : graph.output()) {
-    if (!is_there(output.name()))
-      throw InputError(fmt::format("nothing makes the output '{}'.", output.name()));
+    if (!is_there(output.name())) throw InputError("nothing makes the output '{}'.", output.name());
   }
   return outer;
 }

@@ -2,7 +2,6 @@
 
 // Helpers to query and walk a graph, and the bodies of its nodes: an If's branches, a loop's body.
 
-#include <fmt/format.h>
 #include <onnx/defs/attr_proto_util.h>
 
 #include <algorithm>
@@ -34,9 +33,9 @@ auto mapped_or(const Map& map, const typename Map::key_type& key,
 
 inline void check_graph_nesting(std::size_t depth) {
   if (depth <= most_graph_nesting) return;
-  throw InputError(fmt::format(
+  throw InputError(
       "its branches, loops and functions are nested more than {} deep, or a function calls itself.",
-      most_graph_nesting));
+      most_graph_nesting);
 }
 
 inline bool is_standard(const NodeProto& node) {

@@ -83,7 +83,7 @@ inline int onnx_type(std::uint32_t dtype) {
   const int code = code_of(
       kind < kinds.size() ? fmt::format("{}{:x}", kinds.at(kind), dtype & 0xffU) : "unknown");
   if (code == 0 && kind != 5)
-    throw InputError(fmt::format("it has a tensor of QNN's dtype {:#x}, which ONNX lacks.", dtype));
+    throw InputError("it has a tensor of QNN's dtype {:#x}, which ONNX lacks.", dtype);
   return kind == 5 ? TensorProto::BOOL : code;
 }
 
@@ -104,9 +104,9 @@ inline ModelProto wrap_qnn_context(std::string bytes, const std::string& name,
   const qnn::Graphs graphs =
       binary->version == 3 ? binary->since_version_3 : binary->before_version_3;
   if (graphs.count != 1) {
-    throw InputError(fmt::format(
+    throw InputError(
         "it holds {} graphs and not what joins them. Give the .onnx file that goes with it.",
-        graphs.count));
+        graphs.count);
   }
 
   ModelProto model;

@@ -2,8 +2,6 @@
 
 // The bytes of a model's tensors, in its own file or in others.
 
-#include <fmt/format.h>
-
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -118,21 +116,20 @@ inline void check_data(const TensorProto& tensor, const std::filesystem::path& f
                        const std::filesystem::path& real_folder) {
   namespace fs = std::filesystem;
   if (element_type(tensor.data_type()).name == "unknown") {
-    throw InputError(fmt::format(
+    throw InputError(
         "the tensor '{}' has the dtype number {}, which layerprof does not know. Export it with an "
         "older opset.",
-        tensor.name(), tensor.data_type()));
+        tensor.name(), tensor.data_type());
   }
   const std::int64_t bytes = bytes_of(shape_of(tensor), tensor.data_type());
   if (tensor.has_raw_data() && std::ssize(tensor.raw_data()) != bytes) {
-    throw InputError(fmt::format("the tensor '{}' has {} bytes, and its shape needs {}.",
-                                 tensor.name(), tensor.raw_data().size(), bytes));
+    throw InputError("the tensor '{}' has {} bytes, and its shape needs {}.", tensor.name(),
+                     tensor.raw_data().size(), bytes);
   }
   if (tensor.data_location() != TensorProto::EXTERNAL) return;
   const fs::path location = external_entry(tensor, "location");
   const auto fail = [&](const char* cause) {
-    throw InputError(
-        fmt::format("the external data '{}' of '{}' {}.", location.string(), tensor.name(), cause));
+    throw InputError("the external data '{}' of '{}' {}.", location.string(), tensor.name(), cause);
   };
   std::error_code error;
   const fs::path real = fs::weakly_canonical(folder / location, error);

@@ -2,8 +2,6 @@
 
 // Execution providers that ONNX Runtime loads from a library of their own.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -38,10 +36,10 @@ inline OnnxProvider qnn_provider(std::map<std::string, std::string> options = {}
   OnnxProvider provider{folder / "libonnxruntime_providers_qnn.so", std::move(options)};
   std::error_code ignored;
   if (exists(provider.library, ignored)) return provider;
-  throw InputError(fmt::format(
+  throw InputError(
       "QNN is not in '{}'. Run `./dev fetch qnn`; or `pip install onnxruntime-qnn`, and name its "
       "onnxruntime_qnn folder in LAYERPROF_QNN. It comes under Qualcomm's licence.",
-      folder.string()));
+      folder.string());
 }
 
 namespace detail::onnx_file {
@@ -58,10 +56,10 @@ struct Plugin {
 
 inline void require_hardware(const Plugin& plugin) {
   if (!plugin.emulated) return;
-  throw Error(fmt::format(
+  throw Error(
       "timing this needs the {} of {}, and this machine has only its emulator, whose times mean "
       "nothing. Here the model loads, and can be compiled and counted.",
-      plugin.unit, plugin.name));
+      plugin.unit, plugin.name);
 }
 
 /// Registers a library once, and returns the devices that came with it.
@@ -90,18 +88,16 @@ inline void check_chip(const std::map<std::string, std::string>& options) {
   for (const auto& [key, value] : options) {
     if (key == "htp_arch" &&
         (value.size() != 2 || value.find_first_not_of(digits) != std::string::npos))
-      throw InputError(fmt::format("htp_arch must be two digits, as 75, not '{}'.", value));
+      throw InputError("htp_arch must be two digits, as 75, not '{}'.", value);
     if (key == "soc_model" && value.find_first_of(digits) == std::string::npos)
-      throw InputError(
-          fmt::format("soc_model must be a number, or a name such as SM8650, not '{}'.", value));
+      throw InputError("soc_model must be a number, or a name such as SM8650, not '{}'.", value);
   }
 }
 
 /// Picks among the plug-in's devices: an NPU first, then a GPU, then the CPU. Throws InputError.
 inline Plugin open_plugin(const OnnxProvider& provider) {
   const auto fail = [&](const std::string& cause) {
-    throw InputError(
-        fmt::format("cannot use the provider '{}': {}", provider.library.string(), cause));
+    throw InputError("cannot use the provider '{}': {}", provider.library.string(), cause);
   };
   std::error_code error;
   const std::filesystem::path library = canonical(provider.library, error);

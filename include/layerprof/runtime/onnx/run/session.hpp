@@ -121,9 +121,9 @@ class Session {
         !holds_zero(integers_at(input.data, input.type, numel(input.shape))))
       return;
     throw InputError(
-        fmt::format("the model divides by its input '{}', which holds a 0. Give it a range such as "
-                    "1..8, or real values.",
-                    input.name));
+        "the model divides by its input '{}', which holds a 0. Give it a range such as "
+        "1..8, or real values.",
+        input.name);
   }
 
   static Ort::SessionOptions options_for(const SessionSettings& settings) {
