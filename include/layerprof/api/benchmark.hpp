@@ -5,7 +5,7 @@
 
 #include <layerprof/api/binding/workload.hpp>
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/result/benchmark_result.hpp>
+#include <layerprof/result/timing.hpp>
 #include <layerprof/support/progress.hpp>
 
 namespace layerprof {

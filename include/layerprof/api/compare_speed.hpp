@@ -4,7 +4,7 @@
 #include <optional>
 
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/result/benchmark_result.hpp>
+#include <layerprof/result/timing.hpp>
 #include <layerprof/support/progress.hpp>
 
 namespace layerprof {

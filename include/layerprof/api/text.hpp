@@ -13,9 +13,9 @@
 #include <layerprof/api/diff.hpp>
 #include <layerprof/api/estimates.hpp>
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/result/benchmark_result.hpp>
 #include <layerprof/result/comparison.hpp>
 #include <layerprof/result/service_profile.hpp>
+#include <layerprof/result/timing.hpp>
 
 namespace layerprof {
 

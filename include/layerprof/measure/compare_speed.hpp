@@ -9,7 +9,7 @@
 #include <layerprof/api/compare_speed.hpp>
 #include <layerprof/measure/reading.hpp>
 #include <layerprof/measure/sampler.hpp>
-#include <layerprof/result/benchmark_result.hpp>
+#include <layerprof/result/timing.hpp>
 
 namespace layerprof {
 namespace detail::measure {

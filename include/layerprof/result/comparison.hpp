@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/result/benchmark_result.hpp>
 #include <layerprof/result/caveat.hpp>
+#include <layerprof/result/timing.hpp>
 
 namespace layerprof {
 

@@ -28,8 +28,8 @@ constexpr detail::Choices<Metric> choices_of(Metric /*any*/) {
 
 /// Reads a list such as "speed,memory". Throws InputError.
 inline std::vector<Metric> parse_metrics(std::string_view text) {
-  return mapped(detail::split(text, ","),
-                [](const std::string& word) { return from_string<Metric>(word); });
+  return detail::mapped(detail::split(text, ","),
+                        [](const std::string& word) { return from_string<Metric>(word); });
 }
 
 }  // namespace layerprof

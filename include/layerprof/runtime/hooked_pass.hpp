@@ -10,7 +10,7 @@
 
 #include <layerprof/api/hooks.hpp>
 #include <layerprof/observe/attribution/attributor.hpp>
-#include <layerprof/runtime/probes/instrumentation.hpp>
+#include <layerprof/runtime/probes/probe.hpp>
 
 namespace layerprof::detail::runtime {
 

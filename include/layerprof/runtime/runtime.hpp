@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <layerprof/measure/node_timer.hpp>
-#include <layerprof/runtime/probes/instrumentation.hpp>
 #include <layerprof/runtime/probes/probe.hpp>
 
 namespace layerprof::detail::runtime {

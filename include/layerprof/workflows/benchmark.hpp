@@ -6,7 +6,7 @@
 #include <layerprof/api/benchmark.hpp>
 #include <layerprof/measure/warnings.hpp>
 #include <layerprof/observe/substituted.hpp>
-#include <layerprof/result/benchmark_result.hpp>
+#include <layerprof/result/timing.hpp>
 #include <layerprof/runtime/model.hpp>
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>

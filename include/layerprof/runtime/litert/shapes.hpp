@@ -70,7 +70,8 @@ class Steering {
         if (op.inputs[at] != none && (passes_on || steers[at])) needed[op.inputs[at]] = true;
       }
     }
-    return mapped(graph.inputs, [&](const Terminal& input) { return needed[input.tensor]; });
+    return mapped(graph.inputs,
+                  [&](const Terminal& input) -> bool { return needed[input.tensor]; });
   }
 
   /// A mark for each operator of a subgraph whose sizes may follow the values of its inputs.

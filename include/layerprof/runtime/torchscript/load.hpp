@@ -17,8 +17,9 @@ namespace layerprof {
 inline torch::jit::Module load_torchscript(const std::filesystem::path& path) {
   using detail::runtime::fail_to_load;
   if (detail::runtime::detect_format(path) != detail::runtime::ModelFormat::torchscript) {
-    fail_to_load(path,
-                 "it was made by torch.export, and is not TorchScript. Use layerprof::load_model.");
+    fail_to_load(
+        path,
+        "it is a torch.export or LiteRT model, and is not TorchScript. Use layerprof::load_model.");
   }
   try {
     return torch::jit::load(path.string(), at::kCPU);
