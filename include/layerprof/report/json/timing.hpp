@@ -3,9 +3,9 @@
 // The keys of caveats and timings, which many results have, and of benchmarks, sweeps and services.
 
 #include <layerprof/report/json/fields.hpp>
-#include <layerprof/result/benchmark_result.hpp>
 #include <layerprof/result/service_profile.hpp>
 #include <layerprof/result/sweep.hpp>
+#include <layerprof/result/timing.hpp>
 
 namespace layerprof::detail::report {
 
