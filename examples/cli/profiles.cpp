@@ -2,6 +2,7 @@
 
 #include "profiles.hpp"
 
+#include <algorithm>
 #include <string>
 #include <variant>
 #include <vector>
@@ -58,8 +59,11 @@ int report(const ProfileRequest& request) {
   if (auto* profile = std::get_if<Profile>(&saved))
     return presenter.show(std::move(*profile), false);
   const OutputRequest& output = request.output;
-  if (output.markdown || output.csv || output.xlsx || output.trace || output.graph ||
-      presenter.has_target() || presenter.has_gates()) {
+  const auto is_for_profiles = [](const auto& destination) {
+    return destination.first != "--json" && destination.first != "--html";
+  };
+  if (std::ranges::any_of(destinations(output), is_for_profiles) || presenter.has_target() ||
+      presenter.has_gates()) {
     throw layerprof::InputError("this is a sweep, which has only --html, --charts and --json.");
   }
   const auto& sweep = std::get<layerprof::Sweep>(saved);

@@ -25,6 +25,7 @@ class FileTraceWriter {
   FileTraceWriter(trace::Trace& trace, const char* root_type) : trace_(trace) {
     trace_.modules = {{.type = root_type}};
     trace_.calls.emplace_back();
+    trace_.weights_unpacked = true;
   }
 
   /// Puts a caveat on the operators from `first` to the latest, or with `none` on any row. Caveats

@@ -19,7 +19,7 @@ namespace layerprof {
 
 namespace detail::workflows {
 struct VariantMaker;
-}
+}  // namespace detail::workflows
 
 /// A row of a comparison: a name such as "static-int8" or "fold-bn+channels-last", or what
 /// supplied_variant or onnx_variant returns. An unknown name throws InputError.

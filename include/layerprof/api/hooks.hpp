@@ -50,11 +50,11 @@ struct Selection {
 
 namespace detail::runtime {
 class HookedPass;
-}
+}  // namespace detail::runtime
 
 namespace detail::observe {
 class ModelMap;
-}
+}  // namespace detail::observe
 
 namespace detail::workflows {
 

@@ -13,7 +13,7 @@ namespace layerprof {
 
 namespace detail::observe {
 class Recorder;
-}
+}  // namespace detail::observe
 
 /// Says that a module is running, for as long as the scope lives. No model needs one; it makes a
 /// name exact that would be inferred. It does nothing unless a profiler or hooks are watching.

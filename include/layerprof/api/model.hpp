@@ -20,11 +20,11 @@
 namespace layerprof {
 namespace detail::runtime {
 class Runtime;
-}
+}  // namespace detail::runtime
 
 namespace detail::torchscript {
 class ScriptRuntime;
-}
+}  // namespace detail::torchscript
 
 /// A module and the callable that runs it. `with_forward` and `with_method` make one.
 template <class Forward>

@@ -44,7 +44,7 @@ struct CalibrationReadings {
 
 namespace detail::estimate {
 struct FittedModels;
-}
+}  // namespace detail::estimate
 
 /// Readings with the model that is fitted to them. Copies are cheap.
 class Calibration {

@@ -22,7 +22,7 @@ namespace layerprof {
 
 namespace detail::variants {
 struct ProgramData;
-}
+}  // namespace detail::variants
 
 /// One recorded pass of a model, with weights of its own. It is a model like any other, takes the
 /// tensors that the original took, and returns its tensors: one, or a flat tuple.

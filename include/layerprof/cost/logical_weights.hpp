@@ -45,15 +45,10 @@ class WeightReader {
       "aten::bitwise_and aten::__and__ aten::bitwise_right_shift aten::__rshift__";
 
   explicit WeightReader(const trace::Trace& trace) : trace_(trace), result_{trace.weights} {
-    if (trace.weights.empty()) return;
+    if (trace.weights.empty() || trace.weights_unpacked) return;
     const std::vector<Index> ops = trace::top_level_ops(trace);
     for (const Index op : ops) note_writes(trace.ops[op]);
-    for (const Index op : ops) {
-      // The readers of these formats know their own weights.
-      if (trace.ops[op].name.starts_with("onnx::") || trace.ops[op].name.starts_with("tflite::"))
-        return;
-      read_op(trace.ops[op]);
-    }
+    for (const Index op : ops) read_op(trace.ops[op]);
     for (Index weight = 0; weight < trace.weights.size(); ++weight) {
       // The dtype float4_e2m1fn_x2 has two numbers in each element.
       if (trace.weights[weight].dtype.ends_with("_x2") && is_as_stored(weight, 1))

@@ -128,6 +128,7 @@ struct Trace {
   std::vector<Op> ops{};
   std::vector<Call> calls{};
   bool allocator_measured = false;
+  bool weights_unpacked = false;  ///< The runtime gave packed weights their true shapes itself.
   std::vector<Doubt> doubts{};
 };
 
