@@ -10,7 +10,6 @@
 #include <vector>
 
 #include <layerprof/api/linkage.hpp>
-#include <layerprof/result/operator_row.hpp>
 #include <layerprof/result/profile.hpp>
 #include <layerprof/result/sweep.hpp>
 

@@ -164,8 +164,7 @@ class BudgetChecker {
     const bool within = made.value <= limit;
     made.passed = within && (!budget_.strict || !made.rests_on_caveat);
     result_.passed &= made.passed;
-    std::stable_sort(made.blame.begin(), made.blame.end(),
-                     [](const Blame& a, const Blame& b) { return a.value > b.value; });
+    std::ranges::stable_sort(made.blame, std::greater{}, &Blame::value);
     if (!made.each) made.blame.resize(within ? 0 : std::min<std::size_t>(made.blame.size(), 5));
     return result_.checks.emplace_back(std::move(made));
   }

@@ -116,11 +116,8 @@ class Differ {
     warn_of_times(time_.of_fastest,
                   "the medians were noisy, so the latencies are the fastest passes'.");
     warn_of_times(!time_.layers_compare, "the layers' times are not compared.");
-    for (const Profile* profile : {&before_, &after_}) {
-      for (const std::string& warning : profile->warnings) {
-        diff_.warnings.push_back((profile == &before_ ? "before: " : "after: ") + warning);
-      }
-    }
+    for (const std::string& text : before_.warnings) diff_.warnings.push_back("before: " + text);
+    for (const std::string& text : after_.warnings) diff_.warnings.push_back("after: " + text);
   }
 
   /// A caveat that both profiles have is listed once.

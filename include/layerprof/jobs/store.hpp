@@ -223,17 +223,14 @@ class JobStore {
 
   [[nodiscard]] const detail::jobs::StoreFolder& store() const { return tracker_.store(); }
 
-  StoredModel find_or_upload(const std::string& reference) {
-    const bool is_id = (reference.starts_with('m') || reference.starts_with('j')) &&
-                       reference.size() > 8 &&
-                       reference.find_first_not_of("0123456789abcdef", 1) == std::string::npos;
-    return is_id ? model(reference) : upload(reference);
-  }
-
   std::vector<Job> submit(detail::jobs::JobRequest request) {
-    return detail::jobs::submit(
-        tracker_, std::move(request), command_,
-        [&](const std::string& reference) { return find_or_upload(reference); });
+    const auto find_or_upload = [&](const std::string& reference) {
+      const bool is_id = (reference.starts_with('m') || reference.starts_with('j')) &&
+                         reference.size() > 8 &&
+                         reference.find_first_not_of("0123456789abcdef", 1) == std::string::npos;
+      return is_id ? model(reference) : upload(reference);
+    };
+    return detail::jobs::submit(tracker_, std::move(request), command_, find_or_upload);
   }
 
   detail::jobs::Tracker tracker_;

@@ -43,10 +43,9 @@ class Tracker {
   void expect_news(DeviceKind kind) const { backoffs_.erase(kind); }
 
   [[nodiscard]] Job status(const std::string& id) const {
-    if (Job known = store_.recorded(id); !known.finished()) {
-      const DeviceKind kind = known.device_kind;
-      refresh(executor_of(executors_, kind), {std::move(known)});
-    }
+    Job known = store_.recorded(id);
+    if (known.finished()) return known;
+    refresh(executor_of(executors_, known.device_kind), {known});
     return store_.recorded(id);
   }
 
@@ -56,7 +55,7 @@ class Tracker {
   }
 
  private:
-  /// Of `jobs`, only the executor's own.
+  /// Refreshes those of `jobs` that run on this executor.
   void refresh(const Executor& executor, std::vector<Job> jobs) const {
     const auto is_open = [&](const Job& job) {
       return job.device_kind == executor.kind() && !store_.job_folder(job.id).has_ended();
@@ -109,9 +108,8 @@ class Tracker {
       return {JobState::failed, "it is long past its time limit, and left no result."};
     if (guess.state != JobState::failed) return guess;
     // Another machine that shares the store may have another Slurm, and locks of its own.
-    const std::string host = if_readable([&] {
-                               return store_.job_folder(job.id).order().submit_host;
-                             }).value_or(host_name());
+    const JobFolder folder = store_.job_folder(job.id);
+    const auto host = if_possible([&] { return folder.order().submit_host; }).value_or(host_name());
     if (host == host_name()) return guess;
     return {JobState::queued, "only " + host + ", which submitted it, can tell if it is alive."};
   }

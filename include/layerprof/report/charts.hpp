@@ -54,10 +54,6 @@ inline Chart chart_of(const Canvas& canvas) {
           chart_rules_in(&Colour::dark), head.body, y, canvas.body)};
 }
 
-inline std::vector<Chart> charts_of(const std::vector<Canvas>& canvases) {
-  return mapped(canvases, chart_of);
-}
-
 }  // namespace detail::report
 
 inline std::vector<Chart> charts(const Profile& profile, const ReportOptions& options) {
@@ -67,15 +63,15 @@ inline std::vector<Chart> charts(const Profile& profile, const ReportOptions& op
     all.insert(all.end(), more.begin(), more.end());
   }
   all.push_back(detail::report::GraphChart::draw(profile, options));
-  return detail::report::charts_of(all);
+  return detail::mapped(all, detail::report::chart_of);
 }
 
 inline std::vector<Chart> charts(const Sweep& sweep) {
-  return detail::report::charts_of(detail::report::sweep_canvases(sweep));
+  return detail::mapped(detail::report::sweep_canvases(sweep), detail::report::chart_of);
 }
 
 inline std::vector<Chart> charts(const Comparison& comparison) {
-  return detail::report::charts_of(detail::report::comparison_canvases(comparison));
+  return detail::mapped(detail::report::comparison_canvases(comparison), detail::report::chart_of);
 }
 
 }  // namespace layerprof

@@ -12,6 +12,7 @@
 #include <layerprof/analysis/findings.hpp>
 #include <layerprof/api/reports.hpp>
 #include <layerprof/report/escape.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof {
 namespace detail::report {
@@ -20,10 +21,11 @@ namespace detail::report {
 class TraceEvents {
  public:
   std::int64_t now_ns = 0;
+  std::string text;
 
   void add(const std::string& fields) {
-    text_ += fmt::format(R"({}{{"pid":1,"tid":1,"ts":{}.{:03},{}}})", text_.empty() ? "\n" : ",\n",
-                         now_ns / 1000, now_ns % 1000, fields);
+    text += fmt::format(R"({}{{"pid":1,"tid":1,"ts":{}.{:03},{}}})", text.empty() ? "\n" : ",\n",
+                        now_ns / 1000, now_ns % 1000, fields);
   }
 
   void begin(const char* category, const std::string& name, const std::string& arguments) {
@@ -51,17 +53,13 @@ class TraceEvents {
     for (; open_.size() > depth; open_.pop_back()) end();
   }
 
-  [[nodiscard]] const std::string& text() const { return text_; }
-
  private:
-  std::string text_;
   std::vector<std::size_t> open_;
 };
 
 inline std::string trace_arguments(const Profile& profile, const Operation& op) {
-  std::vector<Shape> shapes;
-  shapes.reserve(op.inputs.size());
-  for (const std::size_t input : op.inputs) shapes.push_back(profile.dataflow.tensors[input].shape);
+  const auto shapes =
+      mapped(op.inputs, [&](std::size_t at) { return profile.dataflow.tensors[at].shape; });
   const std::string inputs = R"("inputs":)" + json_string(format_shapes(shapes));
   return profile.has(Metric::compute)
              ? fmt::format(R"({},"flops":{},"bytes":{})", inputs, op.flops, op.bytes)
@@ -120,7 +118,7 @@ inline std::string format_chrome_trace(const Profile& profile) {
   events.close_to(0);
   return fmt::format(
       "{{\"displayTimeUnit\":\"ms\",\"otherData\":{{\"notes\":{}}},\"traceEvents\":[{}\n]}}\n",
-      json_string(detail::join(detail::analysis::notes_of(profile, {}), " ")), events.text());
+      json_string(detail::join(detail::analysis::notes_of(profile, {}), " ")), events.text);
 }
 
 }  // namespace layerprof

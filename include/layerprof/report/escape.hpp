@@ -43,9 +43,7 @@ inline std::string dot_text(std::string_view text) {
 
 /// An apostrophe keeps a spreadsheet from taking it for a formula.
 inline std::string csv_text(std::string_view text) {
-  const std::string_view start = trim(text).substr(0, 1);
-  const bool formula =
-      !start.empty() && std::string_view("=+-@").find(start) != std::string_view::npos;
+  const bool formula = trim(text).find_first_of("=+-@") == 0;
   const std::string cell = (formula ? "'" : "") + replace_each(text, {{'"', "\"\""}});
   return cell.find_first_of(",;\"") == std::string::npos ? cell : '"' + cell + '"';
 }
@@ -60,7 +58,7 @@ inline std::string markdown_code(std::string_view text) {
   return fence + pad + plain + pad + fence;
 }
 
-/// Of a table, whose bars split even a code span.
+/// Escapes the bars in a table's cell, since a bar ends the cell even within a code span.
 inline std::string markdown_cell(std::string_view markdown) {
   std::string cell;
   for (const char c : markdown) {

@@ -49,8 +49,7 @@ inline std::vector<std::string> printable_characters(std::string_view text) {
 }
 
 inline std::string printable(std::string_view text) {
-  const bool plain =
-      std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
+  const bool plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
   return plain ? std::string(text) : join(printable_characters(text), "");
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <layerprof/result/caveat.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::inline result {
@@ -38,9 +39,7 @@ inline std::string caveat_sentence(const Caveat& caveat) {
 
 /// A sentence for each, and then what the marks mean.
 inline std::vector<std::string> caveat_notes(const std::vector<Caveat>& caveats) {
-  std::vector<std::string> notes;
-  notes.reserve(caveats.size() + 1);
-  for (const Caveat& caveat : caveats) notes.push_back(caveat_sentence(caveat));
+  std::vector<std::string> notes = mapped(caveats, caveat_sentence);
   if (!notes.empty()) notes.emplace_back(marks_legend);
   return notes;
 }

@@ -14,9 +14,7 @@
 #include <layerprof/result/caveat.hpp>
 #include <layerprof/result/dataflow.hpp>
 #include <layerprof/result/figures.hpp>
-#include <layerprof/result/memory.hpp>
 #include <layerprof/result/metric.hpp>
-#include <layerprof/result/operator_row.hpp>
 #include <layerprof/result/timing.hpp>
 #include <layerprof/support/shape.hpp>
 
@@ -58,6 +56,60 @@ struct ObservedPasses {
   double cost_ms = 0;  ///< Of observing one, by calibration. It is taken off the layers' times.
 };
 
+/// A block of memory that the pass allocated, described by the first tensor that used it.
+struct LiveTensor {
+  std::string layer{};  ///< The row that made it.
+  Shape shape{};
+  std::string dtype{};
+  std::int64_t bytes = 0;
+};
+
+struct MemoryPeak {
+  std::int64_t bytes = 0;
+  std::string layer{};                ///< The row that first reaches it.
+  std::vector<LiveTensor> tensors{};  ///< Alive then, the largest first.
+  std::int64_t workspace_bytes = 0;   ///< The part of `bytes` that is in none of them.
+};
+
+/// Memory at one operator that the model called.
+struct MemorySample {
+  std::size_t layer = 0;             ///< Its place in Profile::layers.
+  std::int64_t live_bytes = 0;       ///< In the pass's tensors, as the operator ends.
+  std::int64_t allocator_bytes = 0;  ///< The most that the allocator held while it ran.
+};
+
+/// Neither peak includes the inputs or the weights.
+struct MemoryUse {
+  std::int64_t input_bytes = 0;
+  MemoryPeak activations{};  ///< From the lifetimes of tensors.
+  MemoryPeak allocator{};    ///< Measured, so with the kernels' workspace.
+  std::vector<MemorySample> timeline{};
+};
+
+/// All calls of one operator in a pass, nested ones too. A `total` figure includes the operators
+/// that it called and a `self` figure does not, so only the latter add up over rows.
+struct OperatorRow {
+  std::string name{};
+  std::vector<Shape> input_shapes{};  ///< Empty unless rows are by shape.
+  std::int64_t calls = 0;
+  double self_ms = 0;
+  double total_ms = 0;
+  std::int64_t self_allocated_bytes = 0;
+  std::int64_t total_allocated_bytes = 0;
+  std::int64_t self_flops = 0;
+  std::int64_t total_flops = 0;
+
+  void add(const OperatorRow& other) {
+    calls += other.calls;
+    self_ms += other.self_ms;
+    total_ms += other.total_ms;
+    self_allocated_bytes += other.self_allocated_bytes;
+    total_allocated_bytes += other.total_allocated_bytes;
+    self_flops += other.self_flops;
+    total_flops += other.total_flops;
+  }
+};
+
 struct Profile {
   std::string model;
   std::vector<Metric> metrics;
@@ -95,8 +147,7 @@ struct Profile {
       if (row.name == name) return row;
       names.push_back(row.name);
     }
-    throw UsageError("the profile has no row named '" + std::string(name) + "'." +
-                     detail::suggestion(name, names));
+    throw UsageError("the profile has no row named '{}'.{}", name, detail::suggestion(name, names));
   }
 };
 

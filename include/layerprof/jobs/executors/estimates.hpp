@@ -33,9 +33,8 @@ class EstimateExecutor : public LocalExecutor {
                                     const std::vector<JobDevice>& matching,
                                     const std::vector<JobDevice>& /*all*/) const override {
     if (matching.size() == 1) return {matching[0].name, kind(), catalogue_target(matching[0].name)};
-    const auto names = mapped(matching, &JobDevice::name);
     throw InputError("'{}' is several targets: {}. Name those that you want.", selector,
-                     join(names));
+                     join(mapped(matching, &JobDevice::name)));
   }
 
   [[nodiscard]] std::optional<DeviceChoice> choose_unlisted(

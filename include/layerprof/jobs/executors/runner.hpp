@@ -74,7 +74,7 @@ inline void see_through(const JobFolder& folder, bool local) {
     const std::optional<Descriptor> device = wait_for_device(local);
     if (folder.has_ended()) return;
     folder.mark_started();
-    // The worker inherits the device's lock too, which so stays held for as long as it lives.
+    // The worker inherits the device's lock, so the device stays taken while the worker lives.
     const pid_t worker = start_group({order.command, "job", "work", folder.path.string()},
                                      device ? device->number() : -1);
     watch_worker(worker, folder, order.job.options.time_limit_seconds);

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <layerprof/jobs/executors/slurm_placement.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::slurm {
 
@@ -35,8 +36,8 @@ class SlurmExecutor : public jobs::Executor {
                                           const std::vector<JobDevice>& matching,
                                           const std::vector<JobDevice>& all) const override {
     Placement place = among_nodes(selector, matching, all);
-    const std::string memory = memory_request(place.partitions, place.nodes);
-    if (!memory.empty()) place.flags.push_back(memory);
+    if (!any_set({"SBATCH_MEM_PER_NODE", "SBATCH_MEM_PER_CPU", "SBATCH_MEM_PER_GPU"}))
+      place.flags.push_back(memory_request(place));
     return {.name = selector, .kind = kind(), .placement = place.flags};
   }
 
@@ -73,15 +74,12 @@ class SlurmExecutor : public jobs::Executor {
     }
     const jobs::Standing lost{.message = "Slurm no longer knows it, and it left no result.",
                               .found = false};
-    std::vector<jobs::Standing> standings;
-    standings.reserve(folders.size());
-    for (const jobs::JobFolder& folder : folders) {
+    return mapped(folders, [&](const jobs::JobFolder& folder) {
       jobs::Standing standing = queue.try_emplace(name_of(folder), lost).first->second;
       if (standing.state == JobState::failed && !exists(folder.log()))
         standing.message += " It never started: does the node see the store and the command?";
-      standings.push_back(standing);
-    }
-    return standings;
+      return standing;
+    });
   }
 
   /// If this fails, the runner still sees that the job has ended.
@@ -96,17 +94,15 @@ class SlurmExecutor : public jobs::Executor {
   static ProgramResult ask_queue(const std::vector<jobs::JobFolder>& folders) {
     constexpr std::size_t most_names = 2000;  // An argument's length is limited.
     std::set<uid_t> users{getuid()};
-    std::vector<std::string> names;
-    names.reserve(folders.size());
     for (const jobs::JobFolder& job : folders) {
-      names.push_back(name_of(job));
       struct stat folder{};  // In a store that several users share, its owner submitted it.
       if (stat(job.path.c_str(), &folder) == 0) users.insert(folder.st_uid);
     }
     std::vector<std::string> words{
         "squeue",       "--noheader",           "--all",
         "--states=all", "--format=%T|%N|%r|%j", fmt::format("--user={}", fmt::join(users, ","))};
-    if (names.size() <= most_names) words.push_back("--name=" + join(names, ","));
+    if (folders.size() <= most_names)
+      words.push_back("--name=" + join(mapped(folders, name_of), ","));
     return ask(words);
   }
 };

@@ -11,6 +11,7 @@
 
 #include <layerprof/jobs/executors/executor.hpp>
 #include <layerprof/jobs/executors/subprocess.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::slurm {
 
@@ -23,8 +24,7 @@ inline ProgramResult ask(const std::vector<std::string>& words) {
 
 /// sbatch lets a flag override a variable, so ours are left out where the user has set one.
 inline bool any_set(const std::vector<const char*>& variables) {
-  return std::any_of(variables.begin(), variables.end(),
-                     [](const char* name) { return !variable(name).empty(); });
+  return std::ranges::any_of(variables, [](const char* name) { return !variable(name).empty(); });
 }
 
 inline std::string failure_of(const char* command, const ProgramResult& result) {
@@ -60,10 +60,7 @@ inline std::vector<JobDevice> parse_nodes(const std::string& listing, bool reser
     add("cores", parts[3]);
     add("gres", parts[5]);
   }
-  std::vector<JobDevice> devices;
-  devices.reserve(nodes.size());
-  for (auto& entry : nodes) devices.push_back(std::move(entry.second));
-  return devices;
+  return mapped(nodes, [](const auto& entry) { return entry.second; });
 }
 
 /// From the state, the node and the reason that squeue gives for a job.

@@ -109,17 +109,6 @@ inline std::optional<MemoryLimit> memory_limit_in(const std::string& text) {
   return std::nullopt;
 }
 
-/// A partition's own limit replaces the cluster's.
-inline std::vector<MemoryLimit> memory_limits(const std::set<std::string>& partitions) {
-  const auto of_cluster = memory_limit_in(ask({"scontrol", "show", "config"}).out);
-  std::vector<MemoryLimit> limits;
-  for (const std::string& partition : partitions) {
-    const auto own = memory_limit_in(ask({"scontrol", "show", "partition", partition}).out);
-    if (const auto limit = own ? own : of_cluster) limits.push_back(*limit);
-  }
-  return limits;
-}
-
 /// The tightest limit that one of `nodes` exceeds, or else all that the node has. `listing` has
 /// lines of name|MiB|cores.
 inline std::string memory_flag(const std::vector<MemoryLimit>& limits,
@@ -141,17 +130,20 @@ inline std::string memory_flag(const std::vector<MemoryLimit>& limits,
   return flag;
 }
 
-/// The flag that asks for memory; empty if the user's own variables decide. An exclusive job does
-/// not get all of its node's memory unless it asks with `--mem=0`. But under a MaxMemPerNode that
-/// is refused or waits for ever, and so does asking for nothing.
-inline std::string memory_request(const std::set<std::string>& partitions,
-                                  const std::set<std::string>& nodes) {
-  if (any_set({"SBATCH_MEM_PER_NODE", "SBATCH_MEM_PER_CPU", "SBATCH_MEM_PER_GPU"})) return "";
-  const std::vector<MemoryLimit> limits = memory_limits(partitions);
+/// The flag that asks for memory. An exclusive job does not get all of its node's memory unless it
+/// asks with `--mem=0`. But under a MaxMemPerNode that is refused or waits for ever, and so does
+/// asking for nothing.
+inline std::string memory_request(const Placement& place) {
+  const auto of_cluster = memory_limit_in(ask({"scontrol", "show", "config"}).out);
+  std::vector<MemoryLimit> limits;  // A partition's own limit replaces the cluster's.
+  for (const std::string& partition : place.partitions) {
+    const auto own = memory_limit_in(ask({"scontrol", "show", "partition", partition}).out);
+    if (const auto limit = own ? own : of_cluster) limits.push_back(*limit);
+  }
   const std::string listing =
       limits.empty() ? ""
                      : ask({"sinfo", "--noheader", "--all", "--Node", "--format=%N|%m|%c"}).out;
-  return memory_flag(limits, nodes, listing);
+  return memory_flag(limits, place.nodes, listing);
 }
 
 }  // namespace layerprof::detail::slurm

@@ -3,6 +3,7 @@
 // What a store holds, read from its folders. Where those do not tell, as of a model's name in a
 // store of release 0.1, it takes what is left of the database, and then what the jobs say.
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -16,7 +17,7 @@
 
 #include <layerprof/jobs/store/job_folder.hpp>
 #include <layerprof/jobs/store/model_files.hpp>
-#include <layerprof/jobs/store/salvage.hpp>
+#include <layerprof/jobs/store/records.hpp>
 #include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::jobs {
@@ -26,14 +27,44 @@ inline std::filesystem::path card_of(const std::filesystem::path& model_folder) 
   return model_folder.string() + ".json";
 }
 
-/// What `read` returns, unless it throws InputError. One bad file must not cost the whole store.
-template <class Read>
-auto if_readable(const Read& read) -> std::optional<decltype(read())> {
+/// What `attempt` returns, unless it throws InputError. One bad file must not cost the whole store.
+template <class Attempt>
+auto if_possible(const Attempt& attempt) -> std::optional<decltype(attempt())> {
   try {
-    return read();
+    return attempt();
   } catch (const InputError&) {
     return std::nullopt;
   }
+}
+
+/// The rows that a table of a damaged database still gives, by id. A scan stops at the first bad
+/// page, so the table is scanned from both ends, and each of the `expected` ids is looked up too.
+template <class Row>
+std::map<std::string, Row> salvage(const std::filesystem::path& file, const char* table,
+                                   const std::vector<std::string>& expected) {
+  std::map<std::string, Row> rows;
+  if (!exists(file)) return rows;
+  const Records damaged(file);
+  const auto take = [&](const char* clause, const auto&... values) {
+    try {
+      // Without this, SQLite refuses all of a file that is shorter than its header says.
+      damaged.run("PRAGMA writable_schema = ON");
+      const std::string sql = fmt::format("SELECT * FROM {} {}", table, clause);
+      for (Statement found = damaged.query(sql.c_str(), values...); found.step();) {
+        const auto row = Records::read<Row>(found);
+        rows.try_emplace(row.id, row);
+      }
+      return true;
+    } catch (const DamagedDatabase&) {
+      return false;
+    }
+  };
+  if (take("ORDER BY rowid")) return rows;
+  take("ORDER BY rowid DESC");
+  for (const std::string& id : expected) {
+    if (!rows.contains(id)) take("WHERE id = ?", id);
+  }
+  return rows;
 }
 
 class Inventory {
@@ -45,7 +76,9 @@ class Inventory {
     const auto salvaged = salvage<StoredModel>(damaged, "models", model_ids);
     for (const std::string& id : job_ids) add_job(id, {home / "jobs" / id});
     for (const std::string& id : model_ids) add_model(home / "models" / id, salvaged);
-    for (const Job& job : jobs()) name_model_after(job);
+    for (const Job& job : jobs()) {
+      if (unnamed_.contains(job.model)) models_.at(job.model).name = job.model_name;
+    }
     for (const auto& [id, outcome] : products_) add_product(jobs_.at(id), outcome);
   }
 
@@ -84,15 +117,15 @@ class Inventory {
     Job& job = entry->second;
     const Job salvaged = job;
     if (is_new) job.submitted_s = modified_s(folder.path);
-    job = if_readable([&] { return folder.order().job; }).value_or(job);
+    job = if_possible([&] { return folder.order().job; }).value_or(job);
     job.id = id;
-    if (if_readable([&] { return folder.start(); })) folder.enter_start(job);
+    if_possible([&] { return folder.enter_start(job); });
     if (!folder.has("outcome")) return;  // The tracker finds out whether it is alive.
     Job finished = job;
     JobOutcome outcome = folder.enter_outcome(finished);
     if (!outcome.compiled_file.empty()) {
       if (exists(folder.output() / outcome.compiled_file)) return;  // The tracker stores it.
-      finished.compiled_model = if_readable([&] { return folder.product(); }).value_or("");
+      finished.compiled_model = if_possible([&] { return folder.product(); }).value_or("");
       if (finished.compiled_model.empty()) finished.compiled_model = salvaged.compiled_model;
       products_.emplace(id, std::move(outcome));
     }
@@ -102,11 +135,7 @@ class Inventory {
   void add_model(const std::filesystem::path& folder,
                  const std::map<std::string, StoredModel>& salvaged) {
     const std::string id = folder.filename().string();
-    std::optional<StoredModel> model = if_readable([&] {
-      return parse_file(card_of(folder), [](std::string_view text) {
-        return report::read_document<StoredModel>(report::parse_object(text), "model");
-      });
-    });
+    auto model = if_possible([&] { return load_document<StoredModel>(card_of(folder), "model"); });
     if (!model && salvaged.contains(id)) model = salvaged.at(id);
     if (!model) {
       model = described_by_files(folder);
@@ -124,17 +153,13 @@ class Inventory {
       StoredModel model{
           .name = file.filename().string(), .format = format, .uploaded_s = modified_s(file)};
       if (format == StoredFormat::zoo)
-        model.name = if_readable([&] { return read_head(file); }).value_or(model.name);
+        model.name = if_possible([&] { return read_head(file); }).value_or(model.name);
       for (const std::filesystem::path& path : paths_under(folder)) {
         if (is_regular_file(path)) model.size_bytes += static_cast<std::int64_t>(file_size(path));
       }
       return model;
     }
     return std::nullopt;
-  }
-
-  void name_model_after(const Job& job) {
-    if (unnamed_.contains(job.model)) models_.at(job.model).name = job.model_name;
   }
 
   /// Release 0.1 kept only in its database which model a job had made. It is one that was stored

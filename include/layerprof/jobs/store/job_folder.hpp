@@ -76,6 +76,13 @@ inline std::string node_name() {
   return node.empty() ? host_name() : node;
 }
 
+template <class Value>
+Value load_document(const std::filesystem::path& file, std::string_view kind) {
+  return parse_file(file, [&](std::string_view text) {
+    return report::read_document<Value>(report::parse_object(text), kind);
+  });
+}
+
 struct JobFolder {
   std::filesystem::path path;
 
@@ -93,22 +100,20 @@ struct JobFolder {
   void mark_started() const {
     write("start", JobStart{node_name(), seconds_since_1970(), getpid()});
   }
-  [[nodiscard]] std::optional<JobStart> start() const {
-    return has("start") ? std::optional(read<JobStart>("start")) : std::nullopt;
-  }
 
   void write_product(const std::string& model) const { write("product", JobProduct{model}); }
   [[nodiscard]] std::string product() const {
     return has("product") ? read<JobProduct>("product").model : "";
   }
 
-  /// Makes `job` a running one, if it has started.
-  void enter_start(Job& job) const {
-    const std::optional<JobStart> started = start();
-    if (!started) return;
+  /// Makes `job` a running one if it has started, and returns whether it has.
+  bool enter_start(Job& job) const {
+    if (!has("start")) return false;
+    const auto start = read<JobStart>("start");
     job.state = JobState::running;
-    job.host = started->host;
-    job.started_s = started->started_s;
+    job.host = start.host;
+    job.started_s = start.started_s;
+    return true;
   }
 
   /// Makes `job` a finished one; a failed one if the outcome cannot be read.
@@ -168,9 +173,7 @@ struct JobFolder {
 
   template <class Value>
   [[nodiscard]] Value read(const std::string& kind) const {
-    return parse_file(path / (kind + ".json"), [&](std::string_view text) {
-      return report::read_document<Value>(report::parse_object(text), kind);
-    });
+    return load_document<Value>(path / (kind + ".json"), kind);
   }
 };
 

@@ -38,7 +38,8 @@ class Ledger {
   template <class Work>
   std::invoke_result_t<const Work&, const Records&> use(const Work& work) const {
     const auto attempt = [&] {
-      const std::optional<Descriptor> lock = share();
+      // A user who cannot make the lock's file goes without, and can only read the store.
+      const auto lock = if_possible([&] { return lock_file(home_ / "store.lock", LOCK_SH); });
       return work(opened());
     };
     try {
@@ -56,15 +57,6 @@ class Ledger {
   }
 
  private:
-  /// Unset for a user who cannot make the lock's file, and so can only read the store.
-  [[nodiscard]] std::optional<Descriptor> share() const {
-    try {
-      return lock_file(home_ / "store.lock", LOCK_SH);
-    } catch (const InputError&) {
-      return std::nullopt;
-    }
-  }
-
   void refuse_if_later(std::int64_t stored) const {
     if (stored <= job_store_version) return;
     throw InputError(
@@ -85,7 +77,7 @@ class Ledger {
 
   /// The user_version in the file's header, which can be read even where SQLite refuses the file.
   [[nodiscard]] std::int64_t version_in_header() const {
-    const std::string head = if_readable([&] { return read_head(file_); }).value_or("");
+    const std::string head = if_possible([&] { return read_head(file_); }).value_or("");
     if (head.size() < 64 || !head.starts_with("SQLite format 3")) return 0;
     std::uint32_t number = 0;
     for (const char byte : head.substr(60, 4))

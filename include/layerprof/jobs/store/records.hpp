@@ -67,13 +67,8 @@ class Records : public Database {
 
   /// The newest first.
   [[nodiscard]] std::vector<StoredModel> models(const std::optional<std::string>& id = {}) const {
-    std::vector<StoredModel> found;
-    for (Statement row =
-             query("SELECT * FROM models WHERE ?1 IS NULL OR id = ?1 ORDER BY rowid DESC", id);
-         row.step();) {
-      read(row, found.emplace_back());
-    }
-    return found;
+    return all<StoredModel>(
+        query("SELECT * FROM models WHERE ?1 IS NULL OR id = ?1 ORDER BY rowid DESC", id));
   }
 
   void rename_model(const std::string& id, const std::string& name) const {
@@ -99,50 +94,48 @@ class Records : public Database {
   }
 
   [[nodiscard]] std::optional<Job> job(const std::string& id) const {
-    std::vector<Job> found = jobs_of(query("SELECT * FROM jobs WHERE id = ?", id));
+    std::vector<Job> found = all<Job>(query("SELECT * FROM jobs WHERE id = ?", id));
     return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
   }
 
   [[nodiscard]] std::vector<Job> jobs(const JobFilter& filter) const {
-    return jobs_of(
+    return all<Job>(
         query("SELECT * FROM jobs WHERE (?1 IS NULL OR state = ?1) AND (?2 IS NULL OR model = ?2) "
               "AND (?3 IS NULL OR device = ?3 OR host = ?3) ORDER BY rowid DESC LIMIT ?4",
               filter.state, filter.model, filter.device, filter.limit.value_or(-1)));
   }
 
   [[nodiscard]] std::vector<Job> unfinished_jobs() const {
-    return jobs_of(query("SELECT * FROM jobs WHERE finished_s IS NULL"));
+    return all<Job>(query("SELECT * FROM jobs WHERE finished_s IS NULL"));
   }
 
   void remove_job(const std::string& id) const { run("DELETE FROM jobs WHERE id = ?", id); }
 
-  /// Each `read` takes one row of its table. Throws DamagedDatabase.
-  static void read(Statement& row, StoredModel& model) {
-    std::string inputs;
-    parsing([&] {
-      row.read(model.id, model.name, model.format, model.size_bytes, model.uploaded_s, inputs);
-      model.inputs = options_from(inputs).inputs;
-    });
-  }
-
-  static void read(Statement& row, Job& job) {
-    std::string options;
-    parsing([&] {
-      row.read(job.id, job.kind, job.compile_to, job.model, job.model_name, job.device,
-               job.device_kind, options, job.submitted_s, job.state, job.message, job.host,
-               job.started_s, job.finished_s, job.latency_ms, job.compiled_model);
-      job.options = options_from(options);
-    });
+  /// One row of `models` or of `jobs`. Throws DamagedDatabase.
+  template <class Row>
+  static Row read(Statement& statement) {
+    try {
+      Row row;
+      read_columns(statement, row);
+      return row;
+    } catch (const Error& error) {
+      throw DamagedDatabase("a row of the job store is damaged: {}", error.what());
+    }
   }
 
  private:
-  template <class Parse>
-  static void parsing(const Parse& parse) {
-    try {
-      parse();
-    } catch (const Error& error) {
-      throw DamagedDatabase(std::string("a row of the job store is damaged: ") + error.what());
-    }
+  static void read_columns(Statement& row, StoredModel& model) {
+    std::string inputs;
+    row.read(model.id, model.name, model.format, model.size_bytes, model.uploaded_s, inputs);
+    model.inputs = options_from(inputs).inputs;
+  }
+
+  static void read_columns(Statement& row, Job& job) {
+    std::string options;
+    row.read(job.id, job.kind, job.compile_to, job.model, job.model_name, job.device,
+             job.device_kind, options, job.submitted_s, job.state, job.message, job.host,
+             job.started_s, job.finished_s, job.latency_ms, job.compiled_model);
+    job.options = options_from(options);
   }
 
   static std::string text_of(const JobOptions& options) {
@@ -157,10 +150,11 @@ class Records : public Database {
     return options;
   }
 
-  static std::vector<Job> jobs_of(Statement row) {
-    std::vector<Job> found;
-    while (row.step()) read(row, found.emplace_back());
-    return found;
+  template <class Row>
+  static std::vector<Row> all(Statement statement) {
+    std::vector<Row> rows;
+    while (statement.step()) rows.push_back(read<Row>(statement));
+    return rows;
   }
 };
 

@@ -110,11 +110,6 @@ class Legend {
     canvas_.line({{at.x - 9, at.y}, {at.x + 9, at.y}}, style);
   }
 
-  void add_box(const std::string& text, const std::string& style) {
-    const Point at = add(text);
-    canvas_.box({at.x - 5, at.y - 5}, 12, 10, style);
-  }
-
  private:
   Canvas& canvas_;
   double x_;

@@ -58,7 +58,7 @@ inline Point panel_at(Canvas& canvas, std::size_t place, double height, const st
   return corner;
 }
 
-/// One for each variant, since several on one could be told apart only by colour.
+/// A radar for each variant, since several outlines on one could be told apart only by colour.
 inline Canvas variant_radars(const Built& variants) {
   Canvas canvas{"radar", "Trade-offs",
                 "Each against the best on that axis; further out is better. Aligned is the cosine. "

@@ -59,8 +59,8 @@ class Flame {
     canvas_.box(
         at, width, level_height, is_row ? "cell " + to_string(bound) : "cell",
         fmt::format("{}: {} ({:.1f}%){}", name, figure, analysis::percent(value, values_[0]),
-                    is_row && bound != Bound::none ? ", " + label_of(bound) : ""));
-    const double indent = is_row && bound != Bound::none && width >= 12 ? 15 : 4;
+                    bound != Bound::none ? ", " + label_of(bound) : ""));
+    const double indent = bound != Bound::none && width >= 12 ? 15 : 4;
     if (indent > 4)
       canvas_.marker({at.x + std::min(width / 2, 8.0), at.y + level_height / 2}, 3, bound);
     const std::string both = label + ": " + figure;
@@ -127,14 +127,13 @@ class Flame {
 inline std::vector<Canvas> flames(const Profile& profile, const ReportOptions& options) {
   const std::vector<LayerColumn> columns = layer_columns(profile, options);
   std::vector<Canvas> canvases;
-  for (const char* key : {"speed_ms", "estimated_ms", "macs", "flops", "bytes", "params",
-                          "weight_bytes", "output_bytes"}) {
-    for (const LayerColumn& column : columns) {
-      if (column.key != key) continue;
-      // A target's bounds say nothing of the times that were measured here.
-      canvases.push_back(
-          Flame::draw(profile, column.key == "speed_ms" ? ReportOptions{} : options, column));
-    }
+  for (const std::string& key :
+       split("speed_ms estimated_ms macs flops bytes params weight_bytes output_bytes", " ")) {
+    const auto column = std::ranges::find(columns, key, &LayerColumn::key);
+    if (column == columns.end()) continue;
+    // A target's bounds say nothing of the times that were measured here.
+    canvases.push_back(
+        Flame::draw(profile, key == "speed_ms" ? ReportOptions{} : options, *column));
   }
   return canvases;
 }

@@ -69,7 +69,7 @@ inline Canvas memory_timeline(const Profile& profile) {
   return canvas;
 }
 
-/// Of the rows with the most of either.
+/// Two bars for each of the rows that have the most bytes of weights or of outputs.
 inline Canvas weights_and_outputs(const Profile& profile) {
   constexpr std::size_t most = 24;
   const auto size = [&](std::size_t row) {

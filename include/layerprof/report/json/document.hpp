@@ -100,10 +100,8 @@ inline void check_header(const Json& json, std::string_view kinds) {
   if (found == json.end() || !found->is_number_integer() || *found < 1)
     throw InputError("'format_version' must be a whole number from 1.");
   if (*found > json_format_version) {
-    throw InputError(
-        "it has format version {}, and layerprof {} reads up to {}. "
-        "Update layerprof.",
-        dump_line(*found), version, json_format_version);
+    throw InputError("it has format version {}, and layerprof {} reads up to {}. Update layerprof.",
+                     dump_line(*found), version, json_format_version);
   }
 }
 

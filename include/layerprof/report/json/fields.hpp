@@ -158,11 +158,8 @@ class JsonReader : public JsonScope {
 
   template <class Value>
   void read(const Json& json, const std::string& path, std::optional<Value>& value) const {
-    if (json.is_null()) {
-      value.reset();
-      return;
-    }
-    read(json, path, value.emplace());
+    value.reset();
+    if (!json.is_null()) read(json, path, value.emplace());
   }
 
   template <class Value>

@@ -61,34 +61,24 @@ inline std::string changes_of(const LayerDiff& layer) {
   return join(parts, "; ");
 }
 
+/// The verdict, and the totals whose own verdict a caveat could reverse.
 inline std::string verdict_of(const Diff& diff) {
   std::vector<std::string> failed;
+  std::vector<std::string> resting;
   for (const FigureDiff& total : diff.totals) {
     if (total.failed) failed.push_back(title_of_figure(total.figure) + " " + format_growth(total));
-  }
-  if (failed.empty() && !diff.time_doubt.empty()) {
-    return fmt::format(
-        "{}: the latency could not be judged. No gated count grew by more than {:g}%.",
-        diff.passed ? "Not failed" : "Failed as strict", diff.threshold_percent);
-  }
-  return diff.passed
-             ? fmt::format("Passed: nothing gated grew by more than {:g}%.", diff.threshold_percent)
-             : fmt::format("Failed, past the threshold of {:g}%: {}.", diff.threshold_percent,
-                           join(failed));
-}
-
-/// The verdict, and the totals whose own verdict a caveat could reverse.
-inline std::string weighed_verdict(const Diff& diff) {
-  std::vector<std::string> resting;
-  bool grew = false;
-  for (const FigureDiff& total : diff.totals) {
-    grew |= total.failed;
     if (total.rests_on_caveat) resting.push_back(title_of_figure(total.figure));
   }
-  if (resting.empty()) return verdict_of(diff);
+  const std::string limit = fmt::format("{:g}%", diff.threshold_percent);
   const std::string doubt = "verdict on " + join(resting) + " rests on a caveat.";
-  return diff.passed || grew || !diff.time_doubt.empty() ? verdict_of(diff) + " The " + doubt
-                                                         : "Failed as strict: the " + doubt;
+  const std::string ending = resting.empty() ? "." : ". The " + doubt;
+  if (failed.empty() && !diff.time_doubt.empty()) {
+    return fmt::format("{}: the latency could not be judged. No gated count grew by more than {}{}",
+                       diff.passed ? "Not failed" : "Failed as strict", limit, ending);
+  }
+  if (diff.passed) return "Passed: nothing gated grew by more than " + limit + ending;
+  if (failed.empty() && !resting.empty()) return "Failed as strict: the " + doubt;
+  return "Failed, past the threshold of " + limit + ": " + join(failed) + ending;
 }
 
 inline std::string tally_of(const Diff& diff) {
@@ -137,7 +127,7 @@ inline Document diff_view(const Diff& diff, std::size_t top, Extent extent,
   Document document;
   document.title = {{diff.before, true}, {" to "}, {diff.after, true}};
   const Tone if_passed = diff.time_doubt.empty() ? Tone::good : Tone::plain;
-  const Sentence verdict{.phrase = {{weighed_verdict(diff)}},
+  const Sentence verdict{.phrase = {{verdict_of(diff)}},
                          .role = Role::verdict,
                          .tone = diff.passed ? if_passed : Tone::bad};
   const bool brief = extent == Extent::brief;

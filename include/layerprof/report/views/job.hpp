@@ -14,6 +14,7 @@
 
 #include <layerprof/report/views/estimate.hpp>
 #include <layerprof/result/job.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::report {
 
@@ -57,10 +58,8 @@ inline std::string unit_tally(const Job& job) {
   for (const Layer& layer : job.profile->layers) {
     if (!layer.compute_unit.empty()) ++rows[layer.compute_unit];
   }
-  std::vector<std::string> parts;
-  parts.reserve(rows.size());
-  for (const auto& [unit, count] : rows) parts.push_back(fmt::format("{} {}", unit, count));
-  return join(parts);
+  return join(
+      mapped(rows, [](const auto& on) { return fmt::format("{} {}", on.first, on.second); }));
 }
 
 inline std::string kind_label(const Job& job) {

@@ -14,21 +14,20 @@
 #include <layerprof/report/charts/memory.hpp>
 #include <layerprof/report/columns.hpp>
 #include <layerprof/report/views/operators.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::report {
 
 /// Every row in execution order, coloured by its bound.
 inline Table layer_table(const Profile& profile, const ReportOptions& options,
                          const std::vector<LayerColumn>& sources) {
-  std::vector<Column> columns;
-  columns.reserve(sources.size());
-  for (const LayerColumn& source : sources) {
-    columns.push_back({.title = source.title,
-                       .content = source.unit ? Content::numbers : Content::names,
-                       .min_width = 11,
-                       .key = source.key});
-  }
-  Table table(std::move(columns), Layout::sortable);
+  const auto column_of = [](const LayerColumn& source) {
+    return Column{.title = source.title,
+                  .content = source.unit ? Content::numbers : Content::names,
+                  .min_width = 11,
+                  .key = source.key};
+  };
+  Table table(mapped(sources, column_of), Layout::sortable);
   const analysis::CaveatIndex index(profile);
   table.has_caveats = !index.all().empty();
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {

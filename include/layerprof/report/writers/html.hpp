@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -17,6 +18,7 @@
 #include <layerprof/report/document.hpp>
 #include <layerprof/report/html/script.hpp>
 #include <layerprof/report/html/style.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/version.hpp>
 
 namespace layerprof::detail::report {
@@ -113,12 +115,8 @@ inline std::string html_grid(const Table& table) {
                                   json_string(column.title),
                                   unit ? unit_names.at(static_cast<std::size_t>(*unit)) : ""));
   }
-  std::string rows;
-  bool tree = false;
-  for (const Row& row : table.rows) {
-    rows.append(rows.empty() ? "" : ",\n").append(grid_row(row, units));
-    tree |= row.depth > 0;
-  }
+  const auto rows = mapped(table.rows, [&](const Row& row) { return grid_row(row, units); });
+  const bool tree = std::ranges::any_of(table.rows, [](const Row& row) { return row.depth > 0; });
   return fmt::format(
       R"(<div class="grid-table"><div class="tools"><input type="search" placeholder="Filter by any text in a row" aria-label="Filter">)"
       R"({}<output class="quiet"></output></div><div class="frame"><noscript>This table needs JavaScript.</noscript></div>)"
@@ -126,7 +124,7 @@ inline std::string html_grid(const Table& table) {
       tree
           ? R"(<button data-do="toggleFlat">Show as a list</button><button data-do="toggleAll">Collapse all</button>)"
           : "",
-      join(columns, ","), rows);
+      join(columns, ","), join(rows, ",\n"));
 }
 
 /// A named section with the nameless ones that follow it. Its notes come last.

@@ -55,7 +55,7 @@ inline std::string sheet_name(std::string name, const std::vector<Sheet>& others
   return taken ? fmt::format("{}.{}", name, others.size()) : name;
 }
 
-/// One for each named section, after one for what precedes them, if anything does.
+/// A sheet for each named section. Whatever precedes the first name goes on a sheet "Report".
 inline std::vector<Sheet> sheets_of(const Document& document) {
   std::vector<Sheet> sheets{{"Report"}};
   if (!document.title.empty()) sheets[0].add_row({spell(document.title), document.subtitle});
