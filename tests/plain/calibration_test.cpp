@@ -117,6 +117,17 @@ TEST_CASE("an operation of a loop is predicted once for each round") {
   CHECK(estimate_latency(looped, target).latency_ms == Approx(10 * 4.944).epsilon(0.01));
 }
 
+TEST_CASE("a saved roll with an empty list of dimensions is predicted as one copy") {
+  const Target target = MadeMachine().calibrate(30);
+  const auto roll_ms = [&](const Shape& dims) {
+    Profile profile = MadeProfile({1000, 1000}).add("shift", "roll", {.bytes = 8'000'000}).done();
+    profile.dataflow.operations[0].attributes = {{"dims", dims}};
+    return estimate_latency(parse_profile(format_json(profile)), target).latency_ms;
+  };
+  CHECK(roll_ms({}) == Approx(0.01 + 1).epsilon(0.01));
+  CHECK(roll_ms({0, 1}) == Approx(2 * (0.01 + 1)).epsilon(0.01));
+}
+
 TEST_CASE("a block too large for the heap pays for new memory on every pass") {
   const Target target = MadeMachine{.fresh_ms_per_mib = 1}.calibrate(30);
   const auto relu_ms = [&](std::int64_t mib) {
