@@ -130,7 +130,7 @@ inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric
   profile.input_shapes = trace::shapes_of(trace, trace.calls.front().inputs);
   profile.layers = std::move(rows.layers);
   profile.containers = std::move(rows.containers);
-  profile.dataflow = DataflowBuilder::build(trace, rows, counts);
+  profile.dataflow = build_dataflow(trace, rows, counts);
 
   if (profile.has(Metric::speed)) add_speed(profile, measurement);
   std::vector<trace::Doubt> weight_doubts;

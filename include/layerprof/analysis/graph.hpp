@@ -18,14 +18,7 @@ namespace detail::analysis {
 
 class GraphBuilder {
  public:
-  static Graph build(const Profile& profile) { return std::move(GraphBuilder(profile).graph_); }
-
- private:
-  struct Value {
-    std::size_t node = none;  ///< That made it.
-    std::size_t base = 0;     ///< The tensor whose memory it is on.
-    std::size_t writes_seen = 0;
-  };
+  Graph graph;
 
   explicit GraphBuilder(const Profile& profile)
       : profile_(profile),
@@ -47,9 +40,16 @@ class GraphBuilder {
     }
   }
 
+ private:
+  struct Value {
+    std::size_t node = none;  ///< That made it.
+    std::size_t base = 0;     ///< The tensor whose memory it is on.
+    std::size_t writes_seen = 0;
+  };
+
   std::size_t add_node(GraphNode::Kind kind, std::size_t index) {
-    graph_.nodes.push_back({kind, index});
-    return graph_.nodes.size() - 1;
+    graph.nodes.push_back({kind, index});
+    return graph.nodes.size() - 1;
   }
 
   std::size_t node_of(const Operation& op) {
@@ -90,12 +90,11 @@ class GraphBuilder {
   void connect(std::size_t from, std::size_t to, std::size_t tensor) {
     if (from == none || to == none || from == to) return;
     const Shape& shape = flow_.tensors[tensor].shape;
-    if (known_.emplace(from, to, shape).second) graph_.edges.push_back({from, to, shape});
+    if (known_.emplace(from, to, shape).second) graph.edges.push_back({from, to, shape});
   }
 
   const Profile& profile_;
   const Dataflow& flow_;
-  Graph graph_;
   std::vector<Value> values_;
   std::vector<std::vector<std::size_t>> writers_;  ///< For each base, the nodes that changed it.
   std::vector<std::size_t> block_nodes_;           ///< For each row, its latest node.
@@ -106,7 +105,7 @@ class GraphBuilder {
 }  // namespace detail::analysis
 
 inline Graph dataflow_graph(const Profile& profile) {
-  return detail::analysis::GraphBuilder::build(profile);
+  return detail::analysis::GraphBuilder(profile).graph;
 }
 
 }  // namespace layerprof

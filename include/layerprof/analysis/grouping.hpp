@@ -128,11 +128,9 @@ inline std::vector<std::size_t> blocks_by_depth(const Profile& profile, std::siz
     depths[at] = depths[parent] + 1;
     blocks[at] = depths[at] <= depth ? at : blocks[parent];
   }
-  std::vector<std::size_t> keys;
-  keys.reserve(profile.layers.size());
-  for (const Layer& layer : profile.layers) {
-    keys.push_back(depths[layer.container] < depth ? count + keys.size() : blocks[layer.container]);
-  }
+  std::vector<std::size_t> keys = mapped(profile.layers, &Layer::container);
+  for (std::size_t row = 0; row < keys.size(); ++row)
+    keys[row] = depths[keys[row]] < depth ? count + row : blocks[keys[row]];
   return keys;
 }
 

@@ -26,8 +26,8 @@ inline void require_metric(const Profile& profile, Metric metric) {
   }
   const auto names =
       mapped(profile.metrics, [](const Metric profiled) { return to_string(profiled); });
-  throw UsageError(to_string(metric) + " was not profiled, only " + join(names) + ". Add " +
-                   to_string(metric) + " to the metrics and profile again.");
+  throw UsageError("{0} was not profiled, only {1}. Add {0} to the metrics and profile again.",
+                   to_string(metric), join(names));
 }
 
 /// Throws InputError for a model that a provider of ONNX Runtime compiled, since such a file shows

@@ -13,6 +13,7 @@
 #include <layerprof/analysis/bounds.hpp>
 #include <layerprof/analysis/shares.hpp>
 #include <layerprof/result/profile.hpp>
+#include <layerprof/result/trace.hpp>
 
 namespace layerprof::detail::analysis {
 
@@ -27,7 +28,7 @@ class Regrouping {
   /// `flow` is the profile's dataflow, fused or not.
   Regrouping(const Profile& source, Dataflow flow, const RowKeys& keys,
              FigureTable table = all_figures)
-      : profile(source), source_(source), table_(table), homes_(source.layers.size(), unset) {
+      : profile(source), source_(source), table_(table), homes_(source.layers.size(), none) {
     profile.dataflow = std::move(flow);
     profile.layers.clear();
     rest_.assign(source.layers.begin(), source.layers.end());
@@ -57,8 +58,6 @@ class Regrouping {
   }
 
  private:
-  static constexpr std::size_t unset = SIZE_MAX;
-
   /// A caveat goes to every new row that has a part of one of its old ones.
   void rename_in_caveats() {
     for (Caveat& caveat : profile.caveats) {
@@ -84,7 +83,7 @@ class Regrouping {
 
   /// A row's weights stay with its first operation.
   void join(std::size_t old_row, std::size_t row) {
-    if (homes_[old_row] == unset) homes_[old_row] = row;
+    if (homes_[old_row] == none) homes_[old_row] = row;
     const std::size_t most_rows = source_.layers.size() + source_.dataflow.operations.size();
     if (!joined_.insert(old_row * most_rows + row).second) return;
     members[row].push_back(old_row);
@@ -97,7 +96,7 @@ class Regrouping {
   }
 
   void settle(std::size_t old_row, std::size_t key) {
-    if (homes_[old_row] == unset) join(old_row, row_for(key));
+    if (homes_[old_row] == none) join(old_row, row_for(key));
   }
 
   /// The spread of a merged row's time is not known, so it gets its members' spreads in proportion.

@@ -27,9 +27,7 @@ inline std::vector<std::size_t> select_rows(const Profile& profile, std::string_
     }
   }
   if (!rows.empty()) return rows;
-  std::vector<std::string> names;
-  names.reserve(profile.containers.size() + profile.layers.size());
-  for (const Container& container : profile.containers) names.push_back(container.name);
+  std::vector<std::string> names = mapped(profile.containers, &Container::name);
   for (const Layer& layer : profile.layers) names.push_back(layer.name);
   throw UsageError("no layer matches '{}'.{}", pattern, suggestion(pattern, names));
 }

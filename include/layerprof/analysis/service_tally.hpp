@@ -85,10 +85,7 @@ class ServiceTally {
            double observer_ms) {
     const std::scoped_lock lock(mutex_);
     std::vector<const Place*> places;
-    std::vector<double> max_pauses;
     places.reserve(ops.size());
-    max_pauses.reserve(ops.size());
-    const double latency_ms = stamps_ms.back() - observer_ms * static_cast<double>(ops.size());
     bool whole = true;
     std::uint64_t key = 0;
     for (const measure::TimedOp& op : ops) {
@@ -100,9 +97,10 @@ class ServiceTally {
         must_learn_ = true;
       }
       places.push_back(found == places_.end() ? nullptr : &found->second);
-      max_pauses.push_back(places.back() == nullptr ? 0 : places.back()->max_pause_ms);
     }
 
+    const auto max_pauses = mapped(
+        places, [](const Place* place) { return place == nullptr ? 0 : place->max_pause_ms; });
     const measure::PassTimes times = measure::op_times(max_pauses, stamps_ms, observer_ms);
     std::vector<double> by_row(rows_.size(), -1);
     for (std::size_t i = 0; i < ops.size(); ++i) {
@@ -115,7 +113,7 @@ class ServiceTally {
       if (by_row[row] >= 0) rows_[row].times.add(by_row[row]);
     }
     spikes_.add(std::move(by_row));
-    latency_.add(std::max(latency_ms, 0.0));
+    latency_.add(std::max(stamps_ms.back() - observer_ms * static_cast<double>(ops.size()), 0.0));
     partial_ += whole ? 0 : 1;
   }
 

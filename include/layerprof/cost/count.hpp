@@ -133,9 +133,7 @@ inline Counts count_ops(const trace::Trace& trace, const CostTable& table = {}) 
     counted[op] = count_op(trace, op, table, counted);
   }
 
-  Counts counts;
-  counts.ops.reserve(counted.size());
-  for (const CountedOp& each : counted) counts.ops.push_back(each.count);
+  Counts counts{.ops = mapped(counted, &CountedOp::count)};
   for (Index op = 0; op < counted.size();) {
     const bool in_part = counted[op].basis == CountBasis::children && trace.ops[op].own_kernel;
     if (counted[op].basis == CountBasis::unknown || in_part) counts.uncounted.push_back(op);

@@ -35,17 +35,6 @@ inline Cost embedding_bag(const OpCall& op) {
   return cost;
 }
 
-/// The rows that are looked up get a norm and a scale, in place.
-inline Cost embedding_renorm(const OpCall& op) {
-  const std::int64_t elements = checked_product({input_numel(op, 1), op.size(0, -1)});
-  Cost cost{.elementwise = checked_product({3, elements})};
-  if (op.name().ends_with('_')) {
-    cost.bytes = checked_sum(
-        {op.input_bytes(1), checked_product({2, elements, op.tensor(0).element_bytes})});
-  }
-  return cost;
-}
-
 /// Out of place the whole tensor is copied. In place, as in a key-value cache, only the `updated`
 /// elements are written.
 inline Cost update_cost(const OpCall& op, std::int64_t updated, bool accumulates) {
@@ -55,6 +44,13 @@ inline Cost update_cost(const OpCall& op, std::int64_t updated, bool accumulates
         checked_product({updated, op.tensor(0).element_bytes, accumulates ? 2 : 1});
     cost.bytes = checked_sum({op.input_bytes(1), touched});
   }
+  return cost;
+}
+
+/// The rows that are looked up get a norm and a scale.
+inline Cost embedding_renorm(const OpCall& op) {
+  Cost cost = update_cost(op, checked_product({input_numel(op, 1), op.size(0, -1)}), true);
+  cost.elementwise = checked_product({3, cost.elementwise});
   return cost;
 }
 

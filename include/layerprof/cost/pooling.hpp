@@ -73,22 +73,21 @@ inline Cost grid_sample(const OpCall& op) {
 /// Each point of the grid is a small matrix times its homogeneous coordinates.
 inline Cost affine_grid(const OpCall& op) { return flops_per_output(op, 2 * op.size("theta", -1)); }
 
-/// Without a sampling ratio the number of samples depends on the boxes, so one per bin is counted.
-inline Cost roi_align(const OpCall& op) {
-  const std::int64_t ratio = std::max<std::int64_t>(op.integer("sampling_ratio"), 1);
-  Cost cost = flops_per_output(op, checked_product({8, ratio, ratio}));
-  if (op.integer("sampling_ratio") < 1 && cost.elementwise > 0)
-    cost.assumption = {"one sample a bin, where the boxes' sizes decide", Certainty::at_least,
-                       false};
+/// The work in a bin depends on the size of its box, so the least is counted.
+inline Cost least_per_bin(const OpCall& op, std::int64_t flops, const char* assumed) {
+  Cost cost = flops_per_output(op, flops);
+  if (cost.elementwise > 0) cost.assumption = {assumed, Certainty::at_least, false};
   return cost;
 }
 
+inline Cost roi_align(const OpCall& op) {
+  const std::int64_t ratio = op.integer("sampling_ratio");
+  if (ratio < 1) return least_per_bin(op, 8, "one sample a bin, where the boxes' sizes decide");
+  return flops_per_output(op, checked_product({8, ratio, ratio}));
+}
+
 inline Cost roi_pool(const OpCall& op) {
-  Cost cost = flops_per_output(op, 1);
-  if (cost.elementwise > 0)
-    cost.assumption = {"one pixel a bin, where the boxes' sizes decide", Certainty::at_least,
-                       false};
-  return cost;
+  return least_per_bin(op, 1, "one pixel a bin, where the boxes' sizes decide");
 }
 
 inline constexpr auto pooling_builtins = std::to_array<Builtin>({

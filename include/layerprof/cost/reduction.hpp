@@ -20,13 +20,11 @@ inline Cost diagonal_sum(const OpCall& op) {
   return {.elementwise = std::min(op.size(0, 0), op.size(0, 1))};
 }
 
-/// The length of the runs that the first argument is sorted in.
-inline std::int64_t sorted_length(const OpCall& op) {
-  if (op.shape(0).empty() || !op.has("dim")) return input_numel(op);
-  return op.size(0, op.integer("dim"));
+/// The first argument is sorted in runs along `dim`, or else as a whole.
+inline Cost sorting(const OpCall& op) {
+  const bool whole = op.shape(0).empty() || !op.has("dim");
+  return flops_per_input(op, ceil_log2(whole ? input_numel(op) : op.size(0, op.integer("dim"))));
 }
-
-inline Cost sorting(const OpCall& op) { return flops_per_input(op, ceil_log2(sorted_length(op))); }
 
 /// Each element is placed among the best k so far, or behind them.
 inline Cost top_k(const OpCall& op) { return flops_per_input(op, ceil_log2(op.integer("k") + 1)); }
@@ -36,14 +34,11 @@ inline Cost binary_search(const OpCall& op) {
   return flops_per_output(op, ceil_log2(op.size(sorted, -1) + 1));
 }
 
-/// The elements of the first two arguments, once they are broadcast together.
-inline std::int64_t broadcast_numel(const OpCall& op) {
-  return checked_numel(broadcast_shape(op.shape(0), op.shape(1)));
-}
-
+/// For each element of the first two arguments, once they are broadcast together.
 template <std::int64_t flops>
 Cost per_pair(const OpCall& op) {
-  return {.elementwise = checked_product({broadcast_numel(op), flops})};
+  const Shape pairs = broadcast_shape(op.shape(0), op.shape(1));
+  return {.elementwise = checked_product({checked_numel(pairs), flops})};
 }
 
 /// A difference, a power and a sum per coordinate. For many points LibTorch rewrites the Euclidean

@@ -42,7 +42,7 @@ class CostTable {
 
  private:
   // A name that no operator can have would be accepted and then never match, so it is refused.
-  static void check_name(const std::string& name) {
+  CostTable& put(std::string name, CostFormula formula) {
     const auto colons = name.find("::");
     if (colons == std::string::npos || colons == 0 || colons + 2 == name.size()) {
       throw UsageError("'" + name +
@@ -53,10 +53,6 @@ class CostTable {
       throw UsageError("'" + name + "' names an overload; set the formula for '" +
                        name.substr(0, dot) + "' and read OpCall::overload() in it");
     }
-  }
-
-  CostTable& put(std::string name, CostFormula formula) {
-    check_name(name);
     formulas_[std::move(name)] = std::move(formula);
     return *this;
   }

@@ -17,7 +17,7 @@ class SpikeTally {
  public:
   /// A request's time in each row; negative where the row did not run.
   void add(std::vector<double> by_row) {
-    rows_ = std::max(rows_, by_row.size());
+    settled_.resize(std::max(settled_.size(), by_row.size()));
     recent_.push_back(std::move(by_row));
     if (recent_.size() < 2 * batch) return;
     settled_ = sums_ms(batch);
@@ -66,13 +66,12 @@ class SpikeTally {
   /// With the spikes of the oldest `count` recent requests.
   [[nodiscard]] std::vector<double> sums_ms(std::size_t count) const {
     std::vector<double> sums = settled_;
-    sums.resize(rows_);
     std::vector<double> sizes(recent_.size(), 1);
-    std::vector<double> usual(rows_);
-    for (std::size_t row = 0; row < rows_; ++row) usual[row] = median(scaled(row, sizes));
+    std::vector<double> usual(sums.size());
+    for (std::size_t row = 0; row < sums.size(); ++row) usual[row] = median(scaled(row, sizes));
     for (std::size_t request = 0; request < recent_.size(); ++request)
       sizes[request] = size_of(recent_[request], usual);
-    for (std::size_t row = 0; row < rows_; ++row) {
+    for (std::size_t row = 0; row < sums.size(); ++row) {
       std::vector<double> times = scaled(row, sizes);
       if (times.size() < fewest_requests) continue;
       const double longest = longest_unstalled(std::move(times));
@@ -87,9 +86,8 @@ class SpikeTally {
     return sums;
   }
 
-  std::size_t rows_ = 0;
   std::deque<std::vector<double>> recent_;
-  std::vector<double> settled_;
+  std::vector<double> settled_;  ///< For each row, the spikes of requests older than those.
 };
 
 }  // namespace layerprof::detail::measure

@@ -16,6 +16,7 @@
 #include <layerprof/estimate/calibrated/kernel.hpp>
 #include <layerprof/estimate/calibrated/least_squares.hpp>
 #include <layerprof/measure/statistics.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::estimate {
 
@@ -103,11 +104,8 @@ class FamilyModel {
 
   explicit FamilyModel(const std::vector<Probe>& probes) {
     if (probes.empty()) return;
-    std::vector<Numbers> terms;
-    for (const Probe& probe : probes) {
-      terms.push_back(cost_terms(probe.kernel));
-      places_.push_back(place_of(probe.kernel));
-    }
+    const auto terms = mapped(probes, [](const Probe& probe) { return cost_terms(probe.kernel); });
+    places_ = mapped(probes, [](const Probe& probe) { return place_of(probe.kernel); });
     cold_ = fit(probes, terms, &Probe::cold_ms);
     warm_ = fit(probes, terms, &Probe::warm_ms);
     const std::vector<double> errors = measure::sorted(cold_.errors);
@@ -146,9 +144,7 @@ class FamilyModel {
     /// The middle half of the neighbours' errors leaves out those that were disturbed.
     [[nodiscard]] double time(const Numbers& terms,
                               const std::vector<std::pair<float, std::size_t>>& nearest) const {
-      Numbers near;
-      near.reserve(nearest.size());
-      for (const auto& neighbour : nearest) near.push_back(errors[neighbour.second]);
+      Numbers near = mapped(nearest, [&](const auto& each) { return errors[each.second]; });
       std::sort(near.begin(), near.end());
       const auto cut = std::ssize(near) / 4;
       const double sum = std::accumulate(near.begin() + cut, near.end() - cut, 0.0);
@@ -160,8 +156,7 @@ class FamilyModel {
   static Fit fit(const std::vector<Probe>& probes, const std::vector<Numbers>& terms,
                  double Probe::* time) {
     Fit fitted{.errors = Numbers(probes.size())};
-    Numbers drifts;
-    for (const Probe& probe : probes) drifts.push_back(std::log(probe.slowness));
+    const auto drifts = mapped(probes, [](const Probe& probe) { return std::log(probe.slowness); });
     Numbers times(probes.size());
     Numbers scales(probes.size());
     double sensitivity = 0;

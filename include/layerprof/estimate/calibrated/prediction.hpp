@@ -25,29 +25,28 @@ struct Schedule {
 
   std::vector<Kernel> kernels;  ///< Each distinct one.
   std::vector<Step> steps;
-  std::vector<bool> exact;     ///< For each operation.
-  std::vector<double> rounds;  ///< For each operation. Its kernels are those of one round.
+  std::vector<Lowered> lowered;  ///< For each operation.
+  std::vector<double> rounds;    ///< For each operation. Its kernels are those of one round.
   std::vector<double> fresh_bytes;
   double weight_bytes = 0;
 
   Schedule(const Dataflow& flow, int threads) {
-    std::vector<Lowered> lowered;
     std::map<Kernel, std::size_t> places;
     lowered.reserve(flow.operations.size());
     for (Operation op : flow.operations) {
       const std::int64_t repeats = std::max<std::int64_t>(op.repeats, 1);
       for (std::int64_t* figure : {&op.macs, &op.flops, &op.bytes}) *figure /= repeats;
       rounds.push_back(static_cast<double>(repeats));
-      const Lowered& own = lowered.emplace_back(lower_operation(flow, op, threads));
-      exact.push_back(own.exact);
-      for (const Kernel& kernel : op.fused ? std::vector<Kernel>{} : own.kernels) {
+      lowered.push_back(lower_operation(flow, op, threads));
+      if (op.fused) continue;
+      for (const Kernel& kernel : lowered.back().kernels) {
         const auto [place, is_new] = places.try_emplace(kernel, kernels.size());
         if (is_new) kernels.push_back(kernel);
         steps.push_back({lowered.size() - 1, place->second, 0});
         weight_bytes += 4 * work_of(kernel).weights;
       }
     }
-    fresh_bytes = HeapModel(flow, lowered).fresh_bytes();
+    fresh_bytes = fresh_bytes_of(flow, lowered);
     std::array<double, families.size()> last{};
     double traffic = 0;
     for (int pass = 0; pass < 2; ++pass) {
@@ -109,7 +108,7 @@ inline Prediction predict(const Schedule& schedule, const Calibration& calibrati
     fetching.push_back(std::min(weights_ms / std::max(time.cold_ms - time.warm_ms, 1e-6), 1.0));
   }
 
-  Prediction prediction{.operations = std::vector<OperationTime>(schedule.exact.size())};
+  Prediction prediction{.operations = std::vector<OperationTime>(schedule.lowered.size())};
   std::array<double, families.size()> by_family{};
   for (const auto& [op, kernel, traffic_since] : schedule.steps) {
     const double code_cold = coldness(traffic_since, 0x1p22);
@@ -117,7 +116,7 @@ inline Prediction predict(const Schedule& schedule, const Calibration& calibrati
         schedule.rounds[op] * std::lerp(times[kernel].warm_ms, times[kernel].cold_ms,
                                         std::lerp(code_cold, weights_cold, fetching[kernel]));
     prediction.operations[op].ms += ms;
-    prediction.operations[op].outside |= times[kernel].outside || !schedule.exact[op];
+    prediction.operations[op].outside |= times[kernel].outside || !schedule.lowered[op].exact;
     by_family.at(static_cast<std::size_t>(schedule.kernels[kernel].family)) += ms;
   }
   double total_ms = 1e-12;

@@ -14,6 +14,7 @@
 #include <layerprof/estimate/calibrated/calibration.hpp>
 #include <layerprof/estimate/calibrated/probe_shapes.hpp>
 #include <layerprof/measure/reading.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/progress.hpp>
 
 namespace layerprof::detail::estimate {
@@ -82,21 +83,18 @@ class ProbeLoop {
   /// The families that are furthest behind their share of the time, until they have enough.
   std::vector<Kernel> next_group() {
     constexpr std::size_t size = 8;
-    std::vector<std::pair<double, std::size_t>> behind;
+    std::vector<std::pair<double, Family>> behind;
     for (std::size_t at = 0; at < families.size(); ++at) {
       const double share = families.at(at).share;
       const auto count = static_cast<double>(readings_.families[at].probes.size());
       // Quick families would fill up early, and see only the start of the drift.
       const double progress = count / (80 + 60 * share);
       const double lead = count < 24 ? count / 120 : std::max(spent_.at(at) / share, progress);
-      if (progress < 1) behind.emplace_back(lead, at);
+      if (progress < 1) behind.emplace_back(lead, static_cast<Family>(at));
     }
     std::sort(behind.begin(), behind.end());
-    std::vector<Kernel> group;
-    for (std::size_t at = 0; at < std::min(size, behind.size()); ++at) {
-      group.push_back(shapes_.draw(static_cast<Family>(behind[at].second)));
-    }
-    return group;
+    behind.resize(std::min(size, behind.size()));
+    return mapped(behind, [&](const auto& each) { return shapes_.draw(each.second); });
   }
 
   /// Without the cost of new memory, which a prediction adds from the model's own allocations.

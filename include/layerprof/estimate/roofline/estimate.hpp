@@ -138,26 +138,24 @@ inline void add_roofline(const Demand& demand, const Roofs& roofs, Estimate& est
 /// Only fp32 is probed. Another precision changes a time as it changes the layer's roofline.
 inline std::vector<double> precision_factors(const Profile& profile, const Demand& demand,
                                              const Target& target, bool fused) {
+  std::vector<double> factors(demand.parts.size(), 1);
+  if (demand.precision == Precision::fp32) return factors;
   const Demand probed(profile, Precision::fp32, fused);
   const Roofs roofs(target, demand);
   const Roofs probed_roofs(target, probed);
-  std::vector<double> factors;
-  for (std::size_t at = 0; at < demand.parts.size(); ++at) {
-    const auto time = [](const Roofs& under, const Part& part) {
-      return std::max(under.compute_ms(part), under.memory_ms(part));
-    };
+  const auto time = [](const Roofs& under, const Part& part) {
+    return std::max(under.compute_ms(part), under.memory_ms(part));
+  };
+  for (std::size_t at = 0; at < factors.size(); ++at) {
     const double base_ms = time(probed_roofs, probed.parts[at]);
-    factors.push_back(base_ms > 0 ? time(roofs, demand.parts[at]) / base_ms : 1);
+    if (base_ms > 0) factors[at] = time(roofs, demand.parts[at]) / base_ms;
   }
   return factors;
 }
 
 inline void add_prediction(const Profile& profile, const Demand& demand, const Target& target,
                            Estimate& estimate) {
-  const bool other = demand.precision != Precision::fp32;
-  const std::vector<double> factors =
-      other ? precision_factors(profile, demand, target, estimate.fused)
-            : std::vector<double>(demand.parts.size(), 1);
+  const std::vector<double> factors = precision_factors(profile, demand, target, estimate.fused);
   const Schedule& schedule = demand.schedule(target.calibration->readings().context.threads);
   const Prediction prediction =
       predict(schedule, *target.calibration, target.bandwidth_gbs.value_or(10));
@@ -168,7 +166,7 @@ inline void add_prediction(const Profile& profile, const Demand& demand, const T
     const std::size_t part = demand.part_of[op];
     OperationTime time = prediction.operations[op];
     time.ms *= factors[part];
-    time.outside |= other && !demand.flow().operations[op].view;
+    time.outside |= demand.precision != Precision::fp32 && !demand.flow().operations[op].view;
     LayerEstimate& layer = estimate.layers[demand.parts[part].row];
     layer.estimated_ms += time.ms;
     layer.outside_calibration |= time.outside;
@@ -203,10 +201,9 @@ inline Estimate estimate_on(const Profile& profile, const Demand& demand, const 
                     .bandwidth_gbs = target.bandwidth_gbs,
                     .sram_mb = target.sram_mb};
   note_missing_roofs(demand, target, estimate);
-  estimate.layers.reserve(profile.layers.size());
-  for (const Layer& layer : profile.layers) {
-    estimate.layers.push_back({.fits_sram = target.sram_mb.has_value(), .name = layer.name});
-  }
+  estimate.layers = mapped(profile.layers, [&](const Layer& layer) {
+    return LayerEstimate{.fits_sram = target.sram_mb.has_value(), .name = layer.name};
+  });
   const Roofs roofs(target, demand);
   add_roofline(demand, roofs, estimate);
   note_roofs_taken(demand, target, roofs, estimate);
