@@ -15,6 +15,7 @@
 
 #include <layerprof/observe/tensors.hpp>
 #include <layerprof/runtime/onnx/read/file.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::onnx_export {
 
@@ -114,12 +115,8 @@ class Builder {
   Name integers(const Shape& values) { return constant(at::tensor(values, at::kLong)); }
 
   Name sizes(const std::vector<Size>& list) {
-    Shape values;
-    Shape growth;
-    for (const Size& size : list) {
-      values.push_back(size.value);
-      growth.push_back(size.per_batch);
-    }
+    const Shape values = mapped(list, &Size::value);
+    const Shape growth = mapped(list, &Size::per_batch);
     if (growth == Shape(growth.size())) return integers(values);
     return node("Add", {integers(values), node("Mul", {integers(growth), extra_batch})});
   }

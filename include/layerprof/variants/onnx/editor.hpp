@@ -21,10 +21,7 @@ using NodeChoice = std::function<bool(const NodeProto&)>;
 /// Erases the items of a repeated field that `kept` rejects, in linear time and keeping the order.
 template <class Items, class Test>
 void keep_only(Items& items, const Test& kept) {
-  const auto end = std::stable_partition(items.pointer_begin(), items.pointer_end(),
-                                         [&](const auto* item) { return kept(*item); });
-  const auto count = static_cast<int>(end - items.pointer_begin());
-  items.DeleteSubrange(count, items.size() - count);
+  items.erase(std::remove_if(items.begin(), items.end(), std::not_fn(kept)), items.end());
 }
 
 inline void drop_unread_weights(GraphProto& root) {

@@ -55,9 +55,9 @@ inline void declare(ValueInfoProto& value, const Name& name, const Observed& ten
 inline void drop_unused(GraphProto& graph) {
   std::unordered_set<std::string> needed;
   for (const ValueInfoProto& output : graph.output()) needed.insert(output.name());
-  const auto is_needed = [&](const std::string& name) { return needed.contains(name); };
   const auto makes_needed = [&](const NodeProto& node) {
-    return std::any_of(node.output().begin(), node.output().end(), is_needed);
+    return std::ranges::any_of(node.output(),
+                               [&](const Name& name) { return needed.contains(name); });
   };
   for (auto node = graph.node().rbegin(); node != graph.node().rend(); ++node) {
     if (makes_needed(*node)) needed.insert(node->input().begin(), node->input().end());
@@ -115,8 +115,7 @@ inline ModelProto model_of(const variants::ProgramData& program, const OnnxExpor
               translator.observed(program.graph.outputs[at].slot), batch);
     }
   } catch (const Unsupported& form) {
-    throw Error("an input or an output has no ONNX form: it comes from an operator " + form.what +
-                ".");
+    throw Error("an input or an output has no ONNX form: it comes from an operator {}.", form.what);
   }
   drop_unused(builder.graph);
 

@@ -20,8 +20,7 @@ inline Name permuted(const Call& c) {
   Shape order = axes_from(0, x.rank());
   if (x.rank() < 2) return c.x();
   if (c.name == "permute") {
-    order = c.integers("dims");
-    for (std::int64_t& dim : order) dim = x.axis(dim);
+    order = mapped(c.integers("dims"), [&](std::int64_t dim) { return x.axis(dim); });
   } else if (c.name == "numpy_T") {
     std::reverse(order.begin(), order.end());
   } else if (c.name == "movedim") {

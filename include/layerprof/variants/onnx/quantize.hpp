@@ -51,8 +51,8 @@ class QdqQuantizer : GraphEditor {
       const bool layer = channel_axis(node).has_value();
       const bool follows =
           is_one_of(node.op_type(), "Add Concat MaxPool AveragePool GlobalAveragePool") &&
-          std::all_of(node.input().begin(), node.input().end(),
-                      [&](const std::string& input) { return ranges_.contains(input); });
+          std::ranges::all_of(node.input(),
+                              [&](const Name& name) { return ranges_.contains(name); });
       if (layer) ranges_[node.input(0)];
       if (!layer && !follows) continue;
       std::string end = node.output(0);
@@ -80,7 +80,7 @@ class QdqQuantizer : GraphEditor {
         auto& [name, range] = *entry++;
         if (values.numel() == 0) continue;
         if (!values.isfinite().all().item<bool>())
-          throw Error("the calibration gives '" + name + "' NaN or infinities.");
+          throw Error("the calibration gives '{}' NaN or infinities.", name);
         range = {std::min(range.low, values.min().item<double>()),
                  std::max(range.high, values.max().item<double>())};
       }

@@ -81,8 +81,7 @@ inline Names recurrent_cell(const Call& c) {
   };
   std::vector<graph::Operand> weights{c.operand("w_ih"), c.operand("w_hh")};
   if (c.has("b_ih")) weights.insert(weights.end(), {c.operand("b_ih"), c.operand("b_hh")});
-  Names states;
-  for (const graph::Operand& state : states_of(c)) states.push_back(one_step(state));
+  const Names states = mapped(states_of(c), one_step);
   Names results = recurrent_layer(c, one_step(c.operand(0)), {weights}, states);
   results.erase(results.begin());
   for (Name& result : results) result = c.op("Squeeze", {result, c.b.integers({0})});

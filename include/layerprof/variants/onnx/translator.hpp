@@ -32,8 +32,8 @@ inline const Rule* find_rule(const graph::Node& node) {
     return rules;
   }();
   const std::string name = variants::name_of(node);
-  const auto found = std::find_if(all.begin(), all.end(),
-                                  [&](const Rule& rule) { return is_one_of(name, rule.names); });
+  const auto found =
+      std::ranges::find_if(all, [&](const Rule& rule) { return is_one_of(name, rule.names); });
   return found == all.end() || !node.op->schema().name().starts_with("aten::") ? nullptr : &*found;
 }
 
@@ -50,8 +50,8 @@ class Translator final : public Values {
         interpreter_(variants::interpreter_for(program, variants::cloned(program.example))) {
     builder.opset = opset;
     builder.scope = "/";
-    trial_run(program, 0, seen_);
-    if (dynamic_) trial_run(program, 1, seen_);
+    trial_run(program, false, seen_);
+    if (dynamic_) trial_run(program, true, seen_);
     for (std::size_t at = 0; at < inputs.size(); ++at) {
       states_[program.graph.inputs[at]] = {.name = builder.unique(inputs[at]), .varies = true};
       if (!dynamic_ || !program.batch_dims[at] || !builder.extra_batch.empty()) continue;
@@ -181,15 +181,10 @@ class Translator final : public Values {
     return names.at(std::find(slots.begin(), slots.end(), slot) - slots.begin());
   }
 
-  /// Before a write to a constant: stores its base, which from here on depends on the inputs.
-  void unfix(Index slot) {
-    const Index base = base_of(slot);
-    name_of(base);
-    states_[base].varies = true;
-  }
-
   void write(Index slot, const Name& value) {
     const Index base = base_of(slot);
+    name_of(base);  // Stores a constant, which from here on depends on the inputs.
+    states_[base].varies = true;
     std::vector<Index> views;
     for (Index at = slot; at != base; at = seen_[at].parent) {
       if (!gives_its_argument(*states_[at].maker)) views.push_back(at);
@@ -234,10 +229,7 @@ class Translator final : public Values {
     variants::for_each_written(node, [&](Index slot) { target = view ? none : slot; });
     if (target != none && target != node.arguments[0].slot) throw Unsupported{"with out="};
     const Names names = lower(node);
-    if (target != none) {
-      unfix(target);
-      write(target, names.front());
-    }
+    if (target != none) write(target, names.front());
     std::size_t next = 0;
     for_each_slot(node.results, [&](Index slot) {
       // A view of a constant whose size follows the batch is a value of its own.

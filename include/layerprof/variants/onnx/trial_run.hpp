@@ -16,9 +16,9 @@ inline bool gives_its_argument(const graph::Node& node) {
              : is_one_of(variants::name_of(node), "contiguous to dropout detach alias");
 }
 
-inline void note_sizes(const at::Tensor& tensor, std::int64_t more, Observed& facts) {
+inline void note_sizes(const at::Tensor& tensor, bool larger, Observed& facts) {
   facts.dtype = tensor.scalar_type();
-  if (more != 0 && facts.rank() != tensor.dim()) {
+  if (larger && facts.rank() != tensor.dim()) {
     throw Error(
         "the batch cannot be dynamic: a tensor's rank changes with it, as by squeeze(). Export "
         "at a batch size of 2.");
@@ -26,22 +26,22 @@ inline void note_sizes(const at::Tensor& tensor, std::int64_t more, Observed& fa
   facts.shape.resize(tensor.dim());
   for (std::int64_t dim = 0; dim < tensor.dim(); ++dim) {
     Size& size = facts.shape[dim];
-    size = more == 0 ? Size{tensor.size(dim)}
-                     : Size{size.value, (tensor.size(dim) - size.value) / more};
+    if (!larger) size.value = tensor.size(dim);
+    size.per_batch = tensor.size(dim) - size.value;
   }
 }
 
-/// Runs the program to see each tensor; with `more`, on so many more samples, to see what grows.
-inline void trial_run(const variants::ProgramData& program, std::int64_t more,
+/// Runs the program to see each tensor. A second, `larger` run has one more sample, to see what
+/// grows.
+inline void trial_run(const variants::ProgramData& program, bool larger,
                       std::vector<Observed>& seen) {
-  graph::Interpreter interpreter = variants::interpreter_for(
-      program,
-      variants::cloned(
-          more == 0 ? program.example
-                    : variants::example_at(program, program.batch_of(program.example) + more)));
+  const Tensors inputs = larger
+                             ? variants::example_at(program, program.batch_of(program.example) + 1)
+                             : program.example;
+  graph::Interpreter interpreter = variants::interpreter_for(program, variants::cloned(inputs));
   const auto note = [&](Index slot) {
     if (!interpreter.get(slot).isTensor() || interpreter.get(slot).toTensor().is_nested()) return;
-    note_sizes(interpreter.get(slot).toTensor(), more, seen[slot]);
+    note_sizes(interpreter.get(slot).toTensor(), larger, seen[slot]);
   };
   // So that a thousand writes to one tensor make no chain of a thousand views.
   std::vector<bool> repeats(seen.size());
@@ -55,7 +55,7 @@ inline void trial_run(const variants::ProgramData& program, std::int64_t more,
       const bool shares =
           first != none && interpreter.get(first).isTensor() && variants::may_alias(node) &&
           interpreter.get(slot).toTensor().is_alias_of(interpreter.get(first).toTensor());
-      if (more != 0 || !shares) return;
+      if (larger || !shares) return;
       repeats[slot] = gives_its_argument(node);
       seen[slot].parent = repeats[slot] && repeats[first] ? seen[first].parent : first;
     });

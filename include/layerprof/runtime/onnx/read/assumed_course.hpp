@@ -42,10 +42,9 @@ class AssumedCourse {
     rounds_ = 0;
     add_round(model_.graph(), 1);
     // A branch that was only assumed may not be the one that runs.
-    course_.too_long =
-        rounds_ > static_cast<double>(operators_allowed()) &&
-        std::none_of(course_.doubts.begin(), course_.doubts.end(),
-                     [](const auto& each) { return each.second.kind == CaveatKind::branch; });
+    const auto is_branch = [](const auto& each) { return each.second.kind == CaveatKind::branch; };
+    course_.too_long = rounds_ > static_cast<double>(operators_allowed()) &&
+                       std::ranges::none_of(course_.doubts, is_branch);
   }
 
   /// Counts each node's FLOPs. Until then, the course takes both branches of an undecided If.
@@ -73,11 +72,6 @@ class AssumedCourse {
     return values && values->size() == 1 ? std::optional(values->front()) : std::nullopt;
   }
 
-  void doubt(const NodeProto& node, CaveatKind kind, std::string message) {
-    course_.doubts.emplace(
-        &node, Caveat{.kind = kind, .figures = work_figures(), .message = std::move(message)});
-  }
-
   /// `times` is how often a pass gets here.
   std::size_t add_round(const GraphProto& graph, double times) {
     Round round{&graph};
@@ -102,9 +96,9 @@ class AssumedCourse {
       choice = cost::one_if(*condition != 0);
     } else if (flops_) {
       choice = cost::one_if(flops_of(*branches.then) >= flops_of(*branches.otherwise));
-      doubt(node, CaveatKind::branch,
-            fmt::format("which branch '{}' takes was not seen, so the costlier is counted.",
-                        label_of(node)));
+      course_.doubt(node, CaveatKind::branch,
+                    fmt::format("which branch '{}' takes was not seen, so the costlier is counted.",
+                                label_of(node)));
     } else {
       return {branches.then, branches.otherwise};
     }
@@ -131,15 +125,14 @@ class AssumedCourse {
     const NodeProto& node = *cycle.node;
     const std::optional<std::int64_t> rounds = length_of(cycle);
     if (!rounds) {
-      doubt(node, CaveatKind::loop,
-            fmt::format("how often '{}' goes round was not seen, so one round is counted.",
-                        label_of(node)));
-    }
-    if (rounds.value_or(1) > 1 && !keeps_shapes(cycle)) {
-      doubt(node, CaveatKind::loop,
-            fmt::format(
-                "shapes change from round to round of '{}', and all rounds count as the first.",
-                label_of(node)));
+      course_.doubt(node, CaveatKind::loop,
+                    fmt::format("how often '{}' goes round was not seen, so one round is counted.",
+                                label_of(node)));
+    } else if (*rounds > 1 && !keeps_shapes(cycle)) {
+      course_.doubt(node, CaveatKind::loop,
+                    fmt::format("shapes change from round to round of '{}', and all rounds count "
+                                "as the first.",
+                                label_of(node)));
     }
     return rounds.value_or(1);
   }

@@ -51,6 +51,11 @@ struct Course {
   /// What is not known of a branch or a loop.
   std::unordered_multimap<const NodeProto*, Caveat> doubts{};
   bool too_long = false;  ///< The file alone shows that a run would exceed the operator limit.
+
+  void doubt(const NodeProto& node, CaveatKind kind, std::string message) {
+    doubts.emplace(&node,
+                   Caveat{.kind = kind, .figures = work_figures(), .message = std::move(message)});
+  }
 };
 
 }  // namespace layerprof::detail::onnx_file

@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -47,11 +48,7 @@ inline void check_size_attributes(const NodeProto& node) {
 
 /// The inputs of a node that must hold no integer 0, each with what to call it.
 inline std::vector<std::pair<std::string, std::string_view>> divisors_of(const NodeProto& node) {
-  struct Divisor {
-    std::string_view types;
-    int place;
-    std::string_view what;
-  };
+  using Divisor = std::tuple<std::string_view, int, std::string_view>;
   constexpr auto all = std::to_array<Divisor>({{"Div Mod", 1, "divisor"},
                                                {"Range", 2, "step"},
                                                {"Slice", 4, "steps"},
@@ -60,8 +57,8 @@ inline std::vector<std::pair<std::string, std::string_view>> divisors_of(const N
                                                {"DFT", 1, "dft_length"},
                                                {"Col2Im", 2, "block_shape"}});
   std::vector<std::pair<std::string, std::string_view>> found;
-  for (const Divisor& each : all) {
-    if (is_op(node, each.types)) found.emplace_back(input_of(node, each.place), each.what);
+  for (const auto& [types, place, what] : all) {
+    if (is_op(node, types)) found.emplace_back(input_of(node, place), what);
   }
   return found;
 }

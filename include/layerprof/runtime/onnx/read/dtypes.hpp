@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <layerprof/runtime/element_type.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::onnx_file {
 
@@ -23,25 +24,21 @@ using ONNX_NAMESPACE::TensorProto;
 using ONNX_NAMESPACE::ValueInfoProto;
 using runtime::ElementType;
 
-/// In the order of TensorProto.DataType.
-inline const std::vector<std::string>& dtype_names() {
+inline ElementType element_type(int code) {
+  // In the order of TensorProto.DataType.
   static const std::vector<std::string> names = split(
       "unknown float32 uint8 int8 uint16 int16 int32 int64 string bool float16 float64 uint32 "
       "uint64 complex64 complex128 bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 "
       "float8_e5m2fnuz uint4 int4 float4_e2m1 float8_e8m0 uint2 int2",
       " ");
-  return names;
-}
-
-inline ElementType element_type(int code) {
-  const std::vector<std::string>& names = dtype_names();
-  return code > 0 && code < std::ssize(names) ? ElementType::called(names[code]) : ElementType{};
+  static const std::vector<ElementType> types = mapped(names, &ElementType::called);
+  return types[code > 0 && code < std::ssize(types) ? code : 0];
 }
 
 /// 0 for a dtype that ONNX lacks.
 inline int code_of(std::string_view dtype) {
   for (int code = 1; code <= TensorProto::BFLOAT16; ++code) {
-    if (dtype_names()[code] == dtype) return code;
+    if (element_type(code).name == dtype) return code;
   }
   return 0;
 }

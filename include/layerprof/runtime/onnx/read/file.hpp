@@ -31,28 +31,19 @@ inline NameSet names_given_to(const GraphProto& graph) {
   return names;
 }
 
-inline NameSet sort_nodes(GraphProto& graph, std::size_t depth = 0);
-
-/// A node's inputs, and the outer tensors that its bodies read. It also sorts the bodies' nodes.
-inline std::vector<std::string> reads_of(NodeProto& node, std::size_t depth) {
-  std::vector<std::string> names(node.input().begin(), node.input().end());
-  for (GraphProto* body : bodies_of(node)) {
-    const NameSet outer = sort_nodes(*body, depth + 1);
-    names.insert(names.end(), outer.begin(), outer.end());
-  }
-  return names;
-}
-
 /// Puts each node after those that it reads. The format asks for that, and some tools neglect it.
 /// Returns what a body reads from outside.
-inline NameSet sort_nodes(GraphProto& graph, std::size_t depth) {
+inline NameSet sort_nodes(GraphProto& graph, std::size_t depth = 0) {
   check_graph_nesting(depth);
   auto& nodes = *graph.mutable_node();
   NameSet known = names_given_to(graph);
   NameSet made = known;
-  std::vector<std::vector<std::string>> reads;
+  std::vector<std::vector<std::string>> reads;  // By each node, or by its bodies.
   for (NodeProto& node : nodes) {
-    reads.push_back(reads_of(node, depth));
+    reads.emplace_back(node.input().begin(), node.input().end());
+    for (GraphProto* body : bodies_of(node)) {
+      for (const std::string& name : sort_nodes(*body, depth + 1)) reads.back().push_back(name);
+    }
     for (const std::string& output : node.output()) {
       if (!output.empty() && !made.insert(output).second)
         throw InputError("the tensor '{}' is made twice.", output);
@@ -102,7 +93,7 @@ inline void inline_functions(ModelProto& model) {
   try {
     ONNX_NAMESPACE::inliner::InlineLocalFunctions(model, true);
   } catch (const std::exception& error) {
-    throw InputError(std::string("its functions cannot be inlined: ") + error.what());
+    throw InputError("its functions cannot be inlined: {}", error.what());
   }
   UniqueNames().apply(*model.mutable_graph(), {});
 }

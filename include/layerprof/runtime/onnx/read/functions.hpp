@@ -139,8 +139,7 @@ class FunctionInliner {
     const std::string outer = name_in_file(label_of(call));
     for (NodeProto& node : *body.mutable_node()) {
       const std::string& own = label_of(node);
-      const bool slashes = (outer + own).find('/') != std::string::npos;
-      node.set_name(node_names_.take(join({outer, own}, slashes ? "/" : ".")));
+      node.set_name(node_names_.take(join({outer, own}, contains(outer + own, "/") ? "/" : ".")));
       if (node.metadata_props().empty()) *node.mutable_metadata_props() = call.metadata_props();
     }
   }

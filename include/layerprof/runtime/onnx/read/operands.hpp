@@ -43,8 +43,7 @@ inline bool is_rotary_table(const NodeProto& node, int place) {
 /// A convolution, a product, attention, a mixture of experts or a recurrent layer, in any
 /// precision.
 inline bool is_contraction(const NodeProto& node) {
-  constexpr auto families =
-      std::to_array<std::string_view>({"Conv", "MatMul", "Gemm", "Attention", "MoE", "LSTM"});
+  constexpr std::array families{"Conv", "MatMul", "Gemm", "Attention", "MoE", "LSTM"};
   return is_op(node, "Einsum GRU RNN CDist") || std::ranges::any_of(families, [&](auto family) {
            return contains(node.op_type(), family);
          });

@@ -74,16 +74,15 @@ inline StoredByName stored_by_name(const GraphProto& root) {
 /// a name of its own.
 inline ModelProto with_outer_weights(ModelProto model) {
   GraphProto& root = *model.mutable_graph();
-  GraphProto moved;
   const auto move_out = [&](GraphProto& branch, const std::string& name,
                             const TensorProto& tensor) {
     // A branch cannot give an outer tensor as its result, so it keeps a node for each.
-    (*moved.add_initializer() = tensor).set_name(name + "::outer");
+    (*root.add_initializer() = tensor).set_name(name + "::outer");
     add_node(branch, "Identity", {name + "::outer"}, name);
   };
   for (NodeProto* holder : all_nodes(root)) {
+    if (!is_op(*holder, "If")) continue;
     for (GraphProto* branch : bodies_of(*holder)) {
-      if (!is_op(*holder, "If")) break;
       GraphProto kept;
       for (const TensorProto& tensor : branch->initializer()) move_out(kept, tensor.name(), tensor);
       for (NodeProto& node : *branch->mutable_node()) {
@@ -94,7 +93,6 @@ inline ModelProto with_outer_weights(ModelProto model) {
       branch->mutable_node()->Swap(kept.mutable_node());
     }
   }
-  for (TensorProto& tensor : *moved.mutable_initializer()) root.add_initializer()->Swap(&tensor);
   return model;
 }
 

@@ -45,26 +45,22 @@ class FusionMap {
   }
 
   void match(const GraphProto& optimized) {
-    const std::vector<const NodeProto*> nodes = all_nodes(optimized);
     std::unordered_map<std::string, Index> anchors;
     std::vector<std::pair<const NodeProto*, Index>> layouts;
-    for (const NodeProto* node : nodes) {
+    for (const NodeProto* node : all_nodes(optimized)) {
       Index anchor = anchor_of(*node);
       if (anchor == none && !contains(node->name(), untraced_mark))
         anchor = mapped_or(anchors, input_of(*node, 0), none);
-      for (const std::string& output : node->output()) {
-        if (anchor != none) anchors[output] = anchor;
-      }
+      if (anchor == none) continue;
+      for (const std::string& output : node->output()) anchors[output] = anchor;
       if (is_one_of(node->op_type(), "ReorderInput ReorderOutput")) {
         layouts.emplace_back(node, anchor);
-      } else if (anchor != none) {
+      } else {
         receivers_.emplace(node->name(), claim(anchor, node->op_type()));
       }
     }
     // A change of layout goes to the node that needs it, or that made it necessary.
-    for (const auto& [node, anchor] : layouts) {
-      if (anchor != none) receivers_.emplace(node->name(), host_of(anchor));
-    }
+    for (const auto& [node, anchor] : layouts) receivers_.emplace(node->name(), host_of(anchor));
   }
 
   /// The operator that gets the time of a node that ran, or none if the trace lacks it. ONNX
@@ -72,9 +68,8 @@ class FusionMap {
   /// node's operator, is then taken.
   [[nodiscard]] Index receiver(const std::string& node, Index last) const {
     const auto [begin, end] = receivers_.equal_range(node);
-    const auto nearest = std::min_element(begin, end, [&](const auto& a, const auto& b) {
-      return std::max(a.second, last) - std::min(a.second, last) <
-             std::max(b.second, last) - std::min(b.second, last);
+    const auto nearest = std::ranges::min_element(begin, end, {}, [&](const auto& each) {
+      return std::max(each.second, last) - std::min(each.second, last);
     });
     if (nearest != end) return nearest->second;
     const Index marked = marked_in(node, hosts_.size());
@@ -84,9 +79,8 @@ class FusionMap {
   /// The operator whose time includes that of `op`. An operator that matched no node was fused into
   /// its producer, or is not run at all.
   [[nodiscard]] Index host_of(Index op) const {
-    for (Index at = op; at != none;) {
+    for (Index at = op; at != none; at = analysis::latest_producer(trace_, at)) {
       if (hosts_[at] != none) return hosts_[at];
-      at = analysis::latest_producer(trace_, at);
     }
     return op;
   }
@@ -146,16 +140,11 @@ class FusionMap {
       return std::tuple(counts_.ops[op].macs, contains(type, trace::base_name(trace_.ops[op].name)),
                         counts_.ops[op].flops, op);
     };
-    const Index best = *std::max_element(covered.begin(), covered.end(), [&](Index a, Index b) {
-      return likeness(a) < likeness(b);
-    });
+    const Index best = std::ranges::max(covered, {}, likeness);
     // Fusion adds operators only after a convolution. Unclaimed ones before it belong to an earlier
     // node.
     const bool starts = counts_.ops[best].macs > 0 && contains(type, "Conv");
-    for (const Index op : covered) hosts_[op] = none;
-    for (const Index op : covered) {
-      if (!starts || op >= best) hosts_[op] = best;
-    }
+    for (const Index op : covered) hosts_[op] = starts && op < best ? none : best;
     std::sort(covered.begin(), covered.end());
     for (const Index op : covered) hosts_[op] = host_of(op);
     return best;

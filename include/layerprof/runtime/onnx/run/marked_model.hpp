@@ -38,8 +38,8 @@ inline void mark_nodes(GraphProto& graph, const SourceTrace& traced) {
   for (Index op = traced.nodes.size(); op-- > 0;) {
     NodeProto& node = *nodes[traced.nodes[op]];
     node.set_name(fmt::format("<{}>", op));
+    if (is_control(node)) continue;
     for (GraphProto* body : bodies_of(node)) {
-      if (is_control(node)) break;
       int count = 0;
       for (NodeProto* inner : all_nodes(*body)) inner->set_name(fmt::format("<{}>{}", op, ++count));
     }
@@ -79,13 +79,13 @@ class ShortLoops {
     for (limit_ = longest_; limit_ > 1 && events_in(root) > allowed;) limit_ /= 2;
   }
 
-  [[nodiscard]] bool needed() const { return limit_ < longest_; }
-  [[nodiscard]] std::int64_t limit() const { return limit_; }
   [[nodiscard]] double events() const { return events_in(root_); }
 
   /// Shortens the loops. A loop's stacked outputs are padded to their true length, so that later
-  /// nodes get the shapes that they really have.
-  void apply() {
+  /// nodes get the shapes that they really have. Returns the most rounds that a loop now goes, or 0
+  /// if none was too long.
+  std::int64_t apply() {
+    if (limit_ == longest_) return 0;
     for (GraphProto* graph : all_graphs(root_)) {
       const int count = graph->node_size();
       for (int at = 0; at < count; ++at) {
@@ -96,6 +96,7 @@ class ShortLoops {
         graph->mutable_node(at)->set_name(fresh());
     }
     sort_nodes(root_);
+    return limit_;
   }
 
  private:

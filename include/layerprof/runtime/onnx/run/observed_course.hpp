@@ -26,18 +26,51 @@ namespace layerprof::detail::onnx_file {
 
 class ObservedCourse {
  public:
-  /// `facts` are what is known without a run. Throws InputError, and Unrunnable.
-  static Course of(const ModelProto& model, const std::vector<RawTensor>& inputs,
-                   const Facts& facts, const SessionSettings& settings) {
-    ObservedCourse observed(model, facts);
-    observed.run(model, inputs, settings);
-    return std::move(observed.course_);
+  /// `facts` are what is known without a run.
+  ObservedCourse(const ModelProto& model, const Facts& facts) : course_{facts} {
+    for (const NodeProto* node : followed_nodes(model.graph())) {
+      // With control flow every tensor is tapped: shape inference sees only a loop's first round,
+      // or one branch.
+      everything_ |= is_control(*node);
+      for (int place = 0; place < node->input_size(); ++place) {
+        if (formula_needs_values(*node, place) || (is_op(*node, "Loop") && place == 0))
+          with_values_.insert(node->input(place));
+      }
+    }
+    watch(model.graph(), nullptr, 0);
   }
 
   /// Whether the model has control flow, or shapes that cannot be inferred without a run.
-  static bool is_needed(const ModelProto& model, const Facts& facts) {
-    const ObservedCourse observed(model, facts);
-    return observed.graphs_.size() > 1 || !observed.graphs_.front().names.empty();
+  [[nodiscard]] bool is_needed() const {
+    return graphs_.size() > 1 || !graphs_.front().names.empty();
+  }
+
+  /// Call it once, with the same model. Throws InputError, and Unrunnable.
+  Course run(const ModelProto& model, const std::vector<RawTensor>& inputs,
+             const SessionSettings& settings) {
+    ModelProto tapped = model;
+    import_domain(tapped, own_domain);
+    std::unordered_map<const GraphProto*, GraphProto*> copies;
+    const std::vector<GraphProto*> graphs = all_graphs(*tapped.mutable_graph());
+    for (const GraphProto* graph : all_graphs(model.graph()))
+      copies.emplace(graph, graphs[copies.size()]);
+    for (std::size_t place = 0; place < graphs_.size(); ++place)
+      add_taps(*copies.at(graphs_[place].graph), place);
+    Tap tap(
+        [this](std::int64_t number, const Ort::KernelContext& context) { note(number, context); });
+    Session session(tapped, {.optimization = OnnxOptimization::none,
+                             .threads = settings.threads,
+                             .folder = settings.folder,
+                             .plugin = compiled_for(model).empty() ? std::nullopt : settings.plugin,
+                             .operators = tap.domain});
+    try {
+      session.run(inputs);
+    } catch (const InputError&) {
+      if (is_endless()) refuse_endless_pass();
+      throw;
+    }
+    end_round(graphs_.front());
+    return std::move(course_);
   }
 
  private:
@@ -56,19 +89,6 @@ class ObservedCourse {
     bool loop = false;
     bool has_length = false;  ///< The last name is that of its Loop's trip count.
   };
-
-  ObservedCourse(const ModelProto& model, const Facts& facts) : course_{facts} {
-    for (const NodeProto* node : followed_nodes(model.graph())) {
-      // With control flow every tensor is tapped: shape inference sees only a loop's first round,
-      // or one branch.
-      everything_ |= is_control(*node);
-      for (int place = 0; place < node->input_size(); ++place) {
-        if (formula_needs_values(*node, place) || (is_op(*node, "Loop") && place == 0))
-          with_values_.insert(node->input(place));
-      }
-    }
-    watch(model.graph(), nullptr, 0);
-  }
 
   [[nodiscard]] bool wants(const std::string& name) const {
     const TensorFacts& facts = facts_about(course_.facts, name);
@@ -131,32 +151,6 @@ class ObservedCourse {
     }
   }
 
-  void run(const ModelProto& model, const std::vector<RawTensor>& inputs,
-           const SessionSettings& settings) {
-    ModelProto tapped = model;
-    import_domain(tapped, own_domain);
-    std::unordered_map<const GraphProto*, GraphProto*> copies;
-    const std::vector<GraphProto*> graphs = all_graphs(*tapped.mutable_graph());
-    for (const GraphProto* graph : all_graphs(model.graph()))
-      copies.emplace(graph, graphs[copies.size()]);
-    for (std::size_t place = 0; place < graphs_.size(); ++place)
-      add_taps(*copies.at(graphs_[place].graph), place);
-    Tap tap(
-        [this](std::int64_t number, const Ort::KernelContext& context) { note(number, context); });
-    Session session(tapped, {.optimization = OnnxOptimization::none,
-                             .threads = settings.threads,
-                             .folder = settings.folder,
-                             .plugin = compiled_for(model).empty() ? std::nullopt : settings.plugin,
-                             .operators = tap.domain});
-    try {
-      session.run(inputs);
-    } catch (const InputError&) {
-      if (is_endless()) refuse_endless_pass();
-      throw;
-    }
-    end_round(graphs_.front());
-  }
-
   void note(std::int64_t number, const Ort::KernelContext& context) {
     const auto [place, first] = taps_[number];
     Watched& watched = graphs_[place];
@@ -213,13 +207,10 @@ class ObservedCourse {
       watched.latest = watched.rounds[std::move(key)] = course_.rounds.size();
       add_round(watched);
     } else if (!course_.doubts.contains(watched.holder)) {
-      course_.doubts.emplace(
-          watched.holder,
-          Caveat{.kind = CaveatKind::loop,
-                 .figures = work_figures(),
-                 .message = fmt::format(
-                     "'{}' ran in more than {} ways, and the others count as the last of those.",
-                     label_of(*watched.holder), watched.rounds.size())});
+      course_.doubt(
+          *watched.holder, CaveatKind::loop,
+          fmt::format("'{}' ran in more than {} ways, and the others count as the last of those.",
+                      label_of(*watched.holder), watched.rounds.size()));
     }
     watched.inner.clear();
     return watched.latest;
@@ -254,9 +245,10 @@ class ObservedCourse {
 inline Course course_of(const ModelProto& model, const std::vector<RawTensor>& inputs,
                         const SessionSettings& settings) {
   Course assumed = AssumedCourse::of(model, inputs, false);
-  if (assumed.too_long || !ObservedCourse::is_needed(model, assumed.facts)) return assumed;
+  ObservedCourse observed(model, assumed.facts);
+  if (assumed.too_long || !observed.is_needed()) return assumed;
   try {
-    return ObservedCourse::of(model, inputs, assumed.facts, settings);
+    return observed.run(model, inputs, settings);
   } catch (const Unrunnable&) {
     return AssumedCourse::of(model, inputs, true);
   }

@@ -31,9 +31,8 @@ class Placement {
       }
       if (part.GetEpName() != name_ || ops.empty()) continue;
       // A part runs as one, so its time goes to the operator with the most arithmetic.
-      const Index heaviest = *std::max_element(ops.begin(), ops.end(), [&](Index a, Index b) {
-        return counts.ops[a].flops < counts.ops[b].flops;
-      });
+      const Index heaviest =
+          std::ranges::max(ops, {}, [&](Index op) { return counts.ops[op].flops; });
       for (const Index op : ops) {
         hosts_[op] = heaviest;
         taken_[op] = true;

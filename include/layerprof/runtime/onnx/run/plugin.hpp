@@ -76,8 +76,7 @@ LAYERPROF_VISIBLE inline std::vector<Ort::ConstEpDevice> devices_of(
   environment().RegisterExecutionProviderLibrary(name.c_str(), library.string());
   std::vector<Ort::ConstEpDevice> added = environment().GetEpDevices();
   std::erase_if(added, [&](const OrtEpDevice* device) {
-    return std::any_of(before.begin(), before.end(),
-                       [&](const OrtEpDevice* old) { return old == device; });
+    return std::ranges::any_of(before, [&](const OrtEpDevice* old) { return old == device; });
   });
   return known[library] = added;
 }
@@ -112,9 +111,7 @@ inline Plugin open_plugin(const OnnxProvider& provider) {
   const auto type_of = [](const Ort::ConstEpDevice& device) {
     return static_cast<std::size_t>(device.Device().Type());
   };
-  const Ort::ConstEpDevice best =
-      *std::max_element(devices.begin(), devices.end(),
-                        [&](const auto& a, const auto& b) { return type_of(a) < type_of(b); });
+  const Ort::ConstEpDevice best = *std::ranges::max_element(devices, {}, type_of);
   constexpr std::array units{"CPU", "GPU", "NPU"};
   Plugin plugin{best.EpName(),
                 best,
