@@ -15,6 +15,7 @@
 #include <layerprof/graph/size_math.hpp>
 #include <layerprof/observe/operator_limit.hpp>
 #include <layerprof/observe/recorder.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::graph {
 
@@ -153,10 +154,7 @@ class Interpreter {
   }
 
   [[nodiscard]] Values load_all(const std::vector<Operand>& operands) const {
-    Values values;
-    values.reserve(operands.size());
-    for (const Operand& operand : operands) values.push_back(load(operand, *c10::AnyType::get()));
-    return values;
+    return mapped(operands, [&](const Operand& each) { return load(each, *c10::AnyType::get()); });
   }
 
   void store_all(const std::vector<Operand>& results, const Values& values) {

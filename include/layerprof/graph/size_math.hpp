@@ -22,7 +22,7 @@ struct SizeFunction {
   Result result = Result::like_operands;
 };
 
-inline const SizeFunction* find_size_function(const std::string& name) {
+inline const auto& size_functions() {
   using enum SizeFunction::Result;
   static const std::unordered_map<std::string, SizeFunction> functions{
       {"add", {[](double a, double b) { return a + b; }}},
@@ -54,8 +54,7 @@ inline const SizeFunction* find_size_function(const std::string& name) {
       {"ge", {[](double a, double b) -> double { return a >= b; }, boolean}},
       {"sym_not", {[](double a, double) -> double { return a == 0; }, boolean}},
   };
-  const auto found = functions.find(name);
-  return found == functions.end() ? nullptr : &found->second;
+  return functions;
 }
 
 /// On two booleans these give a boolean, and on integers they go bit by bit.
@@ -71,7 +70,7 @@ inline c10::IValue apply_bitwise(const std::string& name, const c10::Scalar& lef
 }
 
 inline bool is_size_function(const std::string& name) {
-  return is_one_of(name, "sym_ite and_ or_ xor") || find_size_function(name) != nullptr;
+  return is_one_of(name, "sym_ite and_ or_ xor") || size_functions().contains(name);
 }
 
 inline c10::IValue apply_size_function(const std::string& name,
@@ -80,14 +79,14 @@ inline c10::IValue apply_size_function(const std::string& name,
   if (is_one_of(name, "and_ or_ xor"))
     return apply_bitwise(name, operands.at(0).toScalar(), operands.at(1).toScalar());
   using enum SizeFunction::Result;
-  const SizeFunction& function = *find_size_function(name);
+  const SizeFunction& function = size_functions().at(name);
   const c10::Scalar a = operands.at(0).toScalar();
   const c10::Scalar b = operands.size() > 1 ? operands[1].toScalar() : 0;
   const double value = function.apply(a.toDouble(), b.toDouble());
   if (function.result == boolean) return value != 0;
   const bool any_real = a.isFloatingPoint() || b.isFloatingPoint() || value != std::trunc(value);
   if (function.result == real || (function.result == like_operands && any_real)) return value;
-  if (!(std::abs(value) < 9e18)) throw InputError("'" + name + "' of its sizes is out of range.");
+  if (!(std::abs(value) < 9e18)) throw InputError("'{}' of its sizes is out of range.", name);
   return static_cast<std::int64_t>(value);
 }
 

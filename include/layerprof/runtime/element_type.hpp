@@ -32,7 +32,7 @@ inline void check_shape(const Shape& shape, double most) {
   for (const std::int64_t size : shape) {
     count *= static_cast<double>(std::max<std::int64_t>(size, 1));
     if (size < 0 || count > most)
-      throw InputError("a tensor has the impossible shape " + format_shape(shape) + ".");
+      throw InputError("a tensor has the impossible shape {}.", format_shape(shape));
   }
 }
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <layerprof/runtime/loaded_model.hpp>
-#include <layerprof/runtime/probes/engine_profiler.hpp>
+#include <layerprof/runtime/probes/latency_meter.hpp>
 #include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::runtime {
@@ -125,10 +125,7 @@ class EngineRuntime : public Runtime {
     return trace_without_running(inputs).value().weights;
   }
 
-  [[nodiscard]] std::unique_ptr<Probe> open_probe(ModelRunner& runner) final {
-    return std::make_unique<EngineProbe>(
-        runner, [this](const Tensors& inputs) { return node_timer(inputs); });
-  }
+  [[nodiscard]] std::unique_ptr<Probe> open_probe(ModelRunner& runner) final;
 
   void check_names(const Arguments& arguments) const override {
     static_cast<void>(in_order(arguments));
@@ -169,9 +166,40 @@ class EngineRuntime : public Runtime {
   std::vector<Port> ports_;
 };
 
+/// For a model that another engine runs. The trace comes from the model's graph, and the times from
+/// the engine's own profiler.
+class EngineProbe final : public Probe {
+ public:
+  EngineProbe(ModelRunner& runner, const EngineRuntime& engine)
+      : runner_(runner), engine_(engine) {}
+
+  trace::Trace record(const RecordSettings& /*settings*/) override {
+    return engine_.trace_without_running(runner_.bind().inputs).value();
+  }
+
+  analysis::Measurement time(trace::Trace& trace, const measure::SamplingPlan& plan,
+                             bool /*nested*/) override {
+    const auto timer = engine_.node_timer(runner_.bind().inputs);
+    analysis::Measurement result;
+    LatencyMeter(runner_, plan).sample({[&] { return timer->run(); }}, {.bursts = true}, result);
+    const measure::NodeTimes& nodes = result.nodes.emplace(timer->finish());
+    result.passes = result.self_times = nodes.passes;
+    result.warnings.insert(result.warnings.end(), nodes.warnings.begin(), nodes.warnings.end());
+    trace.doubts.insert(trace.doubts.end(), nodes.doubts.begin(), nodes.doubts.end());
+    return result;
+  }
+
+ private:
+  ModelRunner& runner_;
+  const EngineRuntime& engine_;
+};
+
+inline std::unique_ptr<Probe> EngineRuntime::open_probe(ModelRunner& runner) {
+  return std::make_unique<EngineProbe>(runner, *this);
+}
+
 inline bool libtorch_takes(std::string_view dtype) {
-  return std::any_of(input_dtypes.begin(), input_dtypes.end(),
-                     [&](const DtypeFacts& each) { return each.name == dtype; });
+  return std::ranges::count(input_dtypes, dtype, &DtypeFacts::name) > 0;
 }
 
 inline LoadedModel engine_model(const std::shared_ptr<EngineRuntime>& runtime, std::string name) {

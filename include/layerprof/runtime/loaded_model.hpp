@@ -39,10 +39,8 @@ inline Arguments LoadedModel::inputs(const std::vector<InputSpec>& specs) const 
   if (!runtime) detail::fail_on_empty("LoadedModel");
   Arguments arguments = specs.empty() && example ? example() : Arguments{};
   for (const InputSpec& spec : specs) {
-    for (const Keyword& earlier : arguments) {
-      if (!spec.name.empty() && spec.name == earlier.name)
-        throw InputError("the input '{}' is given twice.", spec.name);
-    }
+    if (!spec.name.empty() && std::ranges::count(arguments, spec.name, &Keyword::name) > 0)
+      throw InputError("the input '{}' is given twice.", spec.name);
     arguments.push_back({spec.name, make_tensor(spec, arguments.size())});
   }
   if (arguments.size() < input_names.size()) {
@@ -58,8 +56,7 @@ inline Arguments LoadedModel::inputs(const std::vector<InputSpec>& specs) const 
         std::find(input_names.begin(), input_names.end(), runtime->input_name(argument.name));
     return argument.name.empty() ? -1 : found - input_names.begin();
   };
-  std::stable_sort(arguments.begin(), arguments.end(),
-                   [&](const Keyword& a, const Keyword& b) { return place(a) < place(b); });
+  std::ranges::stable_sort(arguments, {}, place);
   return arguments;
 }
 

@@ -60,8 +60,7 @@ inline std::optional<std::int64_t> batch_size_of(const std::vector<Shape>& shape
 }
 
 [[noreturn]] inline void fail_without_batch(const std::vector<Shape>& shapes) {
-  throw UsageError("no input has the batch dimension; their shapes are " + format_shapes(shapes) +
-                   ".");
+  throw UsageError("no input has the batch dimension; their shapes are {}.", format_shapes(shapes));
 }
 
 /// The tensor cut or repeated to a shape. Its values stay its own, so token ids stay valid.

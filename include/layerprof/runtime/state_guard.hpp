@@ -93,8 +93,7 @@ class StateGuard {
     for (const at::Tensor& weight : model.weights) {
       if (!weight.defined()) continue;
       all &= weight.device() != device;
-      if (weight.device() == device) continue;
-      replace_data(weight, weight.variable_data().to(device));
+      if (weight.device() != device) replace_data(weight, weight.variable_data().to(device));
     }
     for (const auto& [index, alias] : model.aliases) {
       const at::Tensor& weight = model.weights[index];

@@ -37,7 +37,7 @@ class Archive {
         }
       }
       if (models.size() != 1)
-        throw InputError("it holds several models (" + join(models) + "). Save each on its own.");
+        throw InputError("it holds several models ({}). Save each on its own.", join(models));
       model_ = models.front();
       const std::string weights = "data/weights/" + model_ + "_weights_config.json";
       if (!zip_.hasRecord(weights)) throw InputError(runtime::old_export_advice());
@@ -70,11 +70,11 @@ class Archive {
           storage = c10::Storage(c10::Storage::use_byte_size_t(), size, std::move(data));
         }
         at::Tensor& first = first_of[stored.weight];
-        const bool same = first.defined() && first.is_alias_of(view_of(storage, stored)) &&
-                          first.sizes() == stored.meta.shape &&
+        const at::Tensor view = view_of(storage, stored);
+        if (!first.defined()) first = view;
+        const bool same = first.is_alias_of(view) && first.sizes() == stored.meta.shape &&
                           first.strides() == stored.meta.strides;
-        tensors.push_back(same ? first : view_of(storage, stored));
-        if (!first.defined()) first = tensors.back();
+        tensors.push_back(same ? first : view);
       }
       return tensors;
     });
@@ -144,8 +144,7 @@ class Archive {
     const std::size_t needed =
         at::detail::computeStorageNbytes(meta.shape, meta.strides, c10::elementSize(meta.dtype),
                                          static_cast<std::size_t>(meta.offset));
-    if (needed > storage.nbytes())
-      throw InputError("its weight '" + stored.path + "' is cut short.");
+    if (needed > storage.nbytes()) throw InputError("its weight '{}' is cut short.", stored.path);
     return at::empty({0}, meta.dtype).set_(storage, meta.offset, meta.shape, meta.strides);
   }
 

@@ -79,7 +79,7 @@ class GraphReader {
       } else if (is_one_of(kind, "parameter buffer tensor_constant")) {
         weights_.add(spec.at(kind + "_name"), slot, kind == "parameter");
       } else {
-        throw InputError("it has an input of the unsupported kind '" + kind + "'.");
+        throw InputError("it has an input of the unsupported kind '{}'.", kind);
       }
     }
   }

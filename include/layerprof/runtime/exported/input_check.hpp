@@ -25,8 +25,7 @@ inline std::vector<std::string> input_names(const graph::Graph& graph) {
 /// The exporter makes one name of a tensor's path within an argument: "data_pos" of "data.pos".
 inline std::string graph_name(const graph::Graph& graph, const std::string& typed) {
   std::string name = lowercase(typed);
-  std::replace_if(
-      name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   const auto has = [&](const std::string& wanted) {
     return std::any_of(graph.inputs.begin(), graph.inputs.end(),
                        [&](Index slot) { return graph.slots[slot].name == wanted; });
@@ -50,8 +49,7 @@ inline std::vector<c10::IValue> in_order(const graph::Graph& graph,
       throw InputError(unknown_word("input", argument.name, names));
     const std::size_t index =
         argument.name.empty() ? position++ : static_cast<std::size_t>(named - names.begin());
-    if (!values[index].isNone())
-      throw InputError("the input '" + names[index] + "' is given twice.");
+    if (!values[index].isNone()) throw InputError("the input '{}' is given twice.", names[index]);
     values[index] = argument.value;
   }
   return values;
@@ -100,7 +98,7 @@ inline void check_inputs(const graph::Graph& graph, const std::vector<c10::IValu
   for (std::size_t i = 0; i < values.size(); ++i) {
     const graph::Slot& slot = graph.slots[graph.inputs[i]];
     if (!slot.tensor) continue;
-    if (!values[i].isTensor()) throw InputError("the input '" + slot.name + "' must be a tensor.");
+    if (!values[i].isTensor()) throw InputError("the input '{}' must be a tensor.", slot.name);
     const at::Tensor& tensor = values[i].toTensor();
     const std::string rule = broken_rule(graph, *slot.tensor, tensor, bound);
     if (rule.empty()) continue;

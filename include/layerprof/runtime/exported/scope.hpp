@@ -70,7 +70,7 @@ class Scope {
   graph::Operand named(const std::string& name) {
     if (!defining_) {
       const auto found = values_.find(name);
-      if (found == values_.end()) throw InputError("its graph lacks the value '" + name + "'.");
+      if (found == values_.end()) throw InputError("its graph lacks the value '{}'.", name);
       return found->second;
     }
     graph::Slot slot{.name = name};

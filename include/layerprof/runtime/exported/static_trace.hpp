@@ -2,6 +2,7 @@
 
 // The trace of an exported graph at its saved shapes, from the file's description alone.
 
+#include <functional>
 #include <map>
 #include <utility>
 #include <vector>
@@ -167,13 +168,11 @@ class StaticTracer : StaticOpWriter {
 
   void move_to(const std::vector<graph::ModuleCall>& to) {
     using Kind = observe::Step::Kind;
-    const auto note = [&](Kind kind) {
-      return [this, kind](Index module) {
-        steps_.push_back(
-            {.kind = kind, .op = trace_.ops.size(), .module = module, .settled = true});
-      };
+    const auto note = [this](Kind kind, Index module) {
+      steps_.push_back({.kind = kind, .op = trace_.ops.size(), .module = module, .settled = true});
     };
-    graph::cross_calls(calls_, to, note(Kind::exit), note(Kind::enter));
+    graph::cross_calls(calls_, to, std::bind_front(note, Kind::exit),
+                       std::bind_front(note, Kind::enter));
     calls_ = to;
   }
 

@@ -75,14 +75,13 @@ class SubclassReader {
 
   /// From "torch.CharStorage" or "torch.float8_e4m3fn".
   static c10::ScalarType dtype_of(const std::string& global) {
-    for (int code = 0; code < static_cast<int>(c10::ScalarType::NumOptions); ++code) {
+    for (int code = 0; code < static_cast<int>(c10::ScalarType::Undefined); ++code) {
       const auto dtype = static_cast<c10::ScalarType>(code);
-      if (dtype == c10::ScalarType::Undefined) continue;
       if (global == "torch." + observe::dtype_name(dtype) ||
           global == std::string("torch.") + c10::toString(dtype) + "Storage")
         return dtype;
     }
-    throw InputError("it has the unknown dtype '" + global + "'.");
+    throw InputError("it has the unknown dtype '{}'.", global);
   }
 
   Pickle pickle_;

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <string>
@@ -32,14 +33,11 @@ inline c10::ScalarType read_dtype(const Json& json) {
   if (code == 13) return at::kBFloat16;
   // By name, since older versions of LibTorch lack some.
   constexpr int first_late_code = 28;
-  constexpr std::array<std::string_view, 8> late{
-      "UInt16",          "Float8_e4m3fn",  "Float8_e5m2", "Float8_e4m3fnuz",
-      "Float8_e5m2fnuz", "Float8_e8m0fnu", "UInt32",      "UInt64"};
+  constexpr std::array late{"uint16",          "float8_e4m3fn",  "float8_e5m2", "float8_e4m3fnuz",
+                            "float8_e5m2fnuz", "float8_e8m0fnu", "uint32",      "uint64"};
   if (code >= first_late_code && code - first_late_code < std::ssize(late)) {
-    for (int own = 0; own < static_cast<int>(c10::ScalarType::Undefined); ++own) {
-      const auto dtype = static_cast<c10::ScalarType>(own);
-      if (c10::toString(dtype) == late.at(code - first_late_code)) return dtype;
-    }
+    const auto found = c10::getStringToDtypeMap().find(late.at(code - first_late_code));
+    if (found != c10::getStringToDtypeMap().end()) return found->second;
   }
   throw InputError("it has the unknown dtype number {}.", code);
 }
@@ -86,7 +84,7 @@ inline c10::IValue read_constant(const std::string& kind, const Json& value) {
   if (kind == "as_device") return c10::Device(at::kCPU);  // Stands for the device of the pass.
   if (kind == "as_complex")
     return c10::complex<double>(read_real(value.at("real")), read_real(value.at("imag")));
-  throw InputError("it has an argument of the unsupported kind '" + kind + "'.");
+  throw InputError("it has an argument of the unsupported kind '{}'.", kind);
 }
 
 /// A number that may be symbolic: its value in the example, or None if that depends on data.
@@ -98,10 +96,9 @@ inline c10::IValue read_example(const Json& json) {
 }
 
 inline void check_sizes(const graph::TensorMeta& meta) {
-  const auto negative = [](const Shape& numbers) {
-    return std::any_of(numbers.begin(), numbers.end(), [](std::int64_t n) { return n < 0; });
-  };
-  if (negative(meta.shape) || negative(meta.strides) || meta.offset < 0)
+  const auto negative = [](std::int64_t number) { return number < 0; };
+  if (std::ranges::any_of(meta.shape, negative) || std::ranges::any_of(meta.strides, negative) ||
+      meta.offset < 0)
     throw InputError("it has a negative size.");
   double elements = 1;
   for (const std::int64_t size : meta.shape)
@@ -119,10 +116,10 @@ inline graph::TensorMeta read_meta(const Json& json) {
   };
   meta.offset = number(json.at("storage_offset"));
   for (const Json& size : json.at("sizes")) {
-    const bool known = read_example(size).isInt();
-    meta.shape.push_back(known ? number(size) : 0);
+    const c10::IValue example = read_example(size);
+    meta.shape.push_back(example.isInt() ? example.toInt() : 0);
     meta.symbols.push_back(read_symbol(size));
-    meta.known &= known;
+    meta.known &= example.isInt();
   }
   for (const Json& stride : json.at("strides")) meta.strides.push_back(number(stride));
   if (json.contains("layout") && read_layout(json.at("layout")) != at::kStrided) {

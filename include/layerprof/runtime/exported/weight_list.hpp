@@ -42,7 +42,8 @@ class WeightList {
       by_slot[stored.slot] = stored.whole == none ? at : stored.whole;
       // A counter, such as a batch norm's, is never read and never tied.
       const bool counter = !stored.parameter && stored.meta.shape.empty();
-      if ((stored.hollow || stored.pickled) && !counter) alike_[form_of(stored)].push_back(at);
+      if ((stored.hollow || stored.pickled) && !counter)
+        alike_[{stored.meta.shape, stored.meta.dtype, stored.parameter}].push_back(at);
     }
     graph::for_each_node(graph.nodes, [&](const graph::Node& node) {
       if (node.control != graph::Control::none) return;
@@ -53,15 +54,10 @@ class WeightList {
     });
   }
 
-  static Form form_of(const graph::StoredTensor& stored) {
-    return {stored.meta.shape, stored.meta.dtype, stored.parameter};
-  }
-
   void infer_ties() {
     for (const auto& [form, group] : alike_) {
-      std::vector<Index> unread;
-      std::copy_if(group.begin(), group.end(), std::back_inserter(unread),
-                   [&](Index at) { return readers_[at].empty(); });
+      std::vector<Index> unread = group;
+      std::erase_if(unread, [&](Index at) { return !readers_[at].empty(); });
       std::set<Index> shared;
       for (const Index read : group) {
         for (const Index reader : readers_[read]) {

@@ -30,7 +30,7 @@ class WeightReader {
   void add(const std::string& path, Index slot, bool parameter) {
     const bool is_weight = weights_.at("config").contains(path);
     const Json& entry = (is_weight ? weights_ : constants_).at("config").at(path);
-    if (!graph_.slots[slot].tensor) throw InputError("its weight '" + path + "' is no tensor.");
+    if (!graph_.slots[slot].tensor) throw InputError("its weight '{}' is no tensor.", path);
     const Json& meta = entry.at("tensor_meta");
     graph::StoredTensor stored{
         .path = path,
@@ -81,9 +81,8 @@ class WeightReader {
         by_holder[stored.path.substr(0, last)].push_back(&stored);
     }
     for (const auto& [holder, parts] : by_holder) {
-      graph::StoredTensor* values = *std::max_element(
-          parts.begin(), parts.end(),
-          [](auto* a, auto* b) { return numel(a->meta.shape) < numel(b->meta.shape); });
+      graph::StoredTensor* values =
+          *std::ranges::max_element(parts, {}, [](auto* each) { return numel(each->meta.shape); });
       const c10::ScalarType dtype = values->meta.dtype;
       if (c10::elementSize(dtype) > 1 && !c10::isIntegralType(dtype, true)) continue;
       const std::size_t at = holder.rfind(marker);
@@ -100,9 +99,8 @@ class WeightReader {
   void add_parts(const graph::StoredTensor& subclass, Index whole) {
     subclasses_[subclass.slot] = {whole, ""};
     const std::vector<Part> parts = records_.parts_of(subclass.record);
-    const auto largest = std::max_element(parts.begin(), parts.end(), [](auto& a, auto& b) {
-      return numel(a.meta.shape) < numel(b.meta.shape);
-    });
+    const auto largest = std::ranges::max_element(
+        parts, {}, [](const Part& each) { return numel(each.meta.shape); });
     if (largest != parts.end())
       graph_.stored[whole].values = graph_.stored.size() + (largest - parts.begin());
     for (const Part& part : parts) {

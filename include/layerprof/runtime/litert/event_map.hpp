@@ -87,8 +87,7 @@ class EventMap {
       }
     }
     const std::vector<Index> order = delegated_order();
-    const auto types = mapped(order, [&](const Index op) { return type_of(op); });
-    const std::vector<Index> pairs = align(tags, types);
+    const auto pairs = align(tags, mapped(order, [&](Index op) { return type_of(op); }));
     for (std::size_t at = 0, tag = 0; at < events.size(); ++at) {
       if (!events[at].delegated || pairs[tag++] == none) continue;
       receivers_[at] = order[pairs[tag - 1]];
@@ -163,8 +162,7 @@ class EventMap {
       parts[op] = part;
       if (!own_.contains(op)) order.push_back(op);
     }
-    std::stable_sort(order.begin(), order.end(),
-                     [&](Index a, Index b) { return parts[a] < parts[b]; });
+    std::ranges::stable_sort(order, {}, [&](Index op) { return parts[op]; });
     return order;
   }
 

@@ -28,10 +28,8 @@ inline Index checked_index(std::int64_t index, std::size_t count, const char* wh
 
 /// The default key, "forward", means the first signature unless one has that name.
 inline std::size_t find_signature(const std::vector<Table>& signatures, const std::string& key) {
-  std::vector<std::string> keys;
-  keys.reserve(signatures.size());
-  for (const Table& signature : signatures)
-    keys.push_back(signature.text(schema::SignatureDef::signature_key));
+  const auto keys = mapped(
+      signatures, [](const Table& each) { return each.text(schema::SignatureDef::signature_key); });
   const auto found = std::find(keys.begin(), keys.end(), key);
   if (found == keys.end() && key != "forward")
     throw InputError(keys.empty() ? "it has no signatures." : unknown_word("signature", key, keys));

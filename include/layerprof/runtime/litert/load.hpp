@@ -19,10 +19,11 @@
 namespace layerprof::detail::litert {
 
 inline LoadedModel load(const std::filesystem::path& path, const std::string& /*signature*/) {
-  throw InputError("cannot load '" + path.string() +
-                   "': it is a LiteRT model, and this program was built without FlatBuffers. "
-                   "Install the headers of FlatBuffers 23 or later, such as conda-forge's package "
-                   "`flatbuffers`, and build it again.");
+  throw InputError(
+      "cannot load '{}': it is a LiteRT model, and this program was built without FlatBuffers. "
+      "Install the headers of FlatBuffers 23 or later, such as conda-forge's package "
+      "`flatbuffers`, and build it again.",
+      path.string());
 }
 
 }  // namespace layerprof::detail::litert

@@ -13,7 +13,6 @@
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <layerprof/runtime/litert/patch.hpp>
 #include <layerprof/support/read_file.hpp>
@@ -49,11 +48,10 @@ class ModelFile {
     if (model_.files.empty()) return bytes_;
     const std::scoped_lock lock(mutex_);
     if (patched_.empty()) {
-      std::vector<std::string> paths;
-      paths.reserve(model_.files.size());
-      for (const DataFile& file : model_.files)
-        paths.push_back(file.needed_bytes == 0 ? "" : locate(file));
-      patched_ = with_data_files(bytes_, paths);
+      const auto full_path = [&](const DataFile& file) {
+        return file.needed_bytes == 0 ? "" : locate(file);
+      };
+      patched_ = with_data_files(bytes_, mapped(model_.files, full_path));
     }
     return patched_;
   }

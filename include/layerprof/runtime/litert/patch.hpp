@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <iterator>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -71,10 +70,9 @@ class Patch {
 inline std::vector<Index> inner_tensors(const Graph& graph) {
   std::vector<Index> inner;
   for (const FileOp& op : graph.ops) {
-    std::copy_if(op.outputs.begin(), op.outputs.end(), std::back_inserter(inner), [&](Index made) {
-      return std::none_of(graph.outputs.begin(), graph.outputs.end(),
-                          [&](const Terminal& output) { return output.tensor == made; });
-    });
+    for (const Index made : op.outputs) {
+      if (std::ranges::count(graph.outputs, made, &Terminal::tensor) == 0) inner.push_back(made);
+    }
   }
   return inner;
 }

@@ -4,7 +4,6 @@
 
 #include <ATen/Parallel.h>
 
-#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <mutex>
@@ -13,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/measure/reading.hpp>
 #include <layerprof/runtime/engine.hpp>
 #include <layerprof/runtime/litert/event_map.hpp>
 #include <layerprof/runtime/litert/survey.hpp>
@@ -41,11 +41,9 @@ class LiteRtNodeTimer final : public measure::NodeTimer {
   double run() override {
     if (at::get_num_threads() > 1) take_turn(&session_);
     write_inputs(session_, inputs_);
-    const auto start = std::chrono::steady_clock::now();
-    session_.run();
-    const std::chrono::duration<double, std::milli> ms = std::chrono::steady_clock::now() - start;
+    const double ms = measure::ms_taken_by([&] { session_.run(); });
     mapper_.add(session_.log(model_));
-    return ms.count();
+    return ms;
   }
 
   measure::NodeTimes finish() override {

@@ -91,7 +91,7 @@ class Session {
                 [&](void* own) { std::memset(own, 0, size); });
   }
 
-  /// Whether a run gets as far as its first operator.
+  /// Whether a run gets as far as its first operator. The operator limit cancels it there.
   bool can_start() {
     operators_run_ = operators_allowed_;
     api_.run(compiled_.get(), signature_, inputs_.size(), inputs_.data(), outputs_.size(),
@@ -251,10 +251,8 @@ class Runner {
 
   /// The position of a model's output among the session's, or none if it was left out.
   [[nodiscard]] Index place_of(const Terminal& output) const {
-    for (Index at = 0; at < graph_.outputs.size(); ++at) {
-      if (graph_.outputs[at].tensor == output.tensor) return at;
-    }
-    return none;
+    const auto found = std::ranges::find(graph_.outputs, output.tensor, &Terminal::tensor);
+    return found == graph_.outputs.end() ? none : found - graph_.outputs.begin();
   }
 
  private:

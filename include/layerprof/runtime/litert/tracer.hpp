@@ -160,11 +160,8 @@ class Tracer {
     walk(frame);
     if (shaped == nullptr)
       writer_.doubt_shapes(first, fmt::format("the sizes within '{}' could not be found.", path));
-    std::vector<Value> results;
-    results.reserve(frame.graph->outputs.size());
-    for (const Terminal& output : frame.graph->outputs)
-      results.push_back(frame.value_of(output.tensor));
-    return results;
+    return mapped(frame.graph->outputs,
+                  [&](const Terminal& output) { return frame.value_of(output.tensor); });
   }
 
   /// How often the log says that this call of a subgraph ran. 0 if the trace has that route

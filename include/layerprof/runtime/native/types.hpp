@@ -19,8 +19,7 @@ namespace layerprof::detail::native {
 /// "Conv2d" for "torch::nn::Conv2dImpl".
 inline std::string short_type_name(const std::string& class_name) {
   const std::string plain = class_name.substr(0, class_name.find('<'));
-  const std::size_t colon = plain.rfind(':');
-  std::string name = colon == std::string::npos ? plain : plain.substr(colon + 1);
+  std::string name = plain.substr(plain.rfind(':') + 1);
   if (name.size() > 4 && name.ends_with("Impl")) name.resize(name.size() - 4);
   return name;
 }

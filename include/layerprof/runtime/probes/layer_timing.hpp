@@ -127,8 +127,7 @@ class LayerTiming {
     const std::vector<double> stamps = leaf_timer_.stop();
     const std::vector<Index>& ran = leaf_timer_.leaves();
     if (stamps.size() != 2 * ran.size() + 1 ||
-        !std::equal(ran.begin(), ran.end(), leaves_.begin(), leaves_.end(),
-                    [](Index module, const LeafCall& leaf) { return module == leaf.module; })) {
+        !std::ranges::equal(ran, leaves_, {}, {}, &LeafCall::module)) {
       leaves_.clear();
       return std::nullopt;
     }

@@ -25,6 +25,33 @@
 
 namespace layerprof::detail::torchscript {
 
+/// A method whose calls go to `body`, with the name and schema of another.
+class StandInMethod final : public torch::jit::Function {
+ public:
+  StandInMethod(torch::jit::Function& original, std::function<void(torch::jit::Stack&)> body)
+      : original_(original), body_(std::move(body)) {}
+
+  static torch::jit::Function& original_of(torch::jit::Function& function) {
+    const auto* stand_in = dynamic_cast<StandInMethod*>(&function);
+    return stand_in == nullptr ? function : original_of(stand_in->original_);
+  }
+
+  void run(torch::jit::Stack& stack) override { body_(stack); }
+  [[nodiscard]] const c10::QualifiedName& qualname() const override { return original_.qualname(); }
+  void ensure_defined() override { original_.ensure_defined(); }
+  [[nodiscard]] const c10::FunctionSchema& getSchema() const override {
+    return original_.getSchema();
+  }
+  [[nodiscard]] std::size_t num_inputs() const override { return original_.num_inputs(); }
+  Function& setSchema(c10::FunctionSchema schema) override {
+    return original_.setSchema(std::move(schema));
+  }
+
+ private:
+  torch::jit::Function& original_;
+  std::function<void(torch::jit::Stack&)> body_;
+};
+
 /// Gets a module's object, then the inputs or the outputs of its call.
 using Marker = std::function<void(c10::ArrayRef<c10::IValue>)>;
 
@@ -39,8 +66,7 @@ LAYERPROF_VISIBLE inline std::optional<at::RecordFunction>& announced_op() {
 inline bool bypasses_dispatcher(const torch::jit::Node& node) {
   const bool builtin = node.kind().is_aten() || node.kind().is_prim();
   const std::string name = lowercase(node.kind().toUnqualString());
-  if (builtin && (name.find("mkldnn") == std::string::npos || name.starts_with("constant")))
-    return false;
+  if (builtin && (!contains(name, "mkldnn") || name.starts_with("constant"))) return false;
   const torch::jit::Operator* op = node.maybeOperator();
   return op != nullptr && !op->isC10Op() && op->schema().arguments().size() == node.inputs().size();
 }
@@ -83,17 +109,14 @@ class GraphFlattener {
   using Graph = torch::jit::Graph;
   using Node = torch::jit::Node;
   using Value = torch::jit::Value;
-  using Resolver = std::function<torch::jit::Function&(torch::jit::Function&)>;
 
-  /// Without markers it only inlines. `original` gives the method that a stand-in replaces.
-  GraphFlattener(Marker on_enter, Marker on_exit, Resolver original)
-      : on_enter_(std::move(on_enter)),
-        on_exit_(std::move(on_exit)),
-        original_(std::move(original)) {}
+  /// Without markers it only inlines.
+  GraphFlattener(Marker on_enter, Marker on_exit)
+      : on_enter_(std::move(on_enter)), on_exit_(std::move(on_exit)) {}
 
   /// The function's graph with all calls inlined, or null if it has none.
   std::shared_ptr<Graph> flatten(torch::jit::Function& function) {
-    torch::jit::GraphFunction* source = torch::jit::tryToGraphFunction(original_(function));
+    auto* source = torch::jit::tryToGraphFunction(StandInMethod::original_of(function));
     if (source == nullptr) return nullptr;
     if (const auto known = flat_.find(source); known != flat_.end()) return known->second;
     source->ensure_defined();
@@ -203,7 +226,6 @@ class GraphFlattener {
 
   Marker on_enter_;
   Marker on_exit_;
-  Resolver original_;
   std::unordered_map<const void*, std::shared_ptr<Graph>> flat_;
 };
 

@@ -51,8 +51,7 @@ inline std::vector<MemberGroup> by_key(const std::vector<Keyword>& members, bool
   std::vector<MemberGroup> groups;
   for (const auto& [name, value] : members) {
     const std::string key = nested ? name.substr(0, name.find('.')) : name;
-    auto group = std::find_if(groups.begin(), groups.end(),
-                              [&](const MemberGroup& each) { return each.key == key; });
+    auto group = std::ranges::find(groups, key, &MemberGroup::key);
     if (group == groups.end()) group = groups.insert(group, {key, {}});
     group->members.push_back({name.substr(std::min(key.size() + 1, name.size())), value});
   }
@@ -83,8 +82,7 @@ inline std::vector<c10::IValue> items_from(const std::string& path,
                                            const std::vector<MemberGroup>& groups) {
   std::vector<c10::IValue> items(keys.size());
   for (const auto& [key, inner] : groups) {
-    const auto place =
-        static_cast<std::size_t>(std::find(keys.begin(), keys.end(), key) - keys.begin());
+    const auto place = static_cast<std::size_t>(std::ranges::find(keys, key) - keys.begin());
     if (place == keys.size()) throw InputError(unknown_word("member of '" + path + "'", key, keys));
     items[place] = from_members(fmt::format("{}.{}", path, key), types[place], inner);
   }

@@ -19,37 +19,11 @@
 #include <layerprof/runtime/torchscript/graph.hpp>
 #include <layerprof/runtime/torchscript/tree.hpp>
 #include <layerprof/support/error.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/platform/deep_stack.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::torchscript {
-
-/// A method whose calls go to `body`, with the name and schema of another.
-class StandInMethod final : public torch::jit::Function {
- public:
-  StandInMethod(torch::jit::Function& original, std::function<void(torch::jit::Stack&)> body)
-      : original_(original), body_(std::move(body)) {}
-
-  static torch::jit::Function& original_of(torch::jit::Function& function) {
-    const auto* stand_in = dynamic_cast<StandInMethod*>(&function);
-    return stand_in == nullptr ? function : original_of(stand_in->original_);
-  }
-
-  void run(torch::jit::Stack& stack) override { body_(stack); }
-  [[nodiscard]] const c10::QualifiedName& qualname() const override { return original_.qualname(); }
-  void ensure_defined() override { original_.ensure_defined(); }
-  [[nodiscard]] const c10::FunctionSchema& getSchema() const override {
-    return original_.getSchema();
-  }
-  [[nodiscard]] std::size_t num_inputs() const override { return original_.num_inputs(); }
-  Function& setSchema(c10::FunctionSchema schema) override {
-    return original_.setSchema(std::move(schema));
-  }
-
- private:
-  torch::jit::Function& original_;
-  std::function<void(torch::jit::Stack&)> body_;
-};
 
 class ScriptRuntime final : public runtime::DispatchedRuntime {
  public:
@@ -69,8 +43,7 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
   /// Throws UsageError if the model lacks the method.
   [[nodiscard]] torch::jit::Function& method(const std::string& name) const {
     if (torch::jit::Function* found = module_.type()->findMethod(name)) return *found;
-    std::vector<std::string> names;
-    for (const auto* known : module_.type()->methods()) names.push_back(known->name());
+    const auto names = mapped(module_.type()->methods(), &torch::jit::Function::name);
     throw UsageError(names.empty() ? "the model has no methods to run."
                                    : unknown_word("method", name, names));
   }
@@ -122,19 +95,17 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
 
  private:
   void run(torch::jit::Function& method, torch::jit::Stack& stack) {
-    deep_stack_.run([&] { run_here(method, stack); });
-  }
-
-  void run_here(torch::jit::Function& method, torch::jit::Stack& stack) {
-    observe::Recorder* recorder = recorder_.value_or(nullptr);
-    const bool elsewhere = recorder != nullptr && !recorder->observer().is_on_this_thread();
-    if (!recorder_ || elsewhere) {
-      method.run(stack);
-    } else if (recorder == nullptr) {
-      interpret(code_of(method, false), stack);
-    } else {
-      run_recorded(method, stack);
-    }
+    deep_stack_.run([&] {
+      observe::Recorder* recorder = recorder_.value_or(nullptr);
+      const bool elsewhere = recorder != nullptr && !recorder->observer().is_on_this_thread();
+      if (!recorder_ || elsewhere) {
+        method.run(stack);
+      } else if (recorder == nullptr) {
+        interpret(code_of(method, false), stack);
+      } else {
+        run_recorded(method, stack);
+      }
+    });
   }
 
   static void interpret(const torch::jit::Code& code, torch::jit::Stack& stack) {
@@ -179,7 +150,7 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
     if (!code) {
       const Marker on_enter = [this](auto values) { enter(values); };
       const Marker on_exit = [this](auto values) { exit(values); };
-      GraphFlattener flattener(marked ? on_enter : nullptr, on_exit, StandInMethod::original_of);
+      GraphFlattener flattener(marked ? on_enter : nullptr, on_exit);
       code = torch::jit::Code(flattener.flatten(method), method.name());
     }
     return code;

@@ -17,12 +17,6 @@
 
 namespace layerprof::detail::torchscript {
 
-/// The name that TorchScript's interpreter gives a module in its call stack. That omits the
-/// ModuleLists above it, so several modules may share one; attribution treats it as a class.
-inline std::string script_class(const std::string& name, const std::string& type) {
-  return name + "(" + type + ")";
-}
-
 /// The modules that the interpreter is in, for passes that run the model's own code.
 inline observe::StackEvidence read_script_frames(const observe::LayerTree& tree,
                                                  const std::string& op_name) {
@@ -43,10 +37,15 @@ inline bool is_custom_class(const c10::IValue& value) {
   return value.isCustomClass() && !value.isModule();
 }
 
+inline bool may_be_learned(const at::Tensor& tensor) {
+  return tensor.is_floating_point() || tensor.is_quantized();
+}
+
 /// The weights in an object that holds them packed, from the state that it would be saved with.
-inline void gather_unpacked(const c10::IValue& object, Tensors& found) {
+/// Matrices come before biases.
+inline Tensors unpacked_weights(const c10::IValue& object) {
   torch::jit::Function* get_state = object.toObjectRef().type()->findMethod("__getstate__");
-  if (get_state == nullptr) return;
+  if (get_state == nullptr) return {};
   const c10::IValue state = (*get_state)({object});
   Tensors tensors;
   // A recurrent cell holds packed matrices, and repeats their biases beside them.
@@ -54,17 +53,14 @@ inline void gather_unpacked(const c10::IValue& object, Tensors& found) {
     for (const c10::IValue& part : state.toTupleRef().elements()) {
       if (!part.isList()) continue;
       for (const c10::IValue& item : part.toListRef()) {
-        if (is_custom_class(item)) gather_unpacked(item, tensors);
+        if (is_custom_class(item)) gather(unpacked_weights(item), tensors);
       }
     }
   }
   if (tensors.empty()) gather(state, tensors);
-  for (const bool matrices : {true, false}) {
-    for (const at::Tensor& tensor : tensors) {
-      const bool is_weight = tensor.is_quantized() || tensor.is_floating_point();
-      if (is_weight && (tensor.dim() > 1) == matrices) found.push_back(tensor);
-    }
-  }
+  std::erase_if(tensors, std::not_fn(may_be_learned));
+  std::ranges::stable_partition(tensors, [](const at::Tensor& each) { return each.dim() > 1; });
+  return tensors;
 }
 
 class ScriptDescriber {
@@ -92,7 +88,9 @@ class ScriptDescriber {
                           class_name.prefix().starts_with("__torch__.torch.ao.nn.");
     const bool frozen = parent == none && !object.type()->hasAttribute("training");
     const Index index = map_.tree.add(parent, name, class_name.name(), standard && !frozen);
-    map_.tree.add_class(index, script_class(name, class_name.name()));
+    // The interpreter's call stack names a module "fc(Linear)". That omits the ModuleLists above
+    // it, so several modules may share a name, and attribution treats the name as a class.
+    map_.tree.add_class(index, name + "(" + class_name.name() + ")");
     map_.tree.facts[index].always_framed = true;
     add_members(object, index, "");
     map_.tree.finish(index);
@@ -121,15 +119,13 @@ class ScriptDescriber {
     const std::string type = object.type()->name()->name();
     return observe::only_stores_weights(type) ||
            (type == "ModuleList" &&
-            std::any_of(object.slots().begin(), object.slots().end(), [](const c10::IValue& slot) {
+            std::ranges::any_of(object.slots(), [](const c10::IValue& slot) {
               return slot.isModule() && stores_weights(slot);
             }));
   }
 
   void add_packed(const c10::IValue& object, Index owner, const std::string& name) {
-    Tensors unpacked;
-    gather_unpacked(object, unpacked);
-    map_.add_packed(owner, name, &object.toObjectRef(), unpacked);
+    map_.add_packed(owner, name, &object.toObjectRef(), unpacked_weights(object));
   }
 
   void add_constants(const torch::jit::Block& block) {
@@ -147,8 +143,8 @@ class ScriptDescriber {
       }
       for (const at::Tensor& tensor : tensors) {
         if (!tensor.defined() || tensor.dim() == 0) continue;
-        const bool learned = tensor.is_floating_point() || tensor.is_quantized();
-        map_.add_weight(0, name, tensor, learned && !is_running_statistic(*node->output()));
+        map_.add_weight(0, name, tensor,
+                        may_be_learned(tensor) && !is_running_statistic(*node->output()));
       }
     }
   }
