@@ -238,7 +238,8 @@ struct Labelled {
 
 struct Scaler : nn::Module {
   std::int64_t factor = 3;
-  [[nodiscard]] Tensor forward(const Tensor& x) const { return x * factor; }
+  // NOLINTNEXTLINE(readability-make-member-function-const): AnyModule takes no const forward.
+  Tensor forward(const Tensor& x) { return x * factor; }
 };
 
 struct LabelledScaler : Labelled, Scaler {};
