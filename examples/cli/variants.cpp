@@ -87,8 +87,13 @@ int compare(const CompareRequest& request) {
       .warmup = request.run.warmup,
       .steps = request.run.steps};
   options.max_seconds = request.run.max_seconds.value_or(options.max_seconds);
-  for (const std::string& word : items_of(request.variants))
-    options.variants.push_back(parse_variant(word, request.model, inputs));
+  if (has_ending(original.model, ".onnx") && request.variants == CompareRequest().variants) {
+    // The library's defaults stand for the variants that an ONNX file has.
+    options.variants = layerprof::CompareOptions().variants;
+  } else {
+    for (const std::string& word : items_of(request.variants))
+      options.variants.push_back(parse_variant(word, request.model, inputs));
+  }
   const auto read = [&](const std::vector<std::string>& files) {
     return layerprof::load_batches({files.begin(), files.end()}, example, options.batch_dims);
   };

@@ -150,6 +150,19 @@ TEST_CASE("sensitivity finds the layer that int8 hurts") {
   CHECK(ranking[0].mean_abs_diff > 10 * ranking[1].mean_abs_diff);
 }
 
+TEST_CASE("an ONNX model gets the variants that are named, and its own for the defaults") {
+  const Tensor x = torch::randn({2, 4});
+  const layerprof::LoadedModel model =
+      layerprof::to_onnx(layerprof::record_program(nn::Sequential(nn::Linear(4, 4)), x));
+  layerprof::CompareOptions options{.batches = {{x}}, .steps = 2};
+  CHECK(layerprof::compare(model, x, options).variants.at(1).name == "optimized");
+  options.variants.insert(options.variants.begin(), "fp32");
+  options.variants.push_back(layerprof::onnx_variant());
+  const layerprof::Comparison named = layerprof::compare(model, x, options);
+  CHECK(named.variants.at(1).name == "fold-bn");
+  CHECK(named.variants.back().name == "onnx");
+}
+
 TEST_CASE("a comparison measures each variant against the original, and keeps those that fail") {
   nn::Sequential model(nn::Linear(4, 4));
   nn::Sequential student(nn::Linear(nn::LinearOptions(4, 4).bias(false)));

@@ -14,6 +14,7 @@
 #include <layerprof/analysis/recommend.hpp>
 #include <layerprof/api/compare.hpp>
 #include <layerprof/measure/compare_speed.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/range.hpp>
 #include <layerprof/workflows/compare/sensitivity.hpp>
 #include <layerprof/workflows/profile.hpp>
@@ -64,20 +65,10 @@ class Comparer {
   }
 
  private:
-  /// Whether these are the default variants: the library's, or the command's with its two more.
-  static bool are_defaults(const std::vector<Variant>& variants) {
-    const auto names_of = [](const std::vector<Variant>& all) {
-      std::string names;
-      for (const Variant& variant : all) names += variant.name + ",";
-      return names;
-    };
-    const std::string defaults = names_of(CompareOptions().variants);
-    return names_of(variants) == defaults || names_of(variants) == "fp32," + defaults + "onnx,";
-  }
-
   [[nodiscard]] std::vector<Variant> variants_besides(const std::string& own) const {
     std::vector<Variant> variants = options_.variants;
-    if (builder_.file() != nullptr && are_defaults(variants)) {
+    if (builder_.file() != nullptr &&
+        mapped(variants, &Variant::name) == mapped(CompareOptions().variants, &Variant::name)) {
       const std::vector<std::string> recipes = builder_.file()->usual();
       return {recipes.begin(), recipes.end()};
     }
