@@ -62,7 +62,10 @@ struct LayerTree {
         {.path = std::move(path), .type = std::move(type), .parent = parent, .standard = standard});
     facts.push_back({.depth = parent == none ? 0 : facts[parent].depth + 1});
     check_module_depth(facts.back().depth);
-    if (standard) facts.back().kind = kind_of(modules.back().type);
+    const std::string& added = modules.back().type;
+    if (standard && added == "Sequential") facts.back().kind = LayerKind::sequential;
+    if (standard && (added == "ModuleList" || added == "ModuleDict"))
+      facts.back().kind = LayerKind::collection;
     return index;
   }
 
@@ -93,13 +96,6 @@ struct LayerTree {
   [[nodiscard]] bool is_a(Index module, Index class_id) const {
     const auto& classes = facts[module].classes;
     return std::find(classes.begin(), classes.end(), class_id) != classes.end();
-  }
-
- private:
-  static LayerKind kind_of(const std::string& type) {
-    if (type == "Sequential") return LayerKind::sequential;
-    if (type == "ModuleList" || type == "ModuleDict") return LayerKind::collection;
-    return LayerKind::ordinary;
   }
 };
 

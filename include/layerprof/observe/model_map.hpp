@@ -73,10 +73,8 @@ class ModelMap {
   /// The weight that a tensor is. Loading a file turns tied weights into separate tensors on the
   /// same memory, so identity alone would count them twice.
   [[nodiscard]] Index find_weight(const at::Tensor& tensor) const {
-    if (const auto found = by_identity_.find(tensor.unsafeGetTensorImpl());
-        found != by_identity_.end()) {
-      return found->second;
-    }
+    const auto known = by_identity_.find(tensor.unsafeGetTensorImpl());
+    if (known != by_identity_.end()) return known->second;
     if (!is_dense(tensor)) return none;
     const auto found = by_data_.find(tensor.const_data_ptr());
     const bool same = found != by_data_.end() && weights[found->second].numel() == tensor.numel();

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <iterator>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -27,7 +28,6 @@ enum class NestedOps : std::uint8_t {
 };
 
 struct RecorderOptions {
-  std::function<void(Step)> on_step{};
   /// Called before an operator changes a tensor that the pass did not make.
   std::function<void(const at::Tensor&)> before_write{};
   std::shared_ptr<AllocatorMeter> meter{};
@@ -43,12 +43,13 @@ class Recorder final : public OpListener {
     std::size_t steps = none;
   };
 
-  Recorder(const ModelMap& model, RecorderOptions options, std::uintptr_t stack_mark)
+  Recorder(const ModelMap& model, RecorderOptions options, std::function<void(Step)> on_step,
+           std::uintptr_t stack_mark)
       : model_(model),
         options_(std::move(options)),
         registry_(model, trace_),
         arguments_(model, registry_),
-        steps_(model, trace_, std::move(options_.on_step), stack_mark) {}
+        steps_(model, trace_, std::move(on_step), stack_mark) {}
 
   [[nodiscard]] trace::Trace& trace() { return trace_; }
   [[nodiscard]] TensorRegistry& registry() { return registry_; }
@@ -80,9 +81,7 @@ class Recorder final : public OpListener {
 
   /// Notes values that the model read without an operator, as in a branch. They steer the next one.
   void note_read(const Tensors& tensors) {
-    outside_ops([&] {
-      for (const Index tensor : indices_of(tensors)) read_.push_back(tensor);
-    });
+    outside_ops([&] { std::ranges::copy(indices_of(tensors), std::back_inserter(read_)); });
   }
 
   /// Ends a pass that returned, or was left by an exception.
@@ -90,8 +89,8 @@ class Recorder final : public OpListener {
     outside_ops([&] {
       sweep(true);
       // Values read after the last operator steer too: others might have led to more operators.
-      for (const Index tensor : last_op_ == none ? std::vector<Index>() : read_)
-        trace_.ops[last_op_].steers.push_back(tensor);
+      if (last_op_ != none)
+        std::ranges::copy(read_, std::back_inserter(trace_.ops[last_op_].steers));
       steps_.end_sequential();
     });
   }

@@ -18,7 +18,9 @@ class Recording {
  public:
   Recording(const ModelMap& model, RecorderOptions options, const Tensors& inputs,
             std::uintptr_t stack_mark)
-      : recorder_(model, keeping_steps(std::move(options)), stack_mark),
+      : recorder_(
+            model, std::move(options), [this](Step step) { steps_.push_back(std::move(step)); },
+            stack_mark),
         attributor_(model.tree, recorder_.trace(), recorder_.indices_of(inputs)) {
     recorder_.trace().modules = model.tree.modules;
     recorder_.trace().weights = model.tree.weights;
@@ -45,11 +47,6 @@ class Recording {
   }
 
  private:
-  RecorderOptions keeping_steps(RecorderOptions options) {
-    options.on_step = [this](Step step) { steps_.push_back(std::move(step)); };
-    return options;
-  }
-
   std::vector<Step> steps_;
   Recorder recorder_;
   Attributor attributor_;

@@ -116,10 +116,8 @@ class StackReader {
     if (!is_new) return function;
     const MemberName name = name_at(address);
     const std::string held = held_class(name.owner);
-    if (const auto found = tree_.class_ids.find(held.empty() ? name.owner : held);
-        found != tree_.class_ids.end()) {
-      function.class_id = found->second;
-    }
+    const auto found = tree_.class_ids.find(held.empty() ? name.owner : held);
+    if (found != tree_.class_ids.end()) function.class_id = found->second;
     function.is_forward = held.empty() && name.member == "forward";
     function.is_holder = !held.empty();
     function.is_operator = name.owner.starts_with("at::_ops::");

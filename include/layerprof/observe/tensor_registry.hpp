@@ -5,6 +5,7 @@
 
 #include <ATen/NestedTensorImpl.h>
 #include <ATen/core/Tensor.h>
+#include <c10/util/accumulate.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -42,8 +43,7 @@ inline trace::Tensor describe_tensor(const at::Tensor& tensor) {
                       .element_bytes = tensor.element_size()};
   std::int64_t distinct = tensor.numel();
   if (tensor.is_nested()) {
-    std::int64_t tokens = 0;
-    for (const std::int64_t length : nested_lengths(tensor)) tokens += length;
+    const std::int64_t tokens = c10::sum_integers(nested_lengths(tensor));
     facts.shape = {tokens, tokens == 0 ? 0 : distinct / tokens};
   } else {
     facts.shape = tensor.sizes().vec();
@@ -194,9 +194,6 @@ class TensorRegistry {
   }
 
   Index storage_of(const at::Tensor& tensor, const trace::Tensor& facts) {
-    const bool plain = has_plain_storage(tensor);
-    const void* address = tensor.unsafeGetTensorImpl();
-    if (plain) address = tensor.storage().unsafeGetStorageImpl();
     // A sparse tensor lies in the memory of its values and indices, which may be known already.
     if (facts.stored) {
       const Tensors parts = sparse_parts(tensor);
@@ -204,6 +201,9 @@ class TensorRegistry {
         storage_of(parts[part], {.producer = facts.producer});
       return storage_of(parts[0], {.producer = facts.producer});
     }
+    const bool plain = has_plain_storage(tensor);
+    const void* address = tensor.unsafeGetTensorImpl();
+    if (plain) address = tensor.storage().unsafeGetStorageImpl();
     const auto [entry, is_new] = storages_.try_emplace(address, trace_.storages.size());
     if (is_new) {
       trace_.storages.push_back({.producer = facts.producer});

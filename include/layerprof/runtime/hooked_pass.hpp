@@ -21,8 +21,7 @@ class HookedPass {
       : tree_(model.tree),
         hooks_(std::move(hooks)),
         recorder_(
-            model,
-            {.on_step = [this](const observe::Step& step) { take(step); }, .hold_outputs = true},
+            model, {.hold_outputs = true}, [this](const observe::Step& step) { take(step); },
             stack_mark),
         attributor_(tree_, recorder_.trace(), recorder_.indices_of(inputs),
                     [this](const observe::OpenCall& call) { on_close(call); }) {

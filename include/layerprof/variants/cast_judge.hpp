@@ -81,8 +81,9 @@ class CastJudge {
   /// Changes the program too: see read_past_casts.
   CastJudge(ProgramData& program, c10::ScalarType dtype)
       : values(program.graph.slots.size()), program_(program), dtype_(dtype) {
-    look();
-    mark_sources();
+    const std::vector<Index> bases = bases_of(program.graph);
+    look(bases);
+    mark_sources(bases);
     for (const Node& node : program.graph.nodes) mark(node, false);
     for (auto node = program.graph.nodes.rbegin(); node != program.graph.nodes.rend(); ++node)
       note_uses(*node);
@@ -106,15 +107,13 @@ class CastJudge {
 
  private:
   [[nodiscard]] std::vector<Index> floats_of(const Node& node) const {
-    std::vector<Index> slots;
-    for_each_slot(node.arguments, [&](Index slot) {
-      if (values[slot].floating()) slots.push_back(slot);
-    });
+    std::vector<Index> slots = slots_in(node.arguments);
+    std::erase_if(slots, [&](Index slot) { return !values[slot].floating(); });
     return slots;
   }
 
   /// Runs the program once, to learn the dtype and shape of each value.
-  void look() {
+  void look(const std::vector<Index>& bases) {
     const c10::NoGradGuard no_grad;
     graph::Interpreter interpreter = interpreter_for(program_, cloned(program_.example));
     const auto note = [&](Index slot) {
@@ -124,7 +123,6 @@ class CastJudge {
     };
     for (const Index slot : program_.graph.inputs) note(slot);
     for (const auto& entry : program_.constants) note(entry.first);
-    const std::vector<Index> bases = bases_of(program_.graph);
     std::vector<bool> written(bases.size());
     for (const Node& node : program_.graph.nodes)
       for_each_written(node, [&](Index slot) { written[bases[slot]] = true; });
@@ -148,14 +146,13 @@ class CastJudge {
   }
 
   /// Marks inputs, parameters and buffers as half. A frozen model's weights show only by their use.
-  void mark_sources() {
+  void mark_sources(const std::vector<Index>& bases) {
     for (const Index slot : program_.graph.inputs) values[slot].half = values[slot].single();
     for (const auto& [slot, constant] : program_.constants) {
       // torch.export stores what `torch.tensor(...)` makes among the buffers.
       values[slot].half = values[slot].single() && constant.module != none &&
                           !constant.name.starts_with("lifted_tensor");
     }
-    const std::vector<Index> bases = bases_of(program_.graph);
     for (const Node& node : program_.graph.nodes) {
       if (program_.casts || !is_one_of(name_of(node), "linear convolution embedding")) continue;
       const Index weight = find_argument(node, "weight")->slot;
@@ -165,10 +162,10 @@ class CastJudge {
     for (Value& value : values) value.half |= value.dtype == dtype_;
   }
 
+  /// For a node that reads a float.
   [[nodiscard]] bool operands_give_half(const Node& node) const {
     const std::vector<Index> floats = floats_of(node);
     const auto is_half = [&](Index slot) { return values[slot].half; };
-    if (floats.empty()) return false;
     const Mixing mixing = mixing_of(node);
     if (mixing == Mixing::refuses) return std::ranges::any_of(floats, is_half);
     if (mixing == Mixing::keeps_first) {
@@ -203,9 +200,7 @@ class CastJudge {
       alone |= values[slot].alone || !values[slot].single();
       escapes |= values[slot].escapes && values[slot].single();
     });
-    const bool hands_on = is_cast(node) || is_one_of(name, "dropout clone lift_fresh_copy") ||
-                          (may_alias(node) && !node.op->schema().is_mutable());
-    if (hands_on) {
+    if (is_cast(node) || is_view(node) || is_one_of(name, "dropout clone lift_fresh_copy")) {
       node.arguments[0].for_each_slot([&](Index slot) {
         values[slot].alone |= alone;
         values[slot].escapes |= escapes && !is_cast(node);

@@ -28,9 +28,7 @@ inline c10::ScalarType main_dtype(const ProgramData& program) {
   for (const at::Tensor& input : program.example) {
     if (counts.empty() && input.is_floating_point()) return input.scalar_type();
   }
-  const auto most =
-      std::max_element(counts.begin(), counts.end(),
-                       [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto most = std::ranges::max_element(counts, {}, &decltype(counts)::value_type::second);
   return most == counts.end() ? at::kFloat : most->first;
 }
 

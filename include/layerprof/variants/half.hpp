@@ -28,13 +28,11 @@ class Halver {
       }
     }
     cast_inputs(rewriter_, at::kFloat, dtype_);
-    std::vector<Operand> outputs = rewriter_.program.graph.outputs;
     rewriter_.run([&](Node& node) { return adapt(node); });
-    for (Operand& output : outputs) {
+    for (Operand& output : rewriter_.program.graph.outputs) {
       if (output.slot != none && judge_.values[output.slot].single())
         output = rewriter_.emit("to.dtype", {output, at::kFloat});
     }
-    rewriter_.program.graph.outputs = std::move(outputs);
     rewriter_.program.casts.reset();
     return rewriter_.finish();
   }
@@ -44,7 +42,7 @@ class Halver {
   static bool takes_mixed(const Node& node) {
     const std::string name = name_of(node);
     return (node.op->hasTag(at::Tag::pointwise) && name != "lerp") || name == "copy" ||
-           dtype_argument(node) || (may_alias(node) && !node.op->schema().is_mutable());
+           dtype_argument(node) || is_view(node);
   }
 
   bool adapt(Node& node) {

@@ -17,6 +17,7 @@
 #include <layerprof/cost/view.hpp>
 #include <layerprof/graph/interpreter.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/variants/difference.hpp>
 
 namespace layerprof::detail::variants {
@@ -141,6 +142,9 @@ inline bool may_alias(const Node& node) {
          cost::may_be_view(cost::find_builtin(node.op->schema().name()));
 }
 
+/// Whether it may only hand on its first argument in another form, and writes nothing.
+inline bool is_view(const Node& node) { return may_alias(node) && !node.op->schema().is_mutable(); }
+
 /// For each slot, the slot whose memory it may be on.
 inline std::vector<Index> bases_of(const graph::Graph& graph) {
   std::vector<Index> bases(graph.slots.size());
@@ -210,16 +214,13 @@ inline void check_inputs(const ProgramData& program, const Tensors& inputs) {
            inputs[at].scalar_type() == program.example[at].scalar_type();
   }
   if (fits) return;
-  const auto describe_all = [](const Tensors& tensors) {
-    std::vector<std::string> parts;
-    for (const at::Tensor& each : tensors)
-      parts.push_back(format_shape(each.sizes().vec()) + ":" +
-                      observe::dtype_name(each.scalar_type()));
-    return join(parts);
+  const auto describe = [](const at::Tensor& tensor) {
+    return format_shape(tensor.sizes().vec()) + ":" + observe::dtype_name(tensor.scalar_type());
   };
-  throw InputError("it was recorded on {}, and takes {}, not {}.", describe_all(program.example),
+  throw InputError("it was recorded on {}, and takes {}, not {}.",
+                   join(mapped(program.example, describe)),
                    program.batch_dims.empty() ? "only that" : "that at any batch size",
-                   describe_all(inputs));
+                   join(mapped(inputs, describe)));
 }
 
 /// An interpreter with the constants and these inputs in their slots.

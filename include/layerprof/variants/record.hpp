@@ -15,6 +15,7 @@
 #include <layerprof/runtime/native/runtime.hpp>
 #include <layerprof/runtime/needs.hpp>
 #include <layerprof/runtime/torchscript/runtime.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/variants/canonical.hpp>
 #include <layerprof/variants/recorded_casts.hpp>
 #include <layerprof/variants/transcriber.hpp>
@@ -58,7 +59,7 @@ inline ProgramData transcribe(const Workload& workload, bool copies, Tensors& ou
         return;
       }
       transcriber.finish(result->tensors);
-      autocast = transcriber.autocast();
+      autocast = transcriber.autocast;
       outputs = cloned(result->tensors);
     };
   };
@@ -131,14 +132,12 @@ inline void note_steering(ProgramData& program) {
     for_each_slot(node.arguments, [&](Index slot) { reads |= varies[bases[slot]]; });
     if (!reads) continue;
     for_each_slot(node.results, [&](Index slot) { varies[bases[slot]] = true; });
-    if (!sizes_by_values(program, node) &&
-        !is_one_of(name_of(node),
-                   "item _local_scalar_dense is_nonzero equal allclose nonzero argwhere "
-                   "masked_select unique _unique2 unique_dim nonzero_numpy "
-                   "unique_consecutive _nested_tensor_from_mask _pack_padded_sequence")) {
-      continue;
-    }
-    places.add(program.layer_of(node));
+    if (sizes_by_values(program, node) ||
+        is_one_of(name_of(node),
+                  "item _local_scalar_dense is_nonzero equal allclose nonzero argwhere "
+                  "masked_select unique _unique2 unique_dim nonzero_numpy "
+                  "unique_consecutive _nested_tensor_from_mask _pack_padded_sequence"))
+      places.add(program.layer_of(node));
   }
   if (places.names().empty()) return;
   program.notes.push_back(fmt::format(
@@ -150,16 +149,10 @@ inline void note_steering(ProgramData& program) {
 /// A pass that writes to a weight or a constant works on a copy, so that each starts alike.
 inline void protect_constants(ProgramData& program) {
   const std::vector<Index> bases = bases_of(program.graph);
-  std::vector<Index> written;
-  for (const Node& node : program.graph.nodes) {
-    for_each_written(node, [&](Index slot) {
-      if (program.constants.contains(bases[slot])) written.push_back(bases[slot]);
-    });
-  }
   std::vector<Node> copies;
-  for (const Index slot : written) {
-    auto entry = program.constants.extract(slot);
-    if (entry.empty()) continue;
+  const auto protect = [&](Index slot) {
+    auto entry = program.constants.extract(bases[slot]);
+    if (entry.empty()) return;
     if (entry.mapped().module != none)
       add_once(
           program.notes,
@@ -167,8 +160,9 @@ inline void protect_constants(ProgramData& program) {
     const Operand source = program.add_constant(std::move(entry.mapped()));
     copies.push_back(Node{.op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::clone", ""),
                           .arguments = {source, {}},
-                          .results = {{.slot = slot}}});
-  }
+                          .results = {{.slot = bases[slot]}}});
+  };
+  for (const Node& node : program.graph.nodes) for_each_written(node, protect);
   program.graph.nodes.insert(program.graph.nodes.begin(), copies.begin(), copies.end());
 }
 
@@ -219,21 +213,17 @@ inline ProgramData with_any_batch(ProgramData program, const Workload& workload,
 /// in another order. Masks of 0 and 1 stay.
 inline Tensors similar_inputs(const Tensors& example, std::uint64_t seed) {
   const at::Generator generator = at::detail::createCPUGenerator(seed + 1000);
-  Tensors inputs;
-  for (const at::Tensor& tensor : example) {
-    const at::Tensor values = tensor.detach().cpu();
-    at::Tensor other = values;
-    if (values.numel() > 1 && !values.eq(0).logical_or(values.eq(1)).all().item<bool>()) {
-      other = values.is_floating_point()
-                  ? at::randn(values.sizes(), generator, values.options()) * values.std() +
-                        values.mean()
-                  : values.flatten()
-                        .index_select(0, at::randperm(values.numel(), generator, at::kLong))
-                        .view(values.sizes());
-    }
-    inputs.push_back(other.to(tensor.device()));
-  }
-  return inputs;
+  const auto similar = [&](const at::Tensor& values) {
+    if (values.numel() <= 1 || values.eq(0).logical_or(values.eq(1)).all().item<bool>())
+      return values;
+    if (values.is_floating_point())
+      return at::randn(values.sizes(), generator, values.options()) * values.std() + values.mean();
+    const at::Tensor order = at::randperm(values.numel(), generator, at::kLong);
+    return values.flatten().index_select(0, order).view(values.sizes());
+  };
+  return mapped(example, [&](const at::Tensor& tensor) {
+    return similar(tensor.detach().cpu()).to(tensor.device());
+  });
 }
 
 /// Adds a note if the copy fails on other values, as when the model steers by reading a pointer.

@@ -143,7 +143,7 @@ class Rewriter {
 
  private:
   static bool is_plain_view(const Node* node) {
-    return node != nullptr && may_alias(*node) && !node->op->schema().is_mutable() &&
+    return node != nullptr && is_view(*node) &&
            slots_in(node->arguments) == std::vector{node->arguments[0].slot} &&
            !depends_on_batch(node->arguments);
   }

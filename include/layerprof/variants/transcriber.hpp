@@ -16,6 +16,8 @@ namespace layerprof::detail::variants {
 
 class Transcriber final : public observe::OpListener {
  public:
+  std::vector<std::size_t> autocast;  ///< The places of the nodes whose tensors autocast converted.
+
   /// With `copies`, the program gets weights of its own.
   Transcriber(ProgramData& program, const observe::ModelMap& model, const Tensors& inputs,
               bool copies)
@@ -31,17 +33,14 @@ class Transcriber final : public observe::OpListener {
     if (depth_++ > 0) return;
     Node node{.op = c10::Dispatcher::singleton().findSchemaOrThrow(schema.name().c_str(),
                                                                    schema.overload_name().c_str())};
-    const bool only_shapes = may_alias(node) && !schema.is_mutable();
+    const bool only_shapes = is_view(node) && name_of(node) != "to";
     for (std::size_t at = 0; at < inputs.size(); ++at) {
       const bool written = observe::is_written(schema.arguments()[at]);
-      node.arguments.push_back(read(inputs[at], written || (only_shapes && name_of(node) != "to")));
+      node.arguments.push_back(read(inputs[at], written || only_shapes));
     }
-    if (is_autocast(*node.op)) autocast_.push_back(program_.graph.nodes.size());
+    if (is_autocast(*node.op)) autocast.push_back(program_.graph.nodes.size());
     program_.graph.nodes.push_back(std::move(node));
   }
-
-  /// The places of the nodes whose tensors autocast converted.
-  [[nodiscard]] const std::vector<std::size_t>& autocast() const { return autocast_; }
 
   void op_ended(const c10::FunctionSchema& /*schema*/,
                 c10::ArrayRef<const c10::IValue> outputs) override {
@@ -113,12 +112,12 @@ class Transcriber final : public observe::OpListener {
       throw Error(
           "it has weights that are packed for a quantized or oneDNN kernel. Start from the float "
           "model.");
-    if (value.isTensor() && value.toTensor().defined()) {
+    if (value.isTensor()) {
       const at::Tensor& tensor = value.toTensor();
+      if (!tensor.defined()) return {};
       if (tensor.unsafeGetTensorImpl()->is_wrapped_number()) return {.constant = tensor.item()};
       return {.slot = slot_of(tensor, unread)};
     }
-    if (value.isTensor()) return {};
     if (!value.isList()) return {.constant = value};
     Operand list{.is_list = true};
     for (const c10::IValue& item : value.toListRef()) list.items.push_back(read(item, unread));
@@ -127,9 +126,9 @@ class Transcriber final : public observe::OpListener {
 
   Operand write(const c10::IValue& value) {
     if (value.isTensor() && value.toTensor().defined()) return {.slot = track(value.toTensor())};
-    Operand list{.is_list = value.isTensorList()};
-    for (std::size_t at = 0; list.is_list && at < value.toListRef().size(); ++at)
-      list.items.push_back(write(value.toListRef()[at]));
+    if (!value.isTensorList()) return {};
+    Operand list{.is_list = true};
+    for (const c10::IValue& item : value.toListRef()) list.items.push_back(write(item));
     return list;
   }
 
@@ -139,7 +138,6 @@ class Transcriber final : public observe::OpListener {
   std::vector<Index> weight_slots_;
   std::unordered_map<const void*, Known> known_;
   std::unordered_set<Index> blank_;
-  std::vector<std::size_t> autocast_;
   std::size_t depth_ = 0;
 };
 

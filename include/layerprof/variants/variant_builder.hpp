@@ -43,9 +43,7 @@ inline std::string original_name(const Workload& workload) {
     if (counts.empty() && input.is_floating_point())
       counts[observe::dtype_name(input.scalar_type())] = 1;
   }
-  const auto most =
-      std::max_element(counts.begin(), counts.end(),
-                       [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto most = std::ranges::max_element(counts, {}, &decltype(counts)::value_type::second);
   if (most == counts.end()) return "original";
   const std::string& dtype = most->first;
   if (dtype == "bfloat16") return "bf16";
@@ -102,9 +100,8 @@ class VariantBuilder {
       throw;
     } catch (const std::exception& error) {
       failure_ = "the model cannot be recorded: " + observe::cause_of(error);
-      return;
     }
-    check_choice(weighted_layers(data_of(*program_)), layers_);
+    if (program_) check_choice(weighted_layers(data_of(*program_)), layers_);
   }
 
   [[nodiscard]] const Workload& original() const { return original_; }

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
-#include <utility>
+#include <string>
 #include <vector>
 
 #include <layerprof/analysis/build_profile.hpp>
@@ -60,20 +61,7 @@ inline Profile profile_by_running(const Workload& workload, const ProfileOptions
   return profile;
 }
 
-/// Counts from the model's description, if that is enough for what is asked.
-inline std::optional<Profile> profile_without_running(const Workload& workload,
-                                                      const ProfileOptions& options, bool can_run) {
-  if (wants(options, Metric::speed) || wants(options, Metric::memory)) return std::nullopt;
-  // The table of operators has the nested ones too, which only a run shows.
-  if (options.operators && can_run) return std::nullopt;
-  const Tensors inputs = runtime::inputs_of(workload);
-  std::optional<trace::Trace> trace = workload.runtime->trace_without_running(inputs);
-  if (!trace) return std::nullopt;
-  // This doubt advises real inputs, which would not help a model that cannot run.
-  if (can_run) analysis::doubt_steering(*trace, observe::which_are_made_up(inputs));
-  return analysis::build_profile(*trace, options.metrics, options.costs, {}, options.operators);
-}
-
+/// Counts from the model's description if that is enough for what is asked, and else runs it.
 inline Profile profile_layers(const Workload& workload, const ProfileOptions& options,
                               bool can_run) {
   if (options.metrics.empty())
@@ -82,8 +70,16 @@ inline Profile profile_layers(const Workload& workload, const ProfileOptions& op
   if (!wants(options, Metric::speed) || options.operators)
     runtime::require_layers(*workload.runtime);
   if (options.device) observe::require_device(*options.device);
-  std::optional<Profile> counted = profile_without_running(workload, options, can_run);
-  return counted ? std::move(*counted) : profile_by_running(workload, options, plan);
+  // The table of operators has the nested ones too, which only a run shows.
+  if (wants(options, Metric::speed) || wants(options, Metric::memory) ||
+      (options.operators && can_run))
+    return profile_by_running(workload, options, plan);
+  const Tensors inputs = runtime::inputs_of(workload);
+  std::optional<trace::Trace> trace = workload.runtime->trace_without_running(inputs);
+  if (!trace) return profile_by_running(workload, options, plan);
+  // This doubt advises real inputs, which would not help a model that cannot run.
+  if (can_run) analysis::doubt_steering(*trace, observe::which_are_made_up(inputs));
+  return analysis::build_profile(*trace, options.metrics, options.costs, {}, options.operators);
 }
 
 /// Where the options allow it, a model that cannot run gives the metrics that need no run.

@@ -165,14 +165,14 @@ class Attributor {
   /// Opens the module whose weights the operator reads, though no frame shows that it is running.
   void open_by_weights(const Clues& clues) {
     const Index owner = clues.owner;
+    const Index parent = tree_.modules[owner].parent;
     // Weights from outside the running call were passed to it, and do not mean a new call.
     const OpenCall& firm = calls_.at(calls_.firm_level());
     if (calls_.is_open(owner) || !tree_.contains(firm.module, owner)) return;
     if (may_lack_frame(owner, clues.step)) {
       unsure_ = editor_.open_inlined(owner, clues.step.op);
-    } else if (const Index parent = tree_.modules[owner].parent; !calls_.has_run(owner, firm) &&
-                                                                 !calls_.is_open(parent) &&
-                                                                 !tree_.modules[parent].standard) {
+    } else if (!calls_.has_run(owner, firm) && !calls_.is_open(parent) &&
+               !tree_.modules[parent].standard) {
       // A call of the owner would have left a frame, so its inlined parent is using the weights.
       editor_.descend_to(parent, clues.step.op);
     }

@@ -6,6 +6,7 @@
 // then its operators go to the calling container, and are remembered as "loose". When the weight
 // shows which leaf was running, they are moved into its call and marked as inferred.
 
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -74,7 +75,9 @@ class CallEditor {
       if (child <= calls_.latest() || child >= before || !tree_.is_leaf(child) ||
           tree_.modules[child].standard || tree_.facts[child].owns_weights)
         continue;
-      const std::size_t count = count_unary_ops(calls_.trace(), loose_);
+      // It takes as many as are a function of one tensor.
+      std::size_t count = loose_.size();
+      while (count > 0 && !has_one_source(calls_.trace(), std::span(loose_).first(count))) --count;
       if (count == 0) return;
       calls_.record(calls_.open(child, loose_.front())).inferred = true;
       for (std::size_t at = 0; at < count; ++at) calls_.add_op(loose_[at], true);

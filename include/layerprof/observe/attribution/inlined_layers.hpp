@@ -5,6 +5,7 @@
 // from the lifetimes of tensors. What rests on such a judgement is marked as inferred.
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -88,20 +89,19 @@ inline Judgement judge_inlined(const CallStack& calls, const Step& step, Index n
 /// Whether the innermost call has a child of this class, without weights, that has not run yet.
 inline bool awaits_child(const CallStack& calls, Index class_id) {
   const LayerTree& tree = calls.tree();
-  const auto& children = tree.modules[calls.top().module].children;
-  return std::any_of(children.begin(), children.end(), [&](Index child) {
+  return std::ranges::any_of(tree.modules[calls.top().module].children, [&](Index child) {
     return tree.is_a(child, class_id) && !tree.facts[child].holds_weights &&
            !calls.has_run(child, calls.top());
   });
 }
 
 /// Whether these operators together are a function of one tensor, as a norm or an activation is.
-inline bool has_one_source(const trace::Trace& trace, const Index* first, const Index* last) {
+inline bool has_one_source(const trace::Trace& trace, std::span<const Index> ops) {
   Index source = none;
-  for (const Index* op = first; op != last; ++op) {
-    for (const Index read : trace::inputs_of(trace.ops[*op])) {
+  for (const Index op : ops) {
+    for (const Index read : trace::inputs_of(trace.ops[op])) {
       const trace::Tensor& tensor = trace.tensors[read];
-      if (tensor.weight != none || (tensor.producer != none && tensor.producer >= *first)) continue;
+      if (tensor.weight != none || (tensor.producer != none && tensor.producer >= ops[0])) continue;
       if (source != none && source != read) return false;
       source = read;
     }
@@ -115,18 +115,9 @@ inline std::size_t count_leading_ops(const trace::Trace& trace, std::vector<Inde
                                      Index op) {
   const std::string name = trace::base_name(trace.ops[op].name);
   if (!name.ends_with("_norm") && !is_one_of(name, "mul add sub div to type_as")) return 0;
-  const std::size_t count = loose.size();
-  loose.push_back(op);
-  for (std::size_t skipped = 0; skipped < count; ++skipped) {
-    if (has_one_source(trace, &loose[skipped], loose.data() + loose.size())) return count - skipped;
-  }
-  return 0;
-}
-
-/// How many of the first `loose` operators are a function of one tensor.
-inline std::size_t count_unary_ops(const trace::Trace& trace, const std::vector<Index>& loose) {
   std::size_t count = loose.size();
-  while (count > 0 && !has_one_source(trace, loose.data(), loose.data() + count)) --count;
+  loose.push_back(op);
+  while (count > 0 && !has_one_source(trace, std::span(loose).last(count + 1))) --count;
   return count;
 }
 

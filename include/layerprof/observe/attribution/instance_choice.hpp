@@ -64,10 +64,8 @@ class InstanceChooser {
       if (choice.module == none) continue;
       // With inlined calls open, one further out may have run a layer of its own.
       const bool certain = tree_.facts[choice.module].in_sequence;
-      for (std::size_t outer = firm; outer < level && !certain && !choice.inferred; ++outer) {
-        const auto& members = members_of(calls_.at(outer).module);
-        choice.inferred = std::any_of(members.begin(), members.end(), fits);
-      }
+      for (std::size_t outer = firm; outer < level && !certain && !choice.inferred; ++outer)
+        choice.inferred = std::ranges::any_of(members_of(calls_.at(outer).module), fits);
       chosen_at_[site] = choice.module;
       return choice;
     }
@@ -108,7 +106,8 @@ class InstanceChooser {
     if (module == none) module = first(members, fresh);
     if (module == none) module = neighbour;
     if (module == none) module = first(members, fits);
-    const bool rival = first(members, [&](Index m) { return m != module && fits(m); }) != none;
+    const bool rival =
+        std::ranges::any_of(members, [&](Index m) { return m != module && fits(m); });
     return {.module = module, .inferred = rival};
   }
 

@@ -199,10 +199,9 @@ class Comparer {
     row.speedup_high = 1 / speed.ratio_low;
     row.verdict = speed.verdict;
     // Passes too few for the sign test still give a verdict, if all of them differ by over 20%.
-    if (speed.candidate.samples_ms.size() >= 3 && row.speedup_low > 1.2)
-      row.verdict = Verdict::faster;
-    if (speed.candidate.samples_ms.size() >= 3 && row.speedup_high < 1 / 1.2)
-      row.verdict = Verdict::slower;
+    const bool enough = speed.candidate.samples_ms.size() >= 3;
+    if (enough && row.speedup_low > 1.2) row.verdict = Verdict::faster;
+    if (enough && row.speedup_high < 1 / 1.2) row.verdict = Verdict::slower;
     original_ms_.insert(original_ms_.end(), speed.baseline.samples_ms.begin(),
                         speed.baseline.samples_ms.end());
   }

@@ -23,6 +23,9 @@ namespace layerprof::detail::workflows {
 /// A model as an application holds it: ready to run, with nothing of a profiler's.
 class Deployment {
  public:
+  double load_ms = 0;
+  std::optional<LoadedModel> model;  ///< Unset for an ONNX file.
+
   /// An ONNX file is opened by ONNX Runtime alone: layerprof's parsing would add to the figures.
   Deployment(const JobModel& job, const OnnxOptions& onnx) {
     const double start_ms = measure::steady_ms();
@@ -32,24 +35,21 @@ class Deployment {
       session_.emplace(std::filesystem::path(job.order.model_file), settings);
       if (settings.plugin) onnx_file::require_hardware(*settings.plugin);
     } else {
-      model_ = job.open();
-      static_cast<void>(model_->runtime->describe());  // It may read its weights only now.
+      model = job.open();
+      static_cast<void>(model->runtime->describe());  // It may read its weights only now.
     }
-    load_ms_ = measure::steady_ms() - start_ms;
-    if (!model_ || model_->runtime->engine().empty()) return;
+    load_ms = measure::steady_ms() - start_ms;
+    if (!model || model->runtime->engine().empty()) return;
     // An engine such as LiteRT finishes loading only once it knows the shapes of the inputs.
-    const Tensors inputs = tensors_in(job.inputs(*model_));
-    load_ms_ += measure::ms_taken_by([&] { model_->runtime->get_ready(inputs); });
+    const Tensors inputs = tensors_in(job.inputs(*model));
+    load_ms += measure::ms_taken_by([&] { model->runtime->get_ready(inputs); });
   }
-
-  [[nodiscard]] double load_ms() const { return load_ms_; }
-  [[nodiscard]] const std::optional<LoadedModel>& model() const { return model_; }
 
   void run(const Arguments& inputs, const std::vector<std::string>& names,
            std::optional<c10::Device> device) {
     constexpr int passes = 3;
-    if (model_) {
-      benchmark(*model_, inputs, {.device = device, .warmup = 0, .steps = passes});
+    if (model) {
+      benchmark(*model, inputs, {.device = device, .warmup = 0, .steps = passes});
       return;
     }
     const Tensors tensors = tensors_in(inputs);
@@ -57,8 +57,6 @@ class Deployment {
   }
 
  private:
-  double load_ms_ = 0;
-  std::optional<LoadedModel> model_;
   std::optional<onnx_file::Session> session_;
 };
 
@@ -82,7 +80,7 @@ inline void measure_deployment(const JobModel& job, std::optional<c10::Device> d
   if (job.order.format == StoredFormat::onnx && !onnx.provider && is_compiled_by_qnn(job))
     onnx.provider = qnn_provider();
   std::optional<Deployment> deployed;
-  const auto load_ms = [&] { return deployed.emplace(job, onnx).load_ms(); };
+  const auto load_ms = [&] { return deployed.emplace(job, onnx).load_ms; };
   ProcessMemory& memory = result.memory.emplace();
   drop_from_cache(std::filesystem::path(job.order.model_file).parent_path());
   memory.baseline_bytes = restart_peak_memory();
@@ -95,7 +93,7 @@ inline void measure_deployment(const JobModel& job, std::optional<c10::Device> d
   Arguments inputs;
   std::vector<std::string> names;
   {
-    const LoadedModel model = deployed->model() ? *deployed->model() : job.open();
+    const LoadedModel model = deployed->model ? *deployed->model : job.open();
     inputs = job.inputs(model);
     names = model.input_names;
   }
@@ -104,7 +102,7 @@ inline void measure_deployment(const JobModel& job, std::optional<c10::Device> d
     ours -= static_cast<std::int64_t>(input.nbytes());
   deployed->run(inputs, names, device);
   memory.inference_peak_bytes =
-      peak_memory() - (deployed->model() ? 0 : std::max<std::int64_t>(ours, 0));
+      peak_memory() - (deployed->model ? 0 : std::max<std::int64_t>(ours, 0));
   result.needed_bytes =
       std::max(memory.load_peak_bytes, memory.inference_peak_bytes) - memory.baseline_bytes;
   result.load = {first_ms, measure::median({load_ms(), load_ms(), load_ms()})};

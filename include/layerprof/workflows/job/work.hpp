@@ -18,8 +18,8 @@ namespace layerprof {
 namespace detail::workflows {
 
 inline void run_calibration_job(const JobModel& job, JobResult& result) {
-  CalibrateOptions options{.name =
-                               job.options().name.empty() ? jobs::node_name() : job.options().name};
+  const std::string& name = job.options().name;
+  CalibrateOptions options{.name = name.empty() ? jobs::node_name() : name};
   options.max_seconds = job.options().max_seconds.value_or(options.max_seconds);
   const Target target = calibrate(options);
   jobs::publish(job.folder.target(), format_json(target));

@@ -14,6 +14,7 @@
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/needs.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/platform/memory.hpp>
 #include <layerprof/support/units.hpp>
 
@@ -32,19 +33,14 @@ class Sweeper {
 
   /// The list that `kind` does not vary is empty.
   Sweep batches_and_threads(SweepKind kind, const std::vector<std::int64_t>& batch_sizes,
-                            std::vector<int> threads) {
-    std::vector<std::vector<Shape>> points;
-    if (kind == SweepKind::threads) {
-      points.push_back(shapes_);
-    } else {
+                            const std::vector<int>& threads) {
+    std::vector<std::vector<Shape>> points{shapes_};
+    if (kind != SweepKind::threads) {
       require_values(batch_sizes, "batch size");
-      for (const std::int64_t size : batch_sizes) points.push_back(with_batch(size));
+      points = mapped(batch_sizes, [&](std::int64_t size) { return with_batch(size); });
     }
-    if (kind == SweepKind::batch) {
-      threads = {own_threads()};
-    } else {
-      require_values(threads, "thread count");
-    }
+    if (kind == SweepKind::batch) return run(kind, points, {own_threads()});
+    require_values(threads, "thread count");
     return run(kind, points, threads);
   }
 
@@ -99,13 +95,13 @@ class Sweeper {
     }
     plan_.min_warmup = runner.runtime().min_warmup();
     measure::measure_points(
-        sweep, [&](SweepPoint& point) { return prepare(runner, point); }, plan_);
-    sweep.caveats = caveats_;
+        sweep, [&](SweepPoint& point) { return prepare(runner, point, sweep.caveats); }, plan_);
     sweep.advice = advise(sweep, options_.limits);
     return sweep;
   }
 
-  measure::Subject prepare(runtime::ModelRunner& runner, SweepPoint& point) {
+  measure::Subject prepare(runtime::ModelRunner& runner, SweepPoint& point,
+                           std::vector<Caveat>& caveats) {
     if (runner.device().is_cpu()) refuse_if_too_large(point);
     const auto workload = std::make_shared<const Workload>(
         point.input_shapes == shapes_ ? workload_
@@ -119,8 +115,8 @@ class Sweeper {
       const trace::Trace trace = runner.record({.allocator = true});
       const Profile profile = analysis::build_profile(trace, {Metric::memory}, {});
       const Fit fit = fit_in(profile, 0);
-      merge_caveats(caveats_, fit.caveats);
-      merge_caveats(caveats_, analysis::latency_caveats(trace));
+      merge_caveats(caveats, fit.caveats);
+      merge_caveats(caveats, analysis::latency_caveats(trace));
       point.peak_activation_bytes = profile.totals.peak_activation_bytes;
       point.peak_memory_bytes = fit.needed_bytes;
       if (analysis::input_elements(point) > largest_elements_) {
@@ -157,7 +153,6 @@ class Sweeper {
   measure::SamplingPlan plan_;
   std::vector<Shape> shapes_;
   runtime::BatchDims batch_dims_;
-  std::vector<Caveat> caveats_;
   double largest_elements_ = 0;
   double largest_bytes_ = 0;
 };
