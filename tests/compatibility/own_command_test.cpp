@@ -95,7 +95,8 @@ TEST_CASE("a model that cannot run falls back to its counts if it may") {
   lp::ProfileOptions options{.metrics = {lp::Metric::memory}};
   REQUIRE_THROWS_AS(profiler.profile(options), lp::Error);
   options.*(&lp::ProfileOptions::fall_back_to_counts) = true;
-  REQUIRE(profiler.profile(options).metrics == std::vector{lp::Metric::size, lp::Metric::compute});
+  REQUIRE(bool{profiler.profile(options).metrics ==
+               std::vector{lp::Metric::size, lp::Metric::compute}});
 }
 
 TEST_CASE("a program can be the runner and the worker of jobs, and judge them") {
