@@ -146,11 +146,15 @@ TEST_CASE("A count past 64 bits is an error", "[cost]") {
 }
 
 TEST_CASE("No built-in name is empty or listed twice", "[cost]") {
-  std::set<std::string_view> seen{""};
-  std::vector<std::string_view> repeated;
-  detail::cost::for_each_builtin([&](std::string_view name, const detail::cost::Builtin&) {
-    if (!seen.insert(name).second) repeated.push_back(name);
-  });
+  std::set<std::string> seen{""};
+  std::vector<std::string> repeated;
+  for (const auto family : detail::cost::builtin_families) {
+    for (const detail::cost::Builtin& entry : family) {
+      for (const std::string& name : detail::split(entry.names, " ")) {
+        if (!seen.insert(name).second) repeated.push_back(name);
+      }
+    }
+  }
   CAPTURE(repeated);
   CHECK(repeated.empty());
 }

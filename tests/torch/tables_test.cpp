@@ -70,18 +70,21 @@ TEST_CASE("each name in the table of formulas is an operator") {
     registered.insert(op->schema().name());
     registered.insert(own::cost::out_of_place_name(op->schema().name()));
   }
+  std::string all;
+  for (const auto family : own::cost::builtin_families) {
+    for (const own::cost::Builtin& entry : family) all.append(entry.names).append(" ");
+  }
   Names unknown;
-  own::cost::for_each_builtin([&](std::string_view listed, const own::cost::Builtin& /*entry*/) {
+  for (const std::string& listed : own::split(own::trim(all), " ")) {
     const std::size_t colons = listed.find("::");
     // The other namespaces come with other libraries, or with some builds.
     if (colons != std::string_view::npos &&
         !own::is_one_of(listed.substr(0, colons), "quantized _quantized inductor profiler"))
-      return;
-    const std::string name =
-        (colons == std::string_view::npos ? "aten::" : "") + std::string(listed);
+      continue;
+    const std::string name = (colons == std::string_view::npos ? "aten::" : "") + listed;
     const bool of_older_releases = own::is_one_of(listed, "cholesky qr");
     if (!registered.contains(name) && !of_older_releases) unknown.push_back(name);
-  });
+  }
   CHECK_THAT(unknown, Catch::Matchers::IsEmpty());
 }
 

@@ -3,9 +3,7 @@
 // Attention in its fused forms. Both products count in full, whatever a mask would let a kernel
 // skip, so that the count equals that of the same model written with matmul and softmax.
 
-#include <algorithm>
 #include <array>
-#include <cstddef>
 #include <cstdint>
 
 #include <layerprof/cost/builtin.hpp>
@@ -34,8 +32,7 @@ inline Cost nested_attention(const OpCall& op) {
   const std::int64_t query_width = checked_numel(op.shape(0), 1);
   const std::int64_t width = checked_sum({query_width, checked_numel(op.output(), 1)});
   const std::int64_t heads = share(query_width, op.size(0, -1));
-  return {.macs = checked_product({nested_pairs(op), width}),
-          .elementwise = checked_product({nested_pairs(op), heads, flops_per_score(op)})};
+  return times(nested_pairs(op), {width, checked_product({heads, flops_per_score(op)})});
 }
 
 /// The inputs are ... x heads x length x width. The keys may have fewer heads than the queries, or
@@ -44,16 +41,10 @@ inline Cost attention(const OpCall& op) {
   if (op.has("cum_seq_q")) op.fail("the sequence lengths are in a tensor");
   if (op.has("nested_lengths")) return nested_attention(op);
   const std::int64_t keys = op.size(1, -2);
-  std::int64_t scores = checked_product({op.size(0, -2), keys});
-  const Shape& query = op.shape(0);
-  const Shape& key = op.shape(1);
-  const auto from_end = [](const Shape& shape, std::size_t dim) {
-    return dim <= shape.size() ? shape[shape.size() - dim] : 1;
-  };
-  for (std::size_t dim = 3; dim <= std::max(query.size(), key.size()); ++dim) {
-    const std::int64_t size = from_end(query, dim);
-    scores = checked_product({scores, size == 1 ? from_end(key, dim) : size});
-  }
+  const std::int64_t pairs = checked_product({op.size(0, -2), keys});
+  Shape leading = broadcast_shape(op.shape(0), op.shape(1));
+  leading.resize(leading.size() - 2);
+  const std::int64_t scores = checked_product({checked_numel(leading), pairs});
   return {.macs = checked_sum({checked_product({scores, op.size(0, -1)}),
                                checked_product({output_numel(op), keys})}),
           .elementwise = checked_product({scores, flops_per_score(op)})};
@@ -66,8 +57,7 @@ inline Cost length_major_attention(const OpCall& op) {
   }
   const std::int64_t scores =
       checked_product({op.size(0, 0), op.size(0, 1), op.size(0, 2), op.size(1, 1)});
-  return {.macs = checked_product({scores, checked_sum({op.size(0, 3), op.size(2, 3)})}),
-          .elementwise = checked_product({scores, flops_per_score(op)})};
+  return times(scores, {checked_sum({op.size(0, 3), op.size(2, 3)}), flops_per_score(op)});
 }
 
 /// Four projections with their biases, around the attention itself. The inputs are batch x length
@@ -98,9 +88,8 @@ inline Cost encoder_layer(const OpCall& op) {
   // Per hidden element a bias and the activation; per output element a bias, two residual
   // additions and two layer norms with their weights and biases.
   constexpr std::int64_t per_element = 1 + 2 + 2 * (standardize_flops + 2);
-  return {.macs = checked_sum({attended.macs, checked_product({2, hidden, width})}),
-          .elementwise = checked_sum({attended.elementwise, checked_product({2, hidden}),
-                                      checked_product({per_element, input_numel(op)})})};
+  const Cost feed_forward = times(checked_product({2, hidden}), {width, 1});
+  return sum_of(sum_of(attended, feed_forward), flops_per_input(op, per_element));
 }
 
 inline constexpr auto attention_builtins = std::to_array<Builtin>({

@@ -58,7 +58,21 @@ inline std::int64_t numel_of_inputs(const OpCall& op, std::size_t first, std::si
   return sum;
 }
 
-inline bool is_set(const OpCall& op, const char* flag) { return op.has(flag) && op.flag(flag); }
+inline std::int64_t integer_or(const OpCall& op, const char* name, std::int64_t otherwise) {
+  return op.has(name) ? op.integer(name) : otherwise;
+}
+
+inline bool is_set(const OpCall& op, const char* flag) { return integer_or(op, flag, 0) != 0; }
+
+/// The arithmetic of both, without their bytes and assumptions.
+inline Cost sum_of(const Cost& a, const Cost& b) {
+  return {checked_sum({a.macs, b.macs}), checked_sum({a.elementwise, b.elementwise})};
+}
+
+/// The arithmetic of `count` steps, tokens or the like, given that of one.
+inline Cost times(std::int64_t count, const Cost& each) {
+  return {checked_product({count, each.macs}), checked_product({count, each.elementwise})};
+}
 
 /// The bytes of reading every input and writing every output.
 inline std::int64_t default_traffic(const OpCall& op) {
@@ -70,14 +84,14 @@ inline std::int64_t elements_of(const trace::Tensor& tensor) {
   return tensor.stored ? *tensor.stored : checked_numel(tensor.shape);
 }
 
-inline Shape broadcast_shape(const Shape& first, const Shape& second) {
-  Shape both = first.size() >= second.size() ? first : second;
-  const Shape& shorter = first.size() >= second.size() ? second : first;
-  const std::size_t offset = both.size() - shorter.size();
-  for (std::size_t dim = 0; dim < shorter.size(); ++dim) {
-    if (both[offset + dim] == 1) both[offset + dim] = shorter[dim];
+/// Where neither size is 1, that of `first` counts.
+inline Shape broadcast_shape(Shape first, const Shape& second) {
+  if (first.size() < second.size()) first.insert(first.begin(), second.size() - first.size(), 1);
+  const std::size_t offset = first.size() - second.size();
+  for (std::size_t dim = 0; dim < second.size(); ++dim) {
+    if (first[offset + dim] == 1) first[offset + dim] = second[dim];
   }
-  return both;
+  return first;
 }
 
 /// The real multiply-accumulates in a complex one.

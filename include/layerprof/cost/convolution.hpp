@@ -55,14 +55,13 @@ inline Cost packed_transposed_convolution(const OpCall& op) {
 }
 
 /// Each input sample is interpolated from four pixels, and then scaled by the mask.
+inline Cost deformed_sampling(const OpCall& op, bool masked) {
+  return {.elementwise = checked_product({share(output_numel(op), op.size(1, 0)), op.size(0, 1),
+                                          checked_numel(op.shape(1), 2), 8 + one_if(masked)})};
+}
+
 inline Cost deformable_convolution(const OpCall& op) {
-  Cost cost = forward_convolution(op);
-  const std::int64_t samples =
-      checked_product({share(output_numel(op), op.size("weight", 0)), op.size("input", 1),
-                       checked_numel(op.shape("weight"), 2)});
-  cost.elementwise =
-      checked_sum({cost.elementwise, checked_product({samples, 8 + one_if(op.flag("use_mask"))})});
-  return cost;
+  return sum_of(forward_convolution(op), deformed_sampling(op, op.flag("use_mask")));
 }
 
 inline constexpr auto convolution_builtins = std::to_array<Builtin>({

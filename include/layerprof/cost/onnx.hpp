@@ -25,7 +25,7 @@ inline Cost onnx_norm(const OpCall& op) {
 
 /// Each input after the first is an addition, a weight or a bias.
 template <std::int64_t first>
-Cost onnx_per_operand(const OpCall& op) {
+Cost per_operand(const OpCall& op) {
   std::int64_t flops = first;
   for (std::size_t place = 1; place < 5 || has_input(op, place); ++place)
     flops += one_if(has_input(op, place));
@@ -34,7 +34,7 @@ Cost onnx_per_operand(const OpCall& op) {
 
 /// It reads the same share of the table, of its scales and of its zero points.
 inline Cost onnx_quantized_gather(const OpCall& op) {
-  const std::int64_t rows = op.size(0, attribute_or(op, "gather_axis"));
+  const std::int64_t rows = op.size(0, integer_or(op, "gather_axis", 0));
   const std::int64_t stored = op.input_bytes() - op.tensor(1).bytes;
   Cost cost = flops_per_output(op, 2);
   cost.bytes = checked_sum({share(checked_product({stored, input_numel(op, 1)}), rows),
@@ -88,15 +88,15 @@ inline constexpr auto onnx_builtins = std::to_array<Builtin>({
      "RandomNormal RandomNormalLike RandomUniform RandomUniformLike Bernoulli QLinearAdd "
      "QLinearMul QLinearSigmoid QLinearLeakyRelu QLinearWhere",
      per_output<1>},
-    {"Max Min Sum", onnx_per_operand<0>},
-    {"Mean FastGelu BiasGelu", onnx_per_operand<1>},
+    {"Max Min Sum", per_operand<0>},
+    {"Mean FastGelu BiasGelu", per_operand<1>},
     {"QuickGelu Swish Affine ImageScaler QuantizeLinear DequantizeLinear BatchNormalization",
      per_output<2>},
     {"RotaryEmbedding", onnx_rotary},
     {"DynamicQuantizeLinear RMSNormalization SimplifiedLayerNormalization", per_output<4>},
     {"MeanVarianceNormalization", per_output<standardize_flops>},
-    {"SkipSimplifiedLayerNormalization", onnx_per_operand<3>},
-    {"SkipLayerNormalization", onnx_per_operand<standardize_flops>},
+    {"SkipSimplifiedLayerNormalization", per_operand<3>},
+    {"SkipLayerNormalization", per_operand<standardize_flops>},
     {"LayerNormalization InstanceNormalization GroupNormalization GroupNorm", onnx_norm},
     {"EmbedLayerNormalization QEmbedLayerNormalization",
      [](const OpCall& op) {
@@ -126,15 +126,10 @@ inline constexpr auto onnx_builtins = std::to_array<Builtin>({
     {"Det", cubic_method<2>},
     {"Inverse", cubic_method<6>},
     {"CDist", all_distances},
-    {"NegativeLogLikelihoodLoss",
-     [](const OpCall& op) { return Cost{.elementwise = input_numel(op, 1)}; }},
-    {"SoftmaxCrossEntropyLoss",
-     [](const OpCall& op) {
-       return Cost{.elementwise =
-                       checked_sum({per_input<softmax_flops>(op).elementwise, input_numel(op, 1)})};
-     }},
+    {"NegativeLogLikelihoodLoss", likelihood_loss},
+    {"SoftmaxCrossEntropyLoss", cross_entropy},
     {"Resize Upsample GridSample", onnx_resample},
-    {"AffineGrid", [](const OpCall& op) { return flops_per_output(op, 2 * op.size(0, -1)); }},
+    {"AffineGrid", affine_grid},
     {"RoiAlign", onnx_roi_align},
     {"MaxRoiPool", roi_pool},
     {"CropAndResize", per_output<8>},

@@ -19,9 +19,8 @@ struct AttentionWork {
   bool masked = false;
 
   [[nodiscard]] Cost cost() const {
-    return {
-        .macs = checked_product({queries, keys, widths}),
-        .elementwise = checked_product({queries, keys, heads, 1 + one_if(masked) + softmax_flops})};
+    const std::int64_t flops = checked_product({heads, 1 + one_if(masked) + softmax_flops});
+    return times(checked_product({queries, keys}), {widths, flops});
   }
 };
 
@@ -52,7 +51,7 @@ inline Cost onnx_attention(const OpCall& op) {
       .heads = op.shape(0).size() == 4 ? op.size(0, 1) : op.integer("q_num_heads"),
       .widths = share(checked_sum({input_numel(op), output_numel(op)}),
                       checked_product({batch, op.size(0, -2)})),
-      .masked = has_input(op, 3) || attribute_or(op, "is_causal") != 0};
+      .masked = has_input(op, 3) || is_set(op, "is_causal")};
   Cost cost = work.cost();
   if (work.keys < keys)
     cost.assumption = {"a kernel that skips the padding of its cache", Certainty::at_least};
@@ -70,13 +69,9 @@ inline Cost onnx_projected_attention(const OpCall& op) {
       .keys = checked_product({op.size(0, 0), checked_sum({op.size(0, 1), past})}),
       .heads = op.integer("num_heads"),
       .widths = checked_sum({op.size(1, -1), values}) / 2,
-      .masked = has_input(op, 5) || (!quantized && has_input(op, 3)) ||
-                attribute_or(op, "unidirectional") != 0};
-  const Cost attended = work.cost();
-  const Cost cost{
-      .macs = checked_sum({attended.macs, checked_product({tokens, input_numel(op, 1)})}),
-      .elementwise =
-          checked_sum({attended.elementwise, checked_product({tokens, numel_if_given(op, 2)})})};
+      .masked =
+          has_input(op, 5) || (!quantized && has_input(op, 3)) || is_set(op, "unidirectional")};
+  const Cost cost = sum_of(work.cost(), times(tokens, {input_numel(op, 1), numel_if_given(op, 2)}));
   return quantized ? cost : assuming_full_cache(op, 6, cost);
 }
 
@@ -92,12 +87,9 @@ Cost onnx_multi_head_attention(const OpCall& op) {
       .heads = op.integer("num_heads"),
       .widths = share(
           checked_sum({key == 0 ? output_numel(op) : input_numel(op), output_numel(op)}), tokens),
-      .masked = has_input(op, mask) || has_input(op, mask + 1) ||
-                attribute_or(op, "unidirectional") != 0};
+      .masked = has_input(op, mask) || has_input(op, mask + 1) || is_set(op, "unidirectional")};
   Cost cost = work.cost();
-  if (has_input(op, bias))
-    cost.elementwise = checked_sum(
-        {cost.elementwise, input_numel(op), numel_if_given(op, 1), numel_if_given(op, 2)});
+  if (has_input(op, bias)) cost = sum_of(cost, {.elementwise = numel_of_inputs(op, 0, 2)});
   return assuming_full_cache(op, cache + 2, cost);
 }
 
@@ -132,9 +124,8 @@ inline Cost onnx_grouped_attention(const OpCall& op) {
       .widths = checked_product({2, heads, width}),
       .masked = true};
   Cost cost = work.cost();
-  if (attribute_or(op, "do_rotary") != 0)
-    cost.elementwise =
-        checked_sum({cost.elementwise, checked_product({3, tokens, heads + shared, width})});
+  if (is_set(op, "do_rotary"))
+    cost = sum_of(cost, {.elementwise = checked_product({3, tokens, heads + shared, width})});
   std::int64_t bytes = default_traffic(op);
   const std::int64_t room = checked_product({op.size(0, 0), cached_keys(op, 3)});
   if (room >= work.keys) {

@@ -17,10 +17,6 @@
 
 namespace layerprof::detail::cost {
 
-inline std::int64_t attribute_or(const OpCall& op, const char* name, std::int64_t otherwise = 0) {
-  return op.has(name) ? op.integer(name) : otherwise;
-}
-
 inline std::int64_t bytes_if_given(const OpCall& op, std::size_t place) {
   return has_input(op, place) ? op.tensor(place).bytes : 0;
 }
@@ -52,23 +48,16 @@ Cost onnx_convolution(const OpCall& op) {
 }
 
 inline Cost onnx_deformable_convolution(const OpCall& op) {
-  Cost cost = onnx_convolution<1, 3>(op);
-  const std::int64_t sampling =
-      checked_product({share(output_numel(op), op.size(1, 0)), op.size(0, 1),
-                       checked_numel(op.shape(1), 2), 8 + one_if(has_input(op, 4))});
-  cost.elementwise = checked_sum({cost.elementwise, sampling});
-  return cost;
+  return sum_of(onnx_convolution<1, 3>(op), deformed_sampling(op, has_input(op, 4)));
 }
 
 /// A `bias` of 0 is none.
 template <std::size_t bias>
 Cost onnx_product(const OpCall& op) {
   std::int64_t summed = -1;
-  if (attribute_or(op, "transA") != 0 && op.shape(0).size() > 1)
-    summed = attribute_or(op, "transBatchA") != 0 ? 0 : -2;
-  return {.macs = checked_product({output_numel(op), op.size(0, summed)}),
-          .elementwise = checked_product(
-              {output_numel(op), one_if(bias > 0 && has_input(op, bias)) + activation_flops(op)})};
+  if (is_set(op, "transA") && op.shape(0).size() > 1) summed = is_set(op, "transBatchA") ? 0 : -2;
+  return times(output_numel(op), {op.size(0, summed),
+                                  one_if(bias > 0 && has_input(op, bias)) + activation_flops(op)});
 }
 
 inline Cost onnx_einsum(const OpCall& op) {
@@ -79,14 +68,14 @@ inline Cost onnx_einsum(const OpCall& op) {
 
 /// The weights are directions x gates x inputs, or in a quantized one the last two swapped.
 inline Cost onnx_recurrent(const OpCall& op) {
-  const auto real_steps = total_length(op, 4, op.size(0, attribute_or(op, "layout") == 0 ? 0 : 1));
-  const std::int64_t steps = real_steps.value_or(share(input_numel(op), op.size(0, -1)));
+  const auto real_steps = total_length(op, 4, op.size(0, one_if(is_set(op, "layout"))));
+  const std::int64_t steps = real_steps.value_or(recurrent_steps(op));
   const std::int64_t unit = name_contains(op, "GRU") ? gru_unit_flops : plain_unit_flops;
   const std::int64_t units = checked_product({op.size(1, 0), std::min(op.size(2, 1), op.size(2, 2)),
                                               name_contains(op, "LSTM") ? lstm_unit_flops : unit});
-  Cost cost{.macs = checked_product({steps, checked_sum({input_numel(op, 1), input_numel(op, 2)})}),
-            .elementwise = checked_product(
-                {steps, checked_sum({units, numel_if_given(op, 3), 2 * numel_if_given(op, 7)})})};
+  Cost cost =
+      times(steps, {checked_sum({input_numel(op, 1), input_numel(op, 2)}),
+                    checked_sum({units, numel_if_given(op, 3), 2 * numel_if_given(op, 7)})});
   if (has_input(op, 4) && !real_steps)
     cost.assumption = {"that no sequence is padded", Certainty::at_most};
   return cost;
@@ -99,7 +88,7 @@ Cost onnx_experts(const OpCall& op) {
   const std::int64_t experts = op.size(2, 0);
   const std::int64_t width = op.size(0, -1);
   const std::int64_t tokens = share(input_numel(op), width);
-  const std::int64_t k = std::min(attribute_or(op, "k", 1), experts);
+  const std::int64_t k = std::min(integer_or(op, "k", 1), experts);
   std::int64_t weights = 0;
   std::int64_t biases = 0;
   for (std::size_t place = 2; place < 2 + 3 * step; place += step) {

@@ -26,7 +26,7 @@ inline bool has_value(const OpCall& op, std::size_t place) {
 /// The spectrum is batch x frames x frequencies x 2, and may have only half of the frequencies.
 inline Cost onnx_short_time_transform(const OpCall& op) {
   const bool real = op.shape(0).size() < 3 || op.size(0, -1) == 1;
-  const bool half = attribute_or(op, "onesided", 1) != 0;
+  const bool half = integer_or(op, "onesided", 1) != 0;
   std::int64_t length = half ? 2 * (output_size(op, 2) - 1) : output_size(op, 2);
   if (has_value(op, 3)) length = op.integer(3);
   if (has_input(op, 2)) length = input_numel(op, 2);
@@ -40,11 +40,11 @@ inline Cost onnx_short_time_transform(const OpCall& op) {
 }
 
 inline Cost onnx_fourier_transform(const OpCall& op) {
-  const std::int64_t axis = has_value(op, 2) ? op.integer(2) : attribute_or(op, "axis", -2);
+  const std::int64_t axis = has_value(op, 2) ? op.integer(2) : integer_or(op, "axis", -2);
   std::int64_t length = output_size(op, axis);
   const std::int64_t transforms =
       share(output_numel(op), checked_product({length, output_size(op, -1)}));
-  if (attribute_or(op, "onesided") != 0 && attribute_or(op, "inverse") == 0)
+  if (is_set(op, "onesided") && !is_set(op, "inverse"))
     length = has_value(op, 1) ? std::max<std::int64_t>(op.integer(1), 0) : op.size(0, axis);
   const bool real = op.size(0, -1) == 1 || output_size(op, -1) == 1;
   Cost cost{.elementwise = fourier_flops(checked_product({transforms, length}), length, real)};
@@ -63,7 +63,7 @@ inline Cost onnx_resample(const OpCall& op) {
   if (nearest || op.output().size() < 3) return {};
   Cost cost = interpolation_cost(op, op.output().size() - 2,
                                  op.has("mode") && op.text("mode").ends_with("cubic") ? 4 : 2);
-  if (attribute_or(op, "antialias") != 0 && output_numel(op) < input_numel(op))
+  if (is_set(op, "antialias") && output_numel(op) < input_numel(op))
     cost.assumption = {"the taps of a filter without antialiasing", Certainty::at_least, false};
   return cost;
 }
@@ -76,7 +76,7 @@ inline Cost onnx_roi_align(const OpCall& op) {
 }
 
 inline Cost onnx_top(const OpCall& op) {
-  return flops_per_input(op, ceil_log2(output_size(op, attribute_or(op, "axis", -1)) + 1));
+  return flops_per_input(op, ceil_log2(output_size(op, integer_or(op, "axis", -1)) + 1));
 }
 
 /// The scores are batch x classes x boxes.

@@ -64,14 +64,14 @@ inline Cost antialiased_interpolation(const OpCall& op) {
 inline Cost grid_sample(const OpCall& op) {
   constexpr std::int64_t nearest = 1;
   constexpr std::int64_t bicubic = 2;
-  const std::int64_t mode = op.has("interpolation_mode") ? op.integer("interpolation_mode") : 0;
+  const std::int64_t mode = integer_or(op, "interpolation_mode", 0);
   if (mode == nearest) return {};
   const auto dims = static_cast<std::size_t>(op.size("grid", -1));
   return interpolation_cost(op, dims, mode == bicubic ? 4 : 2);
 }
 
 /// Each point of the grid is a small matrix times its homogeneous coordinates.
-inline Cost affine_grid(const OpCall& op) { return flops_per_output(op, 2 * op.size("theta", -1)); }
+inline Cost affine_grid(const OpCall& op) { return flops_per_output(op, 2 * op.size(0, -1)); }
 
 /// The work in a bin depends on the size of its box, so the least is counted.
 inline Cost least_per_bin(const OpCall& op, std::int64_t flops, const char* assumed) {

@@ -23,7 +23,7 @@ inline std::int64_t recurrent_unit_flops(const OpCall& op) {
   // cuDNN, MIOpen and oneDNN number their modes alike.
   constexpr std::int64_t lstm_mode = 2;
   constexpr std::int64_t gru_mode = 3;
-  const std::int64_t mode = op.has("mode") ? op.integer("mode") : 0;
+  const std::int64_t mode = integer_or(op, "mode", 0);
   if (mode == lstm_mode || name_contains(op, "lstm")) return lstm_unit_flops;
   return mode == gru_mode || name_contains(op, "gru") ? gru_unit_flops : plain_unit_flops;
 }
@@ -37,10 +37,8 @@ inline std::int64_t recurrent_steps(const OpCall& op) {
 /// directions.
 inline Cost recurrent_cost(const OpCall& op, std::int64_t weights, std::int64_t biases,
                            std::int64_t units) {
-  const std::int64_t per_step =
-      checked_sum({biases, checked_product({units, recurrent_unit_flops(op)})});
-  return {.macs = checked_product({recurrent_steps(op), weights}),
-          .elementwise = checked_product({recurrent_steps(op), per_step})};
+  const std::int64_t unit_flops = checked_product({units, recurrent_unit_flops(op)});
+  return times(recurrent_steps(op), {weights, checked_sum({biases, unit_flops})});
 }
 
 inline Cost recurrent_stack(const OpCall& op) {

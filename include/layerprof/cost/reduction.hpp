@@ -47,11 +47,11 @@ inline Cost all_distances(const OpCall& op) {
   return flops_per_output(op, checked_product({3, op.size(0, -1)}));
 }
 
-inline Cost likelihood_loss(const OpCall& op) { return {.elementwise = input_numel(op, "target")}; }
+/// One FLOP for each target.
+inline Cost likelihood_loss(const OpCall& op) { return {.elementwise = input_numel(op, 1)}; }
 
 inline Cost cross_entropy(const OpCall& op) {
-  return {.elementwise = checked_sum(
-              {checked_product({input_numel(op), softmax_flops}), input_numel(op, "target")})};
+  return sum_of(flops_per_input(op, softmax_flops), likelihood_loss(op));
 }
 
 /// At every step, each of the 2S + 1 states of a target sums three paths and adds a score.

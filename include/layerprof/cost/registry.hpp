@@ -2,12 +2,10 @@
 
 // Finds the built-in formula of an operator.
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
 #include <string>
-#include <string_view>
 #include <unordered_map>
 
 #include <layerprof/cost/attention.hpp>
@@ -48,20 +46,6 @@ inline constexpr auto builtin_families = std::to_array<std::span<const Builtin>>
     sparse_builtins,
 });
 
-/// Calls `visit(name, entry)` for every name in the table.
-template <typename Visit>
-void for_each_builtin(Visit visit) {
-  for (const std::span<const Builtin> family : builtin_families) {
-    for (const Builtin& entry : family) {
-      for (std::string_view rest = entry.names; !rest.empty();) {
-        const std::size_t space = rest.find(' ');
-        visit(rest.substr(0, space), entry);
-        rest.remove_prefix(space == std::string_view::npos ? rest.size() : space + 1);
-      }
-    }
-  }
-}
-
 /// "aten::add" for "aten::add_", and "aten::__and__" for "aten::__iand__". Others are unchanged.
 inline std::string out_of_place_name(std::string name) {
   if (!name.ends_with("__")) {
@@ -72,32 +56,24 @@ inline std::string out_of_place_name(std::string name) {
   return name;
 }
 
-inline const Builtin* find_builtin_exactly(std::string_view name) {
-  static const auto by_name = [] {
-    std::unordered_map<std::string_view, const Builtin*> map;
-    for_each_builtin([&map](std::string_view each, const Builtin& entry) { map[each] = &entry; });
-    return map;
-  }();
-  const auto among = [&](std::span<const Builtin> family) {
-    const std::string_view bare = name.substr(name.find("::") + 2);
-    const auto found = std::ranges::find_if(
-        family, [&](const Builtin& entry) { return is_one_of(bare, entry.names); });
-    return found == family.end() ? nullptr : &*found;
-  };
-  if (name.starts_with("onnx::")) return among(onnx_builtins);
-  if (name.starts_with("tflite::")) return among(tflite_builtins);
-  constexpr std::string_view aten = "aten::";
-  // A bare name is no operator of PyTorch's, even where it is spelled like one.
-  if (!contains(name, "::")) return nullptr;
-  if (name.starts_with(aten)) name.remove_prefix(aten.size());
-  const auto found = by_name.find(name);
-  return found == by_name.end() ? nullptr : found->second;
-}
-
 /// Null for an operator that the table lacks.
 inline const Builtin* find_builtin(const std::string& name) {
-  if (const Builtin* entry = find_builtin_exactly(name)) return entry;
-  return find_builtin_exactly(out_of_place_name(name));
+  static const auto by_name = [] {
+    std::unordered_map<std::string, const Builtin*> map;
+    const auto add = [&](const char* prefix, std::span<const Builtin> family) {
+      for (const Builtin& entry : family) {
+        for (const std::string& each : split(entry.names, " "))
+          map.try_emplace(contains(each, "::") ? each : prefix + each, &entry);
+      }
+    };
+    for (const std::span<const Builtin> family : builtin_families) add("aten::", family);
+    add("onnx::", onnx_builtins);
+    add("tflite::", tflite_builtins);
+    return map;
+  }();
+  auto found = by_name.find(name);
+  if (found == by_name.end()) found = by_name.find(out_of_place_name(name));
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 }  // namespace layerprof::detail::cost

@@ -20,9 +20,8 @@ inline Cost sampled_product(const OpCall& op) {
 template <int weight>
 Cost semi_structured_product(const OpCall& op) {
   const bool adds = weight == 1 && (op.has("bias") || op.has("beta"));
-  return {.macs = checked_product({output_numel(op), op.size(weight, -1)}),
-          .elementwise =
-              checked_product({output_numel(op), one_if(adds) + one_if(op.has("activation"))})};
+  return times(output_numel(op),
+               {op.size(weight, -1), one_if(adds) + one_if(op.has("activation"))});
 }
 
 inline constexpr auto sparse_builtins = std::to_array<Builtin>({

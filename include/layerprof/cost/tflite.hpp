@@ -22,10 +22,8 @@ inline std::int64_t tflite_epilogue(const OpCall& op, std::size_t bias) {
 
 /// Each weight applies once at each position of the output, whose last dimension is its channels.
 inline Cost tflite_weighted(const OpCall& op) {
-  if (op.output().empty()) op.fail("its output has no channels");
-  return {.macs = checked_product(
-              {share(output_numel(op), op.output().back()), elements_of(op.tensor(1))}),
-          .elementwise = tflite_epilogue(op, 2)};
+  const std::int64_t positions = share(output_numel(op), output_size(op, -1));
+  return {checked_product({positions, elements_of(op.tensor(1))}), tflite_epilogue(op, 2)};
 }
 
 /// A transposed convolution, whose inputs are the output's shape, the weight, the image and the
@@ -47,38 +45,28 @@ inline Cost tflite_window(const OpCall& op) {
 /// One direction of an LSTM. Its inputs from `first` on are 8 matrices, 3 peepholes, 4 biases and
 /// the projection.
 inline Cost tflite_lstm(const OpCall& op, std::size_t first) {
-  const std::int64_t steps = recurrent_steps(op);
   const std::int64_t weights =
       checked_sum({numel_of_inputs(op, first, first + 7), numel_if_given(op, first + 15)});
   const std::int64_t units = checked_product({op.size(first + 3, 0), lstm_unit_flops});
-  return {.macs = checked_product({steps, weights}),
-          .elementwise = checked_product(
-              {steps, checked_sum({units, numel_of_inputs(op, first + 8, first + 14)})})};
+  const std::int64_t flops = checked_sum({units, numel_of_inputs(op, first + 8, first + 14)});
+  return times(recurrent_steps(op), {weights, flops});
 }
 
 /// The basic cell has five inputs, with all of its weights in the third. The full one may end in
 /// the scales of its gates' layer norms.
 inline Cost tflite_one_lstm(const OpCall& op) {
   const std::int64_t steps = recurrent_steps(op);
-  if (!has_input(op, 6)) {
-    return {checked_product({steps, input_numel(op, 2)}),
-            checked_product({steps, op.size(2, 0) / 4, lstm_unit_flops + 4})};
-  }
-  Cost cost = tflite_lstm(op, 1);
-  cost.elementwise =
-      checked_sum({cost.elementwise,
-                   checked_product({steps, numel_of_inputs(op, 20, 23), standardize_flops + 1})});
-  return cost;
+  if (!has_input(op, 6))
+    return times(steps,
+                 {input_numel(op, 2), checked_product({op.size(2, 0) / 4, lstm_unit_flops + 4})});
+  const std::int64_t norms = checked_product({numel_of_inputs(op, 20, 23), standardize_flops + 1});
+  return sum_of(tflite_lstm(op, 1), times(steps, {.elementwise = norms}));
 }
 
 /// The inputs from 40 on are the matrices for an auxiliary input.
 inline Cost tflite_both_lstms(const OpCall& op) {
-  const Cost forward = tflite_lstm(op, 1);
-  const Cost backward = tflite_lstm(op, 18);
-  const std::int64_t auxiliary =
-      checked_product({recurrent_steps(op), numel_of_inputs(op, 40, 47)});
-  return {checked_sum({forward.macs, backward.macs, auxiliary}),
-          checked_sum({forward.elementwise, backward.elementwise})};
+  const Cost auxiliary = times(recurrent_steps(op), {.macs = numel_of_inputs(op, 40, 47)});
+  return sum_of(sum_of(tflite_lstm(op, 1), tflite_lstm(op, 18)), auxiliary);
 }
 
 inline Cost tflite_rnn(const OpCall& op) {
@@ -90,9 +78,8 @@ inline Cost tflite_rnn(const OpCall& op) {
 inline Cost tflite_both_rnns(const OpCall& op) {
   const std::int64_t weights = checked_sum(
       {numel_of_inputs(op, 1, 2), numel_of_inputs(op, 5, 6), numel_of_inputs(op, 10, 11)});
-  return {
-      checked_product({recurrent_steps(op), weights}),
-      checked_product({recurrent_steps(op), op.size(1, 0) + op.size(5, 0), plain_unit_flops + 1})};
+  const std::int64_t flops = checked_product({op.size(1, 0) + op.size(5, 0), plain_unit_flops + 1});
+  return times(recurrent_steps(op), {weights, flops});
 }
 
 /// SVDF applies one filter over the features, and another over time.
@@ -102,12 +89,11 @@ inline Cost tflite_svdf(const OpCall& op) {
 
 /// A real transform of n points has n / 2 + 1 outputs, so the width is worked out from the output.
 inline Cost tflite_fourier(const OpCall& op) {
-  const Shape& spectrum = op.output();
-  if (spectrum.size() < 2) op.fail("its spectrum has too few dimensions");
-  const std::int64_t width = std::max<std::int64_t>(2 * (spectrum.back() - 1), 1);
-  const std::int64_t points = checked_product({share(output_numel(op), spectrum.back()), width});
-  return {.elementwise =
-              fourier_flops(points, checked_product({spectrum[spectrum.size() - 2], width}), true)};
+  const std::int64_t frequencies = output_size(op, -1);
+  const std::int64_t width = std::max<std::int64_t>(2 * (frequencies - 1), 1);
+  const std::int64_t points = checked_product({share(output_numel(op), frequencies), width});
+  const std::int64_t length = checked_product({output_size(op, -2), width});
+  return {.elementwise = fourier_flops(points, length, true)};
 }
 
 /// The indices come first. The table may be quantized where the output is not.
@@ -115,12 +101,6 @@ inline Cost tflite_lookup(const OpCall& op) {
   const std::int64_t rows =
       checked_product({input_numel(op), share(op.tensor(1).bytes, op.size(1, 0))});
   return {.bytes = checked_sum({op.tensor(0).bytes, rows, op.output_bytes()})};
-}
-
-inline Cost tflite_sum_of_all(const OpCall& op) {
-  std::int64_t additions = 0;
-  for (std::size_t place = 1; has_input(op, place); ++place) ++additions;
-  return flops_per_output(op, additions);
 }
 
 inline Cost stablehlo_product(const OpCall& op) {
@@ -145,7 +125,7 @@ inline constexpr auto tflite_builtins = std::to_array<Builtin>({
     {"BIDIRECTIONAL_SEQUENCE_RNN", tflite_both_rnns},
     {"SVDF", tflite_svdf},
     {"RFFT2D", tflite_fourier},
-    {"ADD_N", tflite_sum_of_all},
+    {"ADD_N", per_operand<0>},
     {"NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5", non_maximum_suppression},
     {"FAKE_QUANT", per_output<4>},
     // The squares, the sum over the window, and a scale, a shift, a power and a product.

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <layerprof/jobs/submit.hpp>
+#include <layerprof/measure/reading.hpp>
 #include <layerprof/report/job_formats.hpp>
 #include <layerprof/report/json.hpp>
 
@@ -154,12 +155,9 @@ class JobStore {
 
   /// Returns the job when it has finished, or as it is after `timeout_seconds`.
   Job wait(const std::string& id, std::optional<double> timeout_seconds = {}) {
-    using Seconds = std::chrono::duration<double>;
-    const auto start = std::chrono::steady_clock::now();
-    const auto patient = [&] {
-      return !timeout_seconds ||
-             std::chrono::steady_clock::now() - start < Seconds(*timeout_seconds);
-    };
+    using detail::measure::steady_ms;
+    const double deadline_ms = steady_ms() + 1000 * timeout_seconds.value_or(0);
+    const auto patient = [&] { return !timeout_seconds || steady_ms() < deadline_ms; };
     // The folder is checked every 50 ms. The database and the executor cost more, so they are asked
     // ever more rarely, down to every 5 s.
     const detail::jobs::JobFolder folder = store().job_folder(store().recorded(id).id);

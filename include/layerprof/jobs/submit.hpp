@@ -46,8 +46,7 @@ inline void check_job_options(const JobOptions& options) {
 }
 
 inline bool any_estimated(const std::vector<DeviceChoice>& devices) {
-  return std::any_of(devices.begin(), devices.end(),
-                     [](const DeviceChoice& device) { return device.target.has_value(); });
+  return std::ranges::any_of(devices, [](const auto& device) { return device.target.has_value(); });
 }
 
 /// Throws InputError.

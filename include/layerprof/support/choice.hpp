@@ -48,10 +48,10 @@ inline std::map<std::string, std::string> parse_settings(const std::vector<std::
   for (const std::string_view text : typed) {
     const std::size_t sign = text.find('=');
     const std::string_view key = detail::trim(text.substr(0, sign));
-    if (sign == std::string_view::npos || key.empty() ||
-        detail::trim(text.substr(sign + 1)).empty())
-      throw InputError("'" + std::string(text) + "' must be KEY=VALUE.");
-    settings[std::string(key)] = detail::trim(text.substr(sign + 1));
+    const std::string_view value = detail::trim(text.substr(sign + 1));
+    if (sign == std::string_view::npos || key.empty() || value.empty())
+      throw InputError("'{}' must be KEY=VALUE.", text);
+    settings[std::string(key)] = value;
   }
   return settings;
 }

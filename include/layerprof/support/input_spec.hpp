@@ -51,16 +51,16 @@ struct DtypeFacts {
 
 // A double holds integers exactly up to 2^53, so int64 ranges end there.
 inline constexpr std::array<DtypeFacts, 10> input_dtypes{{
-    {"float32", " float fp32 f32 ", 4, false, -3.4e38, 3.4e38},
-    {"float16", " half fp16 f16 ", 2, false, -65504, 65504},
-    {"bfloat16", " bf16 ", 2, false, -3.38e38, 3.38e38},
-    {"float64", " double fp64 f64 ", 8, false, -1e300, 1e300},
-    {"int64", " long i64 ", 8, true, -9e15, 9e15},
-    {"int32", " int i32 ", 4, true, -2147483648.0, 2147483647},
-    {"int16", " short i16 ", 2, true, -32768, 32767},
-    {"int8", " i8 ", 1, true, -128, 127},
-    {"uint8", " byte u8 ", 1, true, 0, 255},
-    {"bool", " boolean ", 1, true, 0, 1},
+    {"float32", "float fp32 f32", 4, false, -3.4e38, 3.4e38},
+    {"float16", "half fp16 f16", 2, false, -65504, 65504},
+    {"bfloat16", "bf16", 2, false, -3.38e38, 3.38e38},
+    {"float64", "double fp64 f64", 8, false, -1e300, 1e300},
+    {"int64", "long i64", 8, true, -9e15, 9e15},
+    {"int32", "int i32", 4, true, -2147483648.0, 2147483647},
+    {"int16", "short i16", 2, true, -32768, 32767},
+    {"int8", "i8", 1, true, -128, 127},
+    {"uint8", "byte u8", 1, true, 0, 255},
+    {"bool", "boolean", 1, true, 0, 1},
 }};
 
 inline const DtypeFacts& find_dtype(std::string_view typed) {
@@ -68,8 +68,7 @@ inline const DtypeFacts& find_dtype(std::string_view typed) {
   if (name.starts_with("torch.")) name.erase(0, 6);
   std::vector<std::string> names;
   for (const DtypeFacts& dtype : input_dtypes) {
-    if (dtype.name == name || dtype.aliases.find(" " + name + " ") != std::string_view::npos)
-      return dtype;
+    if (dtype.name == name || is_one_of(name, dtype.aliases)) return dtype;
     names.emplace_back(dtype.name);
   }
   throw InputError(unknown_word("dtype", typed, names));
@@ -150,9 +149,9 @@ inline Shape parse_shape(std::string_view typed) {
   }
   for (const char* separator : {"\xc3\x97", "*"})
     text = detail::join(detail::split(text, separator), "x");
-  if (text.find(',') != std::string::npos && text.find('x') != std::string::npos)
+  const bool commas = detail::contains(text, ",");
+  if (commas && detail::contains(text, "x"))
     throw InputError("put either x or commas between dimensions, and nothing between thousands.");
-  const bool commas = text.find(',') != std::string::npos;
   const std::vector<std::string> parts = detail::split(text, commas ? "," : "x");
   if (std::ranges::count(parts, "") > 0) throw InputError("a dimension is missing.");
   return detail::parse_wholes(parts, "a dimension", commas);

@@ -79,8 +79,7 @@ inline NpyArray parse_npy(std::string bytes) {
   NpyArray array{npy_shape(npy_entry(header, "shape")), dtype->second,
                  npy_entry(header, "fortran_order") == "True"};
   const std::ptrdiff_t size = code[3] - '0';
-  auto needed = static_cast<double>(size);
-  for (const std::int64_t dim : array.shape) needed *= static_cast<double>(dim);
+  const double needed = static_cast<double>(size) * static_cast<double>(numel(array.shape));
   array.data = std::move(bytes.erase(0, start + length));
   if (static_cast<double>(array.data.size()) < needed) {
     throw InputError("it is truncated: {} of {} needs {:.0f} bytes, and it has {}.",

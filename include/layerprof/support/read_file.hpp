@@ -15,6 +15,9 @@
 
 namespace layerprof::detail::inline support {
 
+/// "Permission denied", for EACCES.
+inline std::string errno_text(int error) { return std::generic_category().message(error); }
+
 struct CloseFile {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
 };
@@ -27,8 +30,7 @@ inline OpenFile open_to_read(const std::filesystem::path& path) {
   if (is_directory(path, error)) throw InputError("it is a folder.");
   OpenFile file(std::fopen(path.string().c_str(), "rb"));
   if (file) return file;
-  throw InputError(errno == ENOENT ? "there is no such file."
-                                   : std::generic_category().message(errno) + ".");
+  throw InputError(errno == ENOENT ? "there is no such file." : errno_text(errno) + ".");
 }
 
 inline std::string read_bytes(const std::filesystem::path& path, std::size_t most) {
@@ -46,8 +48,7 @@ inline std::string read_bytes(const std::filesystem::path& path, std::size_t mos
   std::array<char, 1U << 16U> block{};
   while (std::feof(file.get()) == 0) {
     content.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
-    if (std::ferror(file.get()) != 0)
-      throw InputError(std::generic_category().message(errno) + ".");
+    if (std::ferror(file.get()) != 0) throw InputError(errno_text(errno) + ".");
     check_size(content.size());
   }
   return content;

@@ -26,8 +26,7 @@ class ScratchFolder {
                path_ = parent / ("layerprof-" + std::to_string(std::random_device()())), error)) {
     }
     if (!error) fs::permissions(path_, fs::perms::owner_all, error);
-    if (error)
-      throw InputError("cannot make a temporary folder: " + error.message() + ". Set TMPDIR.");
+    if (error) throw InputError("cannot make a temporary folder: {}. Set TMPDIR.", error.message());
     [[maybe_unused]] static const int registered = std::at_quick_exit(remove_all);
     const std::scoped_lock lock(mutex);
     live().insert(&path_);

@@ -112,7 +112,7 @@ struct Kernel {
   template <std::size_t count>
   [[nodiscard]] std::array<std::int64_t, count> first() const {
     std::array<std::int64_t, count> some{};
-    for (std::size_t i = 0; i < count; ++i) some.at(i) = dims.at(i);
+    std::copy_n(dims.begin(), count, some.begin());
     return some;
   }
 

@@ -96,10 +96,9 @@ inline std::string attribute_for(const JobDevice& device, const std::string& ter
 
 /// A selector is a name, or attributes with + between them, all of which the device must have.
 inline bool matches(const JobDevice& device, const std::string& selector) {
-  const std::vector<std::string> terms = split(selector, "+");
+  const auto lacks = [&](const std::string& term) { return attribute_for(device, term).empty(); };
   return lowercase(device.name) == lowercase(trim(selector)) ||
-         std::none_of(terms.begin(), terms.end(),
-                      [&](const std::string& term) { return attribute_for(device, term).empty(); });
+         std::ranges::none_of(split(selector, "+"), lacks);
 }
 
 }  // namespace layerprof::detail::jobs

@@ -7,7 +7,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <filesystem>
@@ -18,6 +17,7 @@
 
 #include <layerprof/report/write_file.hpp>
 #include <layerprof/support/folders.hpp>
+#include <layerprof/support/platform/process.hpp>
 
 namespace layerprof::detail::jobs {
 
@@ -59,7 +59,7 @@ inline Descriptor lock_file(const std::filesystem::path& path, int kind = LOCK_E
   int error = file.number() < 0 ? file.error() : EINTR;
   while (error == EINTR) error = flock(file.number(), kind) == 0 ? 0 : errno;
   if (error == 0) return file;
-  throw InputError("cannot lock '{}': {}.", path.string(), std::generic_category().message(error));
+  throw InputError("cannot lock '{}': {}.", path.string(), errno_text(error));
 }
 
 inline bool is_locked(const std::filesystem::path& path) {
@@ -69,12 +69,7 @@ inline bool is_locked(const std::filesystem::path& path) {
 
 /// The end of a log, which may be of any length.
 inline std::string read_tail(const std::filesystem::path& path, std::size_t most) {
-  const Descriptor file(path, O_RDONLY);
-  const off_t size = std::max<off_t>(lseek(file.number(), 0, SEEK_END), 0);
-  std::string text(std::min(static_cast<std::size_t>(size), most), '\0');
-  const ssize_t count = pread(file.number(), text.data(), text.size(), size - std::ssize(text));
-  text.resize(std::max<ssize_t>(count, 0));
-  return text;
+  return read_end(Descriptor(path, O_RDONLY).number(), most);
 }
 
 /// Makes a file's content, or a folder's list of entries, survive a power cut.
@@ -96,8 +91,7 @@ inline bool publish(const std::filesystem::path& path, std::string_view content)
     error = moved ? 0 : errno;
   }
   unlink(draft.c_str());
-  if (error != 0 && error != EEXIST)
-    report::fail_to_write(path, std::generic_category().message(error));
+  if (error != 0 && error != EEXIST) report::fail_to_write(path, errno_text(error));
   flush_to_disk(path.parent_path());
   return error == 0;
 }

@@ -102,9 +102,7 @@ struct JobFolder {
   }
 
   void write_product(const std::string& model) const { write("product", JobProduct{model}); }
-  [[nodiscard]] std::string product() const {
-    return has("product") ? read<JobProduct>("product").model : "";
-  }
+  [[nodiscard]] std::string product() const { return read<JobProduct>("product").model; }
 
   /// Makes `job` a running one if it has started, and returns whether it has.
   bool enter_start(Job& job) const {

@@ -48,7 +48,7 @@ class Sha256 {
     for (std::int64_t size = 0;;) {
       const ssize_t count = read(file.number(), block.data(), block.size());
       if (count == 0) return size;
-      if (count < 0) throw InputError(std::generic_category().message(errno) + ".");
+      if (count < 0) throw InputError(errno_text(errno) + ".");
       add({block.data(), static_cast<std::size_t>(count)});
       size += count;
     }

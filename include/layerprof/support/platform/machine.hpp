@@ -4,7 +4,7 @@
 
 #include <array>
 #include <cstdint>
-#include <cstdio>
+#include <fstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,19 +25,12 @@ inline constexpr bool is_x86_64 = false;
 #endif
 
 /// What follows any colon on the first line of a file that starts with `key`, or "".
-inline std::string system_value(const char* path, std::string_view key) {
-  std::string value;
-  std::FILE* file = std::fopen(path, "r");
-  if (file == nullptr) return value;
-  std::array<char, 256> line{};
-  while (std::fgets(line.data(), static_cast<int>(line.size()), file) != nullptr) {
-    const std::string_view text = line.data();
-    if (!text.starts_with(key)) continue;
-    value = trim(text.substr(text.find(':') + 1));
-    break;
+inline std::string system_value(const std::string& path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(key)) return std::string(trim(line.erase(0, line.find(':') + 1)));
   }
-  static_cast<void>(std::fclose(file));
-  return value;
+  return "";
 }
 
 inline std::string cpu_name() {
@@ -67,10 +60,10 @@ inline std::vector<std::int64_t> cache_sizes() {
   std::vector<std::int64_t> sizes;
   for (int index = 0;; ++index) {
     const std::string folder = "/sys/devices/system/cpu/cpu0/cache/index" + std::to_string(index);
-    const std::string size = system_value((folder + "/size").c_str(), "");
+    const std::string size = system_value(folder + "/size", "");
     const auto kib = parse_number<std::int64_t>(split(size, "K").front());
     if (!kib || *kib < 1) return sizes;
-    if (system_value((folder + "/type").c_str(), "") != "Instruction") sizes.push_back(*kib * 1024);
+    if (system_value(folder + "/type", "") != "Instruction") sizes.push_back(*kib * 1024);
   }
 }
 

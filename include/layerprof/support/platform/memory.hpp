@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 #include <optional>
 
@@ -56,10 +56,7 @@ inline void trim_heap() {
 /// Trims the heap first, and returns what is resident then.
 inline std::int64_t restart_peak_memory() {
   trim_heap();
-  if (std::FILE* file = std::fopen("/proc/self/clear_refs", "w")) {
-    static_cast<void>(std::fputs("5", file));
-    static_cast<void>(std::fclose(file));
-  }
+  std::ofstream("/proc/self/clear_refs") << '5';
   return peak_memory();
 }
 

@@ -7,13 +7,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <string>
-#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -30,29 +31,28 @@ struct ProgramResult {
   std::string err{};
 };
 
+/// The last `most` bytes of an open file.
+inline std::string read_end(int descriptor, std::size_t most) {
+  const off_t size = std::max<off_t>(lseek(descriptor, 0, SEEK_END), 0);
+  std::string text(std::min(static_cast<std::size_t>(size), most), '\0');
+  const ssize_t count = pread(descriptor, text.data(), text.size(), size - std::ssize(text));
+  text.resize(std::max<ssize_t>(count, 0));
+  return text;
+}
+
 /// A file without a name. Unlike a pipe, it never blocks.
 class ScratchFile {
  public:
   explicit ScratchFile(const std::string& content = "") : file_(std::tmpfile()) {
     if (!file_ || std::fwrite(content.data(), 1, content.size(), file_.get()) != content.size() ||
         std::fseek(file_.get(), 0, SEEK_SET) != 0) {
-      throw InputError("cannot write a temporary file: " + std::generic_category().message(errno) +
-                       ".");
+      throw InputError("cannot write a temporary file: {}.", errno_text(errno));
     }
   }
 
   [[nodiscard]] std::FILE* file() const { return file_.get(); }
   [[nodiscard]] int descriptor() const { return fileno(file_.get()); }
-
-  [[nodiscard]] std::string read() const {
-    std::string content;
-    std::array<char, 1U << 16U> block{};
-    for (ssize_t size = 1; size > 0;) {
-      size = pread(descriptor(), block.data(), block.size(), static_cast<off_t>(content.size()));
-      if (size > 0) content.append(block.data(), static_cast<std::size_t>(size));
-    }
-    return content;
-  }
+  [[nodiscard]] std::string read() const { return read_end(descriptor(), SIZE_MAX); }
 
  private:
   OpenFile file_;
@@ -124,10 +124,10 @@ using ProgramStreams = std::array<ScratchFile, 3>;
 template <class Run>
 ProgramResult result_of(const ProgramStreams& files, const Run& run) {
   const ProgramEnd end = with_own_children(run);
-  const auto cause = [](int error) { return std::generic_category().message(error); };
   if (end.start_error != 0)
-    return {.found = end.start_error != ENOENT, .err = cause(end.start_error)};
-  if (end.wait_error != 0) return {.err = "its exit status was lost: " + cause(end.wait_error)};
+    return {.found = end.start_error != ENOENT, .err = errno_text(end.start_error)};
+  if (end.wait_error != 0)
+    return {.err = "its exit status was lost: " + errno_text(end.wait_error)};
   return {.timed_out = end.timed_out,
           .status = end.status,
           .out = files[1].read(),

@@ -32,7 +32,7 @@ inline pid_t start_group(std::vector<std::string> words, int descriptor) {
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   const pid_t parent = getpid();
   const pid_t child = fork();
-  if (child < 0) throw Error("cannot start a process: " + std::generic_category().message(errno));
+  if (child < 0) throw Error("cannot start a process: " + errno_text(errno));
   setpgid(child, 0);
   if (child > 0) return child;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
