@@ -40,9 +40,8 @@ class LoadWatch {
     const double end_ms = instruments_.clock_ms();
     if (load_.reference_ms.empty() || end_ms - reference_at_ms_ >= reference_every_ms) {
       // The first run finds the caches cold, and any may be stalled.
-      reference_ms_ = instruments_.reference();
-      for (int run = 0; run < 2; ++run)
-        reference_ms_ = std::min(reference_ms_, instruments_.reference());
+      const Subject& reference = instruments_.reference;
+      reference_ms_ = std::min({reference(), reference(), reference()});
       reference_at_ms_ = end_ms;
     }
     load_.reference_ms.push_back(reference_ms_);

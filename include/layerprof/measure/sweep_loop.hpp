@@ -29,18 +29,16 @@ inline Subject failing_softly(Subject subject, SweepPoint& point) {
 
 inline void set_figures(SweepPoint& point, Timing timing, const Warmup& warmup) {
   const std::vector<double>& early = warmup.times_ms;
-  if (timing.samples_ms.empty() && early.size() > 1) {
+  if (timing.samples_ms.empty() && early.size() <= 1)
+    point.failure = "interrupted before it was measured.";
+  if (!point.failure.empty()) return;
+  if (timing.samples_ms.empty()) {
     timing = summarize({early.begin() + 1, early.end()});
     timing.stop = StopReason::cancelled;
     point.warnings.emplace_back("interrupted before sampling: these are warm-up times.");
   } else {
     point.warnings = warnings_of(timing, warmup);
     timing.warmup = std::ssize(early);
-  }
-  if (timing.samples_ms.empty()) point.failure = "interrupted before it was measured.";
-  if (!point.failure.empty()) {
-    point.warnings.clear();
-    return;
   }
   static_cast<Timing&>(point) = std::move(timing);
   if (point.batch_size == 0) return;

@@ -48,10 +48,13 @@ inline std::vector<std::string> warnings_of(const Timing& timing, const Warmup& 
   return warnings;
 }
 
-inline void warn_of_interruption(const Timing& timing, std::vector<std::string>& warnings) {
-  if (timing.stop == StopReason::cancelled) {
+/// Notes the warm-up's length in a lone subject's timing, and returns that timing's warnings.
+inline std::vector<std::string> conclude(Timing& timing, const Warmup& warmup) {
+  timing.warmup = std::ssize(warmup.times_ms);
+  std::vector<std::string> warnings = warnings_of(timing, warmup);
+  if (timing.stop == StopReason::cancelled)
     warnings.push_back(fmt::format("interrupted after {} samples.", timing.samples_ms.size()));
-  }
+  return warnings;
 }
 
 inline void warn_of_tail(const Timing& timing, std::vector<std::string>& warnings) {

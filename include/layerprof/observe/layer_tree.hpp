@@ -94,8 +94,7 @@ struct LayerTree {
   }
 
   [[nodiscard]] bool is_a(Index module, Index class_id) const {
-    const auto& classes = facts[module].classes;
-    return std::find(classes.begin(), classes.end(), class_id) != classes.end();
+    return std::ranges::count(facts[module].classes, class_id) > 0;
   }
 };
 

@@ -30,10 +30,7 @@ class LeafTimer {
   void exit() { timeline_.stamp(); }
 
   /// Returns the start and end of each leaf's call, then the moment of this call.
-  std::vector<double> stop() {
-    timeline_.stamp();
-    return timeline_.read();
-  }
+  std::vector<double> stop() { return timeline_.stop(); }
 
   [[nodiscard]] const std::vector<Index>& leaves() const { return leaves_; }
 

@@ -4,10 +4,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <cstdint>
-#include <vector>
 
-#include <layerprof/api/binding/tensors.hpp>
-#include <layerprof/support/lists.hpp>
 #include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof::detail::observe {
@@ -42,10 +39,6 @@ inline at::Tensor marked_made_up(const at::Tensor& tensor) {
 /// Passes the mark of a made-up `source` on to a copy of it.
 inline at::Tensor marked_like(const at::Tensor& source, const at::Tensor& copy) {
   return is_made_up(source) ? marked_made_up(copy) : copy;
-}
-
-inline std::vector<bool> which_are_made_up(const Tensors& tensors) {
-  return mapped(tensors, is_made_up);
 }
 
 }  // namespace layerprof::detail::observe

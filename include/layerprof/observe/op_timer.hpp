@@ -36,7 +36,6 @@ class OpTimer {
   void start() {
     detach();
     ops_.clear();
-
     outer_ = std::exchange(active(), this);
     if (outer_ != nullptr) at::disableCallback(outer_->handle_);
     was_enabled_ = at::isRecordFunctionEnabled();
@@ -49,9 +48,9 @@ class OpTimer {
 
   /// Returns the start and end of each timed operator as they came, then the moment of this call.
   std::vector<double> stop() {
-    timeline_.stamp();
+    std::vector<double> stamps = timeline_.stop();
     detach();
-    return timeline_.read();
+    return stamps;
   }
 
   [[nodiscard]] const std::vector<measure::TimedOp>& ops() const { return ops_; }
@@ -71,8 +70,7 @@ class OpTimer {
       const double observed_ms = timer.stop().back();
       bare.restart();
       probe();
-      bare.stamp();
-      costs.push_back((observed_ms - bare.read().back()) / static_cast<double>(timer.ops_.size()));
+      costs.push_back((observed_ms - bare.stop().back()) / static_cast<double>(timer.ops_.size()));
     }
     return std::max(measure::median(costs), 0.0);
   }

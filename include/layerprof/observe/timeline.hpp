@@ -22,7 +22,7 @@ constexpr Flag timing_flag() {
 }
 
 /// Moments in one pass, by the clock of the device that does the work. An accelerator runs behind
-/// the host, so there a moment is an event in its stream, and the host waits once, in `read`.
+/// the host, so there a moment is an event in its stream, and the host waits once, in `stop`.
 class Timeline {
  public:
   explicit Timeline(c10::Device device) : device_(device) {}
@@ -45,14 +45,13 @@ class Timeline {
       moments_.push_back(std::chrono::steady_clock::now());
       return;
     }
-    if (events_used_ == events_.size()) {
-      events_.emplace_back(device_.type(), timing_flag());
-    }
+    if (events_used_ == events_.size()) events_.emplace_back(device_.type(), timing_flag());
     events_[events_used_++].record(*stream_);
   }
 
-  /// The milliseconds from `restart` to each later moment.
-  [[nodiscard]] std::vector<double> read() const {
+  /// Takes a last moment, and returns the milliseconds from `restart` to each later one.
+  std::vector<double> stop() {
+    stamp();
     std::vector<double> times;
     if (stream_) events_[events_used_ - 1].synchronize();
     for (std::size_t i = 1; i < events_used_; ++i)

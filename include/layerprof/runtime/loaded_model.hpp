@@ -52,8 +52,7 @@ inline Arguments LoadedModel::inputs(const std::vector<InputSpec>& specs) const 
   runtime->check_names(arguments);
   // Those without a name come first, and the others in the model's own order.
   const auto place = [&](const Keyword& argument) {
-    const auto found =
-        std::find(input_names.begin(), input_names.end(), runtime->input_name(argument.name));
+    const auto found = std::ranges::find(input_names, runtime->input_name(argument.name));
     return argument.name.empty() ? -1 : found - input_names.begin();
   };
   std::ranges::stable_sort(arguments, {}, place);

@@ -19,6 +19,7 @@
 #include <layerprof/result/timing.hpp>
 #include <layerprof/runtime/state_guard.hpp>
 #include <layerprof/runtime/workload.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/platform/build_type.hpp>
 #include <layerprof/support/platform/machine.hpp>
 
@@ -38,23 +39,19 @@ inline Context context_of(c10::Device device) {
 class ModelRunner {
  public:
   ModelRunner(const Workload& workload, const RunSettings& settings)
-      : runtime_(workload.runtime),
-        workload_(std::make_shared<const Workload>(workload)),
-        model_(runtime_->describe()),
-        guard_(*runtime_, model_, settings),
+      : workload_(std::make_shared<const Workload>(workload)),
+        model_(runtime().describe()),
+        guard_(runtime(), model_, settings),
         input_device_(settings.device),
         device_(find_device()),
         timeline_(device_),
-        probe_(runtime_->open_probe(*this)) {
+        probe_(runtime().open_probe(*this)) {
     // The meta device works out shapes and nothing else, which is enough for counting.
-    if (device_.is_meta()) {
-      input_device_ = device_;
-    } else {
-      guard_.keep_random_state(device_);
-    }
+    if (device_.is_meta()) input_device_ = device_;
+    guard_.keep_random_state(device_);
   }
 
-  [[nodiscard]] Runtime& runtime() const { return *runtime_; }
+  [[nodiscard]] Runtime& runtime() const { return *workload_->runtime; }
   [[nodiscard]] Probe& probe() const { return *probe_; }
   [[nodiscard]] const observe::ModelMap& model() const { return model_; }
   [[nodiscard]] const std::string& model_name() const {
@@ -63,14 +60,14 @@ class ModelRunner {
   [[nodiscard]] c10::Device device() const { return device_; }
   [[nodiscard]] Context context() const {
     Context context = context_of(device_);
-    context.engine = runtime_->engine();
+    context.engine = runtime().engine();
     return context;
   }
   [[nodiscard]] BoundPass bind() const { return bind_copies(*workload_, input_device_); }
 
   /// A sampler that warms up for at least as long as the runtime asks.
   [[nodiscard]] measure::Sampler sampler(measure::SamplingPlan plan) const {
-    plan.min_warmup = runtime_->min_warmup();
+    plan.min_warmup = runtime().min_warmup();
     return measure::Sampler(std::move(plan));
   }
 
@@ -86,7 +83,7 @@ class ModelRunner {
   /// first, which shows the tensors that need restoring. Throws ForwardError.
   double time_bare() {
     if (device_.is_meta())
-      throw InputError("cannot run the model: " + runtime_->why_it_cannot_run());
+      throw InputError("cannot run the model: " + runtime().why_it_cannot_run());
     const BoundPass pass = bind();
     std::optional<observe::WriteWatcher> watcher;
     std::optional<observe::OperatorLimit> limit;
@@ -94,7 +91,7 @@ class ModelRunner {
       watcher.emplace(keeper());
       limit.emplace();
     }
-    runtime_->get_ready(pass.inputs);
+    runtime().get_ready(pass.inputs);
     timeline_.restart();
     try {
       run(pass);
@@ -105,15 +102,15 @@ class ModelRunner {
       probe_->locate_failure();
       throw;
     }
-    timeline_.stamp();
+    const double ms = timeline_.stop().back();
     if (limit) limit->refuse_if_reached();
-    return timeline_.read().back();
+    return ms;
   }
 
   /// Runs a pass that is not recorded. Throws ForwardError.
-  static void run(const BoundPass& pass) {
+  static void run(const BoundPass& pass, PassResult* result = nullptr) {
     try {
-      pass.run(nullptr);
+      pass.run(result);
     } catch (const std::exception& error) {
       std::throw_with_nested(ForwardError("the model failed: " + observe::cause_of(error)));
     }
@@ -127,7 +124,7 @@ class ModelRunner {
     observe::SubstituteLog substitutes;
     trace::Trace trace = probe_->record(settings);
     observe::doubt_substitutes(trace, substitutes);
-    analysis::doubt_steering(trace, observe::which_are_made_up(inputs_of(*workload_)));
+    analysis::doubt_steering(trace, mapped(inputs_of(*workload_), observe::is_made_up));
     return trace;
   }
 
@@ -140,7 +137,6 @@ class ModelRunner {
         of_weights.value_or(observe::device_of(inputs_of(*workload_)).value_or(at::kCPU)));
   }
 
-  std::shared_ptr<Runtime> runtime_;
   std::shared_ptr<const Workload> workload_;
   observe::ModelMap model_;
   StateGuard guard_;

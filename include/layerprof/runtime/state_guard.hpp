@@ -28,6 +28,12 @@ inline void set_threads(int threads) {
   }
 }
 
+/// Sets the thread count if one is given. Either way, `undo` restores the present one.
+inline void use_threads(std::optional<int> threads, Undo& undo) {
+  undo.add([before = at::get_num_threads()] { set_threads(before); });
+  if (threads) set_threads(*threads);
+}
+
 inline void keep_random_state(c10::Device device, Undo& undo) {
   at::Generator generator = at::globalContext().defaultGenerator(device);
   const std::scoped_lock lock(generator.mutex());
@@ -46,9 +52,8 @@ struct RunSettings {
 class StateGuard {
  public:
   StateGuard(Runtime& runtime, const observe::ModelMap& model, const RunSettings& settings) {
-    undo_.add([threads = at::get_num_threads()] { set_threads(threads); });
+    use_threads(settings.threads, undo_);
     runtime::keep_random_state(at::kCPU, undo_);
-    if (settings.threads) set_threads(*settings.threads);
     if (settings.device && move_weights(model, observe::require_device(*settings.device)))
       runtime.settle_weights();
     runtime.prepare(settings.eval, undo_);
@@ -59,18 +64,15 @@ class StateGuard {
     }
   }
 
-  /// Restores the random state of a device other than the CPU too.
+  /// Restores the random state of an accelerator too.
   void keep_random_state(c10::Device device) {
-    if (!device.is_cpu()) runtime::keep_random_state(device, undo_);
+    if (!device.is_cpu() && !device.is_meta()) runtime::keep_random_state(device, undo_);
   }
 
   /// Has the tensor's shape and values restored when the guard ends. The values are copied as raw
   /// bytes, so that autograd does not see the tensor as changed.
   void keep(const at::Tensor& tensor) {
-    if (!tensor.defined() || !observe::has_plain_storage(tensor) || tensor.is_nested() ||
-        tensor.is_meta()) {
-      return;
-    }
+    if (!observe::has_plain_storage(tensor) || tensor.is_nested() || tensor.is_meta()) return;
     const at::Tensor alias = tensor.variable_data();
     undo_.add([tensor, alias] {
       if (!tensor.is_alias_of(alias) || tensor.sizes() != alias.sizes() ||

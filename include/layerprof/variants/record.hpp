@@ -29,11 +29,7 @@ inline Tensors outputs_of(const Workload& workload, const Tensors& inputs) {
   PassResult result;
   Undo undo;
   if (auto* layers = workload.runtime->instrumentation()) layers->instrument(nullptr, undo);
-  try {
-    pass.run(&result);
-  } catch (const std::exception& error) {
-    std::throw_with_nested(ForwardError("the model failed: " + observe::cause_of(error)));
-  }
+  runtime::ModelRunner::run(pass, &result);
   return result.tensors;
 }
 

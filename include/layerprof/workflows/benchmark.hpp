@@ -29,7 +29,6 @@ inline BenchmarkResult benchmark_workload(const Workload& workload,
 
   BenchmarkResult result;
   static_cast<Timing&>(result) = sampler.sample({bare}).front();
-  result.warmup = std::ssize(warmup.times_ms);
   const std::vector<double>& first = warmup.times_ms.empty() ? result.samples_ms : warmup.times_ms;
   result.first_call_ms = first.empty() ? 0 : first.front();
   result.model = runner.model_name();
@@ -38,8 +37,7 @@ inline BenchmarkResult benchmark_workload(const Workload& workload,
   result.batch_size = batch_size.value_or(1);
   if (result.p50_ms > 0)
     result.throughput_s = 1000 * static_cast<double>(result.batch_size) / result.p50_ms;
-  result.warnings = measure::warnings_of(result, warmup);
-  measure::warn_of_interruption(result, result.warnings);
+  result.warnings = measure::conclude(result, warmup);
   for (const std::string& name : substitutes.names)
     result.warnings.push_back(
         result.caveats.emplace_back(observe::substitute_caveat(name)).message);

@@ -25,17 +25,16 @@ inline std::vector<bool> pick_layers(const observe::ModelMap& model, const Selec
   using By = Selection::By;
   const observe::LayerTree& tree = model.tree;
   const By kind = selection.by;
-  const std::string& text = selection.text;
   std::vector<bool> picked(tree.modules.size());
   std::vector<std::string> known;
   for (Index index = 0; index < picked.size(); ++index) {
     const trace::Module& module = tree.modules[index];
     const std::string& key = kind == By::type ? module.type : module.path;
-    picked[index] = kind == By::leaves ? module.children.empty() : key == text;
+    picked[index] = kind == By::leaves ? module.children.empty() : key == selection.text;
     if (tree.facts[index].kind == observe::LayerKind::collection) {
       if (picked[index] && kind != By::leaves) {
-        throw UsageError("'" + module.path + "' is a " + module.type +
-                         ", which is never called. Hook its members.");
+        throw UsageError("'{}' is a {}, which is never called. Hook its members.", module.path,
+                         module.type);
       }
     } else if (!key.empty()) {
       known.push_back(key);
@@ -46,7 +45,7 @@ inline std::vector<bool> pick_layers(const observe::ModelMap& model, const Selec
     std::sort(known.begin(), known.end());
     known.erase(std::unique(known.begin(), known.end()), known.end());
   }
-  throw UsageError(unknown_word(kind == By::type ? "layer type" : "layer", text, known));
+  throw UsageError(unknown_word(kind == By::type ? "layer type" : "layer", selection.text, known));
 }
 
 inline std::shared_ptr<runtime::HookedPass> start_pass(runtime::Runtime& runtime,

@@ -13,6 +13,7 @@
 #include <layerprof/runtime/model.hpp>
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/needs.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::workflows {
 
@@ -78,7 +79,7 @@ inline Profile profile_layers(const Workload& workload, const ProfileOptions& op
   std::optional<trace::Trace> trace = workload.runtime->trace_without_running(inputs);
   if (!trace) return profile_by_running(workload, options, plan);
   // This doubt advises real inputs, which would not help a model that cannot run.
-  if (can_run) analysis::doubt_steering(*trace, observe::which_are_made_up(inputs));
+  if (can_run) analysis::doubt_steering(*trace, mapped(inputs, observe::is_made_up));
   return analysis::build_profile(*trace, options.metrics, options.costs, {}, options.operators);
 }
 

@@ -40,9 +40,8 @@ class NativeRuntime final : public runtime::DispatchedRuntime {
         if (module->is_training() != training) module->train(training);
       }
     });
-    if (!eval) return;
     for (const auto& entry : flags) {
-      if (entry.first->is_training()) entry.first->eval();
+      if (eval && entry.first->is_training()) entry.first->eval();
     }
   }
 

@@ -38,11 +38,9 @@ class LatencyMeter {
     observed.insert(observed.begin(), [&watch, pass = bare()] { return watch.sample(pass); });
     std::vector<Timing> timings = sampler_.sample(observed, turns);
     result.latency = timings.front();
-    result.latency.warmup = std::ssize(warmup_.times_ms);
     result.load = watch.load();
     result.observed_ms = timings.size() > 1 ? timings[1].p50_ms : 0;
-    result.warnings = measure::warnings_of(result.latency, warmup_);
-    measure::warn_of_interruption(result.latency, result.warnings);
+    result.warnings = measure::conclude(result.latency, warmup_);
     return timings;
   }
 

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,11 +17,6 @@
 
 namespace layerprof {
 namespace detail::workflows {
-
-inline void use_threads(std::optional<int> threads, Undo& undo) {
-  undo.add([before = at::get_num_threads()] { runtime::set_threads(before); });
-  if (threads) runtime::set_threads(*threads);
-}
 
 inline estimate::ProbedMachine machine_with(Probes& probes) {
   return {at::get_num_threads(),
@@ -37,7 +31,7 @@ inline Target calibrate(const CalibrateOptions& options) {
     throw UsageError("max_seconds must be above 0, not {}.", options.max_seconds);
   const c10::NoGradGuard no_grad;
   detail::Undo undo;
-  detail::workflows::use_threads(options.threads, undo);
+  detail::runtime::use_threads(options.threads, undo);
   detail::workflows::RoofMeter roofs;
   detail::workflows::Probes probes(roofs.beyond_caches());
   detail::estimate::ProbedMachine machine = detail::workflows::machine_with(probes);
@@ -69,7 +63,7 @@ inline double measure_drift(const Target& target) {
   const CalibrationReadings& readings = target.calibration->readings();
   const c10::NoGradGuard no_grad;
   detail::Undo undo;
-  detail::workflows::use_threads(readings.context.threads, undo);
+  detail::runtime::use_threads(readings.context.threads, undo);
   detail::workflows::Probes probes(0);
   const detail::estimate::ProbedMachine machine = detail::workflows::machine_with(probes);
   std::vector<double> times;

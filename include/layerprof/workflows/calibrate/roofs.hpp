@@ -90,7 +90,7 @@ class RoofMeter {
       for (std::int64_t side = 128; side <= 4096 && ms < 10; side *= 2) {
         const std::function<void()> product = make(side);
         product();
-        ms = measure::read_around(product).ms;
+        ms = measure::ms_taken_by(product);
         peak = std::max(peak.value_or(0), 2e-9 * static_cast<double>(side * side * side) / ms);
       }
     } catch (const c10::Error&) {
@@ -106,7 +106,7 @@ class RoofMeter {
     auto* start = memory.data_ptr<std::uint8_t>();
     // Called through a volatile pointer, so that the compiler cannot drop the repeats.
     void* (*volatile copy)(void*, const void*, std::size_t) = std::memcpy;
-    const measure::Reading reading = measure::read_around([&] {
+    const double ms = measure::ms_taken_by([&] {
       at::parallel_for(0, threads, 1, [&](std::int64_t first, std::int64_t last) {
         for (std::int64_t turn = 0; turn < repeats * (last - first); ++turn) {
           std::uint8_t* part = start + 2 * half * (first + turn / repeats);
@@ -114,7 +114,7 @@ class RoofMeter {
         }
       });
     });
-    return 1e-6 * static_cast<double>(2 * half * threads * repeats) / reading.ms;
+    return 1e-6 * static_cast<double>(2 * half * threads * repeats) / ms;
   }
 };
 

@@ -19,7 +19,7 @@ inline variants::RecipeStep parse_layer_step(const std::string& step) {
   const variants::StepKind kind = steps.front().kind;
   if (steps.size() > 1 || (kind != variants::StepKind::dynamic_int8 &&
                            kind != variants::StepKind::static_int8 && !steps.front().prunes())) {
-    throw UsageError("sensitivity is of dynamic-int8, static-int8 or prune, not of " + step + ".");
+    throw UsageError("sensitivity is of dynamic-int8, static-int8 or prune, not of {}.", step);
   }
   return steps.front();
 }
@@ -54,11 +54,9 @@ inline std::vector<LayerSensitivity> rank_layers(
     }
   }
   // A layer that turns the outputs to NaN is hurt most.
-  const auto harm = [](const LayerSensitivity& layer) {
+  std::ranges::stable_sort(ranking, std::greater(), [](const LayerSensitivity& layer) {
     return std::isnan(layer.mean_abs_diff) ? HUGE_VAL : layer.mean_abs_diff;
-  };
-  std::stable_sort(ranking.begin(), ranking.end(),
-                   [&](const auto& a, const auto& b) { return harm(a) > harm(b); });
+  });
   return ranking;
 }
 

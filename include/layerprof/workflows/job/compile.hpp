@@ -148,10 +148,9 @@ class CompileJob {
     placed.model = job_.order.job.model_name;
     const onnx_file::Plugin& plugin = *settings.plugin;
     const auto taken = [&](const Layer& layer) { return contains(layer.provider, plugin.name); };
-    if (std::ranges::none_of(placed.layers, taken)) {
-      throw Error(plugin.name +
-                  " takes none of the model's layers. Check its options, and the log.");
-    }
+    if (std::ranges::none_of(placed.layers, taken))
+      throw Error("{} takes none of the model's layers. Check its options, and the log.",
+                  plugin.name);
     settings.compiled_path = file_;
     const onnx_file::Session session(model, settings);
     if (plugin.name == onnx_file::qnn_name && !plugin.options.contains("soc_model") &&

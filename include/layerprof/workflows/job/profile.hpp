@@ -132,8 +132,8 @@ inline void estimate_profile(const JobModel& job, JobResult& result) {
           .profile({.metrics = {Metric::memory, Metric::size, Metric::compute},
                     .fall_back_to_counts = true}));
   if (!profile.uncounted_ops.empty() && profile.totals.macs == 0)
-    throw Error("there is nothing to estimate from: " + join(profile.uncounted_ops) +
-                " has no counts.");
+    throw Error("there is nothing to estimate from: {} has no counts.",
+                join(profile.uncounted_ops));
   profile.context = {};  // This machine only counted.
   const EstimateOptions options{.precision = job.options().precision};
   result.estimate = estimate_latency(profile, load_target(job.folder.target()), options);
