@@ -55,11 +55,7 @@ inline std::vector<trace::Doubt> doubts_of_counts(const trace::Trace& trace,
 
 /// The caveats on the latency, for a result that times whole passes and has no rows.
 inline std::vector<Caveat> latency_caveats(const trace::Trace& trace) {
-  std::vector<Caveat> caveats;
-  for (const trace::Doubt& doubt : trace.doubts) {
-    if (concerns(doubt.caveat, "latency_ms")) caveats.push_back(doubt.caveat);
-  }
-  return caveats;
+  return caveats_on(mapped(trace.doubts, &trace::Doubt::caveat), "latency_ms");
 }
 
 inline void add_caveats(Profile& profile, const Rows& rows,

@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <iterator>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,25 +39,6 @@ inline void check_rows(const Profile& profile, const Estimate& estimate) {
     throw UsageError("the estimate was made from another profile, or from other rows of it.");
 }
 
-struct BoundTally {
-  std::int64_t rows = 0;
-  Figures figures{};
-  double estimated_ms = 0;
-};
-
-/// By Bound.
-inline std::array<BoundTally, 4> tally_bounds(const Profile& profile,
-                                              const std::optional<Estimate>& estimate) {
-  std::array<BoundTally, 4> tallies{};
-  for (std::size_t row = 0; row < profile.layers.size(); ++row) {
-    BoundTally& tally = tallies.at(static_cast<std::size_t>(bound_at(profile, estimate, row)));
-    ++tally.rows;
-    tally.figures.add(profile.layers[row]);
-    if (estimate) tally.estimated_ms += estimate->layers[row].estimated_ms;
-  }
-  return tallies;
-}
-
 /// "a (40%), b (20%) and c (9%)"
 inline std::string leaders(const Profile& profile, Metric metric, double SharedFigures::* share,
                            const Quote& quote) {
@@ -74,12 +55,12 @@ inline std::string leaders(const Profile& profile, Metric metric, double SharedF
 }
 
 inline std::string limit_finding(const Profile& profile) {
-  const std::array<BoundTally, 4> tallies = tally_bounds(profile, std::nullopt);
+  std::map<Bound, Figures> sums;
+  for (const Layer& layer : profile.layers) sums[layer.bound].add(layer);
   const auto time_in = [&](Bound bound) {
-    return percent(tallies.at(static_cast<std::size_t>(bound)).figures.speed_ms,
-                   profile.totals.speed_ms);
+    return percent(sums[bound].speed_ms, profile.totals.speed_ms);
   };
-  const Figures& memory = tallies.at(static_cast<std::size_t>(Bound::memory)).figures;
+  const Figures& memory = sums[Bound::memory];
   const double flops = percent(memory.flops, profile.totals.flops);
   if (!profile.has(Metric::speed)) {
     return fmt::format(
@@ -108,10 +89,14 @@ inline std::string estimated_time(const Estimate& estimate) {
   return could_turn(certainty, false) ? "about " + time + " or more" : "at least " + time;
 }
 
-inline std::string estimate_finding(const Profile& profile, const Estimate& estimate,
-                                    const Quote& quote) {
-  const double memory_ms =
-      tally_bounds(profile, estimate).at(static_cast<std::size_t>(Bound::memory)).estimated_ms;
+inline double memory_bound_percent(const Estimate& estimate) {
+  double ms = 0;
+  for (const LayerEstimate& layer : estimate.layers)
+    ms += layer.bound == Bound::memory ? layer.estimated_ms : 0;
+  return percent(ms, estimate.latency_ms);
+}
+
+inline std::string estimate_finding(const Estimate& estimate, const Quote& quote) {
   std::string time = estimated_time(estimate);
   if (estimate.high_ms) {
     time += fmt::format(" (likely {} to {})", format_time(estimate.low_ms),
@@ -120,8 +105,7 @@ inline std::string estimate_finding(const Profile& profile, const Estimate& esti
   return fmt::format(
       "Estimated, not measured: on {} in {} a pass takes {}, {:.0f}% of it in layers that are "
       "memory-bound there.",
-      quote(estimate.target), quote(estimate.precision), time,
-      percent(memory_ms, estimate.latency_ms));
+      quote(estimate.target), quote(estimate.precision), time, memory_bound_percent(estimate));
 }
 
 inline std::string memory_finding(const Profile& profile, const Certainties& total,
@@ -171,7 +155,7 @@ inline std::vector<std::string> findings(const Profile& profile,
                                     its("params", totals.params),
                                     leaders(profile, Metric::size, &Layer::params_percent, quote)));
   }
-  if (estimate) sentences.push_back(estimate_finding(profile, *estimate, quote));
+  if (estimate) sentences.push_back(estimate_finding(*estimate, quote));
   return sentences;
 }
 

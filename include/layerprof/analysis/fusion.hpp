@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <numeric>
 #include <vector>
 
 #include <layerprof/analysis/roles.hpp>
@@ -35,8 +34,7 @@ class Fusion {
         reader_[input] = reader_[input] == none ? index : several;
       }
     }
-    leader_.resize(flow.operations.empty() ? 0 : flow.operations.back().call + 1);
-    std::iota(leader_.begin(), leader_.end(), 0);
+    leader_ = places_up_to(flow.operations.empty() ? 0 : flow.operations.back().call + 1);
     merged_.resize(leader_.size());
   }
 

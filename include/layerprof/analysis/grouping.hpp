@@ -78,8 +78,7 @@ inline void name_fused(const Profile& source, const std::vector<std::size_t>& me
   const std::string& path = source.containers[layer.container].name;
   for (std::size_t i = 1; i < members.size(); ++i) {
     const Layer& member = source.layers[members[i]];
-    const bool within = !path.empty() && member.name.starts_with(path);
-    const std::string label = member.name.substr(within ? path.size() : 0);
+    const std::string label = member.name.substr(member.name.starts_with(path) ? path.size() : 0);
     layer.name += "+" + label.substr(label.starts_with('.') || label.starts_with('/') ? 1 : 0);
     layer.type += "+" + member.type;
   }
@@ -90,13 +89,12 @@ inline Profile group_fused(const Profile& source) {
   Fusion::apply(flow);
   // A new part's number may also be that of a row that ran nothing, so its key lies past the rows.
   const std::size_t rows = source.layers.size();
-  RowKeys keys;
+  RowKeys keys{.of_row = places_up_to(rows)};
   for (std::size_t op = 0; op < flow.operations.size(); ++op) {
     const Operation& was = source.dataflow.operations[op];
     const std::size_t part = flow.operations[op].part;
     keys.of_operation.push_back(part == was.part ? was.layer : rows + part);
   }
-  for (std::size_t row = 0; row < rows; ++row) keys.of_row.push_back(row);
 
   Regrouping merged(source, std::move(flow), keys);
   for (std::size_t row = 0; row < merged.members.size(); ++row) {

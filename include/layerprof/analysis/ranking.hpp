@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <numeric>
 #include <optional>
 #include <string>
 #include <utility>
@@ -58,8 +57,7 @@ inline std::vector<std::size_t> ranked_rows(const Profile& profile, Metric metri
   require_metric(profile, metric);
   const auto ranks =
       mapped(profile.layers, [&](const Layer& layer) { return rank_of(layer, metric, table); });
-  std::vector<std::size_t> order(ranks.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::size_t> order = places_up_to(ranks.size());
   std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
     return ranks[a] == ranks[b] ? a < b : (ranks[a] < ranks[b]) == ascending;
   });

@@ -29,7 +29,7 @@ inline void list_branch(const Profile& profile, const std::vector<Branch>& branc
     return rest.starts_with('.') ? rest.substr(1) : rest;
   };
   const Container& container = profile.containers[index];
-  TreeNode node;
+  TreeNode& node = nodes.emplace_back();
   node.add(branches[index].subtotal);
   set_shares(node, profile.totals);
   node.name = container.name;
@@ -39,7 +39,6 @@ inline void list_branch(const Profile& profile, const std::vector<Branch>& branc
   node.depth = depth;
   node.is_container = true;
   node.index = index;
-  nodes.push_back(node);
   for (const Branch::Member member : branches[index].members) {
     if (member.is_container) {
       list_branch(profile, branches, member.index, depth + 1, nodes);

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <cstddef>
 #include <functional>
-#include <numeric>
 #include <optional>
 #include <string>
 #include <utility>
@@ -31,8 +30,7 @@ class BudgetChecker {
         result_(result),
         table_(table),
         index_(profile),
-        rows_(profile.layers.size()) {
-    std::iota(rows_.begin(), rows_.end(), 0);
+        rows_(places_up_to(profile.layers.size())) {
     if (budget.layers.empty()) return;
     if (std::ranges::count(profile.layers, budget.layers, &Layer::name) == 0)
       analysis::require_whole_rows(profile, budget.layers);
@@ -103,10 +101,8 @@ class BudgetChecker {
       return;
     // For the model, the blame goes to the makers of what is alive at the peak.
     made.blame.clear();
-    for (const LiveTensor& tensor : profile_.memory.activations.tensors) {
-      if (made.blame.size() < 5)
-        made.blame.push_back({tensor.layer, static_cast<double>(tensor.bytes)});
-    }
+    for (const LiveTensor& tensor : first_few(profile_.memory.activations.tensors, 5))
+      made.blame.push_back({tensor.layer, static_cast<double>(tensor.bytes)});
   }
 
   void check_estimate() {

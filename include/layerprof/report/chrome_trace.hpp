@@ -40,8 +40,7 @@ class TraceEvents {
     std::vector<std::size_t> path{container};
     while (path.back() != 0) path.push_back(profile.containers[path.back()].parent);
     std::reverse(path.begin(), path.end());
-    close_to(static_cast<std::size_t>(
-        std::mismatch(open_.begin(), open_.end(), path.begin(), path.end()).first - open_.begin()));
+    close_to(static_cast<std::size_t>(std::ranges::mismatch(open_, path).in1 - open_.begin()));
     while (open_.size() < path.size()) {
       const Container& module = profile.containers[open_.emplace_back(path[open_.size()])];
       begin("module", open_.size() == 1 ? profile.model : module.name,

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -33,8 +32,8 @@ inline std::string node_details(const Profile& profile, const ReportOptions& opt
 inline std::string caveat_title(const std::vector<Caveat>& caveats) {
   constexpr std::size_t most = 5;
   std::string title;
-  for (std::size_t at = 0; at < std::min(most, caveats.size()); ++at) {
-    for (const std::string& line : split(trim(wrap(caveat_sentence(caveats[at]), 80)), "\n"))
+  for (const Caveat& caveat : first_few(caveats, most)) {
+    for (const std::string& line : split(trim(wrap(caveat_sentence(caveat), 80)), "\n"))
       title += "\\n" + dot_text(line);
   }
   if (caveats.size() > most) title += fmt::format("\\nAnd {} more.", caveats.size() - most);

@@ -2,8 +2,11 @@
 
 // What C++23's ranges would do. <ranges> itself would slow every user's build.
 
+#include <algorithm>
+#include <cstddef>
 #include <functional>
 #include <iterator>
+#include <numeric>
 #include <type_traits>
 #include <vector>
 
@@ -16,6 +19,18 @@ auto mapped(const Items& items, const Map& map) {
   results.reserve(std::size(items));
   for (const auto& item : items) results.push_back(std::invoke(map, item));
   return results;
+}
+
+/// 0, 1, ..., `count - 1`: the places in a list, to sort or filter while the list stays as it is.
+inline std::vector<std::size_t> places_up_to(std::size_t count) {
+  std::vector<std::size_t> places(count);
+  std::iota(places.begin(), places.end(), 0);
+  return places;
+}
+
+template <class Item>
+std::vector<Item> first_few(const std::vector<Item>& items, std::size_t most) {
+  return std::vector<Item>(items.data(), items.data() + std::min(most, items.size()));
 }
 
 }  // namespace layerprof::detail::inline support

@@ -16,9 +16,7 @@
 
 namespace layerprof::detail::report {
 
-using Built = std::vector<const VariantResult*>;
-
-inline Canvas variant_bars(const Built& variants, bool speed) {
+inline Canvas variant_bars(const std::vector<VariantResult>& variants, bool speed) {
   Canvas canvas{
       speed ? "speed" : "size", speed ? "Speed-up" : "Size",
       speed ? "Over the original, with its interval. Longer is faster." : "Of the saved weights."};
@@ -27,21 +25,21 @@ inline Canvas variant_bars(const Built& variants, bool speed) {
     return speed ? variant.speedup : static_cast<double>(variant.size_bytes);
   };
   double most = 1e-9;
-  for (const VariantResult* variant : variants) most = std::max(most, value_of(*variant));
+  for (const VariantResult& variant : variants) most = std::max(most, value_of(variant));
   const auto x_of = [&](double value) { return left + 480 * std::min(value / most, 1.1); };
   double y = 10;
-  for (const VariantResult* variant : variants) {
-    canvas.text({left - 10, y + 13}, fit_text(variant->name, left - 14), "end");
-    canvas.box({left, y}, x_of(value_of(*variant)) - left, 17,
-               variant->within_limits ? "first" : "second", variant->name);
+  for (const VariantResult& variant : variants) {
+    canvas.text({left - 10, y + 13}, fit_text(variant.name, left - 14), "end");
+    canvas.box({left, y}, x_of(value_of(variant)) - left, 17,
+               variant.within_limits ? "first" : "second", variant.name);
     if (speed)
-      canvas.line({{x_of(variant->speedup_low), y + 8.5}, {x_of(variant->speedup_high), y + 8.5}},
+      canvas.line({{x_of(variant.speedup_low), y + 8.5}, {x_of(variant.speedup_high), y + 8.5}},
                   "roof");
     const std::string figure =
-        speed ? fmt::format("{:.2f}x, {}", variant->speedup, format_time(variant->p50_ms))
-              : format_bytes(variant->size_bytes);
-    canvas.text({x_of(speed ? variant->speedup_high : value_of(*variant)) + 8, y + 13},
-                figure + (variant->within_limits ? "" : ", past the limits"), "soft halo");
+        speed ? fmt::format("{:.2f}x, {}", variant.speedup, format_time(variant.p50_ms))
+              : format_bytes(variant.size_bytes);
+    canvas.text({x_of(speed ? variant.speedup_high : value_of(variant)) + 8, y + 13},
+                figure + (variant.within_limits ? "" : ", past the limits"), "soft halo");
     y += 26;
   }
   if (speed) canvas.line({{x_of(1), 4}, {x_of(1), y}}, "wire dashed");
@@ -59,7 +57,7 @@ inline Point panel_at(Canvas& canvas, std::size_t place, double height, const st
 }
 
 /// A radar for each variant, since several outlines on one could be told apart only by colour.
-inline Canvas variant_radars(const Built& variants) {
+inline Canvas variant_radars(const std::vector<VariantResult>& variants) {
   Canvas canvas{"radar", "Trade-offs",
                 "Each against the best on that axis; further out is better. Aligned is the cosine. "
                 "The dashed outline is the original."};
@@ -74,12 +72,12 @@ inline Canvas variant_radars(const Built& variants) {
                       std::fmax(1 / (1 + 10 * v.relative_error), 0.0)};
   };
   std::array<double, axes.size()> best{};
-  for (const VariantResult* variant : variants) {
+  for (const VariantResult& variant : variants) {
     for (std::size_t axis = 0; axis < axes.size(); ++axis)
-      best.at(axis) = std::max({best.at(axis), scores_of(*variant).at(axis), 1e-30});
+      best.at(axis) = std::max({best.at(axis), scores_of(variant).at(axis), 1e-30});
   }
   for (std::size_t at = 0; at < variants.size(); ++at) {
-    const Point corner = panel_at(canvas, at, 190, variants[at]->name);
+    const Point corner = panel_at(canvas, at, 190, variants[at].name);
     const auto point = [&](std::size_t axis, double radius) {
       const double angle = 2 * std::numbers::pi * static_cast<double>(axis) / axes.size();
       return Point{corner.x + 112 + 58 * radius * std::sin(angle),
@@ -92,29 +90,28 @@ inline Canvas variant_radars(const Built& variants) {
         points.push_back(point(axis, scores.at(axis % axes.size()) / best.at(axis % axes.size())));
       canvas.line(points, style);
     };
-    outline(scores_of(*variants[at]), "area");
+    outline(scores_of(variants[at]), "area");
     outline(best, "grid");
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
       canvas.line({point(axis, 0), point(axis, 1)}, "grid");
       canvas.text({point(axis, 1.36).x, point(axis, 1.2).y + 4}, axes.at(axis), "soft middle");
     }
-    outline(scores_of(*variants[at]), "first curve");
-    outline(scores_of(*variants.front()), "wire dashed");
+    outline(scores_of(variants[at]), "first curve");
+    outline(scores_of(variants.front()), "wire dashed");
   }
   return canvas;
 }
 
-inline void draw_histograms(Canvas& canvas, const Built& variants,
+inline void draw_histograms(Canvas& canvas, const std::vector<VariantResult>& variants,
                             Distribution VariantResult::* which) {
   canvas.height = 0;
   std::size_t place = 0;
-  for (const VariantResult* variant : variants) {
-    const auto& [low, high, counts] = variant->*which;
+  for (const VariantResult& variant : variants) {
+    const auto& [low, high, counts] = variant.*which;
     if (counts.empty()) continue;
-    const Point corner = panel_at(canvas, place++, 140, variant->name);
+    const Point corner = panel_at(canvas, place++, 140, variant.name);
     const double step = 190 / static_cast<double>(counts.size());
-    const double most = std::sqrt(static_cast<double>(
-        std::max<std::int64_t>(*std::max_element(counts.begin(), counts.end()), 1)));
+    const double most = std::sqrt(std::max(static_cast<double>(std::ranges::max(counts)), 1.0));
     for (std::size_t bin = 0; bin < counts.size(); ++bin) {
       const double bar = 84 * std::sqrt(static_cast<double>(counts[bin])) / most;
       canvas.box({corner.x + 17 + step * static_cast<double>(bin), corner.y + 112 - bar},
@@ -128,10 +125,8 @@ inline void draw_histograms(Canvas& canvas, const Built& variants,
 }
 
 inline std::vector<Canvas> comparison_canvases(const Comparison& comparison) {
-  Built variants;
-  for (const VariantResult& variant : comparison.variants) {
-    if (variant.failure.empty()) variants.push_back(&variant);
-  }
+  std::vector<VariantResult> variants = comparison.variants;
+  std::erase_if(variants, [](const VariantResult& variant) { return !variant.failure.empty(); });
   std::vector<Canvas> all{
       variant_bars(variants, false),
       variant_bars(variants, true),

@@ -15,29 +15,21 @@ namespace layerprof::detail::report {
 /// The module tree from the top down, each box as wide as its share of a column's total.
 class Flame {
  public:
-  static Canvas draw(const Profile& profile, const ReportOptions& options,
-                     const LayerColumn& column) {
-    return std::move(Flame(profile, options, column).canvas_);
-  }
-
- private:
-  static constexpr double level_height = 26;
-  static constexpr double top = 30;
-  static constexpr double margin = 10;
+  Canvas canvas;
 
   Flame(const Profile& profile, const ReportOptions& options, const LayerColumn& column)
-      : profile_(profile),
+      : canvas{"flame-" + column.key, column.title + " by module",
+               "Each box is as wide as its share, with its parts below it in execution order.",
+               1200, 0},
+        profile_(profile),
         options_(options),
         index_(profile),
         key_(column.key),
         unit_(*column.unit),
         nodes_(layer_tree(profile)),
         values_(nodes_.size()),
-        children_(nodes_.size()),
-        canvas_{"flame-" + column.key, column.title + " by module",
-                "Each box is as wide as its share, with its parts below it in execution order." +
-                    caveat_caption(index_.all(), key_),
-                1200, 0} {
+        children_(nodes_.size()) {
+    canvas.caption += caveat_caption(index_.all(), key_);
     std::vector<std::size_t> above;
     for (std::size_t at = 0; at < nodes_.size(); ++at) {
       above.resize(nodes_[at].depth);
@@ -47,27 +39,31 @@ class Flame {
       const double value = column.cell(nodes_[at].index).number();
       for (const std::size_t node : above) values_[node] += value;
     }
-    if (profile.has(Metric::compute)) add_bound_legend(canvas_, margin + 6);
-    scale_ = values_[0] > 0 ? (canvas_.width - 2 * margin) / values_[0] : 0;
+    if (profile.has(Metric::compute)) add_bound_legend(canvas, margin + 6);
+    scale_ = values_[0] > 0 ? (canvas.width - 2 * margin) / values_[0] : 0;
     add(0, margin);
   }
+
+ private:
+  static constexpr double level_height = 26;
+  static constexpr double top = 30;
+  static constexpr double margin = 10;
 
   void add_box(Point at, double value, Certainty certainty, const std::string& name,
                const std::string& label, Bound bound, bool is_row) {
     const double width = value * scale_;
     const std::string figure = marked(certainty, format_value(value, unit_));
-    canvas_.box(
-        at, width, level_height, is_row ? "cell " + to_string(bound) : "cell",
-        fmt::format("{}: {} ({:.1f}%){}", name, figure, analysis::percent(value, values_[0]),
-                    bound != Bound::none ? ", " + label_of(bound) : ""));
+    canvas.box(at, width, level_height, is_row ? "cell " + to_string(bound) : "cell",
+               fmt::format("{}: {} ({:.1f}%){}", name, figure, analysis::percent(value, values_[0]),
+                           bound != Bound::none ? ", " + label_of(bound) : ""));
     const double indent = bound != Bound::none && width >= 12 ? 15 : 4;
     if (indent > 4)
-      canvas_.marker({at.x + std::min(width / 2, 8.0), at.y + level_height / 2}, 3, bound);
+      canvas.marker({at.x + std::min(width / 2, 8.0), at.y + level_height / 2}, 3, bound);
     const std::string both = label + ": " + figure;
     const double room = width - indent;
-    canvas_.text({at.x + indent, at.y + 17},
-                 fit_text(both, room) == printable(both) ? both : fit_text(label, room));
-    canvas_.height = std::max(canvas_.height, at.y + level_height + margin);
+    canvas.text({at.x + indent, at.y + 17},
+                fit_text(both, room) == printable(both) ? both : fit_text(label, room));
+    canvas.height = std::max(canvas.height, at.y + level_height + margin);
   }
 
   [[nodiscard]] Certainty certainty_at(std::size_t place) const {
@@ -119,7 +115,6 @@ class Flame {
   std::vector<TreeNode> nodes_;
   std::vector<double> values_;
   std::vector<std::vector<std::size_t>> children_;
-  Canvas canvas_;
   double scale_ = 0;
 };
 
@@ -133,7 +128,7 @@ inline std::vector<Canvas> flames(const Profile& profile, const ReportOptions& o
     if (column == columns.end()) continue;
     // A target's bounds say nothing of the times that were measured here.
     canvases.push_back(
-        Flame::draw(profile, key == "speed_ms" ? ReportOptions{} : options, *column));
+        Flame(profile, key == "speed_ms" ? ReportOptions{} : options, *column).canvas);
   }
   return canvases;
 }

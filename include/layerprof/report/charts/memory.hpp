@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -57,11 +57,10 @@ inline Canvas memory_timeline(const Profile& profile) {
   canvas.line(live, "area");
   canvas.line(steps_of(&MemorySample::allocator_bytes), "second curve dashed");
   canvas.line(live, "first curve");
-  const auto peak =
-      std::min_element(live.begin(), live.end(), [](Point a, Point b) { return a.y < b.y; });
   if (memory.activations.bytes == 0) return canvas;
-  canvas.dot(*peak, 4, "first");
-  plot.label(canvas, *peak,
+  const Point peak = std::ranges::min(live, {}, &Point::y);
+  canvas.dot(peak, 4, "first");
+  plot.label(canvas, peak,
              fmt::format("{} in {}",
                          marked(certainty_of(profile.caveats, "peak_activation_bytes"),
                                 format_bytes(memory.activations.bytes)),
@@ -75,10 +74,8 @@ inline Canvas weights_and_outputs(const Profile& profile) {
   const auto size = [&](std::size_t row) {
     return std::max(profile.layers[row].weight_bytes, profile.layers[row].output_bytes);
   };
-  std::vector<std::size_t> rows(profile.layers.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  std::stable_sort(rows.begin(), rows.end(),
-                   [&](std::size_t a, std::size_t b) { return size(a) > size(b); });
+  std::vector<std::size_t> rows = places_up_to(profile.layers.size());
+  std::ranges::stable_sort(rows, std::greater(), size);
   const double largest = rows.empty() ? 1 : std::max(static_cast<double>(size(rows.front())), 1.0);
   rows.resize(std::min(most, rows.size()));
   std::sort(rows.begin(), rows.end());

@@ -117,8 +117,7 @@ inline std::vector<std::string> variant_notes(const Comparison& comparison) {
 inline Table sensitivity_table(const std::vector<LayerSensitivity>& ranking, std::size_t top) {
   Table table({name_column(), number_column("Mean diff"), number_column("Max diff"),
                number_column("Agree"), number_column("Cosine")});
-  for (std::size_t at = 0; at < std::min(top, ranking.size()); ++at) {
-    const LayerSensitivity& layer = ranking[at];
+  for (const LayerSensitivity& layer : first_few(ranking, top)) {
     table.add({layer.layer, or_nan(plain_cell(layer.mean_abs_diff, "{:.3g}")),
                or_nan(plain_cell(layer.max_abs_diff, "{:.3g}")),
                percent_cell(100 * layer.agreement),

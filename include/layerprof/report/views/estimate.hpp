@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <numeric>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -50,16 +50,13 @@ inline std::string estimate_sentence(const Estimate& estimate) {
 inline std::vector<std::size_t> estimate_rows(const Profile& profile, const Estimate& estimate,
                                               std::size_t top, const TextOptions& options) {
   analysis::check_rows(profile, estimate);
-  std::vector<std::size_t> rows(estimate.layers.size());
-  std::iota(rows.begin(), rows.end(), 0);
+  std::vector<std::size_t> rows = places_up_to(estimate.layers.size());
   const std::vector<bool> hidden = analysis::rows_of_kinds(profile, options.hide);
   std::erase_if(rows, [&](std::size_t row) { return hidden[row]; });
   if (top == SIZE_MAX) return rows;
-  std::stable_sort(rows.begin(), rows.end(), [&](std::size_t a, std::size_t b) {
-    return estimate.layers[a].estimated_ms > estimate.layers[b].estimated_ms;
-  });
-  rows.resize(std::min(top, rows.size()));
-  return rows;
+  const auto time = [&](std::size_t row) { return estimate.layers[row].estimated_ms; };
+  std::ranges::stable_sort(rows, std::greater(), time);
+  return first_few(rows, top);
 }
 
 inline Cell share_cell(double ms, const Estimate& estimate) {
@@ -126,14 +123,11 @@ inline void add_estimate(Document& document, const Profile& profile, const Estim
 }
 
 inline std::vector<Cell> total_cells(const Estimate& estimate, Certainty certainty) {
-  double memory_ms = 0;
-  for (const LayerEstimate& layer : estimate.layers)
-    memory_ms += layer.bound == Bound::memory ? layer.estimated_ms : 0;
   const char* basis = estimate.calibrated ? "calibration" : "roofline bound";
   if (!estimate.tops || !estimate.bandwidth_gbs)
     basis = estimate.tops ? "compute roof only" : "memory roof only";
   return {estimate.target, precision_of(estimate), time_cell(estimate.latency_ms, certainty),
-          share_cell(memory_ms, estimate), basis};
+          percent_cell(analysis::memory_bound_percent(estimate)), basis};
 }
 
 /// One estimate in detail, or several side by side.
@@ -173,8 +167,7 @@ inline Document estimates_view(const Profile& profile, const std::vector<Estimat
 inline Document headroom_view(const std::vector<Headroom>& rows, std::size_t top) {
   Table table({name_column(), number_column("Measured"), number_column("GFLOP/s", 1),
                number_column("GB/s", 2), number_column("Of roof"), number_column("To win")});
-  for (std::size_t at = 0; at < std::min(top, rows.size()); ++at) {
-    const Headroom& row = rows[at];
+  for (const Headroom& row : first_few(rows, top)) {
     table.add({row.name, time_cell(row.speed_ms),
                plain_cell(row.achieved_gflops, "{:.1f}", row.certainty),
                plain_cell(row.achieved_gbs, "{:.1f}", row.certainty),

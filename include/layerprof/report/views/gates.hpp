@@ -196,8 +196,8 @@ inline Document budget_view(const BudgetResult& result, const TextOptions& optio
     table.add({title_of(check), gated_cell(check.value, check.unit, check.certainty),
                gated_cell(check.limit, check.unit), result_of(check)});
     constexpr std::size_t most = 5;
-    for (std::size_t at = 0; at < std::min(most, check.blame.size()); ++at)
-      table.add({check.blame[at].layer, gated_cell(check.blame[at].value, check.unit)}).depth = 1;
+    for (const Blame& blame : first_few(check.blame, most))
+      table.add({blame.layer, gated_cell(blame.value, check.unit)}).depth = 1;
     if (check.blame.size() > most)
       table.add({fmt::format("and {} more", check.blame.size() - most)}).depth = 1;
   }

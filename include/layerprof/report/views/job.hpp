@@ -99,11 +99,10 @@ inline Table unit_table(const Profile& profile, std::size_t top) {
     std::stable_partition(rows.begin(), rows.end(),
                           [](const Layer& row) { return contains(row.compute_unit, "CPU"); });
   }
-  rows.resize(std::min(top, rows.size()));
   Table table({name_column(), type_column(1), text_column("Unit", 7),
                number_column(timed ? "Time" : "MACs"), number_column("Share")});
   const std::vector<Caveat> caveats = analysis::caveats_of(profile);
-  for (const Layer& row : rows) {
+  for (const Layer& row : first_few(rows, top)) {
     const Certainty certainty = certainty_of(caveats, timed ? "speed_ms" : "macs", row.name);
     table.add({marked_name(row.name, row.inferred), row.type, row.compute_unit,
                timed ? time_cell(row.speed_ms, certainty) : count_cell(row.macs, certainty),

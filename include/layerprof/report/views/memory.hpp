@@ -4,12 +4,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
 #include <layerprof/analysis/memory.hpp>
-#include <layerprof/analysis/parameters.hpp>
 #include <layerprof/report/views/common.hpp>
 
 namespace layerprof::detail::report {
@@ -20,10 +18,8 @@ inline void add_peak(Document& document, const char* title, const MemoryPeak& pe
   constexpr std::size_t most = 10;
   Table table({text_column("Made by"), text_column("Shape", 13), text_column("Dtype", 8, 1),
                number_column("Bytes")});
-  for (std::size_t i = 0; i < std::min(most, peak.tensors.size()); ++i) {
-    const LiveTensor& tensor = peak.tensors[i];
+  for (const LiveTensor& tensor : first_few(peak.tensors, most))
     table.add({tensor.layer, format_shape(tensor.shape), tensor.dtype, bytes_cell(tensor.bytes)});
-  }
   if (peak.tensors.size() > most)
     table.add({fmt::format("({} smaller ones)", peak.tensors.size() - most)});
   if (peak.workspace_bytes > 0)

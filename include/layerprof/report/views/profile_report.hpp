@@ -78,9 +78,8 @@ inline Table layer_tree_table(const Profile& profile, const ReportOptions& optio
       "bytes saved_bytes output_bytes output_shapes calls flops",
       " ");
   std::vector<LayerColumn> columns = main_columns(profile, options);
-  std::stable_sort(columns.begin(), columns.end(), [&](const LayerColumn& a, const LayerColumn& b) {
-    return std::ranges::find(order, a.key) < std::ranges::find(order, b.key);
-  });
+  const auto place = [&](const LayerColumn& each) { return std::ranges::find(order, each.key); };
+  std::ranges::stable_sort(columns, {}, place);
   for (LayerColumn& column : columns) {
     if (column.key == "bound" && options.estimate) column.title = "Bound on target";
   }
@@ -162,13 +161,18 @@ inline Table bound_tallies(const Profile& profile, const ReportOptions& options)
                number_column("Bytes"),
                only_if(profile.has(Metric::speed), number_column("Measured time")),
                only_if(options.estimate.has_value(), number_column("Estimated latency"))});
-  const auto tallies = analysis::tally_bounds(profile, options.estimate);
   const analysis::CaveatIndex index(profile);
   for (const Bound bound : {Bound::memory, Bound::balanced, Bound::compute, Bound::none}) {
-    const auto& [count, figures, estimated_ms] = tallies.at(static_cast<std::size_t>(bound));
+    std::int64_t count = 0;
+    Figures figures;
+    double estimated_ms = 0;
     analysis::Certainties sure;
     for (std::size_t row = 0; row < index.rows.size(); ++row) {
-      if (analysis::bound_at(profile, options.estimate, row) == bound) sure.add(index.rows[row]);
+      if (analysis::bound_at(profile, options.estimate, row) != bound) continue;
+      ++count;
+      figures.add(profile.layers[row]);
+      if (options.estimate) estimated_ms += options.estimate->layers[row].estimated_ms;
+      sure.add(index.rows[row]);
     }
     Row& row =
         table.add({label_of(bound), count_cell(count), count_cell(figures.flops, sure.of("flops")),

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -151,12 +152,10 @@ inline Document service_view(const ServiceProfile& profile, std::size_t top) {
                            format_time(profile.p50_ms), format_time(profile.p99_ms)),
                Role::finding);
   std::vector<ServiceLayer> layers = profile.layers;
-  std::stable_sort(layers.begin(), layers.end(),
-                   [](const auto& a, const auto& b) { return a.speed_ms > b.speed_ms; });
-  layers.resize(std::min(top, layers.size()));
+  std::ranges::stable_sort(layers, std::greater(), &ServiceLayer::speed_ms);
   Table table({name_column(), type_column(3), number_column("Calls", 2), number_column("Mean"),
                number_column("Share"), number_column("Median", 1), number_column("p99")});
-  for (const ServiceLayer& layer : layers) {
+  for (const ServiceLayer& layer : first_few(layers, top)) {
     table.add({marked_name(layer.name, layer.inferred), layer.type,
                plain_cell(layer.calls, "{:.3g}"), time_cell(layer.speed_ms),
                percent_cell(layer.speed_percent), time_cell(layer.p50_ms),

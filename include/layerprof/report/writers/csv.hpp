@@ -14,12 +14,9 @@ namespace layerprof::detail::report {
 
 /// A mark in a figure's own cell would make it text, so a last column says "at least macs".
 inline std::string csv_table(const Table& table) {
-  const auto key_of = [](const Column& column) -> const std::string& {
-    return column.key.empty() ? column.title : column.key;
-  };
-  std::string text;
-  for (const Column& column : table.columns)
-    text += (&column == table.columns.data() ? "" : ",") + csv_text(key_of(column));
+  const auto key_of = [](const Column& each) { return each.key.empty() ? each.title : each.key; };
+  const std::vector<std::string> keys = mapped(table.columns, key_of);
+  std::string text = join(mapped(keys, csv_text), ",");
   text += table.has_caveats ? ",inexact\r\n" : "\r\n";
   for (const Row& row : table.rows) {
     std::vector<std::string> inexact;
@@ -28,7 +25,7 @@ inline std::string csv_table(const Table& table) {
       if (at > 0) text += ',';
       text += cell.value ? cell.digits() : csv_text(cell.text);
       if (cell.certainty != Certainty::exact)
-        inexact.push_back(qualified(cell.certainty, key_of(table.columns[at])));
+        inexact.push_back(qualified(cell.certainty, keys[at]));
     }
     if (table.has_caveats) text += "," + csv_text(join(inexact, "; "));
     text += "\r\n";
