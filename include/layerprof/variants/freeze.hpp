@@ -17,9 +17,7 @@ inline torch::jit::Module traced_script(const ProgramData& program) {
   torch::jit::Module module("__torch__.Model");
   module.register_attribute("training", c10::BoolType::get(), false);
   const auto run = [&](const torch::jit::Stack& inputs) -> torch::jit::Stack {
-    const Tensors outputs = run_data(program, tensors_in(inputs));
-    if (outputs.size() == 1) return {outputs.front()};
-    return {c10::ivalue::Tuple::create(std::vector<c10::IValue>(outputs.begin(), outputs.end()))};
+    return {interpreter_for(program, cloned(tensors_in(inputs))).run()};
   };
   const auto traced = torch::jit::tracer::trace(
       {program.example.begin(), program.example.end()}, run,

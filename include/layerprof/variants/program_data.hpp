@@ -4,6 +4,7 @@
 
 #include <ATen/ATen.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -117,6 +118,12 @@ inline std::vector<Index> slots_in(const std::vector<Operand>& operands) {
   std::vector<Index> slots;
   for_each_slot(operands, [&](Index slot) { slots.push_back(slot); });
   return slots;
+}
+
+inline bool depends_on_batch(const std::vector<Operand>& operands) {
+  return std::ranges::any_of(operands, [](const Operand& each) {
+    return each.per_batch != 0 || depends_on_batch(each.items);
+  });
 }
 
 /// Puts `change(slot)` in the place of each slot, in order.

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdint>
 #include <set>
-#include <utility>
 
 #include <layerprof/api/variants.hpp>
 #include <layerprof/support/range.hpp>
@@ -13,9 +12,8 @@ namespace layerprof::detail::variants {
 
 /// Zeroes the smallest of these weights, which may share memory with others, in place.
 inline void zero_smallest(const Tensors& weights, double amount) {
-  Tensors sizes;
-  for (const at::Tensor& weight : weights) sizes.push_back(weight.abs().flatten());
-  const at::Tensor all = at::cat(sizes);
+  const at::Tensor all =
+      at::cat(mapped(weights, [](const auto& each) { return each.abs().flatten(); }));
   const std::int64_t count = std::llround(amount * static_cast<double>(all.numel()));
   if (count == 0) return;
   const at::Tensor limit = std::get<0>(all.kthvalue(count));
@@ -38,18 +36,17 @@ inline ProgramData pruned(ProgramData program, const PruneOptions& options) {
   for (auto& [slot, constant] : program.constants) {
     if (constant.unpacked.empty()) constant.value = constant.value.toTensor().clone();
   }
-  Rewriter rewriter(std::move(program));
+  const Rewriter rewriter(program);
   Tensors weights;
   std::set<const void*> seen;
-  ProgramData result = rewriter.run([&](Node& node) {
+  for (const Node& node : rewriter.nodes()) {
     const WeightView view = chosen_weight(rewriter, node, "convolution linear", options.layers);
-    if (!view.tensor.defined()) return false;
+    if (!view.tensor.defined()) continue;
     // A weight that is read through a cast is a copy, so the stored one is pruned instead.
     const at::Tensor& stored = view.source.value.toTensor();
     const at::Tensor& weight = view.tensor.is_alias_of(stored) ? view.tensor : stored;
     if (seen.insert(weight.const_data_ptr()).second) weights.push_back(weight);
-    return false;
-  });
+  }
   if (weights.empty())
     throw NothingToChange("the model has no convolution or linear layer to prune.");
   if (options.global) {
@@ -57,10 +54,10 @@ inline ProgramData pruned(ProgramData program, const PruneOptions& options) {
   } else {
     for (const at::Tensor& weight : weights) zero_smallest({weight}, options.amount);
   }
-  result.notes.emplace_back(
+  program.notes.emplace_back(
       "Dense kernels multiply by zeros too, so pruning makes no pass faster. It only makes the "
       "file compress.");
-  return result;
+  return program;
 }
 
 /// The weights of its convolutions and linear layers as real numbers, whatever they are stored as.
@@ -70,7 +67,7 @@ inline Tensors real_weights(const ProgramData& program) {
     const Tensors& parts = constant.unpacked;
     if (!parts.empty()) weights.push_back(parts[0].flatten(1) * parts[1].unsqueeze(1));
   }
-  Rewriter rewriter(program);
+  const Rewriter rewriter(program);
   std::set<const void*> seen;
   for (const Node& node : rewriter.nodes()) {
     if (!is_one_of(name_of(node), "convolution linear")) continue;

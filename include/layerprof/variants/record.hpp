@@ -154,9 +154,7 @@ inline void protect_constants(ProgramData& program) {
           program.notes,
           "The model changes its own state. This copy starts each pass from the recorded state.");
     const Operand source = program.add_constant(std::move(entry.mapped()));
-    copies.push_back(Node{.op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::clone", ""),
-                          .arguments = {source, {}},
-                          .results = {{.slot = bases[slot]}}});
+    copies.push_back(make_node("clone", {source}, {.slot = bases[slot]}, {}));
   };
   for (const Node& node : program.graph.nodes) for_each_written(node, protect);
   program.graph.nodes.insert(program.graph.nodes.begin(), copies.begin(), copies.end());

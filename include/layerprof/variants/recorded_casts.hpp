@@ -18,11 +18,7 @@ inline Node cast_node(ProgramData& program, Index source, c10::ScalarType dtype,
   const Index result = program.add_slot();
   program.graph.slots[result].tensor = program.graph.slots[source].tensor;
   program.graph.slots[result].tensor->dtype = dtype;
-  return {.op = c10::Dispatcher::singleton().findSchemaOrThrow("aten::to", "dtype"),
-          .arguments =
-              {{.slot = source}, {.constant = dtype}, {.constant = false}, {.constant = false}, {}},
-          .results = {{.slot = result}},
-          .calls = beside.calls};
+  return make_node("to.dtype", {Operand{.slot = source}, dtype}, {.slot = result}, beside.calls);
 }
 
 /// Autocast converts an operator's tensors on the way in. Each conversion becomes a node.

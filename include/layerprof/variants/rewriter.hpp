@@ -2,7 +2,6 @@
 
 // Copies a program node by node, with some nodes replaced by others.
 
-#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -22,6 +21,20 @@ struct Given : Operand {
     requires std::is_constructible_v<c10::IValue, Value>
   Given(Value value) : Operand{.constant = c10::IValue(std::move(value))} {}
 };
+
+/// `name` may end in ".overload", and arguments that are left out take their defaults.
+inline Node make_node(const std::string& name, const std::vector<Given>& arguments,
+                      const Operand& result, const std::vector<graph::ModuleCall>& calls) {
+  const std::vector<std::string> parts = split(name, ".");
+  const std::string qualified = contains(name, "::") ? parts[0] : "aten::" + parts[0];
+  const c10::OperatorHandle op = c10::Dispatcher::singleton().findSchemaOrThrow(
+      qualified.c_str(), parts.size() > 1 ? parts[1].c_str() : "");
+  std::vector<Operand> all(arguments.begin(), arguments.end());
+  const auto& parameters = op.schema().arguments();
+  while (all.size() < parameters.size())
+    all.push_back({.constant = parameters[all.size()].default_value().value_or(c10::IValue())});
+  return {.op = op, .arguments = std::move(all), .results = {result}, .calls = calls};
+}
 
 /// A weight as a node sees it, after any views.
 struct WeightView {
@@ -62,23 +75,11 @@ class Rewriter {
     return program;
   }
 
-  /// Adds a node to the current layer, and returns its first result. `name` may end in ".overload",
-  /// and arguments that are left out take their defaults.
-  Operand emit(const std::string& name, const std::vector<Given>& arguments,
-               const Operand& result = {}) {
-    const std::vector<std::string> parts = split(name, ".");
-    const std::string qualified = contains(name, "::") ? parts[0] : "aten::" + parts[0];
-    Node node{.op = c10::Dispatcher::singleton().findSchemaOrThrow(
-                  qualified.c_str(), parts.size() > 1 ? parts[1].c_str() : ""),
-              .arguments = {arguments.begin(), arguments.end()},
-              .results = {result.slot != none ? result : Operand{.slot = program.add_slot()}},
-              .calls = calls_};
-    const auto& parameters = node.op->schema().arguments();
-    while (node.arguments.size() < parameters.size()) {
-      node.arguments.push_back(
-          {.constant = parameters[node.arguments.size()].default_value().value_or(c10::IValue())});
-    }
-    return program.graph.nodes.emplace_back(std::move(node)).results.front();
+  /// Adds a node to the current layer, as in make_node, and returns its result.
+  Operand emit(const std::string& name, const std::vector<Given>& arguments, Operand result = {}) {
+    if (result.slot == none) result = {.slot = program.add_slot()};
+    program.graph.nodes.push_back(make_node(name, arguments, result, calls_));
+    return result;
   }
 
   [[nodiscard]] const std::vector<Node>& nodes() const { return old_; }
@@ -135,12 +136,6 @@ class Rewriter {
                                  old.source.parameter, false, std::move(unpacked)});
   }
 
-  static bool depends_on_batch(const std::vector<Operand>& operands) {
-    return std::ranges::any_of(operands, [](const Operand& each) {
-      return each.per_batch != 0 || depends_on_batch(each.items);
-    });
-  }
-
  private:
   static bool is_plain_view(const Node* node) {
     return node != nullptr && is_view(*node) &&
@@ -152,12 +147,11 @@ class Rewriter {
   [[nodiscard]] at::Tensor view_of(const at::Tensor& tensor, Index slot) const {
     const Node& node = *producer({.slot = slot});
     if (!interpreter_) interpreter_.emplace(graph::Interpreter(program.graph, tensor.device(), {}));
-    graph::Interpreter& interpreter = *interpreter_;
-    if (interpreter.get(slot).isNone()) {
-      interpreter.set(node.arguments[0].slot, tensor);
-      interpreter.compute(node);
+    if (interpreter_->get(slot).isNone()) {
+      interpreter_->set(node.arguments[0].slot, tensor);
+      interpreter_->compute(node);
     }
-    return interpreter.get(slot).toTensor();
+    return interpreter_->get(slot).toTensor();
   }
 
   std::vector<Node> old_;

@@ -32,7 +32,7 @@ inline OnnxExport export_workload(const Workload& workload, const std::filesyste
     options.input_names = workload.input_names;
   const variants::ProgramData program = variants::record_data(workload, options.batch_dims);
   const runtime::ModelRunner runner(workload, {});
-  const onnx_export::VerifiedExport made = onnx_export::Exporter::run(
+  const onnx_export::VerifiedExport made = onnx_export::checked_export(
       program, options, {},
       [&](const Tensors& inputs) { return variants::outputs_of(workload, inputs); });
   const std::string bytes = made.proto().SerializeAsString();
@@ -46,7 +46,7 @@ inline OnnxExport export_workload(const Workload& workload, const std::filesyste
 inline onnx_export::VerifiedExport export_program(const Program& program,
                                                   const OnnxOptions& options) {
   const variants::ProgramData& data = data_of(program);
-  return onnx_export::Exporter::run(
+  return onnx_export::checked_export(
       data, {.dynamic_batch = program.takes_any_batch()}, onnx_file::settings_of(options),
       [&](const Tensors& inputs) { return variants::run_data(data, inputs); });
 }

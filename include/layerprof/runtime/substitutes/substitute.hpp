@@ -19,10 +19,8 @@ class Call {
 
   /// None for an argument that this overload lacks.
   [[nodiscard]] c10::IValue operator[](std::string_view name) const {
-    for (std::size_t at = 0; at < values_.size(); ++at) {
-      if (schema_.arguments()[at].name() == name) return values_[at];
-    }
-    return {};
+    const auto place = schema_.argumentIndexWithName(name);
+    return place ? values_[*place] : c10::IValue();
   }
   [[nodiscard]] at::Tensor tensor(std::string_view name) const { return (*this)[name].toTensor(); }
 

@@ -80,29 +80,20 @@ inline torch::jit::Function* callee_of(const torch::jit::Node& node) {
   return type ? type->findMethod(node.s(c10::attr::name)) : nullptr;
 }
 
-/// Counts the nodes that a function has once all its calls are inlined.
-class InlinedSize {
- public:
-  std::size_t of(torch::jit::Function& function) {
-    if (const auto known = sizes_.find(&function); known != sizes_.end()) return known->second;
-    const auto* source = torch::jit::tryToGraphFunction(function);
-    const std::size_t size = source == nullptr ? 1 : of(*source->graph()->block());
-    return sizes_[&function] = size;
+/// Counts the nodes that a block has once all its calls are inlined. `known` keeps the counts so
+/// far.
+inline std::size_t inlined_size(const torch::jit::Block& block,
+                                std::unordered_map<const void*, std::size_t>& known) {
+  if (const auto found = known.find(&block); found != known.end()) return found->second;
+  std::size_t size = 0;
+  for (const torch::jit::Node* node : block.nodes()) {
+    torch::jit::Function* called = callee_of(*node);
+    const auto* source = called == nullptr ? nullptr : torch::jit::tryToGraphFunction(*called);
+    size += source == nullptr ? 1 : inlined_size(*source->graph()->block(), known);
+    for (const torch::jit::Block* inner : node->blocks()) size += inlined_size(*inner, known);
   }
-
- private:
-  std::size_t of(const torch::jit::Block& block) {
-    std::size_t size = 0;
-    for (const torch::jit::Node* node : block.nodes()) {
-      torch::jit::Function* called = callee_of(*node);
-      size += called == nullptr ? 1 : of(*called);
-      for (const torch::jit::Block* inner : node->blocks()) size += of(*inner);
-    }
-    return std::min<std::size_t>(size, 1U << 20U);
-  }
-
-  std::unordered_map<const void*, std::size_t> sizes_;
-};
+  return known[&block] = std::min<std::size_t>(size, 1U << 20U);
+}
 
 class GraphFlattener {
  public:
@@ -202,11 +193,8 @@ class GraphFlattener {
   static void replace(Node& call, const std::shared_ptr<Graph>& body,
                       c10::ArrayRef<Value*> arguments) {
     if (!body) return;
-    std::vector<Value*> results;
-    {
-      const torch::jit::WithInsertPoint here(&call);
-      results = torch::jit::insertGraph(*call.owningGraph(), *body, arguments);
-    }
+    const torch::jit::WithInsertPoint here(&call);
+    const auto results = torch::jit::insertGraph(*call.owningGraph(), *body, arguments);
     for (std::size_t i = 0; i < results.size(); ++i) call.output(i)->replaceAllUsesWith(results[i]);
     call.destroy();
   }

@@ -33,10 +33,12 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
     } catch (const c10::Error&) {  // There is no other way to ask.
       throw UsageError("the model is an empty torch::jit::Module. Load it before passing it.");
     }
-    InlinedSize sizes;
+    std::unordered_map<const void*, std::size_t> sizes;
     std::size_t nodes = 0;
-    for (auto* each : module.type()->methods())
-      nodes = std::max(nodes, sizes.of(StandInMethod::original_of(*each)));
+    for (auto* each : module.type()->methods()) {
+      if (const auto* source = torch::jit::tryToGraphFunction(StandInMethod::original_of(*each)))
+        nodes = std::max(nodes, inlined_size(*source->graph()->block(), sizes));
+    }
     deep_stack_ = DeepStack(nodes);
   }
 
@@ -58,9 +60,7 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
 
   void expect_direct_calls() override { direct_calls_ = true; }
 
-  [[nodiscard]] observe::ModelMap describe() const override {
-    return ScriptDescriber::describe(module_);
-  }
+  [[nodiscard]] observe::ModelMap describe() const override { return describe_script(module_); }
 
   void prepare(bool eval, Undo& undo) override {
     for (const torch::jit::Module& module : module_.modules()) {

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <functional>
 #include <string>
-#include <utility>
 
 #include <layerprof/observe/attribution/step.hpp>
 #include <layerprof/observe/model_map.hpp>
@@ -63,101 +62,96 @@ inline Tensors unpacked_weights(const c10::IValue& object) {
   return tensors;
 }
 
-class ScriptDescriber {
- public:
-  static observe::ModelMap describe(const torch::jit::Module& root) {
-    ScriptDescriber describer;
-    describer.map_.read_frames = read_script_frames;
-    describer.add(*root._ivalue(), none, "");
-    // Freezing removes the training flag, and turns weights into constants of the graph.
-    if (!root.hasattr("training")) {
-      for (torch::jit::Function* method : root.type()->methods()) {
-        if (const auto* function = torch::jit::tryToGraphFunction(*method)) {
-          describer.add_constants(*function->graph()->block());
-        }
-      }
-    }
-    return std::move(describer.map_);
-  }
+/// A quantized LSTM keeps its weights in a list of modules that only store them.
+inline bool stores_weights(const c10::IValue& module) {
+  const c10::ivalue::Object& object = module.toObjectRef();
+  const std::string type = object.type()->name()->name();
+  return observe::only_stores_weights(type) ||
+         (type == "ModuleList" && std::ranges::any_of(object.slots(), [](const c10::IValue& slot) {
+            return slot.isModule() && stores_weights(slot);
+          }));
+}
 
- private:
-  void add(const c10::ivalue::Object& object, Index parent, const std::string& name) {
-    const c10::QualifiedName class_name = *object.type()->name();
-    if (!map_.modules.try_emplace(&object, map_.tree.modules.size()).second) return;
-    const bool standard = class_name.prefix().starts_with("__torch__.torch.nn.") ||
-                          class_name.prefix().starts_with("__torch__.torch.ao.nn.");
-    const bool frozen = parent == none && !object.type()->hasAttribute("training");
-    const Index index = map_.tree.add(parent, name, class_name.name(), standard && !frozen);
-    // The interpreter's call stack names a module "fc(Linear)". That omits the ModuleLists above
-    // it, so several modules may share a name, and attribution treats the name as a class.
-    map_.tree.add_class(index, name + "(" + class_name.name() + ")");
-    map_.tree.facts[index].always_framed = true;
-    add_members(object, index, "");
-    map_.tree.finish(index);
-  }
+inline void add_module(observe::ModelMap& map, const c10::ivalue::Object& object, Index parent,
+                       const std::string& name);
 
-  void add_members(const c10::ivalue::Object& object, Index owner, const std::string& prefix) {
-    const c10::ClassTypePtr type = object.type();
-    const bool only_weights = !prefix.empty();
-    for (std::size_t slot = 0; slot < type->numAttributes(); ++slot) {
-      const c10::IValue& value = object.getSlot(slot);
-      const std::string name = prefix + type->getAttributeName(slot);
-      if (value.isModule()) {
-        only_weights || stores_weights(value) ? add_members(value.toObjectRef(), owner, name + ".")
-                                              : add(value.toObjectRef(), owner, name);
-      } else if (value.isTensor() && (type->is_parameter(slot) || type->is_buffer(slot))) {
-        map_.add_weight(owner, name, value.toTensor(), type->is_parameter(slot));
-      } else if (is_custom_class(value)) {
-        add_packed(value, owner, name);
-      }
+inline void add_members(observe::ModelMap& map, const c10::ivalue::Object& object, Index owner,
+                        const std::string& prefix) {
+  const c10::ClassTypePtr type = object.type();
+  const bool only_weights = !prefix.empty();
+  for (std::size_t slot = 0; slot < type->numAttributes(); ++slot) {
+    const c10::IValue& value = object.getSlot(slot);
+    const std::string name = prefix + type->getAttributeName(slot);
+    if (value.isModule()) {
+      only_weights || stores_weights(value)
+          ? add_members(map, value.toObjectRef(), owner, name + ".")
+          : add_module(map, value.toObjectRef(), owner, name);
+    } else if (value.isTensor() && (type->is_parameter(slot) || type->is_buffer(slot))) {
+      map.add_weight(owner, name, value.toTensor(), type->is_parameter(slot));
+    } else if (is_custom_class(value)) {
+      map.add_packed(owner, name, &value.toObjectRef(), unpacked_weights(value));
     }
   }
+}
 
-  /// A quantized LSTM keeps its weights in a list of modules that only store them.
-  static bool stores_weights(const c10::IValue& module) {
-    const c10::ivalue::Object& object = module.toObjectRef();
-    const std::string type = object.type()->name()->name();
-    return observe::only_stores_weights(type) ||
-           (type == "ModuleList" &&
-            std::ranges::any_of(object.slots(), [](const c10::IValue& slot) {
-              return slot.isModule() && stores_weights(slot);
-            }));
-  }
+inline void add_module(observe::ModelMap& map, const c10::ivalue::Object& object, Index parent,
+                       const std::string& name) {
+  const c10::QualifiedName class_name = *object.type()->name();
+  if (!map.modules.try_emplace(&object, map.tree.modules.size()).second) return;
+  const bool standard = class_name.prefix().starts_with("__torch__.torch.nn.") ||
+                        class_name.prefix().starts_with("__torch__.torch.ao.nn.");
+  const bool frozen = parent == none && !object.type()->hasAttribute("training");
+  const Index index = map.tree.add(parent, name, class_name.name(), standard && !frozen);
+  // The interpreter's call stack names a module "fc(Linear)". That omits the ModuleLists above
+  // it, so several modules may share a name, and attribution treats the name as a class.
+  map.tree.add_class(index, name + "(" + class_name.name() + ")");
+  map.tree.facts[index].always_framed = true;
+  add_members(map, object, index, "");
+  map.tree.finish(index);
+}
 
-  void add_packed(const c10::IValue& object, Index owner, const std::string& name) {
-    map_.add_packed(owner, name, &object.toObjectRef(), unpacked_weights(object));
-  }
+inline bool is_running_statistic(const torch::jit::Value& constant) {
+  return std::ranges::any_of(constant.uses(), [](const auto& use) {
+    const c10::FunctionSchema* schema = use.user->maybeSchema();
+    return schema != nullptr && use.offset < schema->arguments().size() &&
+           schema->arguments()[use.offset].name().starts_with("running_");
+  });
+}
 
-  void add_constants(const torch::jit::Block& block) {
-    for (const torch::jit::Node* node : block.nodes()) {
-      for (const torch::jit::Block* inner : node->blocks()) add_constants(*inner);
-      if (!node->hasAttribute(c10::attr::value)) continue;
-      const std::string name = "constant" + std::to_string(map_.tree.weights.size());
-      const auto kind = node->kindOf(c10::attr::value);
-      Tensors tensors;
-      if (kind == torch::jit::AttributeKind::t) {
-        tensors.push_back(node->t(c10::attr::value));
-      } else if (kind == torch::jit::AttributeKind::ival) {
-        const c10::IValue& value = node->ival(c10::attr::value);
-        is_custom_class(value) ? add_packed(value, 0, name) : gather(value, tensors);
-      }
-      for (const at::Tensor& tensor : tensors) {
-        if (!tensor.defined() || tensor.dim() == 0) continue;
-        map_.add_weight(0, name, tensor,
-                        may_be_learned(tensor) && !is_running_statistic(*node->output()));
-      }
+inline void add_constants(observe::ModelMap& map, const torch::jit::Block& block) {
+  for (const torch::jit::Node* node : block.nodes()) {
+    for (const torch::jit::Block* inner : node->blocks()) add_constants(map, *inner);
+    if (!node->hasAttribute(c10::attr::value)) continue;
+    const std::string name = "constant" + std::to_string(map.tree.weights.size());
+    const auto kind = node->kindOf(c10::attr::value);
+    Tensors tensors;
+    if (kind == torch::jit::AttributeKind::t) {
+      tensors.push_back(node->t(c10::attr::value));
+    } else if (kind == torch::jit::AttributeKind::ival) {
+      const c10::IValue& value = node->ival(c10::attr::value);
+      is_custom_class(value)
+          ? map.add_packed(0, name, &value.toObjectRef(), unpacked_weights(value))
+          : gather(value, tensors);
+    }
+    for (const at::Tensor& tensor : tensors) {
+      if (!tensor.defined() || tensor.dim() == 0) continue;
+      map.add_weight(0, name, tensor,
+                     may_be_learned(tensor) && !is_running_statistic(*node->output()));
     }
   }
+}
 
-  static bool is_running_statistic(const torch::jit::Value& constant) {
-    return std::any_of(constant.uses().begin(), constant.uses().end(), [](const auto& use) {
-      const c10::FunctionSchema* schema = use.user->maybeSchema();
-      return schema != nullptr && use.offset < schema->arguments().size() &&
-             schema->arguments()[use.offset].name().starts_with("running_");
-    });
+inline observe::ModelMap describe_script(const torch::jit::Module& root) {
+  observe::ModelMap map;
+  map.read_frames = read_script_frames;
+  add_module(map, *root._ivalue(), none, "");
+  if (root.hasattr("training")) return map;
+  // Freezing removes the training flag, and turns weights into constants of the graph.
+  for (torch::jit::Function* method : root.type()->methods()) {
+    if (const auto* function = torch::jit::tryToGraphFunction(*method))
+      add_constants(map, *function->graph()->block());
   }
-
-  observe::ModelMap map_;
-};
+  return map;
+}
 
 }  // namespace layerprof::detail::torchscript

@@ -130,6 +130,7 @@ class Builder {
     return node("Reshape", {input, sizes(shape)}, empty ? Settings{{"allowzero", 1}} : Settings{});
   }
 
+  Name flatten(const Name& input) { return node("Reshape", {input, integers({-1})}); }
   Name cast(const Name& input, c10::ScalarType from, c10::ScalarType to) {
     return from == to ? input : node("Cast", {input}, {{"to", code_of(to)}});
   }

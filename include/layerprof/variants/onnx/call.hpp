@@ -90,6 +90,13 @@ struct Call {
   [[nodiscard]] Name like_out(ArgumentKey key) const { return as(key, out().dtype); }
   [[nodiscard]] Name number(double value) const { return b.scalar(value, out().dtype); }
 
+  /// A vector with a value for each channel, in the shape that broadcasts against the input.
+  [[nodiscard]] Name per_channel(ArgumentKey key) const {
+    Shape along(in().rank() > 1 ? in().rank() - 1 : 1, 1);
+    along[0] = -1;
+    return op("Reshape", {x(key), b.integers(along)});
+  }
+
   /// Throws Unsupported unless it is the same in every pass.
   [[nodiscard]] at::Tensor weight(const graph::Operand& given) const {
     const at::Tensor tensor = values.known(given.slot);

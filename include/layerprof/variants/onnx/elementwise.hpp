@@ -2,7 +2,6 @@
 
 // Lowerings of arithmetic, activations and reductions.
 
-#include <algorithm>
 #include <cmath>
 #include <initializer_list>
 #include <numbers>
@@ -88,7 +87,7 @@ inline Name reduced(const Call& c, const std::string& type, const Name& input) {
 }
 
 inline Name place_of_extreme(const Call& c) {
-  const Name x = c.has("dim") ? c.x() : c.op("Reshape", {c.x(), c.b.integers({-1})});
+  const Name x = c.has("dim") ? c.x() : c.b.flatten(c.x());
   return c.op(contains(c.name, "max") ? "ArgMax" : "ArgMin", {x},
               {{"axis", c.integer("dim")}, {"keepdims", c.flag("keepdim")}});
 }
@@ -200,12 +199,7 @@ inline std::vector<Rule> elementwise_rules() {
          return c.op("Div", {c.op("Softplus", {c.op("Mul", {c.x(), c.like_out("beta")})}),
                              c.like_out("beta")});
        }},
-      {"prelu",
-       [](const Call& c) {
-         Shape along(std::max<std::int64_t>(c.in().rank() - 1, 1), 1);
-         along[0] = -1;
-         return c.op("PRelu", {c.x(), c.op("Reshape", {c.x(1), c.b.integers(along)})});
-       }},
+      {"prelu", [](const Call& c) { return c.op("PRelu", {c.x(), c.per_channel(1)}); }},
       {"glu",
        [](const Call& c) {
          const Size half = c.out().size(c.integer("dim"));

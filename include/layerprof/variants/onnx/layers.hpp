@@ -23,6 +23,11 @@ Name batched(const Call& c, std::int64_t spatial, const auto& lower) {
   return c.op("Squeeze", {lower(c.op("Unsqueeze", {c.x(), c.b.integers({0})})), c.b.integers({0})});
 }
 
+/// The input, the weight and any bias.
+inline Names with_weights(const Call& c) {
+  return c.has("bias") ? Names{c.x(), c.x(1), c.x(2)} : Names{c.x(), c.x(1)};
+}
+
 inline Name convolution(const Call& c) {
   const std::int64_t spatial = c.in(1).rank() - 2;
   Shape kernel;
@@ -34,16 +39,11 @@ inline Name convolution(const Call& c) {
                     {"group", c.integer("groups")}};
   if (c.flag("transposed"))
     settings.emplace_back("output_padding", c.integers("output_padding", spatial));
-  return batched(c, spatial, [&](const Name& x) {
-    return c.op(c.flag("transposed") ? "ConvTranspose" : "Conv",
-                c.has("bias") ? Names{x, c.x(1), c.x(2)} : Names{x, c.x(1)}, settings);
-  });
+  return c.op(c.flag("transposed") ? "ConvTranspose" : "Conv", with_weights(c), settings);
 }
 
 inline Name linear(const Call& c) {
-  if (c.in().rank() == 2)
-    return c.op("Gemm", c.has("bias") ? Names{c.x(), c.x(1), c.x(2)} : Names{c.x(), c.x(1)},
-                {{"transB", 1}});
+  if (c.in().rank() == 2) return c.op("Gemm", with_weights(c), {{"transB", 1}});
   const at::Tensor known = c.values.known(c.operand(1).slot);
   const Name product = c.op(
       "MatMul",
@@ -136,10 +136,8 @@ inline Name group_norm(const Call& c, std::int64_t groups) {
                     c.b.constant(at::zeros({groups}, c.out().dtype))};
   Name x = c.b.reshape(c.op("InstanceNormalization", plain, {{"epsilon", c.real("eps")}}),
                        c.out().shape);
-  Shape along(c.in().rank() - 1, 1);
-  along[0] = -1;
-  if (c.has("weight")) x = c.op("Mul", {x, c.op("Reshape", {c.x("weight"), c.b.integers(along)})});
-  return c.has("bias") ? c.op("Add", {x, c.op("Reshape", {c.x("bias"), c.b.integers(along)})}) : x;
+  if (c.has("weight")) x = c.op("Mul", {x, c.per_channel("weight")});
+  return c.has("bias") ? c.op("Add", {x, c.per_channel("bias")}) : x;
 }
 
 inline Name channel_norm(const Call& c) {
@@ -202,10 +200,8 @@ inline std::vector<Rule> layer_rules() {
       {"addmm baddbmm addmv", product_and_sum},
       {"einsum",
        [](const Call& c) {
-         Names operands;
-         for (const graph::Operand& item : c.operand(1).items)
-           operands.push_back(c.as(item, c.out().dtype));
-         return c.op("Einsum", operands, {{"equation", c.text(0)}});
+         const auto typed = [&](const graph::Operand& item) { return c.as(item, c.out().dtype); };
+         return c.op("Einsum", mapped(c.operand(1).items, typed), {{"equation", c.text(0)}});
        }},
       {"max_pool1d max_pool2d max_pool3d max_pool2d_with_indices avg_pool1d avg_pool2d avg_pool3d",
        pooled},

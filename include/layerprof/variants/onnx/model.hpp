@@ -106,10 +106,8 @@ inline ModelProto model_of(const variants::ProgramData& program, const OnnxExpor
     for (std::size_t at = 0; at < inputs.size(); ++at)
       declare(*builder.graph.add_input(), inputs[at], translator.observed(program.graph.inputs[at]),
               batch);
-    Names values;
-    for (const graph::Operand& output : program.graph.outputs)
-      values.push_back(translator.name_of(output.slot));
-    name_outputs(builder, values, outputs);
+    const auto value_of = [&](const graph::Operand& each) { return translator.name_of(each.slot); };
+    name_outputs(builder, mapped(program.graph.outputs, value_of), outputs);
     for (std::size_t at = 0; at < outputs.size(); ++at) {
       declare(*builder.graph.add_output(), outputs[at],
               translator.observed(program.graph.outputs[at].slot), batch);

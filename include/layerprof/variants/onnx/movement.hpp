@@ -47,19 +47,15 @@ inline Name sliced(const Call& c) {
 
 inline Names split_up(const Call& c) {
   const std::int64_t dim = c.in().axis(c.integer("dim"));
-  const std::size_t count = c.source.results[0].items.size();
-  Names parts;
-  std::vector<Size> sizes;
-  for (std::size_t at = 0; at < count; ++at) {
-    if (c.name == "unbind") {
-      parts.push_back(c.op("Gather", {c.x(), c.b.scalar(static_cast<std::int64_t>(at), at::kLong)},
-                           {{"axis", dim}}));
-    } else {
-      sizes.push_back(c.values.observed(c.source.results[0].items[at].slot).size(dim));
-    }
+  const std::vector<graph::Operand>& parts = c.source.results[0].items;
+  if (c.name == "unbind") {
+    return mapped(axes_from(0, std::ssize(parts)), [&](std::int64_t place) {
+      return c.op("Gather", {c.x(), c.b.scalar(place, at::kLong)}, {{"axis", dim}});
+    });
   }
-  return sizes.empty() ? parts
-                       : c.b.node_with(count, "Split", {c.x(), c.b.sizes(sizes)}, {{"axis", dim}});
+  const auto size_of = [&](const auto& part) { return c.values.observed(part.slot).size(dim); };
+  return c.b.node_with(parts.size(), "Split", {c.x(), c.b.sizes(mapped(parts, size_of))},
+                       {{"axis", dim}});
 }
 
 inline Name joined(const Call& c) {

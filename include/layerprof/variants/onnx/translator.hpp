@@ -18,7 +18,6 @@
 #include <layerprof/variants/onnx/movement.hpp>
 #include <layerprof/variants/onnx/recurrent.hpp>
 #include <layerprof/variants/onnx/trial_run.hpp>
-#include <layerprof/variants/rewriter.hpp>
 
 namespace layerprof::detail::onnx_export {
 
@@ -139,7 +138,7 @@ class Translator final : public Values {
   }
 
   [[nodiscard]] bool varies(const graph::Node& node) const {
-    bool found = dynamic_ && variants::Rewriter::depends_on_batch(node.arguments);
+    bool found = dynamic_ && variants::depends_on_batch(node.arguments);
     for_each_slot(node.arguments, [&](Index slot) { found |= states_[base_of(slot)].varies; });
     return found;
   }
@@ -193,15 +192,14 @@ class Translator final : public Values {
     Name result = value;
     if (!views.empty()) {
       // The same views of the base's flat positions say where each element goes.
-      const Name flat = builder.node("Reshape", {name_of(base), builder.integers({-1})});
+      const Name flat = builder.flatten(name_of(base));
       Name places =
           builder.node("Range", {builder.scalar(0, at::kLong), builder.node("Size", {flat}),
                                  builder.scalar(1, at::kLong)});
       places = builder.reshape(places, seen_[base].shape);
       for (const Index view : views) places = view_of(view, places);
-      const Name scattered = builder.node(
-          "ScatterElements", {flat, builder.node("Reshape", {places, builder.integers({-1})}),
-                              builder.node("Reshape", {value, builder.integers({-1})})});
+      const Name scattered =
+          builder.node("ScatterElements", {flat, builder.flatten(places), builder.flatten(value)});
       result = builder.reshape(scattered, seen_[base].shape);
     }
     states_[base].name = result;
@@ -214,7 +212,6 @@ class Translator final : public Values {
       states_[slot].maker = &node;
       if (seen_[slot].parent != none) states_[slot].base = base_of(seen_[slot].parent);
     });
-    const bool view = cost::may_be_view(cost::find_builtin(node.op->schema().name()));
     if (!varies(node)) {
       interpreter_.compute(node);
       variants::for_each_written(node, [&](Index slot) {
@@ -226,7 +223,8 @@ class Translator final : public Values {
     }
     enter(node);
     Index target = none;
-    variants::for_each_written(node, [&](Index slot) { target = view ? none : slot; });
+    if (gives_its_argument(node))
+      variants::for_each_written(node, [&](Index slot) { target = slot; });
     if (target != none && target != node.arguments[0].slot) throw Unsupported{"with out="};
     const Names names = lower(node);
     if (target != none) write(target, names.front());

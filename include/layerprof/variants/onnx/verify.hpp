@@ -25,86 +25,76 @@ struct VerifiedExport {
   }
 };
 
-class Exporter {
- public:
-  using Reference = std::function<Tensors(const Tensors&)>;
+/// Gives the original's outputs for these inputs.
+using Reference = std::function<Tensors(const Tensors&)>;
 
-  /// `reference` gives the original's outputs. Throws Error, also past `max_error`.
-  static VerifiedExport run(const variants::ProgramData& program, const OnnxExportOptions& options,
-                            const onnx_file::SessionSettings& settings,
-                            const Reference& reference) {
-    const Exporter exporter(program, options, settings, reference);
-    if (!exporter.wide_) return exporter.verified(model_of(program, options));
-    // ONNX Runtime's CPU has next to no kernels for bfloat16, and lacks some for the other two.
-    std::string why = "ONNX Runtime has no bfloat16 kernels for the CPU";
-    try {
-      if (!variants::uses_dtype(program, at::kBFloat16))
-        return exporter.verified(model_of(program, options));
-    } catch (const Error& error) {
-      why = "In the model's own dtype it failed (" + observe::cause_of(error) + ")";
-    }
-    VerifiedExport result =
-        exporter.verified(model_of(*exporter.wide_, options, variants::main_dtype(program)));
-    result.notes.push_back(
-        why + ", so the graph computes in float32. Its inputs and outputs keep their dtypes.");
-    return result;
+/// The error to allow a model in half precision, which rounds after each operator where ONNX
+/// Runtime does not: twice its distance from its float32 form, `wide`, and one step for the last
+/// rounding.
+inline double own_rounding(const variants::ProgramData& program, const variants::ProgramData& wide,
+                           const Tensors& inputs, const Tensors& wanted) {
+  const bool coarse = variants::uses_dtype(program, at::kBFloat16);
+  if (!coarse && !variants::uses_dtype(program, at::kHalf)) return 0;
+  const double distance = variants::relative_difference(wanted, variants::run_data(wide, inputs));
+  return (std::isfinite(distance) ? 2 * distance : 0) + (coarse ? 1.0 / 128 : 1.0 / 1024);
+}
+
+/// Runs an export on the example, and with a dynamic batch at a size that was not recorded.
+inline VerifiedExport verified(LoadedModel model, const variants::ProgramData& program,
+                               const variants::ProgramData& wide, const OnnxExportOptions& options,
+                               const Reference& reference) {
+  VerifiedExport result{std::move(model)};
+  std::vector<Tensors> trials{program.example};
+  if (options.dynamic_batch)
+    trials.push_back(variants::example_at(program, program.batch_of(program.example) == 5 ? 7 : 5));
+  for (const Tensors& inputs : trials) {
+    Arguments arguments;
+    for (const at::Tensor& input : inputs) arguments.push_back({"", input.cpu()});
+    const Tensors wanted = reference(inputs);
+    const Tensors got = tensors_in(result.model.forward(arguments));
+    variants::require_numbers(wanted, got, "the export");
+    const double difference = variants::relative_difference(wanted, got);
+    result.relative_error = std::max(result.relative_error, difference);
+    if (difference <= options.max_error) continue;
+    const double limit = options.max_error + own_rounding(program, wide, inputs, wanted);
+    if (difference <= limit) continue;
+    throw Error("on {} the export differs from the original by {:.2g}, past the limit of {:.3g}.",
+                format_shapes(runtime::shapes_of(inputs)), difference, limit);
   }
-
- private:
-  Exporter(const variants::ProgramData& program, const OnnxExportOptions& options,
-           const onnx_file::SessionSettings& settings, const Reference& reference)
-      : program_(program), options_(options), settings_(settings), reference_(reference) {
-    for (const c10::ScalarType dtype : {at::kBFloat16, at::kHalf, at::kDouble}) {
-      if (variants::uses_dtype(program, dtype))
-        wide_ = variants::retyped(wide_ ? *wide_ : program, dtype, at::kFloat);
-    }
+  if (result.relative_error > options.max_error) {
+    result.notes.emplace_back(
+        "Its difference from the original is within what that loses by its own half precision.");
   }
+  return result;
+}
 
-  /// The error to allow a model in half precision, which rounds after each operator where ONNX
-  /// Runtime does not: twice its distance from its own float32 form, and one step for the last
-  /// rounding.
-  [[nodiscard]] double own_rounding(const Tensors& inputs, const Tensors& wanted) const {
-    const bool coarse = variants::uses_dtype(program_, at::kBFloat16);
-    if (!coarse && !variants::uses_dtype(program_, at::kHalf)) return 0;
-    const double distance =
-        variants::relative_difference(wanted, variants::run_data(*wide_, inputs));
-    return (std::isfinite(distance) ? 2 * distance : 0) + (coarse ? 1.0 / 128 : 1.0 / 1024);
+/// Throws Error, also past `max_error`.
+inline VerifiedExport checked_export(const variants::ProgramData& program,
+                                     const OnnxExportOptions& options,
+                                     const onnx_file::SessionSettings& settings,
+                                     const Reference& reference) {
+  std::optional<variants::ProgramData> wide;  // In float32, if the program has another dtype.
+  for (const c10::ScalarType dtype : {at::kBFloat16, at::kHalf, at::kDouble}) {
+    if (variants::uses_dtype(program, dtype))
+      wide = variants::retyped(wide ? *wide : program, dtype, at::kFloat);
   }
-
-  /// On the example, and with a dynamic batch at a size that was not recorded.
-  [[nodiscard]] VerifiedExport verified(ModelProto proto) const {
-    VerifiedExport result{onnx_file::loaded_model_of(std::move(proto), settings_,
-                                                     program_.graph.tree.modules.front().type)};
-    std::vector<Tensors> trials{program_.example};
-    if (options_.dynamic_batch)
-      trials.push_back(
-          variants::example_at(program_, program_.batch_of(program_.example) == 5 ? 7 : 5));
-    for (const Tensors& inputs : trials) {
-      Arguments arguments;
-      for (const at::Tensor& input : inputs) arguments.push_back({"", input.cpu()});
-      const Tensors wanted = reference_(inputs);
-      const Tensors got = tensors_in(result.model.forward(arguments));
-      variants::require_numbers(wanted, got, "the export");
-      const double difference = variants::relative_difference(wanted, got);
-      result.relative_error = std::max(result.relative_error, difference);
-      if (difference <= options_.max_error) continue;
-      const double limit = options_.max_error + own_rounding(inputs, wanted);
-      if (difference <= limit) continue;
-      throw Error("on {} the export differs from the original by {:.2g}, past the limit of {:.3g}.",
-                  format_shapes(runtime::shapes_of(inputs)), difference, limit);
-    }
-    if (result.relative_error > options_.max_error) {
-      result.notes.emplace_back(
-          "Its difference from the original is within what that loses by its own half precision.");
-    }
-    return result;
+  const auto check = [&](ModelProto proto) {
+    const std::string& name = program.graph.tree.modules.front().type;
+    return verified(onnx_file::loaded_model_of(std::move(proto), settings, name), program,
+                    wide ? *wide : program, options, reference);
+  };
+  if (!wide) return check(model_of(program, options));
+  // ONNX Runtime's CPU has next to no kernels for bfloat16, and lacks some for the other two.
+  std::string why = "ONNX Runtime has no bfloat16 kernels for the CPU";
+  try {
+    if (!variants::uses_dtype(program, at::kBFloat16)) return check(model_of(program, options));
+  } catch (const Error& error) {
+    why = "In the model's own dtype it failed (" + observe::cause_of(error) + ")";
   }
-
-  const variants::ProgramData& program_;
-  const OnnxExportOptions& options_;
-  const onnx_file::SessionSettings& settings_;
-  const Reference& reference_;
-  std::optional<variants::ProgramData> wide_;  ///< In float32, if the program has another dtype.
-};
+  VerifiedExport result = check(model_of(*wide, options, variants::main_dtype(program)));
+  result.notes.push_back(
+      why + ", so the graph computes in float32. Its inputs and outputs keep their dtypes.");
+  return result;
+}
 
 }  // namespace layerprof::detail::onnx_export
