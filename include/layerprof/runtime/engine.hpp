@@ -108,9 +108,7 @@ class EngineRuntime : public Runtime {
     for (std::size_t at = 0; at < arguments.size(); ++at) {
       const Keyword& argument = arguments[at];
       const std::size_t place =
-          argument.name.empty()
-              ? at
-              : std::find(names.begin(), names.end(), argument.name) - names.begin();
+          argument.name.empty() ? at : std::ranges::find(names, argument.name) - names.begin();
       if (place == names.size()) throw InputError(unknown_word("input", argument.name, names));
       if (tensors[place].defined() || !argument.value.isTensor())
         throw InputError("the input '{}' must be one tensor.", names[place]);

@@ -110,7 +110,7 @@ class Archive {
   std::vector<Part> read_parts(const std::string& record) {
     try {
       const auto [data, size] = InnerArchive(zip_, record).zip.getRecord("data.pkl");
-      return SubclassReader::parts_of({static_cast<const char*>(data.get()), size});
+      return SubclassReader(std::string_view(static_cast<const char*>(data.get()), size)).parts;
     } catch (const std::exception&) {
       return {};  // It is counted by its outer shape, with a caveat.
     }

@@ -189,23 +189,19 @@ class GraphReader {
   void read_control(const Json& json, Scope& scope, graph::Node& node, std::size_t depth) {
     const HigherOrder read = read_higher_order(json, scope);
     node.arguments.assign(3, {.is_list = true});
-    std::size_t next = 0;
-    if (node.control == graph::Control::loop || node.control == graph::Control::scan)
-      flatten(read.operands.at(next++), node.arguments[graph::carried_values].items);
-    if (node.control != graph::Control::loop)
-      flatten(read.operands.at(next++), node.arguments[graph::steering_values].items);
+    std::vector<graph::Operand>& carried = node.arguments[graph::carried_values].items;
+    std::vector<graph::Operand>& steering = node.arguments[graph::steering_values].items;
     std::vector<graph::Operand>& captured = node.arguments[graph::captured_values].items;
+    const bool loop = node.control == graph::Control::loop;
+    std::size_t next = 0;
+    if (loop || node.control == graph::Control::scan) flatten(read.operands.at(next++), carried);
+    if (!loop) flatten(read.operands.at(next++), steering);
     for (; next < read.operands.size(); ++next) flatten(read.operands[next], captured);
 
-    const bool two_graphs =
-        node.control == graph::Control::branch || node.control == graph::Control::loop;
-    if (read.graphs.size() != (two_graphs ? 2 : 1) ||
-        (node.control != graph::Control::loop &&
-         node.arguments[graph::steering_values].items.empty()))
+    const bool two_graphs = loop || node.control == graph::Control::branch;
+    if (read.graphs.size() != (two_graphs ? 2 : 1) || (!loop && steering.empty()))
       throw InputError("its graph is damaged.");
-    const std::size_t passed =
-        node.arguments[graph::carried_values].items.size() +
-        (two_graphs ? 0 : node.arguments[graph::steering_values].items.size());
+    const std::size_t passed = carried.size() + (two_graphs ? 0 : steering.size());
     for (const Json* body : read.graphs) {
       graph::Block& block = node.blocks.emplace_back();
       const Index first_slot = graph_.slots.size();

@@ -26,11 +26,9 @@ inline std::vector<std::string> input_names(const graph::Graph& graph) {
 inline std::string graph_name(const graph::Graph& graph, const std::string& typed) {
   std::string name = lowercase(typed);
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-  const auto has = [&](const std::string& wanted) {
-    return std::any_of(graph.inputs.begin(), graph.inputs.end(),
-                       [&](Index slot) { return graph.slots[slot].name == wanted; });
-  };
-  return !has(typed) && has(name) ? name : typed;
+  const auto name_of = [&](Index slot) -> const std::string& { return graph.slots[slot].name; };
+  if (std::ranges::count(graph.inputs, typed, name_of) > 0) return typed;
+  return std::ranges::count(graph.inputs, name, name_of) > 0 ? name : typed;
 }
 
 /// The arguments in the order of the graph's inputs. Throws InputError.
@@ -44,11 +42,11 @@ inline std::vector<c10::IValue> in_order(const graph::Graph& graph,
   std::vector<c10::IValue> values(names.size());
   std::size_t position = 0;
   for (const Keyword& argument : arguments) {
-    const auto named = std::find(names.begin(), names.end(), graph_name(graph, argument.name));
-    if (!argument.name.empty() && named == names.end())
-      throw InputError(unknown_word("input", argument.name, names));
     const std::size_t index =
-        argument.name.empty() ? position++ : static_cast<std::size_t>(named - names.begin());
+        argument.name.empty()
+            ? position++
+            : std::ranges::find(names, graph_name(graph, argument.name)) - names.begin();
+    if (index == names.size()) throw InputError(unknown_word("input", argument.name, names));
     if (!values[index].isNone()) throw InputError("the input '{}' is given twice.", names[index]);
     values[index] = argument.value;
   }

@@ -26,12 +26,11 @@ inline bool read_by_schema(const c10::FunctionSchema& schema, const Json& inputs
     const auto given = std::find_if(inputs.begin(), inputs.end(), [&](const Json& input) {
       return input.at("name").get_ref<const std::string&>() == parameter.name();
     });
-    if (given == inputs.end() ? !parameter.default_value() : !Scope::is_plain(given->at("arg")))
-      return false;
-    used += given == inputs.end() ? 0 : 1;
-    node.arguments.push_back(given == inputs.end()
-                                 ? graph::Operand{.constant = *parameter.default_value()}
-                                 : scope.operand(given->at("arg")));
+    const bool found = given != inputs.end();
+    if (found ? !Scope::is_plain(given->at("arg")) : !parameter.default_value()) return false;
+    used += found ? 1 : 0;
+    node.arguments.push_back(found ? scope.operand(given->at("arg"))
+                                   : graph::Operand{.constant = *parameter.default_value()});
   }
   return used == inputs.size();
 }

@@ -59,9 +59,19 @@ struct StaticDoubts {
   trace::Doubt loops = of(
       CaveatKind::loop,
       "how often a while_loop goes round depends on values. Without a run, one round is counted.");
+  trace::Doubt vmap = of(CaveatKind::unknown_shape,
+                         "within torch.vmap the file has the shapes of one sample, and only that "
+                         "one is counted. Save what run_decompositions() makes of it.",
+                         Certainty::at_least);
 
   void add_to(trace::Trace& trace) {
-    trace::Doubt vmap = within_vmap(trace);
+    int depth = 0;
+    for (Index op = 0; op < trace.ops.size(); ++op) {
+      const std::string& name = trace.ops[op].name;
+      depth -= name.ends_with("_vmap_decrement_nesting") ? 1 : 0;
+      if (depth > 0) vmap.ops.push_back(op);
+      depth += name.ends_with("_vmap_increment_nesting") ? 1 : 0;
+    }
     for (trace::Doubt* doubt : {&sizes, &sparse, &branches, &loops, &vmap}) {
       if (!doubt->ops.empty() || !doubt->weights.empty()) trace.doubts.push_back(std::move(*doubt));
     }
@@ -71,21 +81,6 @@ struct StaticDoubts {
   static trace::Doubt of(CaveatKind kind, const char* message,
                          Certainty certainty = Certainty::uncertain) {
     return {{.kind = kind, .certainty = certainty, .figures = work_figures(), .message = message}};
-  }
-
-  static trace::Doubt within_vmap(const trace::Trace& trace) {
-    trace::Doubt doubt = of(CaveatKind::unknown_shape,
-                            "within torch.vmap the file has the shapes of one sample, and only "
-                            "that one is counted. Save what run_decompositions() makes of it.",
-                            Certainty::at_least);
-    int depth = 0;
-    for (Index op = 0; op < trace.ops.size(); ++op) {
-      const std::string& name = trace.ops[op].name;
-      depth -= name.ends_with("_vmap_decrement_nesting") ? 1 : 0;
-      if (depth > 0) doubt.ops.push_back(op);
-      depth += name.ends_with("_vmap_increment_nesting") ? 1 : 0;
-    }
-    return doubt;
   }
 };
 

@@ -87,13 +87,8 @@ class StaticTracer : StaticOpWriter {
     const Index first = trace_.ops.size();
     const bool loop = node.control == graph::Control::loop;
     const c10::IValue condition = loop ? c10::IValue() : value_of(steering[0]);
-    std::size_t taken = 1;
-    if (loop) {
-      add_block(node, node.blocks[0], carried);
-    } else {
-      taken =
-          condition.isBool() ? static_cast<std::size_t>(!condition.toBool()) : costlier_block(node);
-    }
+    if (loop) add_block(node, node.blocks[0], carried);
+    const std::size_t taken = loop ? 1 : branch_taken(node, condition);
     add_block(node, node.blocks[taken], carried);
     alias(node.results, node.blocks[taken].outputs);
     if (condition.isBool()) return;
@@ -150,7 +145,9 @@ class StaticTracer : StaticOpWriter {
     }
   }
 
-  std::size_t costlier_block(const graph::Node& branch) {
+  /// The block that a known condition picks, or else the costlier.
+  std::size_t branch_taken(const graph::Node& branch, const c10::IValue& condition) {
+    if (condition.isBool()) return condition.toBool() ? 0 : 1;
     if (const auto known = choices_.find(&branch); known != choices_.end()) return known->second;
     const auto cost_of = [&](const graph::Block& block) {
       StaticTracer probe(graph_, choices_);
@@ -162,8 +159,7 @@ class StaticTracer : StaticOpWriter {
       }
       return cost;
     };
-    const std::size_t costlier = cost_of(branch.blocks[1]) > cost_of(branch.blocks[0]) ? 1 : 0;
-    return choices_[&branch] = costlier;
+    return choices_[&branch] = cost_of(branch.blocks[1]) > cost_of(branch.blocks[0]) ? 1 : 0;
   }
 
   void move_to(const std::vector<graph::ModuleCall>& to) {

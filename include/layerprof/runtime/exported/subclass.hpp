@@ -23,16 +23,12 @@ struct Part {
 class SubclassReader {
  public:
   /// Throws InputError or std::out_of_range for a pickle of another form.
-  static std::vector<Part> parts_of(std::string_view bytes) {
-    SubclassReader reader(bytes);
-    reader.visit(reader.pickle_.root(), "");
-    return std::move(reader.parts_);
-  }
+  explicit SubclassReader(std::string_view bytes) : pickle_(bytes) { visit(pickle_.root(), ""); }
+
+  std::vector<Part> parts;
 
  private:
   using Value = Pickle::Value;
-
-  explicit SubclassReader(std::string_view bytes) : pickle_(bytes) {}
 
   void visit(const Value& value, const std::string& name) {
     if (value.kind != Pickle::Kind::call) return;
@@ -64,7 +60,7 @@ class SubclassReader {
         .strides = integers(pickle_.item(arguments, 3)),
         .offset = pickle_.item(arguments, 1).integer};
     check_sizes(meta);
-    parts_.push_back({name, "data/" + pickle_.item(storage, 2).text, std::move(meta)});
+    parts.push_back({name, "data/" + pickle_.item(storage, 2).text, std::move(meta)});
   }
 
   [[nodiscard]] Shape integers(const Value& tuple) const {
@@ -85,7 +81,6 @@ class SubclassReader {
   }
 
   Pickle pickle_;
-  std::vector<Part> parts_;
   int visited_ = 0;
 };
 

@@ -78,20 +78,19 @@ class EventMap {
  public:
   EventMap(const trace::Trace& trace, const Site& site, const std::vector<Event>& events)
       : trace_(trace), site_(site), receivers_(events.size(), none) {
-    std::vector<std::string> tags;
+    std::vector<std::size_t> delegated;
     for (std::size_t at = 0; at < events.size(); ++at) {
       if (events[at].delegated) {
-        tags.push_back(events[at].tag);
+        delegated.push_back(at);
       } else {
         place_own(events[at], receivers_[at]);
       }
     }
     const std::vector<Index> order = delegated_order();
-    const auto pairs = align(tags, mapped(order, [&](Index op) { return type_of(op); }));
-    for (std::size_t at = 0, tag = 0; at < events.size(); ++at) {
-      if (!events[at].delegated || pairs[tag++] == none) continue;
-      receivers_[at] = order[pairs[tag - 1]];
-      ran_.insert(receivers_[at]);
+    const auto pairs = align(mapped(delegated, [&](std::size_t at) { return events[at].tag; }),
+                             mapped(order, [&](Index op) { return type_of(op); }));
+    for (std::size_t tag = 0; tag < pairs.size(); ++tag) {
+      if (pairs[tag] != none) ran_.insert(receivers_[delegated[tag]] = order[pairs[tag]]);
     }
     place_the_rest(events);
   }

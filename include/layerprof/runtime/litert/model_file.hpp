@@ -31,8 +31,6 @@ class ModelFile {
       bytes_ = content_ = read_bytes(path, most_graph_bytes);
     model_ = read_model(bytes_, signature);
   }
-  ModelFile(const ModelFile&) = delete;
-  ModelFile& operator=(const ModelFile&) = delete;
 
   [[nodiscard]] const FileModel& model() const { return model_; }
 

@@ -66,17 +66,6 @@ class Patch {
   std::string tables_;
 };
 
-/// The tensors that operators make, less the model's outputs.
-inline std::vector<Index> inner_tensors(const Graph& graph) {
-  std::vector<Index> inner;
-  for (const FileOp& op : graph.ops) {
-    for (const Index made : op.outputs) {
-      if (std::ranges::count(graph.outputs, made, &Terminal::tensor) == 0) inner.push_back(made);
-    }
-  }
-  return inner;
-}
-
 /// A graph for `with_only`, without the outputs whose size a kernel may choose as it runs.
 inline Graph without_loose_outputs(Graph graph) {
   graph.signature = 0;

@@ -136,7 +136,7 @@ class LiteRtRuntime final : public runtime::EngineRuntime {
   std::shared_ptr<const SourceTrace> survey(const Tensors& inputs) const {
     const auto write = [&](const Session& probe) { write_inputs(probe, inputs); };
     return latest_ = std::make_shared<SourceTrace>(
-               Surveyor::trace_of(*file_, runtime::shapes_of(inputs), write));
+               surveyed_trace(*file_, runtime::shapes_of(inputs), write));
   }
 
   /// One runner is kept for each thread count and shapes, since a sweep returns to its points.

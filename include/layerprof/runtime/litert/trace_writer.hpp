@@ -123,8 +123,7 @@ class TraceWriter : public analysis::FileTraceWriter {
       };
       for (std::size_t at = 0; at < op.inputs.size(); ++at) {
         if (op.inputs[at] == none) continue;
-        const Index source =
-            sources.contains(op.inputs[at]) ? sources[op.inputs[at]] : op.inputs[at];
+        const Index source = sources.try_emplace(op.inputs[at], op.inputs[at]).first->second;
         if (unpacks(graph, op)) {
           sources[op.outputs[0]] = source;
         } else {

@@ -35,11 +35,10 @@ inline bool is_named_as_buffer(const std::string& name) {
 
 inline bool is_zeros(const TensorProto& tensor) {
   if (tensor.data_location() == TensorProto::EXTERNAL) return false;
-  const auto& floats = tensor.float_data();
   const std::string& bytes = tensor.raw_data();
-  return bytes.empty()
-             ? !floats.empty() && std::count(floats.begin(), floats.end(), 0.0f) == floats.size()
-             : bytes.find_first_not_of('\0') == std::string::npos;
+  if (!bytes.empty()) return bytes.find_first_not_of('\0') == std::string::npos;
+  const auto& floats = tensor.float_data();
+  return !floats.empty() && std::count(floats.begin(), floats.end(), 0.0f) == floats.size();
 }
 
 /// The tensor must hold floats, in the model's own file.
@@ -237,16 +236,13 @@ class Constants {
       merge(weight || is_op(node, "Concat") ? fixed.sources : fixed.scales, part.fixed->sources);
       merge(fixed.scales, part.fixed->scales);
     }
-    if (is_op(node, "DequantizeLinear")) add_scales(node, fixed);
-    return fixed;
-  }
-
-  void add_scales(const NodeProto& node, Fixed& fixed) const {
+    if (!is_op(node, "DequantizeLinear")) return fixed;
     fixed.narrow = true;
     for (const int place : {1, 2}) {
       const Fixed* scale = find(input_of(node, place));
       if (scale != nullptr && scale->stored) merge(fixed.scales, scale->sources);
     }
+    return fixed;
   }
 
   static void merge(std::vector<std::string>& names, const std::vector<std::string>& more) {

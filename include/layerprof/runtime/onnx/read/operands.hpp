@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -23,15 +22,13 @@ struct Operands {
   std::vector<int> places{};
 };
 
-inline const Operands* find_operands(std::span<const Operands> table, const NodeProto& node) {
-  const auto found =
-      std::ranges::find_if(table, [&](const Operands& each) { return is_op(node, each.types); });
-  return found == table.end() ? nullptr : &*found;
-}
-
-inline bool is_among(std::span<const Operands> table, const NodeProto& node, int place) {
-  const Operands* found = find_operands(table, node);
-  return found != nullptr && std::count(found->places.begin(), found->places.end(), place) > 0;
+/// Whether a table lists this input. For an operator that it lacks, the answer is `otherwise`.
+inline bool is_among(const std::vector<Operands>& table, const NodeProto& node, int place,
+                     bool otherwise = false) {
+  for (const auto& [types, places] : table) {
+    if (is_op(node, types)) return std::ranges::count(places, place) > 0;
+  }
+  return otherwise;
 }
 
 inline bool is_rotary_table(const NodeProto& node, int place) {
@@ -73,8 +70,7 @@ inline bool takes_parameter(const NodeProto& node, int place) {
        "GatherND GatherElements GatherBlockQuantized Slice Reshape Expand",
        {0}}};
   if (place == 0 && is_contraction(node)) return true;  // Learned queries.
-  if (find_operands(table, node) != nullptr) return is_among(table, node, place);
-  return place == 0 || !contains(node.op_type(), "Linear");
+  return is_among(table, node, place, place == 0 || !contains(node.op_type(), "Linear"));
 }
 
 /// The lengths and axes that a formula reads from a tensor.

@@ -58,11 +58,6 @@ inline std::string plain_name(const std::string& name) {
   return plain;
 }
 
-inline void make_names_plain(GraphProto& root) {
-  for (GraphProto* graph : all_graphs(root))
-    for_each_name(*graph, [](std::string& name, bool /*made*/) { name = plain_name(name); });
-}
-
 /// Cuts long loops short, since ONNX Runtime's profiler keeps a kilobyte for each node in each
 /// round.
 class ShortLoops {
@@ -103,8 +98,7 @@ class ShortLoops {
   [[nodiscard]] double events_in(const GraphProto& graph) const {
     double events = graph.node_size();
     for (const NodeProto& node : graph.node()) {
-      const auto length = lengths_.find(&node);
-      const std::int64_t rounds = length == lengths_.end() ? 1 : std::min(length->second, limit_);
+      const std::int64_t rounds = std::min(mapped_or(lengths_, &node, 1), limit_);
       for (const GraphProto* body : bodies_of(node))
         events += static_cast<double>(rounds) * events_in(*body);
     }
@@ -148,7 +142,7 @@ class ShortLoops {
 
   GraphProto& root_;
   std::unordered_map<const NodeProto*, std::int64_t> lengths_;
-  std::int64_t longest_ = 0;
+  std::int64_t longest_ = 1;
   std::int64_t limit_ = 0;
   int count_ = 0;
 };

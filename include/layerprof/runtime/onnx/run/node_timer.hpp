@@ -54,13 +54,10 @@ inline std::vector<std::vector<NodeEvent>> read_events(std::istream& log) {
   };
   if (Json::parse(log, take, false).is_discarded()) return {};
   std::sort(starts.begin(), starts.end());
-  std::sort(events.begin(), events.end(), [](const NodeEvent& a, const NodeEvent& b) {
-    return std::tie(a.start_us, a.ms, a.node) < std::tie(b.start_us, b.ms, b.node);
-  });
+  std::ranges::sort(events, {}, [](auto& one) { return std::tie(one.start_us, one.ms, one.node); });
   std::vector<std::vector<NodeEvent>> passes(starts.size());
   for (NodeEvent& event : events) {
-    const auto later =
-        std::upper_bound(starts.begin(), starts.end(), event.start_us) - starts.begin();
+    const auto later = std::ranges::upper_bound(starts, event.start_us) - starts.begin();
     if (later > 0) passes[later - 1].push_back(std::move(event));
   }
   return passes;
@@ -75,7 +72,8 @@ class OnnxNodeTimer final : public measure::NodeTimer {
     GraphProto& graph = *model.mutable_graph();
     // A compiled graph finds its inputs by their names.
     if (compiled_for(model).empty()) {
-      make_names_plain(graph);
+      for (GraphProto* each : all_graphs(graph))
+        for_each_name(*each, [](std::string& name, bool /*made*/) { name = plain_name(name); });
       for (RawTensor& input : inputs_) input.name = plain_name(input.name);
     }
     mark_nodes(graph, traced_);
@@ -106,7 +104,14 @@ class OnnxNodeTimer final : public measure::NodeTimer {
 
   measure::NodeTimes finish() override {
     measure::NodeTimes times{.providers = std::vector<std::string>(traced_.trace.ops.size())};
-    if (!session_) return without_times(std::move(times));
+    if (!session_) {
+      times.passes.emplace_back(times.providers.size());
+      for (Index op = 0; op < times.providers.size(); ++op) times.hosts.push_back(op);
+      doubt(times, Certainty::at_least,
+            "the layers have no times: a loop is too long for ONNX Runtime's profiler, and the "
+            "model does not run with fewer rounds.");
+      return times;
+    }
     if (log_.empty()) log_ = session_->end_profiling();
     std::ifstream log(log_);
     const std::vector<std::vector<NodeEvent>> passes = read_events(log);
@@ -215,16 +220,6 @@ class OnnxNodeTimer final : public measure::NodeTimer {
         fmt::format("ONNX Runtime fused or dropped {} of the file's {} operators; their time is in "
                     "the rows that they went into.",
                     fused, listed_.size()));
-  }
-
-  static measure::NodeTimes without_times(measure::NodeTimes times) {
-    const std::size_t count = times.providers.size();
-    times.passes = {measure::PassTimes(count)};
-    for (Index op = 0; op < count; ++op) times.hosts.push_back(op);
-    doubt(times, Certainty::at_least,
-          "the layers have no times: a loop is too long for ONNX Runtime's profiler, and the model "
-          "does not run with fewer rounds.");
-    return times;
   }
 
   static void doubt(measure::NodeTimes& times, Certainty certainty, std::string message) {

@@ -115,9 +115,8 @@ class ObservedCourse {
     const std::size_t place = graphs_.size();
     graphs_.push_back(std::move(watched));
     for (const NodeProto& node : graph.node()) {
-      for (const GraphProto* body : bodies_of(node)) {
-        if (is_control(node)) watch(*body, &node, place);
-      }
+      if (!is_control(node)) continue;
+      for (const GraphProto* body : bodies_of(node)) watch(*body, &node, place);
     }
   }
 

@@ -167,6 +167,7 @@ class OnnxRuntime final : public runtime::EngineRuntime {
     seen_to_end_ = true;
   }
 
+  /// The result views `inputs`, which are made contiguous.
   [[nodiscard]] std::vector<RawTensor> raw_inputs(Tensors& inputs) const {
     conform(inputs);
     return raw_tensors(inputs, input_names());
