@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include <layerprof/observe/watchlist.hpp>
+#include <layerprof/observe/tensor_registry.hpp>
 
 #include "torch/support.hpp"
 

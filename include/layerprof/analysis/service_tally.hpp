@@ -21,9 +21,9 @@
 
 #include <layerprof/analysis/rows.hpp>
 #include <layerprof/analysis/shares.hpp>
-#include <layerprof/measure/histogram.hpp>
 #include <layerprof/measure/op_times.hpp>
-#include <layerprof/measure/spikes.hpp>
+#include <layerprof/measure/stalls.hpp>
+#include <layerprof/measure/statistics.hpp>
 #include <layerprof/result/service_profile.hpp>
 #include <layerprof/support/hash.hpp>
 

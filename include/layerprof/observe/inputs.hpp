@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/DeviceAccelerator.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -9,14 +11,17 @@
 #include <numeric>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include <layerprof/api/inputs.hpp>
 #include <layerprof/observe/made_up.hpp>
 #include <layerprof/observe/tensors.hpp>
+#include <layerprof/support/error.hpp>
 #include <layerprof/support/input_spec.hpp>
 #include <layerprof/support/npy.hpp>
 #include <layerprof/support/read_file.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof {
 
@@ -29,6 +34,23 @@ namespace detail::observe {
 /// The dtype that people mean by "fp16", "long" and the like. Throws InputError.
 inline c10::ScalarType dtype_called(std::string_view typed) {
   return c10::getStringToDtypeMap().at(std::string(find_dtype(typed).name));
+}
+
+/// The device with its index filled in. Throws UsageError if this machine lacks it.
+inline c10::Device require_device(c10::Device device) {
+  if (device.is_cpu()) return at::kCPU;
+  if (at::getAccelerator(false) != device.type()) {
+    throw UsageError(
+        "device '{}' is not available: this LibTorch was built without it. Use the CPU, or link a "
+        "LibTorch that has it.",
+        device.str());
+  }
+  const c10::impl::VirtualGuardImpl backend(device.type());
+  if (backend.deviceCount() <= std::max<c10::DeviceIndex>(device.index(), 0)) {
+    throw UsageError("device '{}' is not available: this machine has {} of that kind.",
+                     device.str(), static_cast<int>(backend.deviceCount()));
+  }
+  return device.has_index() ? device : backend.getDevice();
 }
 
 }  // namespace detail::observe
@@ -69,6 +91,14 @@ inline at::Tensor make_tensor(const InputSpec& spec, std::uint64_t seed) {
   return spec.range && spec.range->low == spec.range->high
              ? tensor
              : detail::observe::marked_made_up(tensor);
+}
+
+inline c10::Device parse_device(std::string_view text) {
+  try {
+    return {detail::lowercase(detail::trim(text))};
+  } catch (const c10::Error&) {
+    throw InputError(detail::unknown_word("device", text, {"cpu", "cuda", "cuda:0", "mps", "xpu"}));
+  }
 }
 
 }  // namespace layerprof

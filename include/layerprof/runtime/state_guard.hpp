@@ -11,7 +11,7 @@
 #include <unordered_set>
 
 #include <layerprof/api/binding/workload.hpp>
-#include <layerprof/observe/devices.hpp>
+#include <layerprof/observe/inputs.hpp>
 #include <layerprof/runtime/runtime.hpp>
 
 namespace layerprof::detail::runtime {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -53,4 +54,17 @@ class LAYERPROF_VISIBLE ForwardError : public Error {
   std::string layer_;
 };
 
+namespace detail::inline support {
+
+/// What `attempt` returns, unless it throws InputError.
+template <class Attempt>
+auto if_possible(const Attempt& attempt) -> std::optional<decltype(attempt())> {
+  try {
+    return attempt();
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace detail::inline support
 }  // namespace layerprof

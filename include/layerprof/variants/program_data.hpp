@@ -19,7 +19,7 @@
 #include <layerprof/graph/interpreter.hpp>
 #include <layerprof/runtime/resize_inputs.hpp>
 #include <layerprof/support/lists.hpp>
-#include <layerprof/variants/difference.hpp>
+#include <layerprof/variants/fidelity.hpp>
 
 namespace layerprof::detail::variants {
 

@@ -27,16 +27,6 @@ inline std::filesystem::path card_of(const std::filesystem::path& model_folder) 
   return model_folder.string() + ".json";
 }
 
-/// What `attempt` returns, unless it throws InputError. One bad file must not cost the whole store.
-template <class Attempt>
-auto if_possible(const Attempt& attempt) -> std::optional<decltype(attempt())> {
-  try {
-    return attempt();
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-}
-
 /// The rows that a table of a damaged database still gives, by id. A scan stops at the first bad
 /// page, so the table is scanned from both ends, and each of the `expected` ids is looked up too.
 template <class Row>

@@ -94,8 +94,7 @@ class CallStack {
   }
 
   [[nodiscard]] bool is_open(Index module) const {
-    return std::any_of(open_.begin(), open_.end(),
-                       [&](const OpenCall& open) { return open.module == module; });
+    return std::ranges::any_of(open_, [&](const OpenCall& open) { return open.module == module; });
   }
 
   [[nodiscard]] bool has_run(Index module, const OpenCall& within) const {
@@ -181,8 +180,7 @@ class CallStack {
 
   [[nodiscard]] bool holds(Index module, Index weight) const {
     const auto& owners = tree_.owners[weight];
-    return std::any_of(owners.begin(), owners.end(),
-                       [&](Index owner) { return tree_.contains(module, owner); });
+    return std::ranges::any_of(owners, [&](Index owner) { return tree_.contains(module, owner); });
   }
 
  private:

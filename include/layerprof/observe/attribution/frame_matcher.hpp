@@ -61,8 +61,7 @@ class FrameMatcher {
     if (const Index found = enclosing(clues_.next, frame.class_id); found != none && fits(found)) {
       if (!clues_.sees_ahead) return {.module = found, .inferred = true};
       const auto& later = clues_.ahead == nullptr ? frames_ : clues_.ahead->stack.frames;
-      if (std::any_of(later.begin(), later.end(),
-                      [&](const Frame& other) { return other.key == frame.key; }))
+      if (std::ranges::any_of(later, [&](const Frame& other) { return other.key == frame.key; }))
         return {found};
     }
     Choice choice = chooser.choose(fits, clues_.next, frame.key);

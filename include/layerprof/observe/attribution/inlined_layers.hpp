@@ -26,9 +26,8 @@ inline bool has_live_locals(const trace::Trace& trace, const trace::Call& call, 
   for (Index earlier = call.first_op; earlier < op; earlier = trace.ops[earlier].end) {
     for (const Index output : trace.ops[earlier].outputs) {
       const trace::Tensor& tensor = trace.tensors[output];
-      const bool is_read = std::any_of(reads.begin(), reads.end(), [&](Index read) {
-        return trace.tensors[read].storage == tensor.storage;
-      });
+      const bool is_read = std::ranges::any_of(
+          reads, [&](Index read) { return trace.tensors[read].storage == tensor.storage; });
       if (tensor.released_before > op && !is_read) return true;
     }
   }
@@ -77,9 +76,8 @@ inline Judgement judge_inlined(const CallStack& calls, const Step& step, Index n
     return {.running = !feeds_norm, .certain = false};
   }
   // A block often ends in an activation, or in a layer that was registered after its last weights.
-  const bool input_held = std::any_of(call.inputs.begin(), call.inputs.end(), [&](Index input) {
-    return trace.tensors[input].released_before > step.op;
-  });
+  const bool input_held = std::ranges::any_of(
+      call.inputs, [&](Index input) { return trace.tensors[input].released_before > step.op; });
   const bool activation =
       is_one_of(trace::base_name(trace.ops[step.op].name),
                 "relu relu6 leaky_relu elu gelu silu mish hardswish hardtanh sigmoid tanh");

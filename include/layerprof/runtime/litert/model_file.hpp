@@ -27,7 +27,8 @@ class ModelFile {
     const std::uintmax_t size = file_size(path, error);
     if (!error && size > most_graph_bytes) map(path, size);
     // The limit is on the tables, not on buffers after them. Past it, read_bytes refuses the file.
-    if (bytes_.empty() || end_of_tables(bytes_) > most_graph_bytes)
+    const auto fits = [&] { return end_of_tables(bytes_) <= most_graph_bytes; };
+    if (bytes_.empty() || !if_possible(fits).value_or(false))
       bytes_ = content_ = read_bytes(path, most_graph_bytes);
     model_ = read_model(bytes_, signature);
   }
