@@ -30,9 +30,8 @@ class Fusion {
       const Operation& op = flow.operations[index];
       roles_.push_back(role_of(flow, op));
       if (op.outputs.empty() && roles_.back() == Role::view) continue;
-      for (const std::size_t input : op.inputs) {
+      for (const std::size_t input : op.inputs)
         reader_[input] = reader_[input] == none ? index : several;
-      }
     }
     leader_ = places_up_to(flow.operations.empty() ? 0 : flow.operations.back().call + 1);
     merged_.resize(leader_.size());

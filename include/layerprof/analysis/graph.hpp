@@ -27,17 +27,15 @@ class GraphBuilder {
         writers_(flow_.tensors.size()),
         block_nodes_(profile.layers.size(), none) {
     for (std::size_t tensor = 0; tensor < values_.size(); ++tensor) values_[tensor].base = tensor;
-    for (std::size_t at = 0; at < flow_.inputs.size(); ++at) {
+    for (std::size_t at = 0; at < flow_.inputs.size(); ++at)
       values_[flow_.inputs[at]].node = add_node(GraphNode::Kind::input, at);
-    }
     const std::vector<bool> own = rows_of_kinds(profile, {RowKind::containers});
     for (const Operation& op : flow_.operations) {
       const bool skipped = own[op.layer] && role_of(flow_, op) == Role::view;
       add(op, skipped ? none : node_of(op));
     }
-    for (std::size_t at = 0; at < flow_.outputs.size(); ++at) {
+    for (std::size_t at = 0; at < flow_.outputs.size(); ++at)
       read(flow_.outputs[at], add_node(GraphNode::Kind::output, at));
-    }
   }
 
  private:

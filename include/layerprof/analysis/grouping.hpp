@@ -31,9 +31,8 @@ inline Group parse_group(std::string_view text) {
 inline void check_grouping(const GroupOptions& options, const std::vector<Metric>& metrics) {
   if (!options.groups.empty() && options.mode != Mode::block)
     throw UsageError("named groups need the block mode.");
-  if (options.mode == Mode::cba && std::ranges::count(metrics, Metric::compute) == 0) {
+  if (options.mode == Mode::cba && std::ranges::count(metrics, Metric::compute) == 0)
     throw UsageError("the cba mode needs compute among the metrics.");
-  }
 }
 
 namespace detail::analysis {

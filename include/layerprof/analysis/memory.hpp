@@ -71,9 +71,8 @@ inline MemoryUse memory_use(const trace::Trace& trace, const Rows& rows,
                             const std::vector<Layer>& layers) {
   MemoryUse memory;
   const std::vector<Index>& inputs = trace.calls.front().inputs;
-  for (const Index input : std::unordered_set(inputs.begin(), inputs.end())) {
+  for (const Index input : std::unordered_set(inputs.begin(), inputs.end()))
     memory.input_bytes += trace.tensors[input].bytes;
-  }
   if (trace.ops.empty()) return memory;
 
   const std::vector<std::int64_t> live = live_bytes(trace);

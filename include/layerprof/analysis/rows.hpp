@@ -48,9 +48,8 @@ class Rows {
       const std::size_t parent = index == 0 ? 0 : container_of_[module.parent];
       const bool contains = index == 0 || !is_leaf(index);
       container_of_.push_back(contains ? containers.size() : parent);
-      if (contains) {
+      if (contains)
         containers.push_back({.name = module.path, .type = module.type, .parent = parent});
-      }
     }
   }
 

@@ -22,9 +22,8 @@ inline std::vector<std::size_t> select_rows(const Profile& profile, std::string_
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {
     const Layer& layer = profile.layers[row];
     const bool fused = profile.mode == Mode::cba && !layer.members.empty();
-    if (picks_row(pattern, layer.name) || (fused && picks_row(pattern, layer.members.front()))) {
+    if (picks_row(pattern, layer.name) || (fused && picks_row(pattern, layer.members.front())))
       rows.push_back(row);
-    }
   }
   if (!rows.empty()) return rows;
   std::vector<std::string> names = mapped(profile.containers, &Container::name);

@@ -137,9 +137,8 @@ class ServiceTally {
                                 spike_ms / requests});
       profile.remainder_ms -= profile.layers.back().speed_ms;
     }
-    for (ServiceLayer& layer : profile.layers) {
+    for (ServiceLayer& layer : profile.layers)
       layer.speed_percent = percent(layer.speed_ms, profile.mean_ms - profile.remainder_ms);
-    }
     return profile;
   }
 

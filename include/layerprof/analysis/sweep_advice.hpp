@@ -14,9 +14,8 @@ namespace detail::analysis {
 inline void validate(const SweepLimits& limits) {
   if (limits.max_latency_ms && !(*limits.max_latency_ms > 0))
     throw UsageError("max_latency_ms must be above 0, not {}.", *limits.max_latency_ms);
-  if (limits.max_memory_bytes && *limits.max_memory_bytes <= 0) {
+  if (limits.max_memory_bytes && *limits.max_memory_bytes <= 0)
     throw UsageError("max_memory_bytes must be above 0, not {}.", *limits.max_memory_bytes);
-  }
 }
 
 inline bool is_within(const SweepPoint& point, const SweepLimits& limits) {

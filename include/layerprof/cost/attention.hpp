@@ -21,9 +21,8 @@ inline std::int64_t flops_per_score(const OpCall& op) {
 /// The query-key pairs of one head, over the whole batch of a nested tensor.
 inline std::int64_t nested_pairs(const OpCall& op) {
   std::int64_t pairs = 0;
-  for (const std::int64_t length : op.integers("nested_lengths")) {
+  for (const std::int64_t length : op.integers("nested_lengths"))
     pairs = checked_sum({pairs, checked_product({length, length})});
-  }
   return pairs;
 }
 
@@ -52,9 +51,8 @@ inline Cost attention(const OpCall& op) {
 
 /// The GPU kernels' own layout, batch x length x heads x width.
 inline Cost length_major_attention(const OpCall& op) {
-  if (op.has("cum_seq_q") || op.has("cu_seqlens_q")) {
+  if (op.has("cum_seq_q") || op.has("cu_seqlens_q"))
     op.fail("the sequence lengths are in a tensor");
-  }
   const std::int64_t scores =
       checked_product({op.size(0, 0), op.size(0, 1), op.size(0, 2), op.size(1, 1)});
   return times(scores, {checked_sum({op.size(0, 3), op.size(2, 3)}), flops_per_score(op)});

@@ -46,9 +46,8 @@ inline std::int64_t checked_sum(std::initializer_list<std::int64_t> terms) {
 /// The number of elements in the dimensions from `first` on.
 inline std::int64_t checked_numel(const Shape& shape, std::size_t first = 0) {
   std::int64_t count = 1;
-  for (std::size_t dim = first; dim < shape.size(); ++dim) {
+  for (std::size_t dim = first; dim < shape.size(); ++dim)
     count = checked_product({count, shape[dim]});
-  }
   return count;
 }
 

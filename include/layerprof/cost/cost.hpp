@@ -75,9 +75,8 @@ class OpCall {
   /// A tensor argument, or one item of a list of them.
   [[nodiscard]] const detail::trace::Tensor& tensor(ArgumentKey key, std::size_t item = 0) const {
     const auto& tensors = argument(key).tensors;
-    if (item >= tensors.size()) {
+    if (item >= tensors.size())
       fail(key, item == 0 ? "is not a tensor" : "has no tensor " + std::to_string(item));
-    }
     return trace_->tensors[tensors[item]];
   }
 
@@ -94,9 +93,8 @@ class OpCall {
   [[nodiscard]] std::int64_t size(ArgumentKey key, std::int64_t dim) const {
     const Shape& sizes = shape(key);
     const auto rank = static_cast<std::int64_t>(sizes.size());
-    if (dim < -rank || dim >= rank) {
+    if (dim < -rank || dim >= rank)
       fail(key, "has no dimension " + std::to_string(dim) + ", being " + format_shape(sizes));
-    }
     return sizes[static_cast<std::size_t>(dim < 0 ? dim + rank : dim)];
   }
 
@@ -154,9 +152,8 @@ class OpCall {
 
   [[nodiscard]] std::int64_t output_bytes() const {
     std::int64_t total = 0;
-    for (const detail::trace::Index each : op_->outputs) {
+    for (const detail::trace::Index each : op_->outputs)
       total = detail::cost::checked_sum({total, trace_->tensors[each].bytes});
-    }
     return total;
   }
 
@@ -176,9 +173,8 @@ class OpCall {
   [[nodiscard]] const detail::trace::Argument& argument(ArgumentKey key) const {
     if (const detail::trace::Argument* found = find(key)) return *found;
     std::string names;
-    for (const detail::trace::Argument& each : op_->arguments) {
+    for (const detail::trace::Argument& each : op_->arguments)
       names += (names.empty() ? "" : ", ") + each.name;
-    }
     fail(key, "does not exist; the arguments are (" + names + ")");
   }
 

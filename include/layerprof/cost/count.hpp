@@ -60,9 +60,8 @@ inline std::optional<CountedOp> count_by_table(const trace::Trace& trace, const 
 
   const OpCall call(trace, op);
   const Cost cost = *formula ? (*formula)(call) : Cost{};
-  if (cost.macs < 0 || cost.elementwise < 0 || cost.bytes.value_or(0) < 0) {
+  if (cost.macs < 0 || cost.elementwise < 0 || cost.bytes.value_or(0) < 0)
     call.fail("it returned a negative count");
-  }
   const std::int64_t bytes = cost.bytes.value_or(is_view(trace, op) ? 0 : default_traffic(call));
   return CountedOp{to_count(cost, bytes), *formula ? CountBasis::formula : CountBasis::free,
                    cost.assumption};
@@ -129,9 +128,7 @@ inline CountedOp count_op(const trace::Trace& trace, Index index, const CostTabl
 inline Counts count_ops(const trace::Trace& trace, const CostTable& table = {}) {
   // Backwards, so that children are ready before their parent.
   std::vector<CountedOp> counted(trace.ops.size());
-  for (Index op = counted.size(); op-- > 0;) {
-    counted[op] = count_op(trace, op, table, counted);
-  }
+  for (Index op = counted.size(); op-- > 0;) counted[op] = count_op(trace, op, table, counted);
 
   Counts counts{.ops = mapped(counted, &CountedOp::count)};
   for (Index op = 0; op < counted.size();) {

@@ -38,9 +38,8 @@ class Contraction {
       if (!path.empty() && step + 1 >= path.size()) op.fail("its path is too short");
       const std::int64_t first = path.empty() ? 0 : std::min(path[step], path[step + 1]);
       const std::int64_t second = path.empty() ? 1 : std::max(path[step], path[step + 1]);
-      if (first < 0 || first == second || std::cmp_greater_equal(second, operands_.size())) {
+      if (first < 0 || first == second || std::cmp_greater_equal(second, operands_.size()))
         op.fail("its path names an operand that does not exist");
-      }
       Shape right = take(second);
       Shape product = multiply(take(first), std::move(right));
       operands_.insert(path.empty() ? operands_.begin() : operands_.end(), std::move(product));
@@ -139,9 +138,8 @@ inline void add_einsum_operand(const OpCall& op, std::string_view term, const Sh
                                Contraction& contraction) {
   const bool ellipsis = contains(term, ".");
   const std::size_t named = term.size() - (ellipsis ? 1 : 0);
-  if (ellipsis ? named > shape.size() : named != shape.size()) {
+  if (ellipsis ? named > shape.size() : named != shape.size())
     op.fail("the subscripts '" + std::string(term) + "' do not fit " + format_shape(shape));
-  }
   contraction.add_operand();
   std::size_t dim = 0;
   for (const char each : term) {
@@ -150,9 +148,8 @@ inline void add_einsum_operand(const OpCall& op, std::string_view term, const Sh
       continue;
     }
     if (term.find('.') != term.rfind('.')) op.fail("an operand has two ellipses");
-    for (std::size_t left = shape.size() - named; left-- > 0;) {
+    for (std::size_t left = shape.size() - named; left-- > 0;)
       contraction.add_dimension(einsum_letters + left, shape[dim++]);
-    }
   }
 }
 
@@ -183,9 +180,8 @@ inline Cost einsum_of(const OpCall& op, const std::vector<Shape>& shapes) {
   if (!inputs.empty()) op.fail("its equation has more terms than there are operands");
   for (const char each : output) {
     if (each != '.') contraction.keep(einsum_index(op, each));
-    for (std::size_t dim = 0; each == '.' && dim < rank; ++dim) {
+    for (std::size_t dim = 0; each == '.' && dim < rank; ++dim)
       contraction.keep(einsum_letters + dim);
-    }
   }
   return op.has("path") ? contraction.evaluate(op, op.integers("path")) : contraction.evaluate(op);
 }

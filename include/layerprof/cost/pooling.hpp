@@ -29,9 +29,8 @@ inline Cost window_pool(const OpCall& op) {
 inline Cost adaptive_pool(const OpCall& op) {
   Shape read = op.shape(0);
   const Shape& output = op.output();
-  if (read.size() != output.size() || read.size() < spatial_rank(op)) {
+  if (read.size() != output.size() || read.size() < spatial_rank(op))
     op.fail("its input and output do not match");
-  }
   for (std::size_t dim = read.size() - spatial_rank(op); dim < read.size(); ++dim) {
     // Neighbouring windows share one element wherever their border falls inside it.
     const std::int64_t shared = output[dim] - std::gcd(read[dim], output[dim]);

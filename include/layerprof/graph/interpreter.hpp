@@ -197,9 +197,8 @@ class Interpreter {
 
   void store(const Operand& result, const c10::IValue& value) {
     if (result.slot != none) values_[result.slot] = value;
-    for (std::size_t i = 0; i < result.items.size(); ++i) {
+    for (std::size_t i = 0; i < result.items.size(); ++i)
       store(result.items[i], value.toListRef().at(i));
-    }
   }
 
   const Graph& graph_;

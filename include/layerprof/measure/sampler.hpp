@@ -40,9 +40,8 @@ SamplingPlan plan_of(const Options& options) {
   }
   if (options.warmup && *options.warmup < 0)
     throw UsageError("warmup must be 0 or more, not {}.", *options.warmup);
-  if (!std::isfinite(options.max_seconds) || options.max_seconds <= 0) {
+  if (!std::isfinite(options.max_seconds) || options.max_seconds <= 0)
     throw UsageError("max_seconds must be above 0, not {}.", options.max_seconds);
-  }
   return {options.warmup, options.steps, options.max_seconds, options.progress};
 }
 

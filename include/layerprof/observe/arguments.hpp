@@ -61,9 +61,8 @@ class ArgumentReader {
     } else if (value.isObject()) {
       const auto found = model_.packed.find(&value.toObjectRef());
       if (found == model_.packed.end()) return;
-      for (const Index weight : found->second) {
+      for (const Index weight : found->second)
         argument.tensors.push_back(registry_.packed_weight(weight));
-      }
     } else {
       add_plain_value(value, argument);
     }

@@ -29,9 +29,7 @@ inline std::string describe_tensors(const trace::Trace& trace, const std::vector
 inline Index refusing_layer(const CallStack& calls, const std::string& backtrace) {
   const LayerTree& tree = calls.tree();
   std::vector<bool> thrown_by(tree.class_ids.size());
-  for (const auto& [name, id] : tree.class_ids) {
-    thrown_by[id] = contains(backtrace, name + "::");
-  }
+  for (const auto& [name, id] : tree.class_ids) thrown_by[id] = contains(backtrace, name + "::");
   const Index scope = calls.at(calls.exact_level()).module;
   const Index from = tree.contains(scope, calls.latest()) ? calls.latest() : scope;
   for (Index module = from + 1; module < tree.facts[scope].end; ++module) {

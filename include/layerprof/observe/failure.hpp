@@ -32,9 +32,8 @@ inline std::string cause_of(const std::exception& error) {
     constexpr std::string_view label = "Error: ";
     const std::size_t last_frame = text.rfind("<--- HERE");
     const std::size_t cause = text.rfind(label);
-    if (cause != std::string::npos && (last_frame == std::string::npos || cause > last_frame)) {
+    if (cause != std::string::npos && (last_frame == std::string::npos || cause > last_frame))
       text.erase(0, cause + label.size());
-    }
   }
   for (const char* tail : {"\nException raised from", "\nHere are some suggestions", "\n  File \"",
                            "\nThe original call is", " Declaration: ", "\nDeclaration: "}) {

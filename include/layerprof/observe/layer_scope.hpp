@@ -16,9 +16,8 @@ inline void LayerScope::enter(const torch::nn::Module& module, std::uintptr_t st
 }
 
 inline LayerScope::~LayerScope() {
-  for (detail::observe::Recorder* recorder : recorders_) {
+  for (detail::observe::Recorder* recorder : recorders_)
     std::uncaught_exceptions() > exceptions_ ? recorder->unwind() : recorder->exit({});
-  }
 }
 
 }  // namespace layerprof

@@ -78,9 +78,8 @@ class Observer {
 
   template <class Visit>
   static void for_each_listener(const Visit& visit) {
-    for (Observer* observer = innermost(); observer != nullptr; observer = observer->outer_) {
+    for (Observer* observer = innermost(); observer != nullptr; observer = observer->outer_)
       visit(observer->listener_);
-    }
   }
 
  private:
@@ -94,9 +93,8 @@ class Observer {
   static void tell_all(const at::RecordFunction& call, const Tell& tell) {
     const c10::FunctionSchema* schema = schema_of(call);
     if (schema == nullptr) return;
-    for (Observer* at = innermost(); at != nullptr && !at->busy_; at = at->outer_) {
+    for (Observer* at = innermost(); at != nullptr && !at->busy_; at = at->outer_)
       at->aside([&] { tell(at->listener_, *schema); });
-    }
   }
 
   static std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction& call) {

@@ -18,8 +18,6 @@ namespace layerprof::detail::observe {
 class OperatorLimit final : public OpListener {
  public:
   OperatorLimit() : outer_(std::exchange(current(), this)) {}
-  OperatorLimit(const OperatorLimit&) = delete;
-  OperatorLimit& operator=(const OperatorLimit&) = delete;
   ~OperatorLimit() override { current() = outer_; }
 
   /// For an interpreter's loops, which may go round without calling any operator.

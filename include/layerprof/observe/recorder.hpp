@@ -212,9 +212,8 @@ inline std::vector<Recorder*> recorders_of(const void* module) {
   std::vector<Recorder*> recorders;
   Observer::for_each_listener([&](OpListener& listener) {
     auto* recorder = dynamic_cast<Recorder*>(&listener);
-    if (recorder != nullptr && recorder->model().modules.contains(module)) {
+    if (recorder != nullptr && recorder->model().modules.contains(module))
       recorders.push_back(recorder);
-    }
   });
   return recorders;
 }

@@ -56,9 +56,8 @@ class Watchlist {
 inline std::vector<std::int64_t> nested_lengths(const at::Tensor& tensor) {
   const at::Tensor& sizes = at::native::get_nested_tensor_impl(tensor)->get_nested_sizes();
   std::vector<std::int64_t> lengths;
-  for (std::int64_t row = 0; sizes.dim() == 2 && row < sizes.size(0); ++row) {
+  for (std::int64_t row = 0; sizes.dim() == 2 && row < sizes.size(0); ++row)
     lengths.push_back(sizes.const_data_ptr<std::int64_t>()[row * sizes.stride(0)]);
-  }
   return lengths;
 }
 
@@ -115,9 +114,8 @@ class TensorRegistry {
       trace::Tensor& source = trace_.tensors[input];
       if (source.storage == output.storage && source.weight != none) output.weight = source.weight;
       // Autograd may keep what the operator read, so that its life says nothing of the model.
-      if (tensor.requires_grad() && c10::GradMode::is_enabled()) {
+      if (tensor.requires_grad() && c10::GradMode::is_enabled())
         source.released_before = std::min(source.released_before, trace_.ops.size());
-      }
     }
     const auto [entry, is_new] = latest_.try_emplace(tensor.unsafeGetTensorImpl(), index);
     // `contiguous` and its like may hand a weight back, which must stay known as the weight.

@@ -56,9 +56,8 @@ class Timeline {
     if (stream_) events_[events_used_ - 1].synchronize();
     for (std::size_t i = 1; i < events_used_; ++i)
       times.push_back(events_[0].elapsedTime(events_[i]));
-    for (std::size_t i = 1; i < moments_.size(); ++i) {
+    for (std::size_t i = 1; i < moments_.size(); ++i)
       times.push_back(std::chrono::duration<double, std::milli>(moments_[i] - moments_[0]).count());
-    }
     return times;
   }
 

@@ -26,11 +26,9 @@ namespace detail::report {
 inline std::string chart_rules_in(std::string_view Colour::* theme) {
   std::string css(chart_rules);
   for (const Colour& colour : colours) {
-    const std::string variable = fmt::format("var(--{})", colour.name);
-    for (std::size_t at = css.find(variable); at != std::string::npos;
-         at = css.find(variable, at)) {
-      css.replace(at, variable.size(), colour.*theme);
-    }
+    const std::string name = fmt::format("var(--{})", colour.name);
+    for (auto at = css.find(name); at != std::string::npos; at = css.find(name, at))
+      css.replace(at, name.size(), colour.*theme);
   }
   return css;
 }

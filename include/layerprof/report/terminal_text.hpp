@@ -65,9 +65,8 @@ inline std::string shorten(const std::string& text, std::size_t width) {
   const std::vector<std::string> characters = printable_characters(text);
   const std::size_t room = width > 2 ? width - 2 : 0;
   std::string head;
-  for (auto next = characters.begin(); display_width(head + *next) <= room / 3; ++next) {
+  for (auto next = characters.begin(); display_width(head + *next) <= room / 3; ++next)
     head += *next;
-  }
   std::string tail;
   for (auto next = characters.rbegin(); display_width(head) + display_width(*next + tail) <= room;
        ++next) {

@@ -32,9 +32,8 @@ inline void check_writable(const std::filesystem::path& path) {
   std::error_code ignored;
   if (path.empty()) detail::report::fail_to_write(path, "the name is empty");
   if (is_directory(path, ignored)) detail::report::fail_to_write(path, "it is a folder");
-  if (path.has_parent_path() && !is_directory(path.parent_path(), ignored)) {
+  if (path.has_parent_path() && !is_directory(path.parent_path(), ignored))
     detail::report::fail_to_write(path, "there is no folder '" + path.parent_path().string() + "'");
-  }
 }
 
 inline void write_file(const std::filesystem::path& path, std::string_view content) {

@@ -148,9 +148,8 @@ inline std::vector<Index> top_level_ops(const Trace& trace) {
 /// The tensors among an operator's arguments, in order.
 inline std::vector<Index> inputs_of(const Op& op) {
   std::vector<Index> inputs;
-  for (const Argument& argument : op.arguments) {
+  for (const Argument& argument : op.arguments)
     inputs.insert(inputs.end(), argument.tensors.begin(), argument.tensors.end());
-  }
   return inputs;
 }
 

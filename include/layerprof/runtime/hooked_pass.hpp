@@ -66,9 +66,8 @@ class HookedPass {
       if (!is_hooked(open.module)) continue;
       const std::vector<Index>& inputs = calls.record(open).inputs;
       needed.insert(needed.end(), inputs.begin(), inputs.end());
-      if (is_identified(open) && !inputs.empty() && announced_.insert(open.call).second) {
+      if (is_identified(open) && !inputs.empty() && announced_.insert(open.call).second)
         call_hooks(open, false);
-      }
     }
     recorder_.registry().hold_only(needed);
   }

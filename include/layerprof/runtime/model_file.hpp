@@ -36,9 +36,8 @@ inline std::string old_export_advice() {
 [[noreturn]] inline void refuse_other_file(const std::filesystem::path& path,
                                            const std::string& head) {
   if (head.empty()) fail_to_load(path, "the file is empty.");
-  if (head.starts_with("version https://git-lfs")) {
+  if (head.starts_with("version https://git-lfs"))
     fail_to_load(path, "it is a Git LFS pointer, not the model. Run `git lfs pull`.");
-  }
   if (head.size() > 1 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5) {
     fail_to_load(path, "it is a Python pickle, a state_dict or a model that only Python can run. " +
                            export_advice());
@@ -59,9 +58,7 @@ inline ModelFormat detect_format(const std::filesystem::path& path) {
   const std::string head = naming_file(path, [&] { return read_head(path); });
   if (is_tflite(head)) return ModelFormat::tflite;
   if (!is_zip(head)) refuse_other_file(path, head);
-  if (contains(head, "serialized_exported_program")) {
-    fail_to_load(path, old_export_advice());
-  }
+  if (contains(head, "serialized_exported_program")) fail_to_load(path, old_export_advice());
   std::string pickle;
   try {
     caffe2::serialize::PyTorchStreamReader archive(path.string());
@@ -78,9 +75,8 @@ inline ModelFormat detect_format(const std::filesystem::path& path) {
     }
   } catch (const c10::Error& error) {
     const std::string cause = observe::cause_of(error);
-    if (contains(cause, "central directory") || contains(cause, "not a ZIP archive")) {
+    if (contains(cause, "central directory") || contains(cause, "not a ZIP archive"))
       fail_to_load(path, "the file is truncated or damaged. Copy or export it again.");
-    }
     fail_to_load(path, "it is not an archive that PyTorch wrote, or is damaged: " + cause);
   }
   if (pickle.empty()) fail_to_load(path, "the archive holds no model. " + export_advice());

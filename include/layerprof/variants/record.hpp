@@ -165,9 +165,8 @@ inline bool fit_to_batch(std::vector<Operand>& ours, const std::vector<Operand>&
                          std::int64_t more) {
   if (ours.size() != theirs.size()) return false;
   for (std::size_t at = 0; at < ours.size(); ++at) {
-    if (ours[at].constant.isInt() && theirs[at].constant.isInt()) {
+    if (ours[at].constant.isInt() && theirs[at].constant.isInt())
       ours[at].per_batch = (theirs[at].constant.toInt() - ours[at].constant.toInt()) / more;
-    }
     if (!fit_to_batch(ours[at].items, theirs[at].items, more)) return false;
   }
   return true;

@@ -170,9 +170,8 @@ class FamilyModel {
         scales[at] = times[at] * std::exp(-error / 2) * std::hypot(1.0, 4 * error);
       }
       fitted.costs = fit_non_negative(terms, times, scales);
-      for (std::size_t at = 0; at < probes.size(); ++at) {
+      for (std::size_t at = 0; at < probes.size(); ++at)
         fitted.errors[at] = std::log(times[at] / std::max(dot(terms[at], fitted.costs), 1e-9));
-      }
     }
     return fitted;
   }

@@ -27,9 +27,8 @@ inline std::vector<Index> outputs_from_dataflow(const trace::Trace& trace,
     const bool last = trace.ops[op].end >= call.end_op;
     for (const Index output : trace.ops[op].outputs) {
       const trace::Tensor& tensor = trace.tensors[output];
-      if (last || (tensor.released_before > call.end_op && tensor.weight == none)) {
+      if (last || (tensor.released_before > call.end_op && tensor.weight == none))
         survivors.push_back(output);
-      }
     }
   }
 

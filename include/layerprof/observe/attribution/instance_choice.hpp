@@ -100,9 +100,8 @@ class InstanceChooser {
         fits(seen_here)) {
       module = seen_here;
     }
-    if (module == none) {
+    if (module == none)
       module = first(members, [&](Index m) { return fresh(m) && !waits_its_turn(m, call); });
-    }
     if (module == none) module = first(members, fresh);
     if (module == none) module = neighbour;
     if (module == none) module = first(members, fits);

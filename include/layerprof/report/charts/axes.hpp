@@ -55,9 +55,8 @@ inline Axis log_axis(std::string title, double least, double most) {
   const int last = std::max(
       static_cast<int>(std::ceil(std::log10(std::clamp(most * 1.2, 1e-9, 1e19)))), first + 1);
   Axis axis{std::move(title), std::pow(10.0, first), std::pow(10.0, last), true};
-  for (int power = first; power <= last; power += 1 + (last - first) / 12) {
+  for (int power = first; power <= last; power += 1 + (last - first) / 12)
     axis.ticks.emplace_back(std::pow(10.0, power), tick_label(std::pow(10.0, power)));
-  }
   return axis;
 }
 

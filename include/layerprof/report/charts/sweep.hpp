@@ -83,9 +83,8 @@ inline void draw_sweep(Canvas& canvas, const Sweep& sweep, const std::string& qu
     if (both)
       canvas.text({line.back().x + 14, line.back().y + 4}, format_plural(threads, "thread"),
                   "soft halo");
-    for (const auto& [place, point] : points) {
+    for (const auto& [place, point] : points)
       draw_span(canvas, plot, place, span_of(*point), style, label_of(*point, sweep.kind));
-    }
   }
   const auto advised = sweep.advice.enough ? sweep.advice.enough : sweep.advice.best;
   if (!advised) return;

@@ -11,7 +11,7 @@
 namespace layerprof {
 namespace detail::report {
 
-void fields(auto& io, Is<ValueRange> auto& range) { LAYERPROF_KEYS(io, range, low, high); }
+LAYERPROF_FIELDS(ValueRange, low, high)
 
 void fields(auto& io, Is<InputSpec> auto& spec) {
   io.if_set("name", spec.name);
@@ -33,8 +33,7 @@ void fields(auto& io, Is<JobOptions> auto& options) {
   LAYERPROF_KEYS(io.if_set, options, provider, provider_options, calibration);
 }
 
-void fields(auto& io, Is<LoadTimes> auto& load) { LAYERPROF_KEYS(io, load, first_ms, warm_ms); }
-
+LAYERPROF_FIELDS(LoadTimes, first_ms, warm_ms)
 LAYERPROF_FIELDS(ProcessMemory, baseline_bytes, load_peak_bytes, inference_peak_bytes)
 
 void fields(auto& io, Is<JobResult> auto& result) {

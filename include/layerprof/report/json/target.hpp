@@ -93,9 +93,8 @@ inline Json json_of(const Profile& profile, const std::vector<Estimate>& estimat
   analysis::check_rows(profile, estimates.front());
   JsonWriter io{{}, document_of("estimate", profile)};
   io("estimate", estimates.front());
-  for (std::size_t row = 0; row < profile.layers.size(); ++row) {
+  for (std::size_t row = 0; row < profile.layers.size(); ++row)
     io.json["layers"][row].update(io.json["estimate"]["layers"][row]);
-  }
   io.json["estimate"].erase("layers");
   io("estimates", estimates);
   io.if_set("headroom", headroom);

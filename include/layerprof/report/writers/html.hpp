@@ -107,14 +107,12 @@ inline std::string grid_row(const Row& row, const std::vector<std::optional<Unit
 inline std::string html_grid(const Table& table) {
   constexpr std::array unit_names{"count", "bytes", "ms", "percent", "plain"};
   std::vector<std::optional<Unit>> units;
-  std::vector<std::string> columns;
-  columns.reserve(table.columns.size());
-  for (const Column& column : table.columns) {
-    const std::optional<Unit> unit = units.emplace_back(table.unit_of(columns.size()));
-    columns.push_back(fmt::format(R"({{"key":{},"title":{},"unit":"{}"}})", json_string(column.key),
-                                  json_string(column.title),
-                                  unit ? unit_names.at(static_cast<std::size_t>(*unit)) : ""));
-  }
+  const auto columns = mapped(table.columns, [&](const Column& column) {
+    const std::optional<Unit> unit = units.emplace_back(table.unit_of(units.size()));
+    return fmt::format(R"({{"key":{},"title":{},"unit":"{}"}})", json_string(column.key),
+                       json_string(column.title),
+                       unit ? unit_names.at(static_cast<std::size_t>(*unit)) : "");
+  });
   const auto rows = mapped(table.rows, [&](const Row& row) { return grid_row(row, units); });
   const bool tree = std::ranges::any_of(table.rows, [](const Row& row) { return row.depth > 0; });
   return fmt::format(

@@ -32,9 +32,8 @@ class Archive {
     return guarded([&] {
       std::vector<std::string> models;
       for (const std::string& record : zip_.getAllRecords()) {
-        if (record.starts_with("models/") && record.ends_with(".json")) {
+        if (record.starts_with("models/") && record.ends_with(".json"))
           models.push_back(record.substr(7, record.size() - 12));
-        }
       }
       if (models.size() != 1)
         throw InputError("it holds several models ({}). Save each on its own.", join(models));

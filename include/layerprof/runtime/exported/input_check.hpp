@@ -57,9 +57,8 @@ inline std::vector<c10::IValue> in_order(const graph::Graph& graph,
 inline std::string describe_expected(const graph::TensorMeta& meta) {
   std::vector<std::string> sizes;
   sizes.reserve(meta.shape.size());
-  for (std::size_t dim = 0; dim < meta.shape.size(); ++dim) {
+  for (std::size_t dim = 0; dim < meta.shape.size(); ++dim)
     sizes.push_back(meta.symbols[dim].empty() ? std::to_string(meta.shape[dim]) : "?");
-  }
   return (sizes.empty() ? "scalar" : join(sizes, "x")) + " " + observe::dtype_name(meta.dtype);
 }
 

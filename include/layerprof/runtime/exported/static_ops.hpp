@@ -37,9 +37,8 @@ inline bool shares_memory(const trace::Op& op, bool schema_aliases, const graph:
   const std::string name = op.name.substr(op.name.rfind(':') + 1);
   if (is_one_of(name, "reshape reshape_as flatten ravel"))
     return at::detail::computeStride(input.shape, input.strides, output.shape).has_value();
-  if (is_one_of(name, "contiguous to type_as")) {
+  if (is_one_of(name, "contiguous to type_as"))
     return input.dtype == output.dtype && same_strides(input, output) && !flag("copy");
-  }
   if (name.ends_with("dropout") && name != "native_dropout") return !flag("train");
   return schema_aliases || name == "_unsafe_view";
 }

@@ -145,9 +145,8 @@ class NativeRuntime final : public runtime::DispatchedRuntime {
     }
 
     void add_weights(const torch::nn::Module& module, Index owner, const std::string& prefix) {
-      for (const auto& item : module.named_parameters(/*recurse=*/false)) {
+      for (const auto& item : module.named_parameters(/*recurse=*/false))
         map.add_weight(owner, prefix + item.key(), item.value(), true);
-      }
       for (const auto& item : module.named_buffers(/*recurse=*/false)) {
         map.add_weight(owner, prefix + item.key(), item.value(), false);
       }

@@ -69,9 +69,8 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
         for (std::size_t slot = 0; slot < slots.size(); ++slot) object->setSlot(slot, slots[slot]);
       });
       // A method may append to a list, so it works on a copy of each.
-      for (std::size_t slot = 0; slot < object->slots().size(); ++slot) {
+      for (std::size_t slot = 0; slot < object->slots().size(); ++slot)
         object->setSlot(slot, observe::map_ivalue(object->getSlot(slot), std::identity()));
-      }
       if (eval && module.hasattr("training")) object->setAttr("training", false);
     }
   }

@@ -82,9 +82,8 @@ class ElfFunctions {
     --found;
     std::string name;
     if (address < found->start + found->size && seek(names_offset_ + found->name)) {
-      for (int c = std::fgetc(file_.get()); c > 0; c = std::fgetc(file_.get())) {
+      for (int c = std::fgetc(file_.get()); c > 0; c = std::fgetc(file_.get()))
         name += static_cast<char>(c);
-      }
     }
     return name;
   }

@@ -26,9 +26,8 @@ class RoofMeter {
   double bandwidth_gbs = 0;
 
   RoofMeter() {
-    for (const std::int64_t bytes : cache_sizes()) {
+    for (const std::int64_t bytes : cache_sizes())
       caches.push_back({"L" + std::to_string(caches.size() + 1), bytes});
-    }
   }
 
   /// A number of bytes that is far more than the processor's caches hold.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <layerprof/runtime/batches.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/variants/freeze.hpp>
 #include <layerprof/variants/onnx/optimized.hpp>
 #include <layerprof/variants/onnx/quantize.hpp>
@@ -54,9 +55,8 @@ class CompileJob {
   [[nodiscard]] std::string file_name() const {
     const std::string& name = job_.order.job.model_name;
     std::string stem = name.starts_with("zoo:") ? name.substr(4) : name.substr(0, name.rfind('.'));
-    std::replace_if(
-        stem.begin(), stem.end(),
-        [](unsigned char c) { return c < ' ' || c == '/' || c == '\\' || c > '~'; }, '_');
+    std::ranges::replace_if(
+        stem, [](unsigned char c) { return c < ' ' || c == '/' || c == '\\' || c > '~'; }, '_');
     constexpr std::array endings{"-frozen.pt", ".onnx", "-optimized.onnx", "-int8.onnx",
                                  "-qnn.onnx"};
     return stem.substr(0, 100) + endings.at(static_cast<std::size_t>(format_));
@@ -120,9 +120,8 @@ class CompileJob {
   }
 
   std::vector<Batch> calibration() {
-    std::vector<std::filesystem::path> files;
-    for (const std::string& file : job_.options().calibration)
-      files.push_back(job_.folder.path / file);
+    const auto in_folder = [&](const std::string& file) { return job_.folder.path / file; };
+    const auto files = mapped(job_.options().calibration, in_folder);
     if (!files.empty()) return calibration_ = load_batches(files, tensors_in(arguments_));
     outcome_.notes.emplace_back(variants::example_calibration_note);
     return {tensors_in(arguments_)};
