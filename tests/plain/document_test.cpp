@@ -97,7 +97,7 @@ TEST_CASE("a user's text stays text, though the view does not escape it") {
 }
 
 TEST_CASE("the writers take a Document with no table, a NaN, or sections of one name") {
-  CHECK(write_text({}, 80) + write_markdown({}) + write_csv({}) == "");
+  CHECK((write_text({}, 80) + write_markdown({}) + write_csv({})).empty());
   CHECK_THAT(workbook_of({})["xl/worksheets/sheet1.xml"],
              ContainsSubstring("</sheetViews><sheetData>"));
   CHECK(write_csv(Document().say("One, two.")) == "\"One, two.\"\r\n");

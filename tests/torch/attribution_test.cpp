@@ -242,7 +242,7 @@ struct Scaler : nn::Module {
   Tensor forward(const Tensor& x) { return x * factor; }
 };
 
-struct LabelledScaler : Labelled, Scaler {};
+struct LabelledScaler : Labelled, Scaler {};  // NOLINT(misc-multiple-inheritance)
 
 TEST_CASE("during a pass, Sequential::at finds a layer that is its object's second base") {
   const std::shared_ptr<Scaler> scaler = std::make_shared<LabelledScaler>();

@@ -44,7 +44,8 @@ class Transcriber final : public observe::OpListener {
 
   void op_ended(const c10::FunctionSchema& /*schema*/,
                 c10::ArrayRef<const c10::IValue> outputs) override {
-    if (depth_ == 0 || --depth_ > 0) return;
+    if (depth_ == 0) return;
+    if (--depth_ > 0) return;
     Node& node = program_.graph.nodes.back();
     for (const c10::IValue& output : outputs) node.results.push_back(write(output));
     if (name_of(node) == "empty" && !node.results.empty()) blank_.insert(node.results[0].slot);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <utility>
@@ -42,19 +43,20 @@ inline void draw_span(Canvas& canvas, const Plot& plot, double place, const Span
              fmt::format("{}: {:.4g} ({:.4g} to {:.4g})", label, value, low, high));
 }
 
+/// What orders a point along the axis, and its label there.
+inline std::pair<double, std::string> key_along(const SweepPoint& point, SweepKind along) {
+  if (along == SweepKind::shape) return {analysis::input_elements(point), label_of(point, along)};
+  const std::int64_t count = along == SweepKind::threads ? point.threads : point.batch_size;
+  return {static_cast<double>(count), label_of(point, along)};
+}
+
 /// The points stand evenly apart, from the smallest. A sweep of both has a curve for each thread
 /// count.
 inline void draw_sweep(Canvas& canvas, const Sweep& sweep, const std::string& quantity,
                        Span (*span_of)(const SweepPoint&)) {
   const bool both = sweep.kind == SweepKind::batch_and_threads;
   const SweepKind along = both ? SweepKind::batch : sweep.kind;
-  // What orders a point along the axis, and its label there.
-  const auto key_of = [&](const SweepPoint& point) {
-    const auto count =
-        static_cast<double>(along == SweepKind::threads ? point.threads : point.batch_size);
-    return std::pair(along == SweepKind::shape ? analysis::input_elements(point) : count,
-                     label_of(point, along));
-  };
+  const auto key_of = [&](const SweepPoint& point) { return key_along(point, along); };
   std::map<std::pair<double, std::string>, double> places;
   std::map<int, std::map<double, const SweepPoint*>> curves;
   double most = 0;

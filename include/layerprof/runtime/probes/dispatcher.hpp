@@ -65,7 +65,7 @@ class DispatcherProbe final : public Probe {
 };
 
 /// The base of every runtime whose operators go through LibTorch's dispatcher.
-class DispatchedRuntime : public Runtime, public Instrumentation {
+class DispatchedRuntime : public Runtime, public Instrumentation {  // NOLINT(*-inheritance)
  public:
   [[nodiscard]] std::unique_ptr<Probe> open_probe(ModelRunner& runner) final {
     return std::make_unique<DispatcherProbe>(runner, *this);
