@@ -158,8 +158,11 @@ class JsonReader : public JsonScope {
 
   template <class Value>
   void read(const Json& json, const std::string& path, std::optional<Value>& value) const {
-    value.reset();
-    if (!json.is_null()) read(json, path, value.emplace());
+    value = std::nullopt;
+    if (json.is_null()) return;
+    Value item{};
+    read(json, path, item);
+    value = std::move(item);
   }
 
   template <class Value>
