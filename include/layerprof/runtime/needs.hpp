@@ -25,7 +25,7 @@ inline Instrumentation& require_dispatcher(Runtime& runtime, std::string_view wi
   if (Instrumentation* found = runtime.instrumentation()) return *found;
   const std::string cause =
       shows_layers(runtime)
-          ? runtime.engine() + " runs it, and shows its layers only to a profile (LayerProfiler)."
+          ? runtime.engine() + " runs it, and shows its layers only while it is profiled."
           : runtime.why_it_shows_no_layers();
   throw UsageError(
       "cannot {} this model, as that takes a native module, TorchScript or an exported program: {}",

@@ -98,6 +98,8 @@ class VariantBuilder {
       program_.emplace(record_data(original_, batch_dims, true));
     } catch (const ForwardError&) {
       throw;
+    } catch (const UsageError& refusal) {
+      failure_ = refusal.what();
     } catch (const std::exception& error) {
       failure_ = "the model cannot be recorded: " + observe::cause_of(error);
     }

@@ -41,7 +41,7 @@ inline std::string recommendation(const Comparison& comparison) {
   return fmt::format(
       "Recommended within {}: {}, which is {}, at {:.2f} of the size.", within, best.name,
       best.verdict == Verdict::faster ? fmt::format("{:.2f} times as fast", best.speedup)
-                                      : "about as fast",
+                                      : "not clearly slower",
       1 / best.compression);
 }
 
