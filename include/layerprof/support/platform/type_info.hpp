@@ -44,9 +44,8 @@ template <class Base>
 void* cast_to([[maybe_unused]] const std::type_info& type, Base& object) {
 #ifdef __GLIBCXX__
   using Class = const abi::__class_type_info*;
-  constexpr int no_hint = -1;
-  return abi::__dynamic_cast(&object, dynamic_cast<Class>(&typeid(Base)),
-                             dynamic_cast<Class>(&type), no_hint);
+  auto* cast = &abi::__dynamic_cast;  // GCC 13 crashes on a direct call.
+  return cast(&object, dynamic_cast<Class>(&typeid(Base)), dynamic_cast<Class>(&type), /*hint*/ -1);
 #else
   return dynamic_cast<void*>(&object);
 #endif
