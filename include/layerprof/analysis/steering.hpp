@@ -102,10 +102,7 @@ class ValueFlow {
  private:
   void mark_results(const trace::Op& op) {
     for (const Index output : op.outputs) mark(output);
-    for (const trace::Argument& argument : op.arguments) {
-      if (!argument.written) continue;
-      for (const Index written : argument.tensors) mark(written);
-    }
+    for (const Index written : trace::written_by(op)) mark(written);
   }
 
   [[nodiscard]] std::size_t place_of(Index tensor) const {

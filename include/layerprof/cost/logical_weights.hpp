@@ -60,10 +60,7 @@ class WeightReader {
 
   /// A tensor that the model writes, such as a quantized cache, is no parameter.
   void note_writes(const trace::Op& op) {
-    for (const trace::Argument& argument : op.arguments) {
-      if (!argument.written) continue;
-      for (const Index tensor : argument.tensors) written_.insert(trace_.tensors[tensor].weight);
-    }
+    for (const Index tensor : trace::written_by(op)) written_.insert(trace_.tensors[tensor].weight);
   }
 
   void read_op(const trace::Op& op) {

@@ -168,15 +168,12 @@ class Recorder final : public OpListener {
 
   void guard_writes(const trace::Op& op) {
     if (!options_.before_write) return;
-    for (const trace::Argument& argument : op.arguments) {
-      if (!argument.written) continue;
-      for (const Index tensor : argument.tensors) {
-        const Index storage = trace_.tensors[tensor].storage;
-        if (storage == none || trace_.storages[storage].producer != none) continue;
-        if (options_.meter) options_.meter->set_paused(true);
-        options_.before_write(registry_.get(tensor));
-        if (options_.meter) options_.meter->set_paused(false);
-      }
+    for (const Index tensor : trace::written_by(op)) {
+      const Index storage = trace_.tensors[tensor].storage;
+      if (storage == none || trace_.storages[storage].producer != none) continue;
+      if (options_.meter) options_.meter->set_paused(true);
+      options_.before_write(registry_.get(tensor));
+      if (options_.meter) options_.meter->set_paused(false);
     }
   }
 

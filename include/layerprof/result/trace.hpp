@@ -145,13 +145,17 @@ inline std::vector<Index> top_level_ops(const Trace& trace) {
   return ops;
 }
 
-/// The tensors among an operator's arguments, in order.
-inline std::vector<Index> inputs_of(const Op& op) {
+/// The tensors among an operator's arguments, in order; or only those that it changes in place.
+inline std::vector<Index> inputs_of(const Op& op, bool only_written = false) {
   std::vector<Index> inputs;
-  for (const Argument& argument : op.arguments)
-    inputs.insert(inputs.end(), argument.tensors.begin(), argument.tensors.end());
+  for (const Argument& argument : op.arguments) {
+    if (argument.written || !only_written)
+      inputs.insert(inputs.end(), argument.tensors.begin(), argument.tensors.end());
+  }
   return inputs;
 }
+
+inline std::vector<Index> written_by(const Op& op) { return inputs_of(op, true); }
 
 /// "add" for "aten::add_" and "aten::__iadd__": no namespace, and no mark of being in place.
 inline std::string base_name(const std::string& op_name) {

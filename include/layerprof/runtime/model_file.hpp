@@ -36,8 +36,7 @@ inline std::string old_export_advice() {
 [[noreturn]] inline void refuse_other_file(const std::filesystem::path& path,
                                            const std::string& head) {
   if (head.empty()) fail_to_load(path, "the file is empty.");
-  if (head.starts_with("version https://git-lfs"))
-    fail_to_load(path, "it is a Git LFS pointer, not the model. Run `git lfs pull`.");
+  naming_file(path, [&] { refuse_lfs_pointer(head); });
   if (head.size() > 1 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5) {
     fail_to_load(path, "it is a Python pickle, a state_dict or a model that only Python can run. " +
                            export_advice());

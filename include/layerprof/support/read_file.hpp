@@ -54,6 +54,16 @@ inline std::string read_bytes(const std::filesystem::path& path, std::size_t mos
   return content;
 }
 
+inline void refuse_lfs_pointer(std::string_view content) {
+  if (content.starts_with("version https://git-lfs"))
+    throw InputError("it is a Git LFS pointer, not the model. Run `git lfs pull`.");
+}
+
+/// Whether a path that a model's file names, in its normal form, leads out of the model's folder.
+inline bool leaves_folder(const std::filesystem::path& relative) {
+  return relative.empty() || relative.is_absolute() || *relative.begin() == "..";
+}
+
 /// The first 64 bytes of a file, which cannot be a pipe.
 inline std::string read_head(const std::filesystem::path& path) {
   std::error_code error;

@@ -71,8 +71,7 @@ inline StoredFormat stored_format_of(const std::filesystem::path& path) {
   const std::string ending = lowercase(path.extension().string());
   if (head.starts_with("PK")) return StoredFormat::pytorch;
   if (is_tflite(head)) return StoredFormat::tflite;
-  if (head.starts_with("version https://git-lfs"))
-    throw InputError("it is a Git LFS pointer, not the model. Run `git lfs pull`.");
+  refuse_lfs_pointer(head);
   if (ending == ".onnx") return StoredFormat::onnx;
   if (ending == ".bin" && is_qnn_context(head)) return StoredFormat::qnn;
   throw InputError(
@@ -84,14 +83,11 @@ inline StoredFormat stored_format_of(const std::filesystem::path& path) {
 inline void copy_companion(const std::string& name, const std::filesystem::path& model,
                            const std::filesystem::path& to) {
   namespace fs = std::filesystem;
-  const auto leaves = [](const fs::path& path) {
-    return path.empty() || path.is_absolute() || *path.begin() == "..";
-  };
   const fs::path from = absolute(model).parent_path();
   const fs::path inside = fs::path(name).lexically_normal();
   const fs::path real = weakly_canonical(from / inside);
-  if (leaves(inside) || (leaves(real.lexically_relative(canonical(from))) &&
-                         real.parent_path() != canonical(model).parent_path()))
+  if (leaves_folder(inside) || (leaves_folder(real.lexically_relative(canonical(from))) &&
+                                real.parent_path() != canonical(model).parent_path()))
     throw InputError("its data '{}' lies outside its folder.", name);
   if (inside == Draft::lock_name || inside == stored_file_name(StoredFormat::onnx))
     throw InputError("its data has the name '{}', which the store needs.", name);

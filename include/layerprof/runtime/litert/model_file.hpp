@@ -68,7 +68,7 @@ class ModelFile {
 
   [[nodiscard]] std::string locate(const DataFile& file) const {
     const std::filesystem::path inside = std::filesystem::path(file.name).lexically_normal();
-    if (inside.empty() || inside.is_absolute() || *inside.begin() == "..") {
+    if (leaves_folder(inside)) {
       throw InputError(
           "the model's weights '{}' lie outside its folder. Convert it with a name within it.",
           file.name);

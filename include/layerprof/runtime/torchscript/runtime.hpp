@@ -4,11 +4,11 @@
 
 #include <torch/csrc/jit/api/module.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
-#include <torch/csrc/jit/serialization/export.h>
 
 #include <array>
 #include <memory>
 #include <optional>
+#include <ostream>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -81,12 +81,16 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
   }
 
   [[nodiscard]] std::int64_t serialized_bytes() const override {
-    std::size_t bytes = 0;
-    torch::jit::ExportModule(module_, [&](const void* /*data*/, std::size_t size) {
-      bytes += size;
-      return size;
-    });
-    return static_cast<std::int64_t>(bytes);
+    struct : std::streambuf {
+      std::streamsize bytes = 0;
+      std::streamsize xsputn(const char* /*data*/, std::streamsize size) override {
+        bytes += size;
+        return size;
+      }
+    } counter;
+    std::ostream stream(&counter);
+    module_.save(stream);
+    return counter.bytes;
   }
 
   /// The profiling executor watches several calls before it settles on a plan.

@@ -110,8 +110,7 @@ inline void state_old_defaults(ModelProto& model) {
 /// `real_folder` is where the file is, if the one in `folder` is a link. Throws InputError.
 inline ModelProto parse_model(const std::string& bytes, const std::filesystem::path& folder,
                               const std::filesystem::path& real_folder = {}) {
-  if (bytes.starts_with("version https://git-lfs"))
-    throw InputError("it is a Git LFS pointer, not the model. Run `git lfs pull`.");
+  refuse_lfs_pointer(bytes);
   ModelProto model;
   google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
                                                 static_cast<int>(bytes.size()));

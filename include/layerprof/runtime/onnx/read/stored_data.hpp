@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <layerprof/runtime/onnx/read/graph.hpp>
+#include <layerprof/support/read_file.hpp>
 
 namespace layerprof::detail::onnx_file {
 
@@ -102,10 +103,6 @@ inline std::string external_entry(const TensorProto& tensor, const std::string& 
     if (entry.key() == key) value = entry.value();
   }
   return value;
-}
-
-inline bool leaves_folder(const std::filesystem::path& relative) {
-  return relative.empty() || relative.is_absolute() || *relative.begin() == "..";
 }
 
 /// External data must be a file within the model's folder. It may be a link to another folder only
