@@ -8,6 +8,7 @@
 #include <layerprof/api/diff.hpp>
 #include <layerprof/api/estimates.hpp>
 #include <layerprof/api/progress_bar.hpp>
+#include <layerprof/api/region.hpp>
 #include <layerprof/api/reports.hpp>
 #include <layerprof/api/target.hpp>
 #include <layerprof/api/text.hpp>

@@ -11,6 +11,7 @@
 #include <layerprof/api/layer_scope.hpp>
 #include <layerprof/api/loaded_model.hpp>
 #include <layerprof/api/model.hpp>
+#include <layerprof/api/models.hpp>
 #include <layerprof/api/profiler.hpp>
 #include <layerprof/api/service.hpp>
 #include <layerprof/api/sweep.hpp>
@@ -19,6 +20,7 @@
 
 #if !defined(LAYERPROF_COMPILED) || defined(LAYERPROF_EMIT)
 #include <layerprof/observe/layer_scope.hpp>
+#include <layerprof/runtime/joint.hpp>
 #include <layerprof/runtime/torchscript/load.hpp>
 #include <layerprof/workflows/benchmark.hpp>
 #include <layerprof/workflows/calibrate/calibrate.hpp>

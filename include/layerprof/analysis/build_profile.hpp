@@ -35,6 +35,7 @@ struct Measurement {
   std::vector<std::string> warnings{};
   MachineLoad load{};
   std::optional<measure::NodeTimes> nodes{};  ///< If another engine ran the model.
+  std::vector<RegionTime> regions{};
 };
 
 inline std::vector<Attribute> attributes_of(const trace::Op& op) {
@@ -122,6 +123,7 @@ inline void add_speed(Profile& profile, const Measurement& measurement) {
                       measurement.observer_ms};
   profile.latency = measurement.latency;
   profile.machine_load = measurement.load;
+  profile.regions = measurement.regions;
   profile.warnings = measurement.warnings;
 }
 
@@ -194,6 +196,10 @@ inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric
   if (profile.has(Metric::size)) weight_doubts = add_size(profile, trace, rows);
   for (Index weight = 0; weight < trace.weights.size(); ++weight)
     profile.layers[rows.of_weight(weight)].weight_bytes += trace.weights[weight].bytes;
+  for (const trace::Storage& storage : trace.storages) {
+    if (storage.state_of != none)
+      profile.layers[rows.of_op(storage.state_of)].state_bytes += storage.bytes;
+  }
   if (profile.has(Metric::compute)) add_compute(profile, trace, rows, counts);
   if (profile.has(Metric::memory)) add_memory(profile, trace, rows);
   clear_unprofiled(profile);

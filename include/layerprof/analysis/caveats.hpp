@@ -19,6 +19,7 @@ namespace layerprof::detail::analysis {
 
 /// Keeps the caveat only for the figures that the profile has. Call it once the totals are set.
 inline void add_caveat(Profile& profile, Caveat caveat, FigureTable table = all_figures) {
+  const bool of_names = caveat.figures.empty();  // It doubts the rows, and no total.
   for (const FigureSpec& figure : table) {
     if (std::ranges::count(caveat.figures, figure.caveats_as) > 0)
       add_once(caveat.figures, figure.key);
@@ -27,7 +28,7 @@ inline void add_caveat(Profile& profile, Caveat caveat, FigureTable table = all_
     const FigureSpec* figure = find_figure(key, table);
     return figure == nullptr || !has_figure(profile, *figure);
   });
-  if (caveat.figures.empty()) return;
+  if (caveat.figures.empty() && !of_names) return;
   profile.warnings.push_back(caveat.message);
   profile.caveats.push_back(std::move(caveat));
 }

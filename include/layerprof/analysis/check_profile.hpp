@@ -96,6 +96,7 @@ inline void check_profile(Profile& profile, FigureTable table = all_figures) {
   const MemoryUse& memory = profile.memory;
   check(memory.input_bytes, memory.activations.bytes, memory.allocator.bytes,
         profile.latency.p50_ms);
+  for (const RegionTime& region : profile.regions) check(region.calls, region.total_ms);
   Figures sum;
   for (const Layer& layer : profile.layers) {
     require_sound(layer.container < depths.size(), "a layer names a container that is not there");

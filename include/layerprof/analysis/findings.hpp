@@ -170,6 +170,8 @@ inline std::vector<std::string> notes_of(const Profile& profile,
   add(profile.warnings);
   if (std::ranges::any_of(profile.layers, &Layer::inferred))
     notes.emplace_back("Some rows' names are inferred: another layer was possible too.");
+  if (const std::string modes = changed_modes(profile.context); !modes.empty())
+    notes.push_back(modes);
   if (!estimate) return notes;
   add(estimate->notes);
   const auto outside = std::ranges::count_if(estimate->layers, &LayerEstimate::outside_calibration);

@@ -21,8 +21,9 @@ inline Fit fit_in(const Profile& profile, std::int64_t limit_bytes) {
   Fit fit{.limit_bytes = limit_bytes,
           .weight_bytes = profile.totals.weight_bytes,
           .input_bytes = memory.input_bytes,
-          .peak_bytes = std::max(memory.activations.bytes, memory.allocator.bytes)};
-  fit.needed_bytes = fit.weight_bytes + fit.input_bytes + fit.peak_bytes;
+          .peak_bytes = std::max(memory.activations.bytes, memory.allocator.bytes),
+          .state_bytes = profile.totals.state_bytes};
+  fit.needed_bytes = fit.weight_bytes + fit.input_bytes + fit.peak_bytes + fit.state_bytes;
   fit.fits = fit.needed_bytes <= limit_bytes;
   fit.caveats = detail::caveats_on(profile.caveats, "needed_bytes");
   fit.certainty = certainty_of(fit.caveats, "needed_bytes");

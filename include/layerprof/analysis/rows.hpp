@@ -46,7 +46,7 @@ class Rows {
     for (Index index = 0; index < trace_.modules.size(); ++index) {
       const trace::Module& module = trace_.modules[index];
       const std::size_t parent = index == 0 ? 0 : container_of_[module.parent];
-      const bool contains = index == 0 || !is_leaf(index);
+      const bool contains = index == 0 || !module.children.empty();
       container_of_.push_back(contains ? containers.size() : parent);
       if (contains)
         containers.push_back({.name = module.path, .type = module.type, .parent = parent});
@@ -65,7 +65,9 @@ class Rows {
   std::size_t leaf_row(Index module) {
     std::size_t& row = row_of_module_[module];
     const trace::Module& leaf = trace_.modules[module];
-    if (row == none) row = add_row(trace::layer_name(leaf), leaf.type, module);
+    if (row != none) return row;
+    row = add_row(trace::layer_name(leaf), leaf.type, module);
+    layers[row].inferred = leaf.inferred;
     return row;
   }
 

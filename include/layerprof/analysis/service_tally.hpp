@@ -13,15 +13,17 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include <layerprof/analysis/request_tail.hpp>
 #include <layerprof/analysis/rows.hpp>
 #include <layerprof/analysis/shares.hpp>
-#include <layerprof/measure/op_times.hpp>
+#include <layerprof/measure/range_times.hpp>
 #include <layerprof/measure/stalls.hpp>
 #include <layerprof/measure/statistics.hpp>
 #include <layerprof/result/service_profile.hpp>
@@ -33,13 +35,27 @@ inline std::uint64_t next_key(std::uint64_t key, std::string_view op_name, Index
   return mix_hash(weight == none ? key : weight + 1, std::hash<std::string_view>{}(op_name));
 }
 
+/// A region is known by its name and those of the regions around it, and a LayerScope by its
+/// module.
+inline std::vector<std::uint64_t> keys_of(const std::vector<trace::Range>& ranges) {
+  std::vector<std::uint64_t> keys;
+  for (const trace::Range& range : ranges) {
+    Index outer = range.parent;
+    while (outer != none && !ranges[outer].is_region()) outer = ranges[outer].parent;
+    const std::uint64_t around = outer == none || !range.is_region() ? 0 : keys[outer];
+    keys.push_back(mix_hash(next_key(around, range.name, range.module), 1));
+  }
+  return keys;
+}
+
 /// Every member may be called from any thread.
 class ServiceTally {
  public:
   enum class Duty : std::uint8_t { none, time, learn };
 
-  explicit ServiceTally(std::int64_t sample_every)
-      : sample_every_(static_cast<std::uint64_t>(sample_every)) {}
+  explicit ServiceTally(std::int64_t sample_every, std::optional<double> deadline_ms = {},
+                        std::size_t keep_slowest = 0)
+      : sample_every_(static_cast<std::uint64_t>(sample_every)), tail_(deadline_ms, keep_slowest) {}
 
   /// What to do with a request that starts. One in each N is timed, at a place that varies, so that
   /// a pattern in the traffic cannot fall in step with it.
@@ -54,6 +70,9 @@ class ServiceTally {
   /// Has the next request recorded, in place of one that failed.
   void learn_again() { must_learn_ = true; }
 
+  /// A request that was not sampled, and took so long.
+  void clock(double ms) { tail_.clock(ms); }
+
   void learn(const trace::Trace& trace) {
     const Rows rows(trace, cost::count_ops(trace));
     const std::vector<Index> ops = trace::top_level_ops(trace);
@@ -64,16 +83,18 @@ class ServiceTally {
       const trace::Op& op = trace.ops[ops[i]];
       key = next_key(key, op.name, first_weight(trace, op));
       const trace::Call& call = trace.calls[op.call];
-      const bool starts_call =
-          !trace::is_leaf(trace.modules, call.module) || call.first_op == ops[i];
-      const std::size_t row = row_for(rows.layers[rows.of_op(ops[i])]);
+      const bool starts_call = !trace::is_leaf(trace.modules, call.module) ||
+                               (call.first_op == ops[i] && !trace.modules[call.module].region);
+      const Layer& layer = rows.layers[rows.of_op(ops[i])];
+      const std::size_t row = row_for(layer.name, layer.type, layer.inferred);
       Place& place = places_.try_emplace(key, Place{row, starts_call}).first->second;
       place.max_pause_ms = std::max(place.max_pause_ms, max_pauses[i]);
       // Layers that share a weight and an operator look alike.
       if (place.row != row) rows_[place.row].inferred = rows_[row].inferred = true;
     }
+    learn_ranges(trace);
     // The request that was recorded need not be of the kind that was missed.
-    if (tries_left_ > 0 && !places_.contains(missed_key_)) {
+    if (tries_left_ > 0 && !places_.contains(missed_key_) && !ranges_.contains(missed_key_)) {
       --tries_left_;
       must_learn_ = true;
     }
@@ -82,39 +103,47 @@ class ServiceTally {
   /// `stamps_ms` are as for op_times. An operator that is not known yet goes to the remainder, and
   /// has the next few requests recorded, until one of them shows it.
   void add(const std::vector<measure::TimedOp>& ops, const std::vector<double>& stamps_ms,
-           double observer_ms) {
+           double observer_ms, const measure::TimedRanges& ranges = {}) {
     const std::scoped_lock lock(mutex_);
     std::vector<const Place*> places;
     places.reserve(ops.size());
-    bool whole = true;
+    whole_ = true;
     std::uint64_t key = 0;
     for (const measure::TimedOp& op : ops) {
       key = next_key(key, op.name, op.weight);
-      const auto found = places_.find(key);
-      if (found == places_.end() && std::exchange(whole, false) && places_.size() < max_places) {
-        missed_key_ = key;
-        tries_left_ = 3;
-        must_learn_ = true;
-      }
-      places.push_back(found == places_.end() ? nullptr : &found->second);
+      places.push_back(look_up(places_, key));
     }
 
-    const auto max_pauses = mapped(
+    auto max_pauses = mapped(
         places, [](const Place* place) { return place == nullptr ? 0 : place->max_pause_ms; });
+    const measure::PassTimes own = measure::range_times(ranges, stamps_ms, 0, max_pauses).own;
     const measure::PassTimes times = measure::op_times(max_pauses, stamps_ms, observer_ms);
     std::vector<double> by_row(rows_.size(), -1);
+    const auto credit = [&](std::size_t row, double ms, bool starts_call) {
+      by_row.resize(rows_.size(), -1);
+      by_row[row] = std::max(by_row[row], 0.0) + ms;
+      rows_[row].calls += starts_call ? 1 : 0;
+    };
     for (std::size_t i = 0; i < ops.size(); ++i) {
-      if (places[i] == nullptr) continue;
-      double& ms = by_row[places[i]->row];
-      ms = std::max(ms, 0.0) + times[i];
-      rows_[places[i]->row].calls += places[i]->starts_call ? 1 : 0;
+      if (places[i] != nullptr) credit(places[i]->row, times[i], places[i]->starts_call);
     }
-    for (std::size_t row = 0; row < rows_.size(); ++row) {
+    const std::vector<std::uint64_t> keys = keys_of(ranges.ranges);
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      const RangeRow* row = look_up(ranges_, keys[i]);
+      if (row == nullptr || (!row->is_leaf && own[i] < measure::notable_code_ms)) continue;
+      const trace::Range& range = ranges.ranges[i];
+      credit(row_for(row->name, row->type, false), own[i],
+             range.is_region() || !row->is_leaf || range.first_op == range.end_op);
+    }
+    for (std::size_t row = 0; row < by_row.size(); ++row) {
       if (by_row[row] >= 0) rows_[row].times.add(by_row[row]);
     }
+    const double ms =
+        std::max(stamps_ms.back() - observer_ms * static_cast<double>(ops.size()), 0.0);
+    latency_.add(ms);
+    tail_.add(ms, by_row);
     spikes_.add(std::move(by_row));
-    latency_.add(std::max(stamps_ms.back() - observer_ms * static_cast<double>(ops.size()), 0.0));
-    partial_ += whole ? 0 : 1;
+    partial_ += whole_ ? 0 : 1;
   }
 
   [[nodiscard]] ServiceProfile snapshot() const {
@@ -123,7 +152,10 @@ class ServiceTally {
     profile.requests = static_cast<std::int64_t>(requests_.load() - requests_before_);
     profile.timed_requests = latency_.count();
     profile.partly_attributed_requests = partial_;
-    if (latency_.count() == 0) return profile;
+    if (latency_.count() == 0) {
+      tail_.describe(profile);
+      return profile;
+    }
     const auto requests = static_cast<double>(latency_.count());
     static_cast<Quantiles&>(profile) = quantiles_of(latency_);
     profile.remainder_ms = profile.mean_ms = latency_.sum_ms() / requests;
@@ -139,6 +171,7 @@ class ServiceTally {
     }
     for (ServiceLayer& layer : profile.layers)
       layer.speed_percent = percent(layer.speed_ms, profile.mean_ms - profile.remainder_ms);
+    tail_.describe(profile);
     return profile;
   }
 
@@ -148,6 +181,7 @@ class ServiceTally {
     requests_before_ = requests_.load();
     latency_ = {};
     spikes_ = {};
+    tail_.reset();
     partial_ = 0;
     for (Row& row : rows_) {
       row.calls = 0;
@@ -158,11 +192,20 @@ class ServiceTally {
  private:
   /// Only a long loop that reads no weight could reach this. What is past it goes to the remainder.
   static constexpr std::size_t max_places = 200'000;
+  /// Only regions that are named after each request could reach this.
+  static constexpr std::size_t max_ranges = 20'000;
 
   struct Place {
     std::size_t row = 0;
     bool starts_call = false;
     double max_pause_ms = 0;
+  };
+
+  /// The row for a range's plain code. A container gets one only once that takes notable time.
+  struct RangeRow {
+    std::string name;
+    std::string type;
+    bool is_leaf;
   };
 
   struct Row {
@@ -188,10 +231,34 @@ class ServiceTally {
     return {times.quantile_ms(0.5), times.quantile_ms(0.9), times.quantile_ms(0.99)};
   }
 
-  std::size_t row_for(const Layer& layer) {
-    const auto [entry, is_new] = row_of_name_.try_emplace(layer.name, rows_.size());
-    if (is_new) rows_.push_back({.name = layer.name, .type = layer.type});
-    rows_[entry->second].inferred |= layer.inferred;
+  void learn_ranges(const trace::Trace& trace) {
+    const std::vector<std::uint64_t> keys = keys_of(trace.ranges);
+    for (std::size_t at = 0; at < keys.size() && ranges_.size() < max_ranges; ++at) {
+      const Index index = trace.calls[trace.ranges[at].call].module;
+      const trace::Module& module = trace.modules[index];
+      ranges_.try_emplace(keys[at], trace::is_leaf(trace.modules, index)
+                                        ? RangeRow{trace::layer_name(module), module.type, true}
+                                        : RangeRow{module.path + "/code", "code", false});
+    }
+  }
+
+  /// Null for a key that is not known yet. The first such in a request has the next few recorded.
+  template <class Known>
+  const Known* look_up(const std::unordered_map<std::uint64_t, Known>& known, std::uint64_t key) {
+    if (const auto found = known.find(key); found != known.end()) return &found->second;
+    if (std::exchange(whole_, false) && places_.size() < max_places &&
+        ranges_.size() < max_ranges) {
+      missed_key_ = key;
+      tries_left_ = 3;
+      must_learn_ = true;
+    }
+    return nullptr;
+  }
+
+  std::size_t row_for(const std::string& name, const std::string& type, bool inferred) {
+    const auto [entry, is_new] = row_of_name_.try_emplace(name, rows_.size());
+    if (is_new) rows_.push_back({.name = name, .type = type});
+    rows_[entry->second].inferred |= inferred;
     return entry->second;
   }
 
@@ -205,10 +272,13 @@ class ServiceTally {
   std::uint64_t missed_key_ = 0;
   int tries_left_ = 0;
   std::unordered_map<std::uint64_t, Place> places_;
+  std::unordered_map<std::uint64_t, RangeRow> ranges_;
+  bool whole_ = true;  ///< Every key of the request that is being added was known.
   std::unordered_map<std::string, std::size_t> row_of_name_;
   std::vector<Row> rows_;
   measure::Histogram latency_;
   measure::SpikeTally spikes_;
+  RequestTail tail_;
 };
 
 }  // namespace layerprof::detail::analysis

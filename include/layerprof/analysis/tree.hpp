@@ -25,6 +25,7 @@ struct Branch {
 inline void list_branch(const Profile& profile, const std::vector<Branch>& branches,
                         std::size_t index, std::size_t depth, std::vector<TreeNode>& nodes) {
   const auto label = [](const std::string& name, const std::string& parent) {
+    if (name == parent) return std::string("(itself)");  // A region, among those within it.
     const std::string rest = name.starts_with(parent) ? name.substr(parent.size()) : name;
     return rest.starts_with('.') ? rest.substr(1) : rest;
   };

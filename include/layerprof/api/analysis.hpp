@@ -48,13 +48,14 @@ LAYERPROF_API std::vector<std::string> findings(const Profile& profile);
 struct Fit {
   bool fits = false;
   std::int64_t limit_bytes = 0;
-  std::int64_t needed_bytes = 0;  ///< The sum of the three below.
+  std::int64_t needed_bytes = 0;  ///< The sum of the weights, the inputs, the peak and the state.
   std::int64_t weight_bytes = 0;
   std::int64_t input_bytes = 0;
   std::int64_t peak_bytes = 0;             ///< The greater of the two peaks.
   Certainty certainty = Certainty::exact;  ///< Of `needed_bytes`.
   bool rests_on_caveat = false;            ///< The true need may lie on the limit's other side.
   std::vector<Caveat> caveats{};           ///< Those on `needed_bytes`.
+  std::int64_t state_bytes = 0;
 };
 
 /// Throws UsageError unless memory was profiled, and InputError for compiled code.

@@ -11,6 +11,7 @@
 #include <layerprof/api/analysis.hpp>
 #include <layerprof/api/estimates.hpp>
 #include <layerprof/api/linkage.hpp>
+#include <layerprof/result/service_profile.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
@@ -32,6 +33,8 @@ struct Budget {
   bool strict = false;  ///< A limit fails where its verdict would rest on a caveat.
   /// Limits on any figures, by their keys in a profile's JSON: `{{"flops", 4e9}}`.
   std::map<std::string, double> max_figures{};
+  std::optional<double> max_p99_ms{};      ///< Of whole passes, as measured.
+  std::optional<double> max_slowest_ms{};  ///< The same for the slowest of them.
 };
 
 struct Blame {
@@ -70,5 +73,10 @@ LAYERPROF_API BudgetResult check_budgets(const Profile& profile, const std::vect
                                          const GroupOptions& rows = {});
 
 LAYERPROF_API BudgetResult check_budget(const Profile& profile, const Budget& budget);
+
+/// For `max_latency_ms`, `max_p99_ms` and `max_slowest_ms`. Throws UsageError for any other limit,
+/// and if nothing was timed.
+LAYERPROF_API BudgetResult check_latency(const BenchmarkResult& benchmark, const Budget& budget);
+LAYERPROF_API BudgetResult check_latency(const ServiceProfile& service, const Budget& budget);
 
 }  // namespace layerprof

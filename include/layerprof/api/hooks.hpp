@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <string>
@@ -22,15 +23,18 @@ struct LayerCall {
   std::string type{};
   std::vector<at::Tensor> inputs{};
   std::vector<at::Tensor> outputs{};  ///< Empty before the layer has run.
-  bool inferred = false;              ///< The name is a best guess.
+  bool inferred = false;  ///< The name, the extent, the outputs or their order is a guess.
 };
 
 using Hook = std::function<void(const LayerCall&)>;
 
 namespace detail::inline api {
 
+using ReplacingHook = std::function<Tensors(const LayerCall&)>;
+
 struct AttachedHook {
   Hook hook{};
+  ReplacingHook replacing{};  ///< In place of `hook`.
   std::vector<bool> modules{};
   bool after = false;
   std::int64_t calls = 0;
@@ -70,6 +74,7 @@ LAYERPROF_API std::shared_ptr<runtime::HookedPass> start_pass(runtime::Runtime& 
                                                               const HookList& hooks,
                                                               const Tensors& inputs,
                                                               std::uintptr_t stack_mark);
+LAYERPROF_API void flush_pass(runtime::HookedPass& pass);
 LAYERPROF_API void finish_pass(runtime::HookedPass& pass, const Tensors& outputs);
 
 }  // namespace detail::workflows
@@ -117,7 +122,7 @@ class [[nodiscard]] HookHandle {
 };
 
 /// Forward hooks on the layers of a model that needs no change. They are called in the passes that
-/// go through `forward` or `run`, on the calling thread.
+/// go through `forward` or `run`, or lie within a HookScope, on the calling thread.
 ///
 ///     layerprof::Hooks hooks(model);
 ///     Tensor features;
@@ -139,19 +144,37 @@ class Hooks {
 
   /// Throws UsageError if the selector picks no layer.
   HookHandle before(const LayerSelector& layers, Hook hook) {
-    return attach(layers, std::move(hook), false);
+    return attach(layers, {.hook = std::move(hook)});
   }
 
   HookHandle after(const LayerSelector& layers, Hook hook) {
-    return attach(layers, std::move(hook), true);
+    return attach(layers, {.hook = std::move(hook), .after = true});
+  }
+
+  /// As `after`, but the model goes on with what the hook returns: a tensor for each output, in a
+  /// tuple or a vector if there are several. An undefined tensor leaves the outputs as they are.
+  template <class Replace>
+  HookHandle replace(const LayerSelector& layers, Replace hook) {
+    static_assert(
+        !std::is_void_v<std::invoke_result_t<Replace&, const LayerCall&>>,
+        "layerprof: this hook must return the layer's new output. To only look, use after");
+    return attach(layers, {.replacing =
+                               [own = std::move(hook)](const LayerCall& call) mutable {
+                                 return detail::tensors_in(own(call));
+                               },
+                           .after = true});
   }
 
   /// Runs the model once and returns its result. What a hook throws comes out when the pass ends.
   template <class... Args>
   auto forward(Args&&... args) {
-    detail::Tensors inputs;
-    (detail::gather(args, inputs), ...);
-    return observe(inputs, [&] { return model_.forward(std::forward<Args>(args)...); });
+    if constexpr (detail::check_call<Forward, Args...>()) {
+      detail::Tensors inputs;
+      (detail::gather(args, inputs), ...);
+      return observe(inputs, [&] { return model_.forward(std::forward<Args>(args)...); });
+    } else {
+      return at::Tensor();
+    }
   }
 
   /// Runs code that calls the model itself, and returns its result.
@@ -162,12 +185,12 @@ class Hooks {
   }
 
  private:
-  HookHandle attach(const LayerSelector& layers, Hook hook, bool after) {
-    if (!hook) throw UsageError("the hook is an empty function.");
-    auto attached = std::make_shared<detail::AttachedHook>(
-        detail::AttachedHook{.hook = std::move(hook),
-                             .modules = detail::workflows::pick_layers(*map_, layers.selection_),
-                             .after = after});
+  friend class HookScope;
+
+  HookHandle attach(const LayerSelector& layers, detail::AttachedHook hook) {
+    if (!hook.hook && !hook.replacing) throw UsageError("the hook is an empty function.");
+    hook.modules = detail::workflows::pick_layers(*map_, layers.selection_);
+    auto attached = std::make_shared<detail::AttachedHook>(std::move(hook));
     std::erase_if(hooks_, [](const auto& weak) { return weak.expired(); });
     hooks_.push_back(attached);
     return HookHandle(std::move(attached));
@@ -194,6 +217,45 @@ class Hooks {
 
 template <class Model>
 Hooks(Model&&) -> Hooks<decltype(detail::as_runnable(std::declval<Model>()).forward)>;
+
+/// While it lives, plain calls of the model on this thread call the hooks that were attached
+/// before.
+///
+///     layerprof::HookScope scope(hooks);
+///     const Tensor logits = model->forward(image);
+///     scope.flush();  // Only if the last layer's hook must run before the scope ends.
+///
+/// `hooks` must outlive it. What a hook throws comes out of `flush`, or at the end of the scope.
+class HookScope {
+ public:
+  template <class Forward>
+  [[nodiscard]] C10_NOINLINE explicit HookScope(Hooks<Forward>& hooks) {
+    detail::runtime::expect_direct_calls(*hooks.model_.runtime);
+    pass_ = detail::workflows::start_pass(*hooks.model_.runtime, *hooks.map_, hooks.hooks_, {},
+                                          LAYERPROF_STACK_MARK());
+  }
+  HookScope(const HookScope&) = delete;
+  HookScope& operator=(const HookScope&) = delete;
+
+  // NOLINTNEXTLINE(performance-noexcept-destructor): it throws only if nothing else is thrown.
+  ~HookScope() noexcept(false) {
+    if (!failed_ && std::uncaught_exceptions() == exceptions_)
+      detail::workflows::finish_pass(*pass_, {});
+  }
+
+  /// A layer's end shows only at the next operator, so the last layer's hook may still be due when
+  /// the model returns. This calls it.
+  void flush() {
+    failed_ = true;
+    detail::workflows::flush_pass(*pass_);
+    failed_ = false;
+  }
+
+ private:
+  std::shared_ptr<detail::runtime::HookedPass> pass_;
+  int exceptions_ = std::uncaught_exceptions();
+  bool failed_ = false;  ///< `flush` has thrown what a hook threw.
+};
 
 /// The type of the hooks of a model, as for a member of a class: `HooksOf<torch::jit::Module>`.
 template <class Model>

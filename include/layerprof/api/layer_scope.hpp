@@ -2,10 +2,13 @@
 
 #include <torch/nn/module.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <utility>
 #include <vector>
 
+#include <layerprof/api/binding/tensors.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/support/platform/compiler.hpp>
 
@@ -15,26 +18,54 @@ namespace detail::observe {
 class Recorder;
 }  // namespace detail::observe
 
-/// Says that a module is running, for as long as the scope lives. No model needs one; it makes a
-/// name exact that would be inferred. It does nothing unless a profiler or hooks are watching.
+/// Says that a module is running, for as long as the scope lives. No model needs one; it makes
+/// exact what would be inferred, and gives the layer the time of its plain C++ code too. It does
+/// nothing unless a profiler, a service or hooks are watching.
 ///
 ///     Tensor forward(Tensor x) {
-///       const layerprof::LayerScope scope(*this);  // or around a call: scope(*relu2)
-///       return x * x.sigmoid();
+///       const layerprof::LayerScope scope(*this);  // or around a call: scope(relu2)
+///       return scope.result(x * x.sigmoid());
 ///     }
 class LayerScope {
  public:
-  C10_NOINLINE explicit LayerScope(const torch::nn::Module& module) {
-    enter(module, LAYERPROF_STACK_MARK());
+  [[nodiscard]] C10_NOINLINE explicit LayerScope(const torch::nn::Module& module) {
+    enter(&module, LAYERPROF_STACK_MARK());
   }
+
+  /// Takes a module's holder, or a pointer to it. An empty one is no layer.
+  template <class Holder>
+    requires requires(const Holder& holder, const torch::nn::Module* module) {
+      module = &*holder;
+      static_cast<bool>(holder);
+    }
+  [[nodiscard]] C10_NOINLINE explicit LayerScope(const Holder& holder) {
+    if (holder) enter(&*holder, LAYERPROF_STACK_MARK());
+  }
+
   LayerScope(const LayerScope&) = delete;
   LayerScope& operator=(const LayerScope&) = delete;
   LAYERPROF_API ~LayerScope();
 
- private:
-  LAYERPROF_API void enter(const torch::nn::Module& module, std::uintptr_t stack_mark);
+  /// Ends the layer, and says what it returns: a tensor, or a tuple, vector or map of them. Returns
+  /// that value, or what a hook put in its place.
+  template <class Value>
+  [[nodiscard]] Value result(Value value) const {
+    if (calls_.empty()) return value;
+    detail::Tensors outputs = detail::tensors_in(value);
+    if (outputs.empty() || !leave(outputs)) return value;
+    std::size_t next = 0;
+    detail::replace_tensors(value, [&](const at::Tensor& /*old*/) { return outputs[next++]; });
+    return value;
+  }
 
-  std::vector<detail::observe::Recorder*> recorders_;
+ private:
+  LAYERPROF_API void enter(const torch::nn::Module* module, std::uintptr_t stack_mark);
+
+  /// Returns whether a hook replaced any of the outputs.
+  LAYERPROF_API bool leave(detail::Tensors& outputs) const;
+
+  /// Each recorder that is watching, and the number by which it knows this call.
+  std::vector<std::pair<detail::observe::Recorder*, std::size_t>> calls_;
   int exceptions_ = std::uncaught_exceptions();
 };
 

@@ -125,6 +125,7 @@ struct NativeForward {
   std::shared_ptr<Module> module;
 
   template <class... Args>
+    requires requires(Module& callee) { callee.forward(std::declval<Args>()...); }
   auto operator()(Args&&... args) const {
     return module->forward(std::forward<Args>(args)...);
   }
@@ -140,6 +141,24 @@ struct NativeForward {
     return value;
   }
 };
+
+/// Fails to compile, with one error, unless `forward` can be called with these arguments.
+template <class Forward, class... Args>
+constexpr bool check_call() {
+  constexpr bool fits = std::is_invocable_v<Forward&, Args...>;
+  if constexpr (
+      requires(Forward call) { &decltype(call.module)::element_type::forward; } ||
+      !requires(Forward call) { call.module; }) {
+    static_assert(fits,
+                  "layerprof: the inputs do not match the parameters of the model's forward. Give "
+                  "one input for each parameter, in order");
+  } else {
+    static_assert(fits,
+                  "layerprof: the model has no public forward that takes these inputs. Say how to "
+                  "run it with layerprof::with_forward(model, callable)");
+  }
+  return fits;
+}
 
 struct AnyForward {
   std::shared_ptr<torch::nn::AnyModule> module;
@@ -179,6 +198,9 @@ template <class Model>
 auto as_runnable(Model&& model) {
   using Plain = std::remove_cvref_t<Model>;
   if constexpr (HasRuntime<Model>) {
+    static_assert(
+        requires { model.forward; },
+        "layerprof: several models have no forward. Use layerprof::with_forward(models, callable)");
     return Runnable<decltype(model.forward)>{model.runtime, model.forward};
   } else if constexpr (std::is_same_v<Plain, torch::jit::Module>) {
     return runtime::script_model(model, "forward");

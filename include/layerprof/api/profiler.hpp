@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -33,6 +34,8 @@ struct ProfileOptions {
   ProgressCallback progress{};
   /// A model that cannot run gives size and compute with a warning, as it does for all metrics.
   bool fall_back_to_counts = false;
+  std::function<void()> before_pass{};  ///< Resets the model's state. It is not timed or counted.
+  bool user_scopes = false;             ///< LibTorch's RECORD_USER_SCOPE ranges are regions too.
 };
 
 namespace detail::workflows {

@@ -2,8 +2,10 @@
 
 // Layer times from the real requests of a running service.
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -16,6 +18,10 @@ namespace layerprof {
 
 struct ServiceOptions {
   std::int64_t sample_every = 100;  ///< Times one request in so many.
+  /// Counts the requests that take longer. For that, each request reads the clock twice.
+  std::optional<double> deadline_ms{};
+  std::size_t keep_slowest = 5;  ///< The timed requests whose layers' times are kept.
+  bool user_scopes = false;      ///< LibTorch's RECORD_USER_SCOPE ranges are regions too.
 };
 
 namespace detail::workflows {
@@ -76,6 +82,8 @@ class RequestScope {
 
   detail::workflows::Service& service_;
   std::shared_ptr<detail::workflows::RequestWatch> watch_;
+  std::optional<double> start_ms_;  ///< Of a request that is only held against the deadline.
+  int exceptions_ = 0;
 };
 
 }  // namespace layerprof

@@ -1,13 +1,15 @@
 #pragma once
 
 // Which batch size, thread count or input shape to pick. The sweeps take the models and the inputs
-// that LayerProfiler does, with several inputs in a tuple, and leave the model as it was.
+// that LayerProfiler does, with more than six inputs in a tuple, and leave the model as it was.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/binding/several_inputs.hpp>
 #include <layerprof/api/binding/workload.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/result/sweep.hpp>
@@ -28,6 +30,7 @@ struct SweepOptions {
   std::vector<std::optional<int>> batch_dims{0};
   SweepLimits limits{};  ///< For the advice.
   ProgressCallback progress{};
+  std::function<void()> before_pass{};
 };
 
 namespace detail::workflows {
@@ -89,5 +92,24 @@ Sweep sweep_latency(Model&& model, Inputs&& inputs, const std::vector<Shape>& sh
   return sweep_input_shapes(std::forward<Model>(model), std::forward<Inputs>(inputs), points,
                             options);
 }
+
+LAYERPROF_SEVERAL_INPUTS(sweep_batch_sizes, std::vector<std::int64_t>,
+                         (const std::vector<std::int64_t>& batch_sizes,
+                          const SweepOptions& options = {}),
+                         (batch_sizes, options))
+LAYERPROF_SEVERAL_INPUTS(sweep_threads, std::vector<int>,
+                         (const std::vector<int>& threads, const SweepOptions& options = {}),
+                         (threads, options))
+LAYERPROF_SEVERAL_INPUTS(sweep_batch_and_threads, std::vector<std::int64_t>,
+                         (const std::vector<std::int64_t>& batch_sizes,
+                          const std::vector<int>& threads, const SweepOptions& options = {}),
+                         (batch_sizes, threads, options))
+LAYERPROF_SEVERAL_INPUTS(sweep_input_shapes, std::vector<std::vector<Shape>>,
+                         (const std::vector<std::vector<Shape>>& points,
+                          const SweepOptions& options = {}),
+                         (points, options))
+LAYERPROF_SEVERAL_INPUTS(sweep_latency, std::vector<Shape>,
+                         (const std::vector<Shape>& shapes, const SweepOptions& options = {}),
+                         (shapes, options))
 
 }  // namespace layerprof

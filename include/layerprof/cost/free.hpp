@@ -32,7 +32,7 @@ inline constexpr auto free_builtins = std::to_array<Builtin>({
      "vsplit dsplit unbind real imag view_as_real view_as_complex conj _conj _neg_view positive "
      "values _values indices _indices crow_indices col_indices _nested_view_from_buffer "
      "_nested_view_from_jagged _nested_get_values prims::broadcast_in_dim prims::view_of "
-     "slice_inverse _fw_primal inductor::_reinterpret_tensor",
+     "slice_inverse _fw_primal inductor::_reinterpret_tensor layerprof::code",
      no_traffic, OpKind::view},
     {"reshape reshape_as flatten ravel contiguous to type_as cpu cuda pin_memory resolve_conj "
      "resolve_neg to_dense coalesce _autocast_to_full_precision _autocast_to_reduced_precision "

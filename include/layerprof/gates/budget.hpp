@@ -3,7 +3,6 @@
 // Holds a profile against budgets.
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -16,6 +15,7 @@
 #include <layerprof/analysis/select.hpp>
 #include <layerprof/api/budget.hpp>
 #include <layerprof/estimate/roofline/estimate.hpp>
+#include <layerprof/gates/latency_budget.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
@@ -52,6 +52,7 @@ class BudgetChecker {
           [&](std::size_t row) { return profile_.layers[row].speed_ms; },
           is_whole() ? std::optional(profile_.latency.p50_ms) : std::nullopt);
     }
+    check_tail(latencies_of(profile_.latency, profile_.caveats), budget_, result_);
     if (budget_.max_estimated_ms) check_estimate();
     for (const auto& [key, limit] : budget_.max_figures) check_figure(key, limit);
     if (result_.checks.size() == before) throw UsageError("the budget sets no limit.");
@@ -145,8 +146,7 @@ class BudgetChecker {
   BudgetCheck& check(BudgetCheck made, double limit,
                      const std::function<double(std::size_t)>& value_of,
                      std::optional<double> total = std::nullopt) {
-    if (!std::isfinite(limit) || limit < 0)
-      throw UsageError("max_{} must be 0 or more, not {}.", made.figure, limit);
+    check_limit(made.figure, limit);
     made.layers = budget_.layers;
     made.each = budget_.each;
     made.limit = limit;

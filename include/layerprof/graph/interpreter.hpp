@@ -22,11 +22,11 @@ namespace layerprof::detail::graph {
 /// One pass. Each value is freed after its last use.
 class Interpreter {
  public:
-  /// `recorders` are told where each call of a module starts and ends.
-  Interpreter(const Graph& graph, c10::Device device, std::vector<observe::Recorder*> recorders)
+  /// `watchers` of the graph's root are told where each call of a module starts and ends.
+  Interpreter(const Graph& graph, c10::Device device, std::vector<observe::Watcher> watchers)
       : graph_(graph),
         device_(device),
-        recorders_(std::move(recorders)),
+        watchers_(std::move(watchers)),
         values_(graph.slots.size()) {}
 
   void set(Index slot, c10::IValue value) { values_[slot] = std::move(value); }
@@ -42,7 +42,7 @@ class Interpreter {
     try {
       run_nodes(graph_.nodes);
     } catch (...) {
-      for (observe::Recorder* recorder : recorders_) {
+      for (const auto& [recorder, root] : watchers_) {
         for (std::size_t open = 0; open <= calls_.size(); ++open) recorder->unwind();
       }
       throw;
@@ -99,7 +99,7 @@ class Interpreter {
   }
 
   void move_to(std::span<const ModuleCall> next) {
-    if (recorders_.empty()) return;
+    if (watchers_.empty()) return;
     cross_calls(calls_, next, [&](Index) { leave(); }, [&](Index module) { enter(module); });
     calls_ = next;
   }
@@ -163,12 +163,12 @@ class Interpreter {
   }
 
   void enter(Index module) {
-    for (observe::Recorder* recorder : recorders_)
-      recorder->enter({.module = module, .sees_all = true}, {});
+    for (const auto& [recorder, root] : watchers_)
+      recorder->enter({.module = root + module, .sees_all = true}, {});
   }
 
   void leave() {
-    for (observe::Recorder* recorder : recorders_) recorder->exit({});
+    for (const auto& [recorder, root] : watchers_) recorder->exit({});
   }
 
   /// An operand's value, with the conversions that Python would make for a parameter of this type.
@@ -203,7 +203,7 @@ class Interpreter {
 
   const Graph& graph_;
   c10::Device device_;
-  std::vector<observe::Recorder*> recorders_;
+  std::vector<observe::Watcher> watchers_;
   std::vector<c10::IValue> values_;
   std::vector<c10::IValue> stack_;
   std::span<const ModuleCall> calls_;  ///< The module calls that are open.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <numbers>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -62,6 +63,7 @@ inline Timing summarize(std::vector<double> samples_ms) {
   for (const double sample : ordered) squares += std::pow(sample - timing.mean_ms, 2);
   timing.stddev_ms = count > 1 ? std::sqrt(squares / (count - 1)) : 0;
   timing.min_ms = ordered.front();
+  timing.max_ms = ordered.back();
   timing.p50_ms = quantile(ordered, 0.5);
   timing.p90_ms = quantile(ordered, 0.9);
   timing.p99_ms = quantile(ordered, 0.99);
@@ -70,6 +72,11 @@ inline Timing summarize(std::vector<double> samples_ms) {
   timing.p50_high_ms = interval.high;
   timing.samples_ms = std::move(samples_ms);
   return timing;
+}
+
+inline void check_deadline(std::optional<double> deadline_ms) {
+  if (deadline_ms && (!std::isfinite(*deadline_ms) || *deadline_ms <= 0))
+    throw UsageError("deadline_ms must be more than 0, not {}.", *deadline_ms);
 }
 
 /// Any number of times in bounded memory. The mean is exact, and a quantile is within 1.1%.

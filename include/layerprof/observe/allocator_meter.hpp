@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/observe/private_access.hpp>
+
 namespace layerprof::detail::observe {
 
 /// Hears of every allocation and release on one device. LibTorch takes whatever sits in the
@@ -24,11 +26,14 @@ class AllocatorMeter final : public torch::profiler::impl::ProfilerStateBase {
   explicit AllocatorMeter(c10::DeviceType device)
       : ProfilerStateBase(
             torch::profiler::impl::ProfilerConfig(torch::profiler::impl::ProfilerState::Disabled)),
-        device_(device) {}
+        device_(device) {
+    unknown_blocks() = 1;
+  }
 
   /// What was allocated, and the most that was held, since the last reading.
   Reading take_reading() {
     const std::scoped_lock lock(state_mutex_);
+    unknown_blocks() = 1;
     return std::exchange(reading_, {.peak_bytes = held_bytes_});
   }
 

@@ -25,6 +25,8 @@ enum class LayerKind : std::uint8_t {
 struct LayerSetting {
   std::string argument;
   std::vector<double> values;
+
+  bool operator==(const LayerSetting&) const = default;
 };
 
 struct LayerFacts {
@@ -37,6 +39,7 @@ struct LayerFacts {
   bool holds_weights = false;  ///< It or a descendant owns some.
   std::vector<LayerSetting> settings{};
   std::size_t depth = 0;
+  bool shared = false;  ///< More than its parent has a pointer to it, and so may call it.
 };
 
 /// Modules are numbered depth first, in the order of their registration.
@@ -69,6 +72,24 @@ struct LayerTree {
     return index;
   }
 
+  /// Adds the modules of another tree, without their weights, under the root. Returns the first.
+  Index add_copy(const std::string& name, const LayerTree& other) {
+    const Index first = modules.size();
+    std::vector<std::string> class_names(other.class_ids.size());
+    for (const auto& [class_name, id] : other.class_ids) class_names[id] = class_name;
+    for (Index from = 0; from < other.modules.size(); ++from) {
+      const trace::Module& module = other.modules[from];
+      const Index to =
+          add(from == 0 ? 0 : first + module.parent, name, module.type, module.standard);
+      modules[to].path = from == 0 ? name : name + "." + module.path;
+      facts[to] = other.facts[from];
+      facts[to].end += first;
+      ++facts[to].depth;
+      for (const Index id : std::exchange(facts[to].classes, {})) add_class(to, class_names[id]);
+    }
+    return first;
+  }
+
   void finish(Index module) { facts[module].end = modules.size(); }
 
   void add_class(Index module, const std::string& name) {
@@ -86,6 +107,17 @@ struct LayerTree {
 
   [[nodiscard]] bool is_weighted_leaf(Index module) const {
     return facts[module].owns_weights && is_leaf(module);
+  }
+
+  /// A module's children, with the members of its lists in place of those.
+  [[nodiscard]] std::vector<Index> members_of(Index module) const {
+    std::vector<Index> members;
+    for (Index at = module + 1; at < facts[module].end;) {
+      const bool is_list = facts[at].kind == LayerKind::collection;
+      if (!is_list) members.push_back(at);
+      at = is_list ? at + 1 : facts[at].end;
+    }
+    return members;
   }
 
   /// Whether `inner` is `outer` or one of its descendants.

@@ -36,6 +36,39 @@ class ModelMap {
 
   /// Reads the frames of a runtime that has a stack of its own. It is given the operator's name.
   std::function<StackEvidence(const LayerTree&, const std::string&)> read_frames;
+  bool mixed = false;  ///< Only some of its modules run on that stack.
+  /// Tensors that were assigned to a layer's members, in place of these registered weights.
+  std::unordered_map<const void*, Index> stand_ins;
+
+  /// Adds a whole model as the root's last child. Throws UsageError if it is there already.
+  void add_model(const std::string& name, const ModelMap& model) {
+    const Index first = tree.add_copy(name, model.tree);
+    for (const auto& [address, module] : model.modules) {
+      if (modules.emplace(address, first + module).second) continue;
+      throw UsageError("'{}' and '{}' are one module. Name only one of the models that hold it.",
+                       tree.modules[modules[address]].path, tree.modules[first + module].path);
+    }
+    std::vector<Index> places;
+    for (Index index = 0; index < model.weights.size(); ++index) {
+      const at::Tensor& tensor = model.weights[index];
+      Index& place = places.emplace_back(tensor.defined() ? find_weight(tensor) : none);
+      if (place == none) {
+        place = tree.weights.size();
+        tree.weights.emplace_back(model.tree.weights[index]).module += first;
+        weights.emplace_back();
+      }
+      if (tensor.defined()) attach(place, tensor);
+      for (const Index owner : model.tree.owners[index]) tree.add_owner(place, first + owner);
+    }
+    const auto place_of = [&](Index weight) { return places[weight]; };
+    for (const auto& [weight, alias] : model.aliases) attach(places[weight], alias);
+    for (const auto& [object, inside] : model.packed) packed[object] = mapped(inside, place_of);
+    for (const auto& [tensor, weight] : model.stand_ins) stand_ins[tensor] = places[weight];
+    for (const trace::Doubt& doubt : model.tree.doubts)
+      tree.doubts.push_back({doubt.caveat, {}, mapped(doubt.weights, place_of)});
+    if (model.read_frames) read_frames = model.read_frames;
+    mixed = true;
+  }
 
   void add_weight(Index module, const std::string& name, const at::Tensor& tensor, bool parameter) {
     if (!tensor.defined()) return;
@@ -75,6 +108,8 @@ class ModelMap {
   [[nodiscard]] Index find_weight(const at::Tensor& tensor) const {
     const auto known = by_identity_.find(tensor.unsafeGetTensorImpl());
     if (known != by_identity_.end()) return known->second;
+    const auto stand_in = stand_ins.find(tensor.unsafeGetTensorImpl());
+    if (stand_in != stand_ins.end()) return stand_in->second;
     if (!is_dense(tensor)) return none;
     const auto found = by_data_.find(tensor.const_data_ptr());
     const bool same = found != by_data_.end() && weights[found->second].numel() == tensor.numel();

@@ -7,10 +7,13 @@
 
 #include <algorithm>
 #include <memory>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include <layerprof/measure/op_times.hpp>
+#include <layerprof/api/region.hpp>
+#include <layerprof/measure/range_times.hpp>
 #include <layerprof/measure/statistics.hpp>
 #include <layerprof/observe/model_map.hpp>
 #include <layerprof/observe/observer.hpp>
@@ -22,20 +25,26 @@ namespace layerprof::detail::observe {
 struct OpTimerOptions {
   bool nested = false;                   ///< Else only the operators that the model itself calls.
   const ModelMap* weights_of = nullptr;  ///< Notes which weight of this model each one reads.
+  const ModelMap* ranges_of = nullptr;   ///< Times regions too, and this model's LayerScopes.
 };
 
-class OpTimer {
+class OpTimer final : private RangeWatcher {
  public:
   OpTimer(c10::Device device, const OpTimerOptions& options)
       : timeline_(device), options_(options) {}
   OpTimer(const OpTimer&) = delete;
   OpTimer& operator=(const OpTimer&) = delete;
-  ~OpTimer() { detach(); }
+  ~OpTimer() override { detach(); }
 
   /// A timer that starts within another takes the operators from it.
   void start() {
     detach();
     ops_.clear();
+    ranges_.ranges.clear();
+    ranges_.marks.clear();
+    running_ = none;
+    in_op_ = false;
+    if (options_.ranges_of != nullptr) start_watching();
     outer_ = std::exchange(active(), this);
     if (outer_ != nullptr) at::disableCallback(outer_->handle_);
     was_enabled_ = at::isRecordFunctionEnabled();
@@ -48,10 +57,23 @@ class OpTimer {
 
   /// Returns the start and end of each timed operator as they came, then the moment of this call.
   std::vector<double> stop() {
-    std::vector<double> stamps = timeline_.stop();
+    stop_watching();
+    const std::vector<double> all = timeline_.stop();
     detach();
+    std::vector<double> stamps;
+    stamps.reserve(all.size());
+    auto mark = ranges_.marks.begin();
+    for (const double ms : all) {
+      if (mark != ranges_.marks.end() && 2 * mark->next_op == stamps.size()) {
+        mark++->ms = ms;
+      } else {
+        stamps.push_back(ms);
+      }
+    }
     return stamps;
   }
+
+  [[nodiscard]] const measure::TimedRanges& ranges() const { return ranges_; }
 
   [[nodiscard]] const std::vector<measure::TimedOp>& ops() const { return ops_; }
 
@@ -81,6 +103,30 @@ class OpTimer {
     return timer;
   }
 
+  bool range_opened(std::string_view name, const void* module) override {
+    Index index = none;
+    if (module != nullptr) {
+      const auto known = options_.ranges_of->modules.find(module);
+      if (known == options_.ranges_of->modules.end()) return false;
+      index = known->second;
+    }
+    if (in_op_) return false;
+    ranges_.ranges.push_back({std::string(name), index, running_, ops_.size()});
+    run_range(ranges_.ranges.size() - 1);
+    return true;
+  }
+
+  void range_closed() override {
+    ranges_.ranges[running_].end_op = ops_.size();
+    run_range(ranges_.ranges[running_].parent);
+  }
+
+  void run_range(Index range) {
+    running_ = range;
+    ranges_.marks.push_back({ops_.size(), range});
+    timeline_.stamp();
+  }
+
   void detach() {
     if (handle_ == 0) return;
     at::removeCallback(std::exchange(handle_, 0));
@@ -103,6 +149,7 @@ class OpTimer {
         if (weight == none) weight = model->first_weight_in(input);
       }
     }
+    timer->in_op_ = true;
     timer->timeline_.stamp();
     return nullptr;
   }
@@ -111,12 +158,16 @@ class OpTimer {
     OpTimer* timer = active();
     if (timer == nullptr || schema_of(call) == nullptr) return;
     timer->timeline_.stamp();
+    timer->in_op_ = false;
     if (!timer->options_.nested) at::reenableCallback(timer->handle_);
   }
 
   Timeline timeline_;
   OpTimerOptions options_;
   std::vector<measure::TimedOp> ops_;
+  measure::TimedRanges ranges_;
+  Index running_ = none;  ///< The innermost range.
+  bool in_op_ = false;
 
   at::CallbackHandle handle_ = 0;
   OpTimer* outer_ = nullptr;

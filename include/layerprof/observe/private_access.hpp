@@ -1,8 +1,9 @@
 #pragma once
 
-// The three private members of LibTorch that layerprof reads. A renamed one fails at compile time.
+// The four private members of LibTorch that layerprof uses. A renamed one fails at compile time.
 
 #include <ATen/record_function.h>
+#include <c10/core/CPUAllocator.h>
 #include <torch/nn/modules/container/any.h>
 
 #include <memory>
@@ -13,6 +14,7 @@
 template struct layerprof::detail::Expose<0, &at::RecordFunction::inputs_>;
 template struct layerprof::detail::Expose<1, &at::RecordFunction::fn_>;
 template struct layerprof::detail::Expose<2, &torch::nn::AnyModule::content_>;
+template struct layerprof::detail::Expose<3, &c10::ProfiledCPUMemoryReporter::log_cnt_>;
 
 namespace layerprof::detail::observe {
 
@@ -30,6 +32,12 @@ inline const c10::FunctionSchema* schema_of(const at::RecordFunction& call) {
 
 inline std::unique_ptr<torch::nn::AnyModulePlaceholder>& content_of(torch::nn::AnyModule& module) {
   return module.*pointer_to(PrivateMember<2>{});
+}
+
+/// While memory is measured, LibTorch logs the release of an older block, such as a cache, as one
+/// "of unknown size". It does so when this count is a multiple of 1,000.
+inline std::size_t& unknown_blocks() {
+  return c10::profiledCPUMemoryReporter().*pointer_to(PrivateMember<3>{});
 }
 
 }  // namespace layerprof::detail::observe

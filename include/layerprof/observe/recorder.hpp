@@ -32,7 +32,7 @@ struct RecorderOptions {
   std::function<void(const at::Tensor&)> before_write{};
   std::shared_ptr<AllocatorMeter> meter{};
   NestedOps nested_ops = NestedOps::skipped;
-  bool hold_outputs = false;  ///< Keeps each operator's outputs until TensorRegistry::hold_only.
+  bool hold_outputs = false;  ///< Keeps each operator's outputs until TensorRegistry::hold_also.
 };
 
 class Recorder final : public OpListener {
@@ -61,22 +61,42 @@ class Recorder final : public OpListener {
     return mapped(tensors, [&](const at::Tensor& tensor) { return registry_.find(tensor); });
   }
 
-  /// Pair each `enter` with an `exit` or an `unwind`.
-  void enter(const Boundary& boundary, const Tensors& inputs) {
+  [[nodiscard]] bool is_between_ops() const { return depth_ == 0; }
+  [[nodiscard]] Place place() { return steps_.place(); }
+
+  /// Pair each `enter` with an `exit`, a `hand_back` or an `unwind`. Those end the innermost call;
+  /// or the one whose number this returned, with any within it, unless it has ended already.
+  std::size_t enter(const Boundary& boundary, const Tensors& inputs) {
+    std::size_t call = 0;
     outside_ops([&] {
       failure_ = {};
-      steps_.enter(boundary, indices_of(inputs));
+      call = steps_.enter(boundary, indices_of(inputs));
     });
+    return call;
   }
 
-  void exit(const Tensors& outputs) {
-    outside_ops([&] { steps_.exit(indices_of(outputs)); });
+  void exit(const Tensors& outputs, std::size_t call = none) {
+    if (call != none && !steps_.is_open(call)) return;
+    outside_ops([&] { steps_.exit(indices_of(outputs), call); });
   }
+
+  /// An `exit` at which hooks may replace the outputs. Returns whether they did.
+  bool hand_back(Tensors& outputs, std::size_t call = none) {
+    if (!observer_.is_on_this_thread()) return false;
+    const auto before = mapped(outputs, &at::Tensor::unsafeGetTensorImpl);
+    Tensors* outer = std::exchange(returning_, &outputs);
+    exit(outputs, call);
+    returning_ = outer;
+    return mapped(outputs, &at::Tensor::unsafeGetTensorImpl) != before;
+  }
+
+  /// The outputs that `hand_back` is running for, or null.
+  [[nodiscard]] Tensors* returning() const { return returning_; }
 
   /// Leaves a layer by an exception, which the model may yet catch.
-  void unwind() {
+  void unwind(std::size_t call = none) {
     if (failure_.steps == none) failure_.steps = steps_.count();
-    exit({});
+    exit({}, call);
   }
 
   /// Notes values that the model read without an operator, as in a branch. They steer the next one.
@@ -120,7 +140,10 @@ class Recorder final : public OpListener {
         (options_.nested_ops == NestedOps::for_counting && !has_formula(trace_.ops[index]));
     exceptions_ = std::uncaught_exceptions();
     guard_writes(trace_.ops[index]);
-    steps_.add_op(index);
+    for (const Index input : trace::inputs_of(trace_.ops[index]))
+      trace_.tensors[input].last_reader = index;
+    steps_.add_op(index, reads_strange_weight(trace_.ops[index]));
+    registry_.hidden().before_op(inputs);
   }
 
   void op_ended(const c10::FunctionSchema& schema,
@@ -135,12 +158,16 @@ class Recorder final : public OpListener {
     if (trace_.ops.size() > index + 1) trace_.ops[index].own_kernel = has_own_kernel(schema);
     if (top_level && std::uncaught_exceptions() > exceptions_) failure_ = {index, steps_.count()};
 
-    for (const at::Tensor& result : tensors_in(outputs)) {
+    const Tensors results = tensors_in(outputs);
+    for (const at::Tensor& result : results) {
       const Index tensor = top_level ? registry_.add_output(result, index)
                                      : registry_.add_untracked(describe_tensor(result));
       trace_.ops[index].outputs.push_back(tensor);
       if (top_level && options_.hold_outputs) registry_.hold(result);
     }
+    if (!top_level) return;
+    registry_.hidden().after_op(results);
+    if (options_.hold_outputs) registry_.note_losses(index);
   }
 
  private:
@@ -164,6 +191,22 @@ class Recorder final : public OpListener {
   static bool has_formula(const trace::Op& op) {
     return cost::find_builtin(op.name) != nullptr &&
            (op.arguments.empty() || op.arguments.back().name != "nested_lengths");
+  }
+
+  /// Whether an operator reads what looks like a weight, and is none of the model's.
+  [[nodiscard]] bool reads_strange_weight(const trace::Op& op) const {
+    for (const trace::Argument& argument : op.arguments) {
+      for (const Index input : argument.tensors) {
+        const trace::Tensor& tensor = trace_.tensors[input];
+        if (tensor.producer != none || tensor.weight != none) continue;
+        if (op.name == "aten::t" ||
+            is_one_of(argument.name, "weight bias running_mean params w_ih") ||
+            (registry_.get(input).requires_grad() &&
+             std::ranges::count(trace_.calls.front().inputs, input) == 0))
+          return true;
+      }
+    }
+    return false;
   }
 
   void guard_writes(const trace::Op& op) {
@@ -200,19 +243,26 @@ class Recorder final : public OpListener {
   std::size_t depth_ = 0;
   bool with_nested_ = false;
   int exceptions_ = 0;
+  Tensors* returning_ = nullptr;
   Failure failure_;
   Observer observer_{*this};
 };
 
+/// A recorder, and a module's place in that recorder's model.
+struct Watcher {
+  Recorder* recorder;
+  Index module;
+};
+
 /// The recorders on this thread whose model has this module.
-inline std::vector<Recorder*> recorders_of(const void* module) {
-  std::vector<Recorder*> recorders;
+inline std::vector<Watcher> watchers_of(const void* module) {
+  std::vector<Watcher> watchers;
   Observer::for_each_listener([&](OpListener& listener) {
     auto* recorder = dynamic_cast<Recorder*>(&listener);
     if (recorder != nullptr && recorder->model().modules.contains(module))
-      recorders.push_back(recorder);
+      watchers.push_back({recorder, recorder->model().modules.at(module)});
   });
-  return recorders;
+  return watchers;
 }
 
 }  // namespace layerprof::detail::observe

@@ -7,9 +7,10 @@
 #include <vector>
 
 #include <layerprof/observe/attribution/attributor.hpp>
+#include <layerprof/observe/attribution/doubts.hpp>
 #include <layerprof/observe/blame.hpp>
 #include <layerprof/observe/failure.hpp>
-#include <layerprof/observe/recorder.hpp>
+#include <layerprof/observe/range_recorder.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -35,6 +36,9 @@ class Recording {
     recorder_.observer().rethrow_failure();
     attributor_.take_all(steps_);
     attributor_.finish(recorder_.indices_of(outputs));
+    DoubtMarker::mark(attributor_.calls());
+    doubt_stripped();
+    ranges_.finish();
     return std::move(recorder_.trace());
   }
 
@@ -47,9 +51,30 @@ class Recording {
   }
 
  private:
+  /// Without symbols, no custom layer has a frame.
+  void doubt_stripped() {
+    const LayerTree& tree = recorder_.model().tree;
+    bool needs_frames = false;
+    for (Index module = 1; module < tree.modules.size(); ++module) {
+      needs_frames |= !tree.modules[module].standard && !tree.facts[module].in_sequence &&
+                      !tree.facts[module].always_framed;
+    }
+    trace::Trace& trace = recorder_.trace();
+    if (!needs_frames ||
+        std::ranges::none_of(steps_, [](const Step& step) { return step.stack.stripped; }) ||
+        (std::ranges::none_of(trace.ops, &trace::Op::inferred) &&
+         std::ranges::none_of(trace.modules, &trace::Module::inferred)))
+      return;
+    trace.doubts.push_back(
+        {{.kind = CaveatKind::stripped_program,
+          .message = "the program is stripped of its symbols, so where custom layers start and end "
+                     "is a guess. No total depends on it. Profile a build that is not stripped."}});
+  }
+
   std::vector<Step> steps_;
   Recorder recorder_;
   Attributor attributor_;
+  RangeRecorder ranges_{recorder_};
 };
 
 }  // namespace layerprof::detail::observe

@@ -4,9 +4,11 @@
 
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <layerprof/observe/attribution/step.hpp>
@@ -18,6 +20,7 @@ namespace layerprof::detail::observe {
 struct MemberName {
   std::string owner;  ///< The class or namespace.
   std::string member;
+  bool stripped = false;  ///< Its file has no table of symbols.
 };
 
 /// Splits a demangled function name. A lambda counts as the function that it is written in.
@@ -71,6 +74,9 @@ class StackReader {
     StackEvidence evidence{.available = !addresses_.empty()};
     bool in_wrapper = false;
     bool in_dispatcher = false;
+    bool in_holder = false;
+    bool in_unknown = false;
+    bool debug_caller = false;
     std::uint64_t key = 1;
     for (auto address = addresses_.rbegin(); address != addresses_.rend(); ++address) {
       const Function& function = function_at(*address);
@@ -78,12 +84,18 @@ class StackReader {
         evidence.frames.push_back({.class_id = function.class_id,
                                    .key = mix_hash(key, function.class_id),
                                    .is_forward = function.is_forward,
-                                   .is_holder = function.is_holder});
+                                   .is_holder = function.is_holder,
+                                   .in_unknown = std::exchange(in_unknown, false)});
+        if (!function.is_standard || in_holder) debug_caller = function.is_standard;
       }
-      // Any optimizer inlines at::relu and its like, so such a frame tells of a debug build.
-      if (function.is_operator && !in_dispatcher) evidence.optimized = !in_wrapper;
+      in_unknown |= function.is_forward && function.class_id == none && !function.is_standard;
+      evidence.stripped |= function.stripped && !in_dispatcher;
+      // Any optimizer inlines at::relu and a holder's operator(), so their frames tell of a debug
+      // build.
+      if (function.is_operator && !in_dispatcher) evidence.optimized = !in_wrapper && !debug_caller;
       in_dispatcher |= function.is_operator;
       in_wrapper = function.is_wrapper;
+      in_holder = function.is_call_operator;
       key = mix_hash(key, *address);
     }
     evidence.site = evidence.available ? key : 0;
@@ -95,8 +107,11 @@ class StackReader {
     Index class_id = none;
     bool is_forward = false;
     bool is_holder = false;
-    bool is_operator = false;  ///< The dispatcher's entry point of an operator.
-    bool is_wrapper = false;   ///< One of ATen's inline functions.
+    bool is_operator = false;       ///< The dispatcher's entry point of an operator.
+    bool is_wrapper = false;        ///< One of ATen's inline functions.
+    bool is_call_operator = false;  ///< A ModuleHolder's.
+    bool is_standard = false;       ///< Of torch::nn or std.
+    bool stripped = false;
   };
 
   /// Reading a symbol table is slow, so the process keeps what it has looked up.
@@ -106,7 +121,11 @@ class StackReader {
     static std::unordered_map<std::uintptr_t, MemberName> names;
     const std::scoped_lock lock(mutex);
     const auto [entry, is_new] = names.try_emplace(address);
-    if (is_new) entry->second = split_function_name(symbols.function_at(address));
+    if (is_new) {
+      const std::optional<std::string> name = symbols.function_at(address);
+      entry->second = split_function_name(name.value_or(""));
+      entry->second.stripped = !name;
+    }
     return entry->second;
   }
 
@@ -122,6 +141,10 @@ class StackReader {
     function.is_holder = !held.empty();
     function.is_operator = name.owner.starts_with("at::_ops::");
     function.is_wrapper = name.owner == "at" || name.owner == "at::Tensor";
+    function.is_call_operator = name.owner.starts_with("torch::nn::ModuleHolder<");
+    function.is_standard =
+        (held.empty() ? name.owner : held).starts_with("torch::") || name.owner == "std";
+    function.stripped = name.stripped;
     return function;
   }
 

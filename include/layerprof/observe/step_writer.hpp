@@ -3,6 +3,7 @@
 // Turns the operators and the exact boundaries of a pass into Steps, with the evidence that
 // attribution needs: see attribution/attributor.hpp.
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <utility>
@@ -23,6 +24,12 @@ struct Boundary {
   std::uintptr_t stack_mark = 0;  ///< From LAYERPROF_STACK_MARK: the stack is read up to here.
 };
 
+/// What is known to be running at some moment of a pass.
+struct Place {
+  Index exact_module = none;
+  std::vector<Frame> frames{};  ///< Within that module's call.
+};
+
 class StepWriter {
  public:
   StepWriter(const ModelMap& model, const trace::Trace& trace, std::function<void(Step)> on_step,
@@ -36,17 +43,30 @@ class StepWriter {
   /// The number of steps so far.
   [[nodiscard]] std::size_t count() const { return count_; }
 
-  void enter(const Boundary& boundary, const std::vector<Index>& inputs) {
+  [[nodiscard]] Place place() { return {innermost().module, read_stack().frames}; }
+
+  [[nodiscard]] bool is_open(std::size_t call) const {
+    return call != 0 && std::ranges::count(exact_, call, &ExactCall::number) > 0;
+  }
+
+  /// Returns a number for the call, which is not 0.
+  std::size_t enter(const Boundary& boundary, const std::vector<Index>& inputs) {
     if (boundary.sequential != innermost().module) end_sequential();
     if (boundary.sequential != none && boundary.sequential != innermost().module) {
       push({.module = boundary.sequential, .stack_mark = boundary.stack_mark}, inputs, false);
       exact_.back().implied = true;
     }
     push(boundary, inputs, boundary.sequential != none);
+    return exact_.back().number;
   }
 
-  void exit(const std::vector<Index>& outputs) {
+  /// Ends the call of this number, or with `none` the innermost.
+  void exit(const std::vector<Index>& outputs, std::size_t call) {
     end_sequential();
+    while (call != none && exact_.back().number != call) {
+      exact_.back().outputs.clear();  // Hooks would take `outputs` for them.
+      pop({});
+    }
     const bool last = innermost().last;
     pop(outputs);
     if (last) end_sequential(outputs);
@@ -58,8 +78,10 @@ class StepWriter {
   }
 
   /// Emits the step of a top-level operator that is starting.
-  void add_op(Index op) {
-    Step step{.op = op, .settled = innermost().sees_all || model_.tree.is_leaf(innermost().module)};
+  void add_op(Index op, bool reads_stranger) {
+    Step step{.op = op,
+              .settled = innermost().sees_all || model_.tree.is_leaf(innermost().module),
+              .reads_stranger = reads_stranger};
     if (!step.settled) {
       step.stack = read_stack();
       for (const Index input : trace::inputs_of(trace_.ops[op])) {
@@ -76,6 +98,8 @@ class StepWriter {
     Boundary boundary{};
     bool implied = false;  ///< A Sequential, open only while its children follow one another.
     bool repeat = false;   ///< Announced twice, as by a Sequential and by a LayerScope.
+    std::size_t number = 0;
+    std::vector<Index> outputs{};  ///< As a repeat within it announced them.
   };
 
   [[nodiscard]] const Boundary& innermost() const { return exact_.back().boundary; }
@@ -87,24 +111,34 @@ class StepWriter {
                 .op = trace_.ops.size(),
                 .module = boundary.module,
                 .tensors = inputs,
-                .settled = settled || innermost().sees_all};
+                .settled = settled || innermost().sees_all,
+                .sees_all = boundary.sees_all};
       if (!step.settled) step.stack = read_stack();
       emit(std::move(step));
     }
-    exact_.push_back({.boundary = boundary, .repeat = repeat});
+    exact_.push_back({.boundary = boundary, .repeat = repeat, .number = ++entered_});
   }
 
   void pop(const std::vector<Index>& outputs) {
-    const Index module = innermost().module;
-    const bool repeat = exact_.back().repeat;
+    const ExactCall call = std::move(exact_.back());
     exact_.pop_back();
-    if (repeat) return;
-    emit({.kind = Step::Kind::exit, .op = trace_.ops.size(), .module = module, .tensors = outputs});
+    const std::vector<Index>& known = outputs.empty() ? call.outputs : outputs;
+    if (call.repeat) {
+      exact_.back().outputs = known;
+      return;
+    }
+    emit({.kind = Step::Kind::exit,
+          .op = trace_.ops.size(),
+          .module = call.boundary.module,
+          .tensors = known});
   }
 
   StackEvidence read_stack() {
-    if (model_.read_frames)
-      return model_.read_frames(model_.tree, trace_.ops.empty() ? "" : trace_.ops.back().name);
+    if (model_.read_frames) {
+      StackEvidence own =
+          model_.read_frames(model_.tree, trace_.ops.empty() ? "" : trace_.ops.back().name);
+      if (!own.frames.empty() || !model_.mixed) return own;
+    }
     if (model_.tree.class_ids.empty()) return {};  // No module is a C++ class.
     return stack_.read(innermost().stack_mark);
   }
@@ -120,6 +154,7 @@ class StepWriter {
   StackReader stack_;
   std::vector<ExactCall> exact_;  ///< The announced calls that are running, the model's first.
   std::size_t count_ = 0;
+  std::size_t entered_ = 0;
 };
 
 }  // namespace layerprof::detail::observe

@@ -11,46 +11,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include <layerprof/measure/heap_trimmer.hpp>
+#include <layerprof/observe/hidden_references.hpp>
 #include <layerprof/observe/model_map.hpp>
+#include <layerprof/observe/watchlist.hpp>
 
 namespace layerprof::detail::observe {
-
-/// Polls tensors or storages for their release, of which LibTorch gives no notice.
-/// Asking all of them after every operator would take quadratic time for a model that keeps
-/// thousands of tensors. So the newest are always asked, and of the others a sample that rotates.
-/// When much of the sample has died, all are asked.
-class Watchlist {
- public:
-  static constexpr std::size_t always_asked = 256;
-
-  void add(std::size_t item) { young_.push_back(item); }
-
-  /// Drops the items for which `has_died` is true, of those that it asks.
-  template <class HasDied>
-  void sweep(const HasDied& has_died, bool all) {
-    std::erase_if(young_, has_died);
-    if (young_.size() > 2 * always_asked) {
-      old_.insert(old_.end(), young_.begin(), young_.end() - always_asked);
-      young_.erase(young_.begin(), young_.end() - always_asked);
-    }
-    constexpr std::size_t sample = 64;
-    const std::size_t stride = old_.size() / sample + 1;
-    std::size_t asked = 0;
-    std::size_t dead = 0;
-    for (std::size_t at = turn_++ % stride; at < old_.size(); at += stride, ++asked)
-      dead += has_died(old_[at]) ? 1 : 0;
-    if (all || 4 * dead > asked) std::erase_if(old_, has_died);
-  }
-
- private:
-  std::vector<std::size_t> young_;
-  std::vector<std::size_t> old_;
-  std::size_t turn_ = 0;
-};
 
 /// The lengths of the sequences in a nested tensor.
 inline std::vector<std::int64_t> nested_lengths(const at::Tensor& tensor) {
@@ -111,13 +81,11 @@ class TensorRegistry {
     live_.add(index);
     trace::Tensor& output = trace_.tensors[index];
     for (const Index input : trace::inputs_of(trace_.ops[op])) {
-      trace::Tensor& source = trace_.tensors[input];
+      const trace::Tensor& source = trace_.tensors[input];
       if (source.storage == output.storage && source.weight != none) output.weight = source.weight;
-      // Autograd may keep what the operator read, so that its life says nothing of the model.
-      if (tensor.requires_grad() && c10::GradMode::is_enabled())
-        source.released_before = std::min(source.released_before, trace_.ops.size());
     }
     const auto [entry, is_new] = latest_.try_emplace(tensor.unsafeGetTensorImpl(), index);
+    if (is_new) hidden_.add_result(tensor);
     // `contiguous` and its like may hand a weight back, which must stay known as the weight.
     if (!is_new && !is_weight_itself(trace_.tensors[entry->second])) {
       trace_.tensors[entry->second].released_before = trace_.ops.size();
@@ -172,22 +140,63 @@ class TensorRegistry {
     return at::Tensor(references_[tensor].lock());
   }
 
-  /// Keeps these tensors, and no others, from being freed. They still count as released once the
-  /// model has let go of them.
-  void hold_only(const std::vector<Index>& tensors) {
-    std::unordered_map<const void*, at::Tensor> held;
+  [[nodiscard]] HiddenReferences& hidden() { return hidden_; }
+
+  /// Keeps a tensor from being freed. It still counts as released once the model has let go of it.
+  void hold(const at::Tensor& tensor) { held_.emplace(tensor.unsafeGetTensorImpl(), tensor); }
+
+  /// Holds these tensors, and frees the other held ones that the model has let go of.
+  void hold_also(const std::vector<Index>& tensors) {
+    std::unordered_set<const void*> needed;
     for (const Index index : tensors) {
       const at::Tensor tensor = get(index);
-      if (tensor.defined()) held.emplace(tensor.unsafeGetTensorImpl(), tensor);
+      if (tensor.defined() && needed.insert(tensor.unsafeGetTensorImpl()).second) hold(tensor);
     }
-    held_ = std::move(held);
+    std::erase_if(held_, [&](const auto& entry) {
+      const auto latest = latest_.find(entry.first);
+      return !needed.contains(entry.first) &&
+             (latest == latest_.end() || trace_.tensors[latest->second].released_before != none);
+    });
   }
 
-  void hold(const at::Tensor& tensor) { held_.emplace(tensor.unsafeGetTensorImpl(), tensor); }
+  /// Runs a hook, and notes the references to live tensors that it takes or gives up.
+  template <class Hook>
+  void note_what_is_kept(const Hook& hook) {
+    const auto before = mapped(live_.newest(), [&](Index index) {
+      return std::pair(references_[index], references_[index].use_count());
+    });
+    hook();
+    for (const auto& [tensor, count] : before) {
+      const std::int64_t taken = std::int64_t{tensor.use_count()} - count;
+      if (taken != 0) hidden_.add_kept(tensor._unsafe_get_target(), taken);
+    }
+  }
+
+  /// Notes which live tensors have lost a holder by the end of this operator.
+  void note_losses(Index op) {
+    holders_.resize(references_.size());
+    for (const Index index : live_.newest()) {
+      if (trace_.tensors[index].producer == op) continue;  // Observers still hold it.
+      const std::int64_t now = holders_of(index);
+      if (now < std::exchange(holders_[index], now)) trace_.tensors[index].let_go_at = op;
+    }
+  }
+
+  /// Has a new tensor stand for the value at `index`, if an operator from `first_op` on made that.
+  void rebind(Index index, const at::Tensor& tensor, Index first_op) {
+    const Index producer = trace_.tensors[index].producer;
+    if (producer == none || producer < first_op || latest_.contains(tensor.unsafeGetTensorImpl()))
+      return;
+    latest_.erase(references_[index]._unsafe_get_target());
+    hidden_.forget(references_[index]._unsafe_get_target());
+    latest_.emplace(tensor.unsafeGetTensorImpl(), index);
+    references_[index] = Weak(tensor.getIntrusivePtr());
+    hold(tensor);
+  }
 
  private:
   using Strong = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
-  using Weak = c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
+  using Weak = WeakTensor;
   using WeakStorage = c10::weak_intrusive_ptr<c10::StorageImpl>;
 
   /// A tensor without plain storage, such as oneDNN's, stands for its own memory.
@@ -196,12 +205,20 @@ class TensorRegistry {
     Weak storageless_tensor;
   };
 
-  bool note_if_released(Index tensor) {
-    Index& released = trace_.tensors[tensor].released_before;
-    const Weak& reference = references_[tensor];
-    const bool held = !held_.empty() && held_.contains(reference._unsafe_get_target());
-    if (released == none && reference.use_count() <= (held ? 1U : 0U)) released = trace_.ops.size();
-    return released != none;
+  /// The model's own references to a tensor.
+  std::int64_t holders_of(Index tensor) {
+    const void* address = references_[tensor]._unsafe_get_target();
+    const std::int64_t all = references_[tensor].use_count();
+    return all == 0 ? 0 : all - (held_.contains(address) ? 1 : 0) - hidden_.count(address);
+  }
+
+  bool note_if_released(Index index) {
+    trace::Tensor& tensor = trace_.tensors[index];
+    if (tensor.released_before == none && holders_of(index) <= 0) {
+      tensor.let_go_at = tensor.released_before = trace_.ops.size();
+      hidden_.forget(references_[index]._unsafe_get_target());
+    }
+    return tensor.released_before != none;
   }
 
   bool note_if_freed(Index index) {
@@ -261,6 +278,8 @@ class TensorRegistry {
   std::unordered_map<const void*, Index> storages_;
   std::unordered_map<const void*, at::Tensor> held_;
   std::unordered_map<const void*, Index> by_block_;  ///< The storage at each address of data.
+  std::vector<std::int64_t> holders_;  ///< Of each tensor, as of the last `note_losses`.
+  HiddenReferences hidden_;
   Watchlist live_;
   Watchlist live_storages_;
   measure::HeapTrimmer trimmer_;

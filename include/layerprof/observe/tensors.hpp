@@ -32,21 +32,33 @@ inline void gather_ivalue(const c10::IValue& value, Tensors& found) {
 }
 
 template <class... Types>
-void gather_as(torch::nn::AnyValue& value, Tensors& found) {
-  const auto attempt = [&](const auto* held) {
-    if (held != nullptr) gather(*held, found);
+void visit_as(torch::nn::AnyValue& value, const auto& visit) {
+  const auto attempt = [&](auto* held) {
+    if (held != nullptr) visit(*held);
     return held != nullptr;
   };
   static_cast<void>((attempt(value.try_get<Types>()) || ...));
 }
 
-inline void gather_any(const torch::nn::AnyValue& value, Tensors& found) {
+/// Visits what the value holds, if that is one of the usual forms of tensors.
+void visit_any(torch::nn::AnyValue& value, const auto& visit) {
   using at::Tensor;
   using Pair = std::tuple<Tensor, Tensor>;
+  visit_as<Tensor, Pair, Tensors, std::tuple<Tensor, Pair>, std::tuple<Tensor, Tensor, Tensor>,
+           std::optional<Tensor>, std::optional<Pair>, std::pair<Tensor, Tensor>>(value, visit);
+}
+
+inline void gather_any(const torch::nn::AnyValue& value, Tensors& found) {
   // try_get changes nothing, but is not const.
-  gather_as<Tensor, Pair, Tensors, std::tuple<Tensor, Pair>, std::tuple<Tensor, Tensor, Tensor>,
-            std::optional<Tensor>, std::optional<Pair>>(const_cast<torch::nn::AnyValue&>(value),
-                                                        found);
+  visit_any(const_cast<torch::nn::AnyValue&>(value),
+            [&](const auto& held) { gather(held, found); });
+}
+
+/// Puts these tensors in the place of those that gather_any finds.
+inline void replace_any(torch::nn::AnyValue& value, const Tensors& tensors) {
+  std::size_t next = 0;
+  const TensorMap take = [&](const at::Tensor& /*old*/) { return tensors[next++]; };
+  visit_any(value, [&](auto& held) { replace_tensors(held, take); });
 }
 
 inline c10::IValue map_ivalue(const c10::IValue& value, const TensorMap& map) {

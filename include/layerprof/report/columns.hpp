@@ -129,6 +129,7 @@ inline std::string setting_of(const Profile& profile) {
     parts.push_back("Input " + format_shapes(profile.input_shapes));
   parts.push_back(format_plural(std::ssize(profile.layers), "row") + " (" +
                   to_string(profile.mode) + ")");
+  if (!profile.context.dtype.empty()) parts.push_back(profile.context.dtype);
   if (profile.context.threads > 0) parts.push_back(describe(profile.context));
   return join(parts, "; ");
 }

@@ -12,25 +12,29 @@
 namespace layerprof {
 
 enum class CaveatKind : std::uint8_t {
-  uncounted_operator,  ///< An operator has no formula.
-  assumed_value,       ///< A formula needed a value that was not known, and assumed one.
-  unknown_shape,       ///< The shape of a tensor could not be found.
-  branch,              ///< Which branch runs was not seen, so the costliest is counted.
-  loop,                ///< How often a loop goes round was not seen, so one round is counted.
-  tied_weights,        ///< The file cannot tell tied weights from separate ones.
-  unknown_weights,     ///< Some weights could not be measured, or told from buffers.
-  random_draws,        ///< Shapes or control flow follow random numbers that the model draws.
-  made_up_inputs,      ///< Shapes or control flow follow input values that layerprof made up.
-  substitute_kernel,   ///< layerprof ran an operator with code of its own.
-  missing_times,       ///< An engine's profiler did not time all that ran.
-  varying_passes,      ///< The model ran other operators in some passes than in others.
+  uncounted_operator,    ///< An operator has no formula.
+  assumed_value,         ///< A formula needed a value that was not known, and assumed one.
+  unknown_shape,         ///< The shape of a tensor could not be found.
+  branch,                ///< Which branch runs was not seen, so the costliest is counted.
+  loop,                  ///< How often a loop goes round was not seen, so one round is counted.
+  tied_weights,          ///< The file cannot tell tied weights from separate ones.
+  unknown_weights,       ///< Some weights could not be measured, or told from buffers.
+  random_draws,          ///< Shapes or control flow follow random numbers that the model draws.
+  made_up_inputs,        ///< Shapes or control flow follow input values that layerprof made up.
+  substitute_kernel,     ///< layerprof ran an operator with code of its own.
+  missing_times,         ///< An engine's profiler did not time all that ran.
+  varying_passes,        ///< The model ran other operators in some passes than in others.
+  changing_shapes,       ///< Its tensors had other shapes in later passes than in the counted one.
+  unregistered_weights,  ///< Tensors that are used as weights are counted as state.
+  stripped_program,      ///< The program has no symbols, so custom layers could not be seen.
 };
 
 constexpr detail::Choices<CaveatKind> choices_of(CaveatKind /*any*/) {
   return {
       "kind of caveat",
       "uncounted-operator assumed-value unknown-shape branch loop tied-weights "
-      "unknown-weights random-draws made-up-inputs substitute-kernel missing-times varying-passes"};
+      "unknown-weights random-draws made-up-inputs substitute-kernel missing-times varying-passes "
+      "changing-shapes unregistered-weights stripped-program"};
 }
 
 /// Where the true value lies, seen from the figure.
@@ -85,6 +89,7 @@ inline bool concerns(const Caveat& caveat, std::string_view figure, std::string_
   const bool of_layers_only =
       caveat.kind == CaveatKind::missing_times || caveat.kind == CaveatKind::varying_passes;
   if (figure == "latency_ms" && of_layers_only) return false;
+  if (figure == "needed_bytes" && caveat.kind == CaveatKind::unregistered_weights) return false;
   const auto touches = [&, sources = sources_of(figure)](const std::string& named) {
     return named == figure || is_one_of(named, sources);
   };

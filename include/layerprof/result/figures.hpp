@@ -32,6 +32,8 @@ struct Figures {
   std::int64_t flops = 0;
   std::int64_t bytes = 0;        ///< Traffic: inputs, outputs and weights.
   std::int64_t saved_bytes = 0;  ///< Traffic that fusion took out of `bytes`.
+  std::int64_t state_bytes =
+      0;  ///< Of caches and unregistered weights, in the row that first reads them.
 
   /// The arithmetic intensity, or 0 where nothing moves.
   [[nodiscard]] double flops_per_byte() const {
@@ -172,6 +174,8 @@ inline constexpr auto all_figures = std::to_array<FigureSpec>({
      .of_model = &Totals::trainable_params, .required = true},
     {.key = "buffers", .unit = Unit::count, .metric = Metric::size,
      .of_model = &Totals::buffers, .required = true},
+    {.key = "state_bytes", .unit = Unit::bytes, .metric = Metric::size,
+     .other_metric = Metric::memory, .titles = {"State"}, .of_row = &Figures::state_bytes},
 });
 // clang-format on
 

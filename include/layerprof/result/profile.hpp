@@ -110,6 +110,13 @@ struct OperatorRow {
   }
 };
 
+/// A region with all that ran within it. Its row has only what is in no other row.
+struct RegionTime {
+  std::string name{};
+  std::int64_t calls = 0;
+  double total_ms = 0;  ///< The median of its wall time in a pass.
+};
+
 struct Profile {
   std::string model;
   std::vector<Metric> metrics;
@@ -133,8 +140,9 @@ struct Profile {
 
   std::vector<std::string> uncounted_ops;  ///< Their arithmetic is missing from `macs` and `flops`.
   std::vector<std::string> warnings;
-  std::vector<Caveat> caveats;  ///< A figure that none of them names is exact.
-  MachineLoad machine_load;     ///< During the samples of `latency`.
+  std::vector<Caveat> caveats;      ///< A figure that none of them names is exact.
+  MachineLoad machine_load;         ///< During the samples of `latency`.
+  std::vector<RegionTime> regions;  ///< If speed was profiled.
 
   [[nodiscard]] bool has(Metric metric) const {
     return std::find(metrics.begin(), metrics.end(), metric) != metrics.end();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,18 @@ struct ServiceLayer : Quantiles {
   double spike_ms = 0;
 };
 
+struct SlowLayer {
+  std::string name{};
+  double ms = 0;        ///< In this request.
+  double usual_ms = 0;  ///< Its median over the timed requests.
+};
+
+struct SlowRequest {
+  double ms = 0;
+  double remainder_ms = 0;          ///< The part that is in no layer.
+  std::vector<SlowLayer> layers{};  ///< Those furthest over their usual time come first.
+};
+
 /// The quantiles are of the timed requests' whole scopes, less the cost of observing.
 struct ServiceProfile : Quantiles {
   std::string model;
@@ -39,6 +52,12 @@ struct ServiceProfile : Quantiles {
   double mean_ms = 0;
   double remainder_ms = 0;           ///< The part of `mean_ms` that is in no layer.
   std::vector<ServiceLayer> layers;  ///< In the order in which they were first seen.
+  /// Those whose time is known: the timed ones, and with a deadline the unsampled ones too.
+  std::int64_t clocked_requests = 0;
+  double max_ms = 0;  ///< Of the clocked requests.
+  std::optional<double> deadline_ms;
+  std::int64_t deadline_misses = 0;  ///< The clocked requests that took longer than that.
+  std::vector<SlowRequest> slowest;  ///< Of the timed requests, the slowest first.
 };
 
 }  // namespace layerprof

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,7 @@ struct Timing {
   std::int64_t warmup = 0;  ///< Calls that ran before the samples.
   StopReason stop = StopReason::steps;
   std::vector<double> samples_ms{};  ///< In the order taken.
+  double max_ms = 0;
 };
 
 /// What else went on in the machine during some samples. Each list has an entry for each sample, or
@@ -55,6 +57,9 @@ struct Context {
   std::string build{};   ///< "optimized", or "unoptimized" if any file that profiles models is.
   std::string gpu{};     ///< The name of a CUDA device.
   std::string engine{};  ///< What ran the model, if not LibTorch: "ONNX Runtime 1.24.1", "LiteRT".
+  std::string dtype{};   ///< Of the parameters, or else the inputs: "float32", or "int8, float32".
+  bool turned_training_off = false;   ///< The model was in training mode, and was measured without.
+  bool turned_gradients_off = false;  ///< Autograd would have recorded the caller's own passes.
 };
 
 namespace detail::inline result {
@@ -67,7 +72,16 @@ inline std::string describe(const Context& context, bool with_threads = true) {
                      context.build);
 }
 
+/// What layerprof changed for its passes, which the caller's own may differ by. Else empty.
+inline std::string changed_modes(const Context& context) {
+  std::vector<std::string> changes;
+  if (context.turned_training_off) changes.emplace_back("switched the model to evaluation mode");
+  if (context.turned_gradients_off) changes.emplace_back("turned gradients off");
+  return changes.empty() ? "" : "layerprof " + join(changes, " and ") + " while it measured.";
+}
+
 }  // namespace detail::inline result
+
 struct BenchmarkResult : Timing {
   std::string model;
   std::vector<Shape> input_shapes;
@@ -77,6 +91,8 @@ struct BenchmarkResult : Timing {
   double throughput_s = 0;  ///< Samples a second, at the median.
   std::vector<std::string> warnings;
   std::vector<Caveat> caveats;  ///< On its times.
+  std::optional<double> deadline_ms;
+  std::int64_t deadline_misses = 0;  ///< The samples that took longer than that.
 };
 
 enum class Verdict : std::uint8_t { faster, slower, cannot_tell };

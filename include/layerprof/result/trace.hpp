@@ -26,6 +26,8 @@ struct Module {
   Index parent = none;
   std::vector<Index> children{};
   bool standard = false;  ///< One of PyTorch's own layers.
+  bool region = false;    ///< No module, but a Region. Its children are the regions within it.
+  bool inferred = false;  ///< It may have run calls that went to another module, or unseen.
 };
 
 /// A parameter or buffer. One that modules share is listed once, under its first owner.
@@ -44,6 +46,8 @@ struct Storage {
   std::int64_t bytes = 0;
   Index producer = none;      ///< The operator that allocated it; none for inputs and weights.
   Index freed_before = none;  ///< The first operator to start after its release.
+  /// If it is a cache or an unregistered weight: the first operator to read it.
+  Index state_of = none;
 };
 
 /// One value of a tensor: an in-place operator reads one Tensor and yields another on the same
@@ -60,6 +64,8 @@ struct Tensor {
   Index released_before = none;  ///< The first operator to start after the model let go of it.
   /// The elements that a sparse tensor holds. Its `bytes` are those of its values and indices.
   std::optional<std::int64_t> stored{};
+  Index last_reader = none;  ///< Of a recorded pass: the latest operator to read it.
+  Index let_go_at = none;    ///< Of a hooked pass: the latest operator by which it lost a holder.
 };
 
 /// Its size as a layer's output: an expanded tensor in full, and a sparse one as it is stored.
@@ -113,6 +119,18 @@ struct Call {
   std::int64_t repeats = 1;  ///< As Op::repeats.
 };
 
+/// A Region or a LayerScope: a stretch of the pass that owns its wall time.
+struct Range {
+  std::string name{};   ///< Of a region.
+  Index module = none;  ///< Of a LayerScope.
+  Index parent = none;  ///< The range around it.
+  Index first_op = 0;
+  Index end_op = 0;
+  Index call = 0;  ///< The call that gets its time.
+
+  [[nodiscard]] bool is_region() const { return module == none; }
+};
+
 /// A caveat made before there are rows. It will name the rows of these operators and weights.
 struct Doubt {
   Caveat caveat{};
@@ -130,12 +148,14 @@ struct Trace {
   bool allocator_measured = false;
   bool weights_unpacked = false;  ///< The runtime gave packed weights their true shapes itself.
   std::vector<Doubt> doubts{};
+  std::vector<Range> ranges{};  ///< In the order of their start.
 };
 
 /// Whether a module is one row. A childless model of the user's own is not: its operators are all
 /// the structure that it has.
 inline bool is_leaf(const std::vector<Module>& modules, Index module) {
-  return modules[module].children.empty() && (module != 0 || modules[module].standard);
+  const Module& own = modules[module];
+  return own.region || (own.children.empty() && (module != 0 || own.standard));
 }
 
 /// The operators that the model itself called, in order.

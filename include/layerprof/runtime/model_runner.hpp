@@ -2,6 +2,7 @@
 
 #include <torch/version.h>
 
+#include <algorithm>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -41,6 +42,9 @@ class ModelRunner {
   ModelRunner(const Workload& workload, const RunSettings& settings)
       : workload_(std::make_shared<const Workload>(workload)),
         model_(runtime().describe()),
+        settings_(settings),
+        turned_training_off_(settings.eval && runtime().is_training()),
+        turned_gradients_off_(c10::GradMode::is_enabled() && needs_gradients()),
         guard_(runtime(), model_, settings),
         input_device_(settings.device),
         device_(find_device()),
@@ -57,13 +61,22 @@ class ModelRunner {
   [[nodiscard]] const std::string& model_name() const {
     return workload_->name.empty() ? model_.tree.modules.front().type : workload_->name;
   }
+  [[nodiscard]] const RunSettings& settings() const { return settings_; }
   [[nodiscard]] c10::Device device() const { return device_; }
   [[nodiscard]] Context context() const {
     Context context = context_of(device_);
     context.engine = runtime().engine();
+    context.dtype = dtypes();
+    context.turned_training_off = turned_training_off_;
+    context.turned_gradients_off = turned_gradients_off_;
     return context;
   }
-  [[nodiscard]] BoundPass bind() const { return bind_copies(*workload_, input_device_); }
+
+  /// Makes the next pass ready, which the caller then runs once.
+  [[nodiscard]] BoundPass bind() const {
+    if (settings_.before_pass) settings_.before_pass();
+    return bind_copies(*workload_, input_device_);
+  }
 
   /// A sampler that warms up for at least as long as the runtime asks.
   [[nodiscard]] measure::Sampler sampler(measure::SamplingPlan plan) const {
@@ -129,6 +142,23 @@ class ModelRunner {
   }
 
  private:
+  [[nodiscard]] bool needs_gradients() const {
+    return std::ranges::any_of(model_.tree.weights, &trace::Weight::trainable) ||
+           std::ranges::any_of(inputs_of(*workload_), &at::Tensor::requires_grad);
+  }
+
+  /// Those of the parameters, or without any, of the inputs.
+  [[nodiscard]] std::string dtypes() const {
+    std::vector<std::string> names;
+    for (const trace::Weight& weight : model_.tree.weights) {
+      if (weight.parameter) add_once(names, weight.dtype);
+    }
+    if (!names.empty() || !runtime().engine().empty()) return join(names);
+    for (const at::Tensor& input : inputs_of(*workload_))
+      add_once(names, observe::dtype_name(input.scalar_type()));
+    return join(names);
+  }
+
   [[nodiscard]] c10::Device find_device() const {
     if (input_device_) return observe::require_device(*input_device_);
     const std::optional<c10::Device> of_weights = observe::device_of(model_.weights);
@@ -139,6 +169,9 @@ class ModelRunner {
 
   std::shared_ptr<const Workload> workload_;
   observe::ModelMap model_;
+  RunSettings settings_;
+  bool turned_training_off_;
+  bool turned_gradients_off_;
   StateGuard guard_;
   std::optional<c10::Device> input_device_;
   c10::Device device_;

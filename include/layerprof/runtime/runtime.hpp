@@ -70,6 +70,9 @@ class Runtime {
                : "";
   }
 
+  /// Whether any module is in training mode.
+  [[nodiscard]] virtual bool is_training() const { return false; }
+
   /// Has `undo` restore the runtime's own state, such as training flags, and with `eval` turns
   /// training off.
   virtual void prepare(bool /*eval*/, Undo& /*undo*/) {}

@@ -6,6 +6,7 @@
 #include <ATen/Parallel.h>
 #include <c10/core/GradMode.h>
 
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <unordered_set>
@@ -47,7 +48,14 @@ struct RunSettings {
   std::optional<c10::Device> device{};
   std::optional<int> threads{};
   bool eval = true;
+  std::function<void()> before_pass{};
+  bool user_scopes = false;
 };
+
+/// From the options of a profile, a benchmark or a sweep.
+RunSettings settings_of(const auto& options) {
+  return {options.device, options.threads, options.eval, options.before_pass};
+}
 
 class StateGuard {
  public:
@@ -58,9 +66,10 @@ class StateGuard {
       runtime.settle_weights();
     runtime.prepare(settings.eval, undo_);
     // Batch norm changes its statistics without its schema saying so. Parameters are too large to
-    // copy on suspicion, and are kept only when an operator is about to write to them.
+    // copy on suspicion, and their values are kept only when an operator is about to write to them.
     for (Index weight = 0; weight < model.weights.size(); ++weight) {
-      if (!model.tree.weights[weight].parameter) keep(model.weights[weight]);
+      const at::Tensor& tensor = model.weights[weight];
+      model.tree.weights[weight].parameter ? keep_memory_of(tensor) : keep(tensor);
     }
   }
 
@@ -72,14 +81,8 @@ class StateGuard {
   /// Has the tensor's shape and values restored when the guard ends. The values are copied as raw
   /// bytes, so that autograd does not see the tensor as changed.
   void keep(const at::Tensor& tensor) {
-    if (!observe::has_plain_storage(tensor) || tensor.is_nested() || tensor.is_meta()) return;
-    const at::Tensor alias = tensor.variable_data();
-    undo_.add([tensor, alias] {
-      if (!tensor.is_alias_of(alias) || tensor.sizes() != alias.sizes() ||
-          tensor.strides() != alias.strides()) {
-        tensor.set_data(alias);
-      }
-    });
+    if (!has_memory(tensor)) return;
+    keep_memory_of(tensor);
     if (!kept_.insert(tensor.storage().unsafeGetStorageImpl()).second) return;
     const at::Tensor bytes =
         at::empty({0}, at::dtype(at::kByte).device(tensor.device())).set_(tensor.storage());
@@ -89,6 +92,22 @@ class StateGuard {
   }
 
  private:
+  static bool has_memory(const at::Tensor& tensor) {
+    return observe::has_plain_storage(tensor) && !tensor.is_nested() && !tensor.is_meta();
+  }
+
+  /// Takes back a `set_data`, a `resize_` and their like, which put a tensor on other memory.
+  void keep_memory_of(const at::Tensor& tensor) {
+    if (!has_memory(tensor)) return;
+    undo_.add([tensor, alias = tensor.variable_data()] {
+      if (!tensor.is_alias_of(alias) || tensor.sizes() != alias.sizes() ||
+          tensor.strides() != alias.strides() ||
+          tensor.storage_offset() != alias.storage_offset()) {
+        tensor.set_data(alias);
+      }
+    });
+  }
+
   /// Moves the weights to the device. Returns whether every one of them had to move.
   bool move_weights(const observe::ModelMap& model, c10::Device device) {
     bool all = true;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <ATen/ATen.h>
+
+#include <optional>
 #include <unordered_map>
 
 #include <layerprof/api/binding/workload.hpp>
@@ -18,6 +21,22 @@ struct BoundPass {
   Tensors inputs;
 };
 
+/// `clone` would make a sliced or expanded tensor contiguous, and the model would then run faster
+/// than on the real one.
+inline at::Tensor copy_with_strides(const at::Tensor& tensor, c10::Device device) {
+  if (!observe::has_plain_storage(tensor) || tensor.is_nested() || tensor.is_quantized() ||
+      tensor.is_non_overlapping_and_dense())
+    return tensor.to(device).clone();
+  const at::Tensor copy =
+      at::empty_strided(tensor.sizes(), tensor.strides(), tensor.options().device(device));
+  Shape distinct = tensor.sizes().vec();
+  for (std::size_t dim = 0; dim < distinct.size(); ++dim) {
+    if (tensor.strides()[dim] == 0) distinct[dim] = 1;
+  }
+  copy.as_strided(distinct, tensor.strides()).copy_(tensor.as_strided(distinct, tensor.strides()));
+  return copy;
+}
+
 /// A pass on copies of the inputs, which the model may then change in place. A tensor that is
 /// passed twice stays one tensor, since attention takes another path if it is.
 inline BoundPass bind_copies(const Workload& workload, std::optional<c10::Device> device) {
@@ -25,7 +44,7 @@ inline BoundPass bind_copies(const Workload& workload, std::optional<c10::Device
   std::unordered_map<const void*, at::Tensor> copies;
   pass.run = workload.bind([&](const at::Tensor& tensor) {
     at::Tensor& copy = copies[tensor.unsafeGetTensorImpl()];
-    if (!copy.defined()) copy = device ? tensor.to(*device).clone() : tensor.clone();
+    if (!copy.defined()) copy = copy_with_strides(tensor, device.value_or(tensor.device()));
     pass.inputs.push_back(copy);
     return copy;
   });

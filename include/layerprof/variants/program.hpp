@@ -51,7 +51,7 @@ class ProgramRuntime final : public runtime::DispatchedRuntime {
       : program_(std::move(program)) {}
 
   [[nodiscard]] c10::IValue call(const Arguments& arguments) const {
-    return interpreter_for(*program_, tensors_in(arguments), observe::recorders_of(this)).run();
+    return interpreter_for(*program_, tensors_in(arguments), observe::watchers_of(this)).run();
   }
 
   [[nodiscard]] observe::ModelMap describe() const override {

@@ -232,10 +232,10 @@ inline void check_inputs(const ProgramData& program, const Tensors& inputs) {
 
 /// An interpreter with the constants and these inputs in their slots.
 inline graph::Interpreter interpreter_for(const ProgramData& program, const Tensors& inputs,
-                                          std::vector<observe::Recorder*> recorders = {}) {
+                                          std::vector<observe::Watcher> watchers = {}) {
   check_inputs(program, inputs);
   graph::Interpreter interpreter(program.graph, observe::device_of(inputs).value_or(at::kCPU),
-                                 std::move(recorders));
+                                 std::move(watchers));
   interpreter.set_extra_batch(program.batch_of(inputs) - program.batch_of(program.example));
   for (const auto& [slot, constant] : program.constants) interpreter.set(slot, constant.value);
   for (std::size_t at = 0; at < inputs.size(); ++at)

@@ -16,10 +16,10 @@ namespace layerprof::detail::workflows {
 inline BenchmarkResult benchmark_workload(const Workload& workload,
                                           const BenchmarkOptions& options) {
   const measure::SamplingPlan plan = measure::plan_of(options);
-  runtime::ModelRunner runner(
-      workload, {.device = options.device, .threads = options.threads, .eval = options.eval});
+  measure::check_deadline(options.deadline_ms);
+  runtime::ModelRunner runner(workload, runtime::settings_of(options));
   observe::SubstituteLog substitutes;
-  const std::vector<Shape> shapes = runtime::shapes_of(runner.bind().inputs);
+  const std::vector<Shape> shapes = runtime::shapes_of(runtime::inputs_of(workload));
   const auto batch_size =
       runtime::batch_size_of(shapes, runtime::batch_dims_of(shapes, {options.batch_dim}));
   if (!batch_size && options.batch_dim != 0) runtime::fail_without_batch(shapes);
@@ -37,6 +37,9 @@ inline BenchmarkResult benchmark_workload(const Workload& workload,
   result.batch_size = batch_size.value_or(1);
   if (result.p50_ms > 0)
     result.throughput_s = 1000 * static_cast<double>(result.batch_size) / result.p50_ms;
+  result.deadline_ms = options.deadline_ms;
+  for (const double sample_ms : result.samples_ms)
+    result.deadline_misses += options.deadline_ms && sample_ms > *options.deadline_ms ? 1 : 0;
   result.warnings = measure::conclude(result, warmup);
   for (const std::string& name : substitutes.names)
     result.warnings.push_back(

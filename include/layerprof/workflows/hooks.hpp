@@ -56,6 +56,8 @@ inline std::shared_ptr<runtime::HookedPass> start_pass(runtime::Runtime& runtime
                                                stack_mark);
 }
 
+inline void flush_pass(runtime::HookedPass& pass) { pass.flush(); }
+
 inline void finish_pass(runtime::HookedPass& pass, const Tensors& outputs) { pass.finish(outputs); }
 
 }  // namespace layerprof::detail::workflows

@@ -44,8 +44,9 @@ inline bool wants(const ProfileOptions& options, Metric metric) {
 
 inline Profile profile_by_running(const Workload& workload, const ProfileOptions& options,
                                   const measure::SamplingPlan& plan) {
-  runtime::ModelRunner runner(
-      workload, {.device = options.device, .threads = options.threads, .eval = options.eval});
+  runtime::RunSettings settings = runtime::settings_of(options);
+  settings.user_scopes = options.user_scopes;
+  runtime::ModelRunner runner(workload, settings);
   trace::Trace trace =
       runner.record({.allocator = wants(options, Metric::memory), .nested = options.operators});
   const analysis::Measurement times = wants(options, Metric::speed)

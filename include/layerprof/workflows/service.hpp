@@ -22,12 +22,14 @@ namespace layerprof {
 namespace detail::workflows {
 
 struct Service {
-  Service(std::shared_ptr<runtime::Runtime> watched, std::int64_t sample_every)
-      : runtime(std::move(watched)),
+  Service(std::shared_ptr<runtime::Runtime> watched, const ServiceOptions& settings)
+      : options(settings),
+        runtime(std::move(watched)),
         model(runtime->describe()),
         device(observe::require_device(runtime->device())),
-        tally(sample_every) {}
+        tally(settings.sample_every, settings.deadline_ms, settings.keep_slowest) {}
 
+  ServiceOptions options;
   std::shared_ptr<runtime::Runtime> runtime;
   observe::ModelMap model;
   c10::Device device;
@@ -36,7 +38,9 @@ struct Service {
 };
 
 struct RequestWatch {
-  int exceptions = std::uncaught_exceptions();
+  explicit RequestWatch(bool user_scopes) : scopes(user_scopes) {}
+
+  observe::UserScopes scopes;
   std::optional<observe::Recording> recording;
   std::optional<observe::OpTimer> timer;
 };
@@ -45,8 +49,9 @@ inline std::shared_ptr<Service> start_service(std::shared_ptr<runtime::Runtime> 
                                               const ServiceOptions& options) {
   if (options.sample_every < 1)
     throw UsageError("sample_every must be at least 1, not {}.", options.sample_every);
+  measure::check_deadline(options.deadline_ms);
   runtime::require_dispatcher(*runtime, "watch a service of");
-  auto service = std::make_shared<Service>(std::move(runtime), options.sample_every);
+  auto service = std::make_shared<Service>(std::move(runtime), options);
   if (service->device.is_cpu())
     service->observer_ms =
         observe::OpTimer(service->device, {.weights_of = &service->model}).calibrate_ms();
@@ -67,21 +72,29 @@ inline void ServiceProfiler::reset() { service_->tally.reset(); }
 inline void RequestScope::begin(std::uintptr_t stack_mark) {
   using Duty = detail::analysis::ServiceTally::Duty;
   const Duty duty = service_.tally.next_request();
-  if (duty == Duty::none) return;
-  watch_ = std::make_shared<detail::workflows::RequestWatch>();
+  if (duty == Duty::none && !service_.options.deadline_ms) return;
+  exceptions_ = std::uncaught_exceptions();
+  if (duty == Duty::none) {
+    start_ms_ = detail::measure::steady_ms();
+    return;
+  }
+  watch_ = std::make_shared<detail::workflows::RequestWatch>(service_.options.user_scopes);
   if (duty == Duty::learn) {
     watch_->recording.emplace(service_.model, detail::observe::RecorderOptions{}, detail::Tensors{},
                               stack_mark);
   } else {
     watch_->timer
-        .emplace(service_.device, detail::observe::OpTimerOptions{.weights_of = &service_.model})
+        .emplace(service_.device, detail::observe::OpTimerOptions{.weights_of = &service_.model,
+                                                                  .ranges_of = &service_.model})
         .start();
   }
 }
 
 inline RequestScope::~RequestScope() {
+  if (start_ms_ && std::uncaught_exceptions() == exceptions_)
+    service_.tally.clock(detail::measure::steady_ms() - *start_ms_);
   if (!watch_) return;
-  if (std::uncaught_exceptions() > watch_->exceptions) {
+  if (std::uncaught_exceptions() > exceptions_) {
     if (watch_->recording) service_.tally.learn_again();
     return;
   }
@@ -90,7 +103,8 @@ inline RequestScope::~RequestScope() {
       service_.tally.learn(watch_->recording->finish({}));
     } else {
       const std::vector<double> stamps = watch_->timer->stop();
-      service_.tally.add(watch_->timer->ops(), stamps, service_.observer_ms);
+      service_.tally.add(watch_->timer->ops(), stamps, service_.observer_ms,
+                         watch_->timer->ranges());
     }
   } catch (const std::exception& error) {
     // Profiling must never fail a request.

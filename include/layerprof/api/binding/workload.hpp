@@ -105,17 +105,26 @@ struct InputMaker {
 
 template <class Model, class... Args>
 Workload bind_arguments(Model&& model, Args&&... args) {
-  Workload names;
-  if constexpr (HasRuntime<Model> && requires { model.input_names; })
-    names = {{}, {}, model.name, model.input_names};
-  auto runnable = as_runnable(std::forward<Model>(model));
-  [[maybe_unused]] InputMaker<std::is_same_v<decltype(runnable.forward), ScriptForward>> make{
-      *runnable.runtime};
-  std::tuple<decltype(make(std::forward<Args>(args)))...> arguments{
-      make(std::forward<Args>(args))...};
-  Workload workload = erase_types(std::move(runnable), std::move(arguments));
-  workload.name = std::move(names.name);
-  workload.input_names = std::move(names.input_names);
+  auto runnable = as_runnable(std::forward<Model>(model));  // It moves nothing.
+  using Forward = decltype(runnable.forward);
+  [[maybe_unused]] InputMaker<std::is_same_v<Forward, ScriptForward>> make{*runnable.runtime};
+  constexpr bool copyable = (std::is_copy_constructible_v<std::decay_t<Args>> && ...);
+  static_assert(
+      copyable,
+      "layerprof: an input cannot be copied, and each pass needs its own. Make that input "
+      "in the callable of layerprof::with_forward(model, callable)");
+  Workload workload;
+  if constexpr (copyable) {
+    if constexpr (check_call<Forward, decltype(make(std::forward<Args>(args)))&...>()) {
+      workload =
+          erase_types(std::move(runnable), std::tuple<decltype(make(std::forward<Args>(args)))...>{
+                                               make(std::forward<Args>(args))...});
+    }
+  }
+  if constexpr (HasRuntime<Model> && requires { model.input_names; }) {
+    workload.name = model.name;  // NOLINT(bugprone-use-after-move)
+    workload.input_names = model.input_names;
+  }
   return workload;
 }
 

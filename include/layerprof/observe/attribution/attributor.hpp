@@ -43,14 +43,18 @@
 // An exact boundary needs no guessing. The runtime announces it, as an `enter` and an `exit` step,
 // for TorchScript and .pt2 modules, for the children of a Sequential, and for a LayerScope.
 //
-//     call_stack.hpp       the open calls, with their inputs and outputs
+//     call_stack.hpp       the open calls, with their inputs
 //     weight_clues.hpp     which module the weights point to, and which runs next
 //     frame_matcher.hpp    which open calls the frames confirm, and which module a new frame is
 //     instance_choice.hpp  which of several modules of one class is running, without weights
 //     inlined_layers.hpp   whether a call that has no frame is still running
+//     repeats.hpp          whether a loop starts a new call, or runs within one
+//     outputs.hpp          what a call returned
+//     doubts.hpp           which rows the evidence left open, once the pass has ended
 //     call_editor.hpp      opening and closing calls, and moving operators to inlined leaves
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -87,6 +91,20 @@ class Attributor {
     }
   }
 
+  /// What the operators read and made that an inlined layer may yet turn out to have run.
+  [[nodiscard]] std::vector<Index> loose_tensors() const {
+    constexpr std::size_t most_ops = 16;
+    std::vector<Index> tensors;
+    for (const Index op : first_few(editor_.loose(), most_ops)) {
+      std::ranges::copy(trace::inputs_of(trace_.ops[op]), std::back_inserter(tensors));
+      std::ranges::copy(trace_.ops[op].outputs, std::back_inserter(tensors));
+    }
+    return tensors;
+  }
+
+  /// Closes the calls whose end will not be announced, once the model is known to have returned.
+  void close_returned() { editor_.close_to(calls_.exact_level() + 1, trace_.ops.size()); }
+
   /// Closes all calls. `outputs` are what the model returned.
   void finish(std::vector<Index> outputs) {
     editor_.close_to(1, trace_.ops.size());
@@ -114,23 +132,48 @@ class Attributor {
     const Step& step = clues.step;
     const std::vector<Frame>& frames = step.stack.frames;
     const FrameMatcher matcher(calls_, clues);
-    auto [depth, frame] = matcher.still_running();
+    if (const Index module = matcher.corrected_guess(); module != none) calls_.rename(module);
+    auto [depth, frame, doubtful] = matcher.still_running();
+    for (const std::size_t level : doubtful) calls_.blur(level);
+    // If a call may not have ended, the one that follows it may not have begun.
+    const std::uint64_t blurred_key =
+        !doubtful.empty() && doubtful.back() == depth ? calls_.at(depth).frame_key : 0;
     editor_.close_to(depth, step.op);
     close_inlined(clues, frame < frames.size() ? &frames[frame] : nullptr);
+    const std::uint64_t last_stranger = std::exchange(stranger_key_, 0);
     while (frame < frames.size()) {
       const Choice choice = matcher.module_of(frames[frame], chooser_);
       if (choice.module == none) {
+        unsure_ |= choice.inferred;
         ++frame;
         continue;
       }
+      if (is_stranger(frames[frame], choice.module, step, last_stranger)) {
+        stranger_key_ = frames[frame].key;
+        return;
+      }
       editor_.descend_to(choice.module, step.op);
-      calls_.top().frame_key = frames[frame].key;
-      calls_.record(calls_.top()).inferred |= choice.inferred;
+      calls_.set_frame(frames[frame].key, choice.inferred || last_stranger != 0);
+      if (frames[frame].key == blurred_key) calls_.blur(calls_.depth() - 1);
       unsure_ = false;
       frame = std::max(frame + 1, matcher.skip_own_frames(choice.module, frame));
     }
     if (step.kind != Step::Kind::op || tree_.is_leaf(calls_.top().module)) return;
     clues.owner == none ? open_by_operator_name(clues) : open_by_weights(clues);
+  }
+
+  /// Whether a new frame is not `module`'s but another object's of its class, as of a second model.
+  /// `last_key` is that of such a frame at the operator before, or 0.
+  bool is_stranger(const Frame& frame, Index module, const Step& step, std::uint64_t last_key) {
+    if (step.kind != Step::Kind::op || !step.owners.empty()) return false;
+    const LayerFacts& facts = tree_.facts[module];
+    if (frame.key == last_key) return true;
+    if (facts.holds_weights) return tree_.modules[module].standard && step.reads_stranger;
+    if (last_key == 0 && calls_.stranger_end() != step.op) return false;
+    // A layer without weights that follows a stranger may be that one's neighbour.
+    if (frame.is_holder && !facts.in_sequence) return true;
+    unsure_ = true;
+    return calls_.has_run(module, calls_.at(calls_.firm_level()));
   }
 
   /// Closes the inlined calls that have returned. `frame` is the first new frame, if any.
@@ -188,14 +231,17 @@ class Attributor {
       editor_.descend_to(step.module, step.op, !step.settled);
     for (const Index input : step.tensors) calls_.read(input);
     calls_.make_exact(step.tensors);
+    calls_.facts(calls_.top().call).sees_all = step.sees_all;
     calls_.note_site(step.stack.site);
   }
 
   /// Gives the step's operator to the innermost call.
   void assign(const Clues& clues) {
     const Step& step = clues.step;
-    calls_.add_op(step.op, unsure_ || calls_.record(calls_.top()).inferred);
+    calls_.add_op(step.op, unsure_ || calls_.is_unsure(calls_.top()));
     if (step.settled) return;
+    if (step.reads_stranger) calls_.note_stranger();
+    calls_.facts(calls_.top().call).optimized |= step.stack.optimized;
     if (clues.owner != none) calls_.touch(clues.owner);
     calls_.note_site(step.stack.site);
     editor_.note_op(step.op, clues.owner == none && step.stack.optimized &&
@@ -207,7 +253,8 @@ class Attributor {
   CallStack calls_;
   CallEditor editor_{calls_};
   InstanceChooser chooser_{calls_};
-  bool unsure_ = false;  ///< The current operator could belong to another call too.
+  bool unsure_ = false;             ///< The current operator could belong to another call too.
+  std::uint64_t stranger_key_ = 0;  ///< Of the stranger's frame that the last operator ran in.
 };
 
 }  // namespace layerprof::detail::observe

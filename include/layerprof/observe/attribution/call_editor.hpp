@@ -21,6 +21,8 @@ class CallEditor {
   /// Notes an operator of the innermost call. Only an unbroken run of loose ones can be moved.
   void note_op(Index op, bool loose) { loose ? loose_.push_back(op) : loose_.clear(); }
 
+  [[nodiscard]] const std::vector<Index>& loose() const { return loose_; }
+
   /// Opens a call of `module`, after closing the inlined calls that it lies outside of. With
   /// `ancestors`, it first opens the modules between the innermost call and `module`.
   void descend_to(Index module, Index first_op, bool ancestors = true) {

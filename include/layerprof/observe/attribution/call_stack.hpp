@@ -9,39 +9,20 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/observe/attribution/outputs.hpp>
 #include <layerprof/observe/layer_tree.hpp>
 
 namespace layerprof::detail::observe {
 
-/// What a call returned, where no boundary showed it. A function's locals die when it returns, so
-/// its results are what it made that is still alive. The last operator's results count even if the
-/// caller dropped them at once, as it often does an LSTM's state.
-inline std::vector<Index> outputs_from_dataflow(const trace::Trace& trace,
-                                                const trace::Call& call) {
-  if (call.first_op == call.end_op) return call.inputs;
-
-  std::vector<Index> survivors;
-  std::unordered_set<Index> read;
-  for (Index op = call.first_op; op < call.end_op; op = trace.ops[op].end) {
-    for (const Index input : trace::inputs_of(trace.ops[op])) read.insert(input);
-    const bool last = trace.ops[op].end >= call.end_op;
-    for (const Index output : trace.ops[op].outputs) {
-      const trace::Tensor& tensor = trace.tensors[output];
-      if (last || (tensor.released_before > call.end_op && tensor.weight == none))
-        survivors.push_back(output);
-    }
-  }
-
-  // A view keeps its base alive, which does not make the base a result.
-  std::unordered_set<Index> returned_storages;
-  for (const Index tensor : survivors) {
-    if (!read.contains(tensor)) returned_storages.insert(trace.tensors[tensor].storage);
-  }
-  std::erase_if(survivors, [&](Index tensor) {
-    return read.contains(tensor) && returned_storages.contains(trace.tensors[tensor].storage);
-  });
-  return survivors;
-}
+/// How a call of the trace was seen.
+struct CallFacts {
+  bool exact = false;
+  bool sees_all = false;   ///< Every module that it called was announced.
+  bool firm = false;       ///< It was exact, or had a frame.
+  bool blurred = false;    ///< It is of a custom module, and its start or its end is a guess.
+  bool optimized = false;  ///< One of its own operators ran in code that may inline layers.
+  Index previous = none;   ///< The module's call before this one.
+};
 
 struct OpenCall {
   Index call = 0;
@@ -53,6 +34,12 @@ struct OpenCall {
   std::uint64_t frame_key = 0;  ///< Zero if it has no frame of its own.
   std::uint64_t first_site = 0;
   std::uint64_t last_site = 0;
+  bool one_site = true;        ///< All of its operators came from one place in the code.
+  bool guessed = false;        ///< It is one of several instances, until it is confirmed.
+  bool saw_stranger = false;   ///< It has read a weight that is none of the model's.
+  bool outputs_given = false;  ///< These two are set as it closes.
+  bool unsure_outputs = false;
+  Index latest_before = 0;
 
   /// Neither a boundary nor a frame shows where it ends: the compiler inlined it.
   [[nodiscard]] bool inlined() const { return !exact && frame_key == 0; }
@@ -75,6 +62,23 @@ class CallStack {
   [[nodiscard]] OpenCall& top() { return open_.back(); }
   [[nodiscard]] const OpenCall& top() const { return open_.back(); }
   [[nodiscard]] trace::Call& record(const OpenCall& open) const { return trace_.calls[open.call]; }
+
+  [[nodiscard]] const CallFacts& facts(Index call) const { return facts_[call]; }
+  [[nodiscard]] CallFacts& facts(Index call) { return facts_[call]; }
+
+  /// Whether another name or another extent is possible.
+  [[nodiscard]] bool is_unsure(const OpenCall& open) const {
+    return record(open).inferred || (open.guessed && !open.confirmed);
+  }
+
+  /// Whether a module of this one's class has had a frame in this pass.
+  [[nodiscard]] bool was_framed(Index module) const {
+    const std::vector<Index>& classes = tree_.facts[module].classes;
+    return !classes.empty() && framed_.contains(classes.front());
+  }
+
+  /// The operator after the last call that turned out to be of no module of the model.
+  [[nodiscard]] Index stranger_end() const { return stranger_end_; }
 
   /// The module that started last, or whose weights were read last.
   [[nodiscard]] Index latest() const { return latest_; }
@@ -111,26 +115,72 @@ class CallStack {
                             .parent = open_.empty() ? none : top().call,
                             .first_op = first_op,
                             .end_op = first_op});
-    last_call_[module] = call;
-    latest_ = module;
-    return open_.emplace_back(OpenCall{.call = call, .module = module, .since = call});
+    facts_.push_back({.previous = std::exchange(last_call_[module], call)});
+    return open_.emplace_back(OpenCall{.call = call,
+                                       .module = module,
+                                       .since = call,
+                                       .latest_before = std::exchange(latest_, module)});
+  }
+
+  /// Notes the frame of the innermost call, and whether its module is a guess.
+  void set_frame(std::uint64_t key, bool guessed) {
+    const LayerFacts& own = tree_.facts[top().module];
+    top().frame_key = key;
+    framed_.insert(own.classes.front());
+    if (own.holds_weights) {
+      top().guessed = guessed;
+      return;
+    }
+    // A layer without weights is only as sure as the calls around it are of their modules.
+    record(top()).inferred |=
+        guessed || std::ranges::any_of(open_, [](const OpenCall& around) {
+          return (around.guessed || around.saw_stranger) && !around.confirmed && !around.exact;
+        });
+  }
+
+  /// Notes that a call may have started or ended elsewhere.
+  void blur(std::size_t level) {
+    record(open_[level]).inferred = facts_[open_[level].call].blurred = true;
+  }
+
+  /// Corrects the guess of the innermost call's module. It must have called no other yet.
+  void rename(Index module) {
+    OpenCall& open = top();
+    Index& previous = facts_[open.call].previous;
+    last_call_[open.module] = previous;
+    previous = std::exchange(last_call_[module], open.call);
+    latest_ = open.module = record(open).module = module;
+  }
+
+  void note_stranger() {
+    for (OpenCall& open : open_) open.saw_stranger = true;
   }
 
   /// Ends the innermost call before the operator `end_op`. Without `outputs`, they are read off
   /// the dataflow.
   void close(Index end_op, std::vector<Index> outputs = {}) {
-    const OpenCall open = top();
+    OpenCall open = top();
     open_.pop_back();
     trace::Call& call = record(open);
+    const trace::Module& module = tree_.modules[open.module];
     call.end_op = end_op;
-    call.outputs = outputs.empty() ? outputs_from_dataflow(trace_, call) : std::move(outputs);
+    call.inferred = is_unsure(open);
+    open.outputs_given = !outputs.empty();
+    Outputs found = open.outputs_given ? Outputs{std::move(outputs)}
+                                       : OutputFinder::find(trace_, call, module, open.exact);
+    call.outputs = std::move(found.tensors);
+    open.unsure_outputs = !found.sure;
+    facts_[open.call].firm = !open.inlined();
+    facts_[open.call].blurred |= open.inlined() && !module.standard;
     if (open.inlined()) endings_.insert(ending(open.module, open.last_site));
     if (on_close_) on_close_(open);
+    if (is_stranger(open)) disown(open);
   }
 
   /// Marks the innermost call as announced. Without `inputs`, they are still gathered by `read`.
   void make_exact(std::vector<Index> inputs) {
-    top().exact = true;
+    facts_[top().call].exact = top().exact = true;
+    facts_[top().call].blurred = top().guessed = false;
     top().inputs_given = !inputs.empty();
     record(top()).inferred = false;
     if (top().inputs_given) record(top()).inputs = std::move(inputs);
@@ -147,6 +197,7 @@ class CallStack {
   void note_site(std::uint64_t site) {
     for (OpenCall& open : open_) {
       if (open.first_site == 0) open.first_site = site;
+      open.one_site &= site == open.first_site;
       open.last_site = site;
     }
   }
@@ -183,6 +234,26 @@ class CallStack {
   }
 
  private:
+  /// Whether a call that has ended ran on other weights than its module's, so was another object's.
+  [[nodiscard]] bool is_stranger(const OpenCall& open) const {
+    return open.frame_key != 0 && open.saw_stranger && !open.confirmed &&
+           tree_.facts[open.module].holds_weights &&
+           std::none_of(facts_.begin() + static_cast<std::ptrdiff_t>(open.call), facts_.end(),
+                        [](const CallFacts& facts) { return facts.exact; });
+  }
+
+  /// Gives a call's operators to its caller, and takes it and those within it out of the trace.
+  void disown(const OpenCall& open) {
+    stranger_end_ = record(open).end_op;
+    for (Index op = record(open).first_op; op < stranger_end_; op = trace_.ops[op].end)
+      add_op(op, is_unsure(top()));
+    for (; trace_.calls.size() > open.call; trace_.calls.pop_back()) {
+      last_call_[trace_.calls.back().module] = facts_.back().previous;
+      facts_.pop_back();
+    }
+    latest_ = open.latest_before;
+  }
+
   [[nodiscard]] std::uint64_t ending(Index module, std::uint64_t site) const {
     return site ^ std::hash<std::string>{}(tree_.modules[module].type);
   }
@@ -193,7 +264,10 @@ class CallStack {
   std::vector<OpenCall> open_;
   std::vector<Index> last_call_;
   std::unordered_set<std::uint64_t> endings_;
+  std::vector<CallFacts> facts_;      ///< Of each call of the trace.
+  std::unordered_set<Index> framed_;  ///< Classes.
   Index latest_ = 0;
+  Index stranger_end_ = none;
 };
 
 }  // namespace layerprof::detail::observe

@@ -3,11 +3,10 @@
 // Matches the stack frames of one step with the open calls, and with the model's modules.
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include <layerprof/observe/attribution/instance_choice.hpp>
-#include <layerprof/observe/attribution/weight_clues.hpp>
+#include <layerprof/observe/attribution/repeats.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -16,18 +15,40 @@ class FrameMatcher {
   FrameMatcher(const CallStack& calls, const Clues& clues)
       : calls_(calls), tree_(calls.tree()), clues_(clues), frames_(clues.step.stack.frames) {}
 
-  /// How many of the open calls may still be running, and how many of the frames are theirs.
-  [[nodiscard]] std::pair<std::size_t, std::size_t> still_running() const {
-    std::size_t level = calls_.exact_level();
-    std::size_t frame = skip_own_frames(calls_.at(level).module, 0);
-    for (++level; level < calls_.depth(); ++level) {
-      const OpenCall& open = calls_.at(level);
-      const bool gone =
-          !open.inlined() && (frame == frames_.size() || frames_[frame].key != open.frame_key);
-      if (gone || starts_again(open)) break;
-      if (!open.inlined()) frame = skip_own_frames(open.module, frame);
+  struct Match {
+    std::size_t depth = 0;                ///< How many of the open calls may still be running.
+    std::size_t frame = 0;                ///< How many of the frames are theirs.
+    std::vector<std::size_t> doubtful{};  ///< The levels of calls that may or may not have ended.
+  };
+
+  [[nodiscard]] Match still_running() const {
+    const std::size_t exact = calls_.exact_level();
+    Match match{exact + 1, skip_own_frames(calls_.at(exact).module, 0)};
+    for (; match.depth < calls_.depth(); ++match.depth) {
+      const OpenCall& open = calls_.at(match.depth);
+      if (!open.inlined() &&
+          (match.frame == frames_.size() || frames_[match.frame].key != open.frame_key))
+        break;
+      const Judgement judgement = goes_on(match.depth);
+      if (!judgement.certain) match.doubtful.push_back(match.depth);
+      if (!judgement.running) break;
+      if (!open.inlined()) match.frame = skip_own_frames(open.module, match.frame);
     }
-    return {level, frame};
+    return match;
+  }
+
+  /// The module that the innermost call really is, if this step's weights show that it was a wrong
+  /// guess among its siblings. Else none.
+  [[nodiscard]] Index corrected_guess() const {
+    const OpenCall& open = calls_.top();
+    if (!open.guessed || open.confirmed || open.call + 1 != calls_.trace().calls.size() ||
+        clues_.step.stack.site == open.first_site ||
+        std::ranges::count(frames_, open.frame_key, &Frame::key) == 0)
+      return none;
+    const Index other = other_instance(open);
+    const bool sibling =
+        other != none && tree_.modules[other].parent == tree_.modules[open.module].parent;
+    return sibling ? other : none;
   }
 
   /// Skips the frames of one call of a module: its forward, its helpers and its bases' functions.
@@ -66,20 +87,59 @@ class FrameMatcher {
     }
     Choice choice = chooser.choose(fits, clues_.next, frame.key);
     if (choice.module == none) choice = chooser.choose(is_class, clues_.next, frame.key);
-    return choice.module != none ? choice : chooser.choose_anywhere(is_class);
+    if (choice.module == none) return chooser.choose_anywhere(is_class);
+    const LayerFacts& facts = tree_.facts[choice.module];
+    choice.inferred = choice.inferred || frame.in_unknown ||
+                      (frame.is_holder && !facts.in_sequence) ||
+                      (!facts.in_sequence && has_hidden_rival(choice.module, fits));
+    return choice;
   }
 
  private:
-  /// Whether a call has ended, though its frame looks unchanged. In `for (auto& layer : layers)
-  /// x = layer(x)`, each layer has the same frame as the one before.
-  [[nodiscard]] bool starts_again(const OpenCall& open) const {
-    if (!open.inlined() && clues_.owner != none && !tree_.contains(open.module, clues_.owner) &&
-        enclosing(clues_.owner, tree_.facts[open.module].classes.front()) != none)
-      return true;
+  /// The module of a call's class, but not the call's own, whose weights the step reads; or none.
+  [[nodiscard]] Index other_instance(const OpenCall& open) const {
+    if (open.inlined() || clues_.owner == none || tree_.contains(open.module, clues_.owner))
+      return none;
+    return enclosing(clues_.owner, tree_.facts[open.module].classes.front());
+  }
+
+  /// For a call whose frame looks unchanged: see repeats.hpp.
+  [[nodiscard]] Judgement goes_on(std::size_t level) const {
+    const OpenCall& open = calls_.at(level);
     const std::uint64_t site = clues_.step.stack.site;
-    if (site == 0 || site != open.first_site) return false;
-    return tree_.is_leaf(open.module) || !tree_.contains(open.module, clues_.next) ||
-           calls_.has_run(clues_.next, open);
+    const bool repeats = site != 0 && site == open.first_site;
+    if (other_instance(open) != none)
+      return {.running = false, .certain = repeats || tree_.modules[open.module].standard};
+    return repeats ? judge_repeat(calls_, level, clues_) : Judgement{.running = true};
+  }
+
+  /// Whether a module could be running now, though it has no frame.
+  [[nodiscard]] bool may_be_inlined(Index module) const {
+    const LayerFacts& facts = tree_.facts[module];
+    if (tree_.modules[module].standard) return facts.kind == LayerKind::collection;
+    if (facts.in_sequence || !clues_.step.stack.optimized) return false;
+    if (calls_.is_open(module)) return true;
+    if (!facts.holds_weights || !clues_.sees_ahead || tree_.contains(module, calls_.latest()))
+      return !calls_.was_framed(module);
+    const auto is_its = [&](const Frame& frame) { return tree_.is_a(module, frame.class_id); };
+    return clues_.ahead != nullptr && tree_.contains(module, clues_.next) &&
+           std::ranges::none_of(clues_.ahead->stack.frames, is_its);
+  }
+
+  /// Whether the frame could as well be that of a layer within an inlined module.
+  [[nodiscard]] bool has_hidden_rival(Index chosen, const InstanceChooser::Filter& fits) const {
+    std::size_t level = calls_.depth() - 1;
+    // An inlined call whose next weights are still to come is surely running.
+    while (calls_.at(level).inlined() &&
+           (!clues_.sees_ahead || !tree_.contains(calls_.at(level).module, clues_.next) ||
+            calls_.has_run(clues_.next, calls_.at(level))))
+      --level;
+    const Index scope = calls_.at(level).module;
+    for (Index at = scope + 1; at < tree_.facts[scope].end;) {
+      if (at != chosen && fits(at)) return true;
+      at = may_be_inlined(at) ? at + 1 : tree_.facts[at].end;
+    }
+    return false;
   }
 
   /// The outermost of `module` and its ancestors that is of this class and not running; or none.

@@ -72,15 +72,23 @@ class InstanceChooser {
     return {};
   }
 
-  /// Picks from the whole model, for a layer that is used away from where it was registered.
+  /// Picks from the whole model, for a layer that is used away from where it was registered. One
+  /// that nothing else has a pointer to is out of reach, and the frame is an unregistered helper's.
   [[nodiscard]] Choice choose_anywhere(const Filter& fits) const {
     Choice choice;
     const Index count = tree_.modules.size();
+    const Index scope = calls_.at(calls_.firm_level()).module;
     for (Index offset = 1; offset <= count; ++offset) {
       const Index module = (calls_.latest() + offset) % count;
       if (calls_.is_open(module) || !fits(module)) continue;
-      if (choice.module != none) return {.module = choice.module, .inferred = true};
-      choice.module = module;
+      const LayerFacts& facts = tree_.facts[module];
+      if (choice.module == none &&
+          (facts.shared || facts.holds_weights || tree_.contains(scope, module))) {
+        choice.module = module;
+        choice.inferred |= !facts.shared;
+      } else {
+        choice.inferred = true;
+      }
     }
     return choice;
   }
@@ -145,21 +153,10 @@ class InstanceChooser {
     return true;
   }
 
-  /// A module's children, and the members of its lists.
   const std::vector<Index>& members_of(Index module) {
     const auto [entry, is_new] = members_.try_emplace(module);
-    if (is_new) gather(module, entry->second);
+    if (is_new) entry->second = tree_.members_of(module);
     return entry->second;
-  }
-
-  void gather(Index module, std::vector<Index>& members) const {
-    for (const Index child : tree_.modules[module].children) {
-      if (tree_.facts[child].kind == LayerKind::collection) {
-        gather(child, members);
-      } else {
-        members.push_back(child);
-      }
-    }
   }
 
   static Index first(const std::vector<Index>& modules, const Filter& test) {

@@ -13,6 +13,8 @@ struct Frame {
   std::uint64_t key = 0;  ///< A hash of its callers, which identifies the calling place.
   bool is_forward = false;
   bool is_holder = false;  ///< An AnyModule's, as every child of a Sequential has.
+  /// It was called by the `forward` of a class that the model does not have, as a helper's is.
+  bool in_unknown = false;
 };
 
 /// What the stack showed, from the innermost exact boundary inwards.
@@ -21,6 +23,7 @@ struct StackEvidence {
   bool optimized = false;       ///< The code that called the operator may have inlined layers.
   std::uint64_t site = 0;       ///< A hash of the stack, which identifies the operator's place.
   std::vector<Frame> frames{};  ///< Outermost first.
+  bool stripped = false;        ///< Some of the program's functions have no names.
 };
 
 /// One event of a pass: an operator starts, or a layer with exact boundaries starts or ends.
@@ -32,7 +35,9 @@ struct Step {
   Index module = none;  ///< The layer that starts or ends.
   /// The layer's inputs or outputs. Where there are none, they are read off the dataflow.
   std::vector<Index> tensors{};
-  bool settled = false;  ///< It belongs to the innermost exact layer; no evidence was gathered.
+  bool settled = false;   ///< It belongs to the innermost exact layer; no evidence was gathered.
+  bool sees_all = false;  ///< The layer that starts announces every module that it calls.
+  bool reads_stranger = false;  ///< The operator reads a weight that is none of the model's.
   StackEvidence stack{};
   std::vector<Index> owners{};  ///< The modules whose own weights the operator reads.
 };

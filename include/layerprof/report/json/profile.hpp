@@ -60,6 +60,7 @@ void fields(auto& io, Is<Totals> auto& totals) {
 LAYERPROF_FIELDS(Container, name, type, parent)
 LAYERPROF_FIELDS(BoundLimits, memory_below, compute_above)
 LAYERPROF_FIELDS(ObservedPasses, passes, p50_ms, cost_ms)
+LAYERPROF_FIELDS(RegionTime, name, calls, total_ms)
 LAYERPROF_FIELDS(LiveTensor, layer, shape, dtype, bytes)
 LAYERPROF_FIELDS(MemoryPeak, bytes, layer, workspace_bytes, tensors)
 LAYERPROF_FIELDS(MemorySample, layer, live_bytes, allocator_bytes)
@@ -104,6 +105,7 @@ void fields(auto& io, Is<Profile> auto& profile) {
     LAYERPROF_KEYS(io, profile, latency, observer);
     io.if_present("machine_load", profile.machine_load);
     io("remainder_ms", profile.remainder_ms);
+    io.if_set("regions", profile.regions);
   }
   io("uncounted_ops", profile.uncounted_ops);
   io.if_present("caveats", profile.caveats);

@@ -2,6 +2,9 @@
 
 // The keys of caveats and timings, which many results have, and of benchmarks, sweeps and services.
 
+#include <algorithm>
+#include <type_traits>
+
 #include <layerprof/report/json/fields.hpp>
 #include <layerprof/result/service_profile.hpp>
 #include <layerprof/result/sweep.hpp>
@@ -13,11 +16,17 @@ LAYERPROF_FIELDS(Caveat, kind, certainty, figures, layers, message)
 
 void fields(auto& io, Is<Context> auto& context) {
   LAYERPROF_KEYS(io, context, device, cpu, threads, libtorch, build);
-  LAYERPROF_KEYS(io.if_set, context, gpu, engine);
+  LAYERPROF_KEYS(io.if_set, context, gpu, engine, dtype, turned_training_off, turned_gradients_off);
 }
 
-LAYERPROF_FIELDS(Timing, p50_ms, mean_ms, stddev_ms, min_ms, p90_ms, p99_ms, p50_low_ms,
-                 p50_high_ms, warmup, stop, samples_ms)
+void fields(auto& io, Is<Timing> auto& timing) {
+  LAYERPROF_KEYS(io, timing, p50_ms, mean_ms, stddev_ms, min_ms, p90_ms, p99_ms, p50_low_ms,
+                 p50_high_ms, warmup, stop, samples_ms);
+  if constexpr (std::remove_reference_t<decltype(io)>::reads) {
+    for (const double sample : timing.samples_ms) timing.max_ms = std::max(timing.max_ms, sample);
+  }
+  io.if_present("max_ms", timing.max_ms);
+}
 
 void fields(auto& io, Is<MachineLoad> auto& load) {
   LAYERPROF_KEYS(io.if_set, load, stalled_ms, waited_ms, reference_ms);
@@ -27,6 +36,8 @@ void fields(auto& io, Is<BenchmarkResult> auto& result) {
   LAYERPROF_KEYS(io, result, model, input_shapes, context, first_call_ms, batch_size, throughput_s,
                  warnings);
   io.if_present("caveats", result.caveats);
+  io.if_set("deadline_ms", result.deadline_ms);
+  if (result.deadline_ms) io("deadline_misses", result.deadline_misses);
   fields(io, base_of<Timing>(result));
 }
 
@@ -63,11 +74,18 @@ void fields(auto& io, Is<ServiceLayer> auto& layer) {
   fields(io, base_of<Quantiles>(layer));
 }
 
+LAYERPROF_FIELDS(SlowLayer, name, ms, usual_ms)
+LAYERPROF_FIELDS(SlowRequest, ms, remainder_ms, layers)
+
 void fields(auto& io, Is<ServiceProfile> auto& profile) {
   LAYERPROF_KEYS(io, profile, model, context, requests, timed_requests, partly_attributed_requests,
                  mean_ms, remainder_ms);
   fields(io, base_of<Quantiles>(profile));
+  LAYERPROF_KEYS(io.if_present, profile, clocked_requests, max_ms);
+  io.if_set("deadline_ms", profile.deadline_ms);
+  if (profile.deadline_ms) io("deadline_misses", profile.deadline_misses);
   io("layers", profile.layers);
+  io.if_set("slowest", profile.slowest);
 }
 
 }  // namespace layerprof::detail::report

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <layerprof/analysis/certainties.hpp>
+#include <layerprof/analysis/shares.hpp>
 #include <layerprof/api/text.hpp>
 #include <layerprof/report/document.hpp>
 
@@ -82,6 +83,24 @@ inline Document heading_view(const Profile& profile) {
     setting +=
         ", " + profile.context.device + ", " + format_plural(profile.context.threads, "thread");
   return Document(profile.model + (profile.input_shapes.empty() ? "" : " on " + inputs), setting);
+}
+
+/// The wall time of each region, with the layers and the regions within it.
+inline Table region_table(const Profile& profile) {
+  Table table({text_column("Region"), number_column("Calls"), number_column("With all within"),
+               number_column("Of a pass")});
+  for (const RegionTime& region : profile.regions) {
+    table.add({region.name, whole_cell(region.calls), time_cell(region.total_ms),
+               percent_cell(analysis::percent(region.total_ms, profile.latency.p50_ms))});
+  }
+  return table;
+}
+
+/// "In float32. layerprof turned gradients off while it measured."
+inline void add_modes(Document& document, const Context& context) {
+  const std::string text =
+      (context.dtype.empty() ? "" : "In " + context.dtype + ". ") + changed_modes(context);
+  if (!text.empty()) document.say(std::string(trim(text)));
 }
 
 /// Ends a view of a profile's rows with a section on how far to trust them.

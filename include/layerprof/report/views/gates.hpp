@@ -20,6 +20,8 @@ namespace layerprof::detail::report {
 inline std::string title_of_figure(const std::string& key) {
   if (key == "latency_ms") return "Latency";
   if (key == "estimated_ms") return "Estimated latency";
+  if (key == "p99_ms") return "Latency, p99";
+  if (key == "slowest_ms") return "Slowest pass";
   if (key == "calls") return "Calls";
   const FigureSpec* figure = find_figure(key);
   return figure != nullptr && *figure->titles.change != '\0' ? figure->titles.change : key;

@@ -67,14 +67,16 @@ inline Document fit_view(const Fit& fit, const TextOptions& options) {
   const bool refused = fit.rests_on_caveat && !fit.fits && fit.needed_bytes <= fit.limit_bytes;
   const char* verdict = fit.fits ? "Fits" : "Does not fit";
   Document document;
-  document.say(fmt::format("{} in {}: a pass needs {} (weights {}, inputs {}, peak {}), beside "
-                           "LibTorch itself.{}",
-                           refused ? "Failed as strict, since it may not fit" : verdict,
-                           format_bytes(fit.limit_bytes), part("needed_bytes", fit.needed_bytes),
-                           part("weight_bytes", fit.weight_bytes), format_bytes(fit.input_bytes),
-                           part("peak_activation_bytes", fit.peak_bytes),
-                           fit.rests_on_caveat ? " The verdict rests on a caveat." : ""),
-               Role::verdict);
+  document.say(
+      fmt::format("{} in {}: a pass needs {} (weights {}{}, inputs {}, peak {}), beside "
+                  "LibTorch itself.{}",
+                  refused ? "Failed as strict, since it may not fit" : verdict,
+                  format_bytes(fit.limit_bytes), part("needed_bytes", fit.needed_bytes),
+                  part("weight_bytes", fit.weight_bytes),
+                  fit.state_bytes == 0 ? "" : ", state " + format_bytes(fit.state_bytes),
+                  format_bytes(fit.input_bytes), part("peak_activation_bytes", fit.peak_bytes),
+                  fit.rests_on_caveat ? " The verdict rests on a caveat." : ""),
+      Role::verdict);
   add_caveats(document, fit.caveats, options, /*legend=*/false);
   return document;
 }

@@ -30,6 +30,8 @@ inline std::string headline(const Profile& profile, const analysis::Certainties&
   const std::string weights =
       total.qualify("weight_bytes", format_bytes(profile.totals.weight_bytes));
   const Totals& totals = profile.totals;
+  const std::string state =
+      totals.state_bytes == 0 ? "" : "; state " + format_bytes(totals.state_bytes);
   switch (metric) {
     case Metric::speed:
       return fmt::format(
@@ -39,15 +41,15 @@ inline std::string headline(const Profile& profile, const analysis::Certainties&
           total.qualify("speed_ms", format_time(totals.speed_ms)),
           format_time(profile.remainder_ms), format_time(profile.observer.cost_ms));
     case Metric::memory:
-      return fmt::format("Memory: weights {}; activations {}{}", weights,
+      return fmt::format("Memory: weights {}{}; activations {}{}", weights, state,
                          peak_text(profile.memory.activations, total),
                          profile.memory.allocator.bytes == 0
                              ? ""
                              : "; the allocator " + peak_text(profile.memory.allocator, total));
     case Metric::size:
-      return fmt::format("Size: {}; {} with buffers",
+      return fmt::format("Size: {}; {} with buffers{}",
                          total.qualify("params", format_plural(totals.params, "parameter")),
-                         weights);
+                         weights, state);
     case Metric::compute:
       break;
   }
@@ -162,10 +164,13 @@ inline void add_costliest(Document& document, const Profile& profile,
 
 inline Document summary_view(const Profile& profile, std::size_t top, const TextOptions& options) {
   Document document = heading_view(profile);
+  add_modes(document, profile.context);
   const analysis::CaveatIndex index(profile);
   for (const Metric metric : profile.metrics) {
     document.section().say(headline(profile, index.total, metric));
     add_costliest(document, profile, index, metric, top, options);
+    if (metric == Metric::speed && !profile.regions.empty())
+      document.section().add(region_table(profile));
   }
   return with_notes(std::move(document), profile, options);
 }

@@ -123,6 +123,7 @@ inline Document overview(const Profile& profile, const ReportOptions& options) {
 inline Document digest_view(const Profile& profile, const ReportOptions& options) {
   Document document = overview(profile, options);
   document.section("Layers").add(layer_table(profile, options, main_columns(profile, options)));
+  if (!profile.regions.empty()) document.section("Regions").add(region_table(profile));
   return document;
 }
 
@@ -130,6 +131,7 @@ inline Document digest_view(const Profile& profile, const ReportOptions& options
 inline Document full_view(const Profile& profile, const ReportOptions& options) {
   Document document = overview(profile, options);
   document.section("Layers").add(layer_tree_table(profile, options));
+  if (!profile.regions.empty()) document.section("Regions").add(region_table(profile));
   document.section("Flame view").add(Charts{flames(profile, options), true});
   document.section("Roofline").add(Charts{rooflines(profile, options)});
   document.section("Memory").add(Charts{memory_charts(profile)});

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,6 +23,15 @@ inline std::string format_rate(double per_second) {
   return fmt::format("{:.{}f}/s", per_second, per_second < 100 ? 2 : 0);
 }
 
+inline void add_misses(Document& document, std::optional<double> deadline_ms, std::int64_t misses,
+                       std::int64_t of) {
+  if (!deadline_ms) return;
+  document.say(
+      fmt::format("{} of {} missed the deadline of {} ({:.3g}%)", format_exact(misses),
+                  format_exact(of), format_time(*deadline_ms), analysis::percent(misses, of)),
+      Role::finding);
+}
+
 inline Document benchmark_view(const BenchmarkResult& result, const TextOptions& options) {
   const Certainty certainty = certainty_of(result.caveats, "latency_ms");
   Document document(result.model + " on " + format_shapes(result.input_shapes),
@@ -31,15 +41,17 @@ inline Document benchmark_view(const BenchmarkResult& result, const TextOptions&
                            format_time(result.p50_low_ms), format_time(result.p50_high_ms),
                            qualified(reversed(certainty), format_rate(result.throughput_s))),
                Role::finding);
-  document.say(fmt::format("Mean {}, deviation {}, p90 {}, p99 {}; first call {}",
+  document.say(fmt::format("Mean {}, deviation {}, p90 {}, p99 {}, slowest {}; first call {}",
                            format_time(result.mean_ms), format_time(result.stddev_ms),
                            format_time(result.p90_ms), format_time(result.p99_ms),
-                           format_time(result.first_call_ms)));
+                           format_time(result.max_ms), format_time(result.first_call_ms)));
+  add_misses(document, result.deadline_ms, result.deadline_misses, std::ssize(result.samples_ms));
   constexpr std::array reasons{"as asked", "until the median was known to 1%", "until the time cap",
                                "until interrupted"};
   document.say(fmt::format("{} after {} to warm up, {}",
                            format_plural(std::ssize(result.samples_ms), "sample"), result.warmup,
                            reasons.at(static_cast<std::size_t>(result.stop))));
+  add_modes(document, result.context);
   add_warnings(document, result.caveats, result.warnings, options);
   return document;
 }
@@ -132,6 +144,18 @@ inline Document sweep_view(const Sweep& sweep, Extent extent, const TextOptions&
   return document;
 }
 
+inline Table slowest_table(const ServiceProfile& profile) {
+  Table table({number_column("Slowest timed"), number_column("In no layer"),
+               text_column("Furthest over its median"), number_column("Took"),
+               number_column("Median")});
+  for (const SlowRequest& request : profile.slowest) {
+    const SlowLayer layer = request.layers.empty() ? SlowLayer{} : request.layers.front();
+    table.add({time_cell(request.ms), time_cell(request.remainder_ms), layer.name,
+               time_cell(layer.ms), time_cell(layer.usual_ms)});
+  }
+  return table;
+}
+
 inline Document service_view(const ServiceProfile& profile, std::size_t top) {
   const std::int64_t partial = profile.partly_attributed_requests;
   Document document(
@@ -140,6 +164,7 @@ inline Document service_view(const ServiceProfile& profile, std::size_t top) {
           "{} of {} timed{}", format_exact(profile.timed_requests),
           format_plural(profile.requests, "request"),
           partial == 0 ? "" : fmt::format(", {} with operators of no known layer", partial)));
+  add_misses(document, profile.deadline_ms, profile.deadline_misses, profile.clocked_requests);
   if (profile.timed_requests == 0) return document;
 
   double spike_ms = 0;
@@ -147,9 +172,10 @@ inline Document service_view(const ServiceProfile& profile, std::size_t top) {
   const std::string spikes =
       spike_ms > 0 ? fmt::format(" ({} of that in spikes, as from stalls)", format_time(spike_ms))
                    : "";
-  document.say(fmt::format("Mean {}, of which in no layer {}{}; median {}, p99 {}",
+  document.say(fmt::format("Mean {}, of which in no layer {}{}; median {}, p99 {}, slowest {}",
                            format_time(profile.mean_ms), format_time(profile.remainder_ms), spikes,
-                           format_time(profile.p50_ms), format_time(profile.p99_ms)),
+                           format_time(profile.p50_ms), format_time(profile.p99_ms),
+                           format_time(profile.max_ms)),
                Role::finding);
   std::vector<ServiceLayer> layers = profile.layers;
   std::ranges::stable_sort(layers, std::greater(), &ServiceLayer::speed_ms);
@@ -161,7 +187,9 @@ inline Document service_view(const ServiceProfile& profile, std::size_t top) {
                percent_cell(layer.speed_percent), time_cell(layer.p50_ms),
                time_cell(layer.p99_ms)});
   }
-  return document.add(std::move(table));
+  document.add(std::move(table));
+  if (!profile.slowest.empty()) document.section().add(slowest_table(profile));
+  return document;
 }
 
 }  // namespace layerprof::detail::report

@@ -61,7 +61,7 @@ class ExportedRuntime final : public runtime::DispatchedRuntime {
     graph::Interpreter interpreter(graph_,
                                    observe::device_of(stored).value_or(
                                        observe::device_of(tensors_in(inputs)).value_or(at::kCPU)),
-                                   observe::recorders_of(&graph_));
+                                   observe::watchers_of(&graph_));
     for (std::size_t i = 0; i < stored.size(); ++i)
       interpreter.set(graph_.stored[i].slot, stored[i]);
     for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -30,6 +30,12 @@ class NativeRuntime final : public runtime::DispatchedRuntime {
     return std::move(describer.map);
   }
 
+  [[nodiscard]] bool is_training() const override {
+    bool training = false;
+    visit(*root_, [&](const torch::nn::Module& module) { training |= module.is_training(); });
+    return training;
+  }
+
   void prepare(bool eval, Undo& undo) override {
     std::vector<std::pair<torch::nn::Module*, bool>> flags;
     visit(*root_,
@@ -133,15 +139,30 @@ class NativeRuntime final : public runtime::DispatchedRuntime {
       for (const std::string& class_name : names) map.tree.add_class(index, class_name);
       map.tree.facts[index].always_framed = standard && is_compiled_into_libtorch(type);
       add_weights(module, index, "");
+      if (standard) add_assigned_weights(module);
       if (!map.tree.facts[index].owns_weights) map.tree.facts[index].settings = settings_of(module);
       for (const auto& child : module.named_children()) {
-        if (child.value()) add(*child.value(), index, child.key());
+        if (!child.value()) continue;
+        add(*child.value(), index, child.key());
+        // Three are usual: the parent's list of children, its member, and this loop's copy.
+        if (const auto known = map.modules.find(child.value().get()); known != map.modules.end())
+          map.tree.facts[known->second].shared |= child.value().use_count() > 3;
       }
       if (dynamic_cast<const torch::nn::SequentialImpl*>(&module) != nullptr) {
         for (const Index child : map.tree.modules[index].children)
           map.tree.facts[child].in_sequence = true;
       }
       map.tree.finish(index);
+    }
+
+    /// After `fc->weight = loaded`, a layer reads another tensor than the one that it registered.
+    void add_assigned_weights(const torch::nn::Module& module) {
+      for (const auto& [name, tensor] : weight_members(module)) {
+        if (!tensor.defined() || map.find_weight(tensor) != none) continue;
+        const auto registered = module.named_parameters(/*recurse=*/false);
+        if (const at::Tensor* own = registered.find(name); own != nullptr && own->defined())
+          map.stand_ins.emplace(tensor.unsafeGetTensorImpl(), map.find_weight(*own));
+      }
     }
 
     void add_weights(const torch::nn::Module& module, Index owner, const std::string& prefix) {

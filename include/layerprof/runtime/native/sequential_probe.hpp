@@ -35,7 +35,8 @@ struct RecordedCall {
       if (recorder.observer().is_on_this_thread()) recorder.unwind();
       throw;
     }
-    recorder.exit(tensors_in(result));
+    Tensors outputs = tensors_in(result);
+    if (recorder.hand_back(outputs)) observe::replace_any(*result, outputs);
     return std::move(*result);
   }
 };

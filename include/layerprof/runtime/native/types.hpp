@@ -3,12 +3,17 @@
 // What a torch::nn module's C++ type says of it.
 
 #include <torch/nn/modules/activation.h>
+#include <torch/nn/modules/batchnorm.h>
+#include <torch/nn/modules/conv.h>
 #include <torch/nn/modules/dropout.h>
+#include <torch/nn/modules/embedding.h>
 #include <torch/nn/modules/linear.h>
+#include <torch/nn/modules/normalization.h>
 #include <torch/nn/modules/pooling.h>
 
 #include <string>
 #include <typeinfo>
+#include <utility>
 #include <vector>
 
 #include <layerprof/observe/layer_tree.hpp>
@@ -36,6 +41,28 @@ inline void list_classes(const std::type_info& type, std::vector<std::string>& n
 inline bool is_compiled_into_libtorch(const std::string& type) {
   return !type.starts_with("BatchNorm") && !type.starts_with("InstanceNorm") &&
          type != "Sequential";
+}
+
+template <class... Layers>
+std::vector<std::pair<const char*, at::Tensor>> members_as(const torch::nn::Module& module) {
+  std::vector<std::pair<const char*, at::Tensor>> members;
+  const auto attempt = [&](const auto* layer) {
+    if (layer == nullptr) return false;
+    members.emplace_back("weight", layer->weight);
+    if constexpr (requires { layer->bias; }) members.emplace_back("bias", layer->bias);
+    return true;
+  };
+  static_cast<void>((attempt(dynamic_cast<const Layers*>(&module)) || ...));
+  return members;
+}
+
+/// The members `weight` and `bias` of the common layers that have them.
+inline std::vector<std::pair<const char*, at::Tensor>> weight_members(
+    const torch::nn::Module& module) {
+  namespace nn = torch::nn;
+  return members_as<nn::LinearImpl, nn::Conv2dImpl, nn::BatchNorm2dImpl, nn::LayerNormImpl,
+                    nn::EmbeddingImpl, nn::Conv1dImpl, nn::Conv3dImpl, nn::BatchNorm1dImpl,
+                    nn::ConvTranspose1dImpl, nn::ConvTranspose2dImpl, nn::GroupNormImpl>(module);
 }
 
 template <class Layer>

@@ -33,6 +33,7 @@ class DispatcherProbe final : public Probe {
     try {
       Undo undo;
       instrumentation_.instrument(&recording.recorder(), undo);
+      const observe::UserScopes scopes(runner_.settings().user_scopes);
       pass.run(&result);
     } catch (const std::exception& error) {
       limit->refuse_if_reached();
@@ -48,6 +49,8 @@ class DispatcherProbe final : public Probe {
     limit.reset();
     trace::Trace trace = recording.finish(result.tensors);
     trace.allocator_measured = settings.allocator;
+    analysis::find_state(trace);
+    analysis::doubt_state(trace);
     return trace;
   }
 

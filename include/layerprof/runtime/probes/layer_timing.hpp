@@ -10,7 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/analysis/plain_code.hpp>
+#include <layerprof/analysis/state.hpp>
 #include <layerprof/observe/op_timer.hpp>
+#include <layerprof/observe/shape_watcher.hpp>
+#include <layerprof/observe/user_scopes.hpp>
 #include <layerprof/runtime/probes/latency_meter.hpp>
 #include <layerprof/support/lists.hpp>
 #include <layerprof/support/units.hpp>
@@ -56,6 +60,8 @@ class LayerTiming {
       caveat.figures.emplace_back("speed_ms");
       trace_.doubts.push_back({std::move(caveat)});
     }
+    if (unmatched_ == 0 && analysis::keeps_state(trace_)) doubt_shapes();
+    analysis::add_plain_code(trace_, result_, range_passes_);
     return std::move(result_);
   }
 
@@ -93,6 +99,26 @@ class LayerTiming {
     for (measure::PassTimes& pass : result_.self_times) measure::take_off(nested_ms, pass);
   }
 
+  /// Runs one more pass, to see whether the shapes are still those that were counted.
+  void doubt_shapes() {
+    const BoundPass pass = runner_.bind();
+    Undo undo;
+    instrumentation_.instrument(nullptr, undo);
+    observe::ShapeWatcher watcher(trace_);  // NOLINT(misc-const-correctness): the pass changes it.
+    ModelRunner::run(pass);
+    if (watcher.changed_op == none) return;
+    const trace::Op& op = trace_.ops[watcher.changed_op];
+    Caveat caveat{.kind = CaveatKind::changing_shapes,
+                  .figures = work_figures(),
+                  .message = fmt::format(
+                      "shapes change from pass to pass: '{}' made {} when it was counted, and {} "
+                      "after the timed passes. Reset the model's state in before_pass.",
+                      trace::row_name(trace_.modules, trace_.calls[op.call].module, op),
+                      format_shape(watcher.was), format_shape(watcher.is))};
+    caveat.figures.insert(caveat.figures.end(), {"speed_ms", "state_bytes"});
+    trace_.doubts.push_back({std::move(caveat)});
+  }
+
   void read_trace() {
     max_pauses_ = measure::max_pauses_ms(trace_);
     leaves_.clear();
@@ -104,7 +130,9 @@ class LayerTiming {
     };
     std::size_t place = 0;
     for (const trace::Call& call : trace_.calls) {
-      if (!tree.is_leaf(call.module) || !tree.facts[call.module].in_sequence) continue;
+      if (trace_.modules[call.module].region || !tree.is_leaf(call.module) ||
+          !tree.facts[call.module].in_sequence)
+        continue;
       const std::size_t first = place;
       while (place < ops.size() && ops[place] >= call.first_op && ops[place] < call.end_op) ++place;
       std::size_t busiest = first;
@@ -113,7 +141,7 @@ class LayerTiming {
       }
       leaves_.push_back({call.module, busiest, place > first ? max_pauses_[place - 1] : 0});
     }
-    if (place < ops.size() || ops.empty()) leaves_.clear();
+    if (place < ops.size() || ops.empty() || !trace_.ranges.empty()) leaves_.clear();
   }
 
   /// Runs a pass that is timed only where leaves start and end, and returns its milliseconds. If
@@ -144,12 +172,14 @@ class LayerTiming {
 
   measure::Subject operator_pass(bool nested) {
     const auto timer = std::make_shared<observe::OpTimer>(
-        runner_.device(), observe::OpTimerOptions{.nested = nested});
+        runner_.device(), observe::OpTimerOptions{
+                              .nested = nested, .ranges_of = nested ? nullptr : &runner_.model()});
     const double observer_ms = runner_.device().is_cpu() ? timer->calibrate_ms() : 0;
     return [this, timer, nested, observer_ms, first = true]() mutable {
       const std::vector<double> stamps = run_under(*timer);
       if (std::exchange(first, false) && !matches_trace(*timer, nested)) {
         result_ = {};
+        range_passes_.clear();
         recorded_again_ = true;
         trace_ = runner_.record({.allocator = trace_.allocator_measured, .nested = operators_});
         read_trace();
@@ -159,7 +189,9 @@ class LayerTiming {
       } else if (nested) {
         result_.self_times.push_back(measure::self_times(trace_, stamps, observer_ms));
       } else {
-        result_.passes.push_back(measure::op_times(max_pauses_, stamps, observer_ms));
+        std::vector<double> pauses = max_pauses_;
+        range_passes_.push_back(measure::range_times(timer->ranges(), stamps, observer_ms, pauses));
+        result_.passes.push_back(measure::op_times(pauses, stamps, observer_ms));
         result_.observer_ms = observer_ms * static_cast<double>(max_pauses_.size());
       }
       return stamps.back();
@@ -170,6 +202,7 @@ class LayerTiming {
     const BoundPass pass = runner_.bind();
     Undo undo;
     instrumentation_.instrument(nullptr, undo);
+    const observe::UserScopes scopes(runner_.settings().user_scopes);
     timer.start();
     ModelRunner::run(pass);
     return timer.stop();
@@ -181,7 +214,11 @@ class LayerTiming {
       if (op == trace_.ops.size() || trace_.ops[op].name != timed.name) return false;
       op = nested ? op + 1 : trace_.ops[op].end;
     }
-    return op == trace_.ops.size();
+    const auto alike = [](const trace::Range& a, const trace::Range& b) {
+      return a.name == b.name && a.module == b.module && a.parent == b.parent;
+    };
+    return op == trace_.ops.size() &&
+           (nested || std::ranges::equal(timer.ranges().ranges, trace_.ranges, alike));
   }
 
   ModelRunner& runner_;
@@ -191,6 +228,7 @@ class LayerTiming {
   std::vector<double> max_pauses_;
   std::vector<LeafCall> leaves_;  ///< Empty unless they hold every operator.
   observe::LeafTimer leaf_timer_;
+  std::vector<measure::RangeTimes> range_passes_;
   bool recorded_again_ = false;
   std::int64_t unmatched_ = 0;
   analysis::Measurement result_;

@@ -62,6 +62,13 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
 
   [[nodiscard]] observe::ModelMap describe() const override { return describe_script(module_); }
 
+  [[nodiscard]] bool is_training() const override {
+    bool training = false;
+    for (const torch::jit::Module& module : module_.modules())
+      training |= module.attr("training", false).toBool();
+    return training;
+  }
+
   void prepare(bool eval, Undo& undo) override {
     for (const torch::jit::Module& module : module_.modules()) {
       const c10::intrusive_ptr<c10::ivalue::Object> object = module._ivalue();

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -63,6 +64,7 @@ class ElfFunctions {
         table = &section;
       }
     }
+    stripped_ = !exported_only && (table == nullptr || table->sh_type != SHT_SYMTAB);
     if (table == nullptr || table->sh_link >= sections.size()) return;
     names_offset_ = sections[table->sh_link].sh_offset;
     for (const auto& symbol :
@@ -74,6 +76,8 @@ class ElfFunctions {
     }
     std::ranges::sort(functions_, {}, &Function::start);
   }
+
+  [[nodiscard]] bool is_stripped() const { return stripped_; }
 
   /// The mangled name of the function at an address of the file's own, or "".
   [[nodiscard]] std::string name_at(std::uintptr_t address) const {
@@ -108,6 +112,7 @@ class ElfFunctions {
   }
 
   OpenFile file_;
+  bool stripped_ = true;
   std::size_t names_offset_ = 0;
   std::vector<Function> functions_;
 };
@@ -117,20 +122,23 @@ class ElfFunctions {
 /// Not thread-safe.
 class Symbols {
  public:
-  /// The demangled name of the function that holds an address, or "".
-  std::string function_at([[maybe_unused]] std::uintptr_t address) {
+  /// The demangled name of the function that holds an address, or "". Nothing, if the name is
+  /// missing because its file was stripped.
+  std::optional<std::string> function_at([[maybe_unused]] std::uintptr_t address) {
 #ifdef LAYERPROF_HAS_ELF
     Object object{.address = address};
-    if (dl_iterate_phdr(find_object, &object) == 0) return {};
+    if (dl_iterate_phdr(find_object, &object) == 0) return "";
     const std::string path = object.path.empty() ? "/proc/self/exe" : object.path;
     const ElfFunctions& functions = files_.try_emplace(path, path.c_str()).first->second;
-    return demangle(functions.name_at(address - object.base).c_str());
+    const std::string name = functions.name_at(address - object.base);
+    if (name.empty() && functions.is_stripped()) return std::nullopt;
+    return demangle(name.c_str());
 #elif defined(LAYERPROF_HAS_SYMBOLS)
     Dl_info info{};
     const bool found = dladdr(reinterpret_cast<void*>(address), &info) != 0;
     return found && info.dli_sname != nullptr ? demangle(info.dli_sname) : "";
 #else
-    return {};
+    return "";
 #endif
   }
 

@@ -82,8 +82,7 @@ class Sweeper {
 
   Sweep run(SweepKind kind, const std::vector<std::vector<Shape>>& points,
             const std::vector<int>& threads) {
-    runtime::ModelRunner runner(
-        workload_, {.device = options_.device, .threads = options_.threads, .eval = options_.eval});
+    runtime::ModelRunner runner(workload_, runtime::settings_of(options_));
     Sweep sweep{.kind = kind, .model = runner.model_name(), .context = runner.context()};
     for (const int count : threads) {
       for (const std::vector<Shape>& shapes : points) {

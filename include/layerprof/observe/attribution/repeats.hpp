@@ -1,0 +1,65 @@
+#pragma once
+
+// Whether a call goes on, when its frame looks unchanged. Both of these loops show the same stack
+// in each round, and only one starts a new call:
+//
+//     for (auto& layer : layers) x = layer(x);           // in the caller
+//     for (auto& part : parts) total = total + part;     // in the layer itself
+
+#include <algorithm>
+
+#include <layerprof/observe/attribution/inlined_layers.hpp>
+#include <layerprof/observe/attribution/weight_clues.hpp>
+
+namespace layerprof::detail::observe {
+
+/// Whether another module of the same class, beside this one, has yet to run.
+inline bool has_waiting_twin(const CallStack& calls, const OpenCall& open, const OpenCall& caller) {
+  const LayerTree& tree = calls.tree();
+  return std::ranges::any_of(
+      tree.modules[tree.modules[open.module].parent].children, [&](Index other) {
+        return tree.facts[other].classes == tree.facts[open.module].classes &&
+               !calls.has_run(other, caller);
+      });
+}
+
+/// Whether `next`, or a module around it, is a later member of a list that the call is going
+/// through.
+inline bool is_next_in_list(const CallStack& calls, const OpenCall& open, Index next) {
+  const LayerTree& tree = calls.tree();
+  for (Index at = next; at != open.module; at = tree.modules[at].parent) {
+    for (const Index other : tree.modules[tree.modules[at].parent].children) {
+      if (other < at && tree.facts[other].classes == tree.facts[at].classes &&
+          calls.has_run(other, open))
+        return true;
+    }
+  }
+  return false;
+}
+
+/// For the open call at `level`, when an operator comes from the same place as its first one did.
+inline Judgement judge_repeat(const CallStack& calls, std::size_t level, const Clues& clues) {
+  const LayerTree& tree = calls.tree();
+  const OpenCall& open = calls.at(level);
+  const bool leaf = tree.is_leaf(open.module);
+  const bool inside = tree.contains(open.module, clues.next);
+  const bool has_more = !leaf && inside && !calls.has_run(clues.next, open);
+  if (tree.modules[open.module].standard) return {.running = has_more};
+  if (open.inlined()) return {.running = has_more, .certain = has_more};
+
+  // `next` is known if this operator reads a weight, or the pass has ended. Else it is a guess.
+  const bool known = clues.sees_ahead || clues.owner != none;
+  if (known && has_more) return {.running = true};
+  const bool twin = !(known && inside) && has_waiting_twin(calls, open, calls.at(level - 1));
+  if (has_more)
+    return {.running = !twin || is_next_in_list(calls, open, clues.next), .certain = false};
+  if (twin) return {.running = false, .certain = known && tree.facts[open.module].holds_weights};
+
+  // A caller that feeds a layer its own result lets go of the first input.
+  const std::vector<Index>& inputs = calls.record(open).inputs;
+  const bool input_held =
+      inputs.empty() || calls.trace().tensors[inputs.front()].released_before > clues.step.op;
+  return {.running = leaf && open.one_site && input_held, .certain = false};
+}
+
+}  // namespace layerprof::detail::observe
