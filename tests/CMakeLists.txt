@@ -63,6 +63,7 @@ add_dependencies(variant_tests layerprof_cli)
 target_compile_options(variant_tests PRIVATE -O0)
 
 include(docs/samples.cmake)
+include(generated/small_run.cmake)
 
 # What the tests of jobs load into the command.
 foreach(trap crash kill_switch)
