@@ -150,7 +150,7 @@ TEST_CASE("a hook replaces a layer's output, and gradients follow the replacemen
   CHECK(torch::allclose(gradient(y), gradient(expected), 1e-4, 1e-5));
 
   const Tensor patch = torch::ones({2, 3, 4});
-  const auto last = hooks.replace("b", [&](const LayerCall&) { return patch; });
+  const auto last = hooks.replace("b", [&](const LayerCall&) { return patch.alias(); });
   const torch::InferenceMode inference;
   CHECK(torch::equal(hooks.forward(x), patch));
 }

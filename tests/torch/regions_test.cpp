@@ -219,7 +219,7 @@ TEST_CASE("the work of a model that was not named lands on no layer") {
   CHECK(profile.layer("fc").macs == 64);
   CHECK(profile.layer("relu").calls == 1);
   CHECK(profile.totals.macs == 64 + (alike ? 64 : 800));
-  CHECK(profile.totals.state_bytes == 4 * (alike ? 64 : 900));
+  CHECK(profile.totals.state_bytes == (alike ? 4 * 64 : 4 * 900));
 
   layerprof::Hooks hooks(both);
   const auto handle = hooks.after(layerprof::all_leaves(), [](const layerprof::LayerCall&) {});

@@ -46,11 +46,12 @@ inline bool keeps_state(const trace::Trace& trace) {
          });
 }
 
-/// Adds a caveat if state is used as weights are: in a product or as an argument named "weight",
-/// and never changed or let go of.
-inline void doubt_state(trace::Trace& trace) {
-  enum class Use : std::uint8_t { other, weight, changed };
-  std::vector<Use> uses(trace.storages.size());
+enum class StorageUse : std::uint8_t { other, weight, changed };
+
+/// A storage is used as weights are if it is read in a product or as an argument such as "weight",
+/// and is never changed or let go of.
+inline std::vector<StorageUse> uses_of_storages(const trace::Trace& trace) {
+  std::vector<StorageUse> uses(trace.storages.size());
   for (const Index index : trace::top_level_ops(trace)) {
     const trace::Op& op = trace.ops[index];
     const bool product = is_one_of(trace::base_name(op.name), "matmul mm addmm bmm einsum mv");
@@ -58,18 +59,24 @@ inline void doubt_state(trace::Trace& trace) {
       for (const Index input : argument.tensors) {
         const trace::Tensor& tensor = trace.tensors[input];
         if (tensor.storage == none) continue;
-        Use& use = uses[tensor.storage];
+        StorageUse& use = uses[tensor.storage];
         if (product || is_one_of(argument.name, "weight bias params w_ih w_hh"))
-          use = std::max(use, Use::weight);
+          use = std::max(use, StorageUse::weight);
         if (argument.written || (tensor.producer == none && tensor.released_before != none))
-          use = Use::changed;
+          use = StorageUse::changed;
       }
     }
   }
+  return uses;
+}
+
+/// Adds a caveat if state is used as weights are.
+inline void doubt_state(trace::Trace& trace) {
+  const std::vector<StorageUse> uses = uses_of_storages(trace);
   trace::Doubt doubt{{CaveatKind::unregistered_weights, Certainty::at_least, weight_figures()}};
   std::int64_t bytes = 0;
   for (Index storage = 0; storage < uses.size(); ++storage) {
-    if (uses[storage] != Use::weight || trace.storages[storage].state_of == none) continue;
+    if (uses[storage] != StorageUse::weight || trace.storages[storage].state_of == none) continue;
     bytes += trace.storages[storage].bytes;
     doubt.ops.push_back(trace.storages[storage].state_of);
   }

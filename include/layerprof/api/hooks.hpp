@@ -144,11 +144,11 @@ class Hooks {
 
   /// Throws UsageError if the selector picks no layer.
   HookHandle before(const LayerSelector& layers, Hook hook) {
-    return attach(layers, {.hook = std::move(hook)});
+    return attach(layers, std::move(hook), {}, false);
   }
 
   HookHandle after(const LayerSelector& layers, Hook hook) {
-    return attach(layers, {.hook = std::move(hook), .after = true});
+    return attach(layers, std::move(hook), {}, true);
   }
 
   /// As `after`, but the model goes on with what the hook returns: a tensor for each output, in a
@@ -158,11 +158,10 @@ class Hooks {
     static_assert(
         !std::is_void_v<std::invoke_result_t<Replace&, const LayerCall&>>,
         "layerprof: this hook must return the layer's new output. To only look, use after");
-    return attach(layers, {.replacing =
-                               [own = std::move(hook)](const LayerCall& call) mutable {
-                                 return detail::tensors_in(own(call));
-                               },
-                           .after = true});
+    auto replacing = [own = std::move(hook)](const LayerCall& call) mutable {
+      return detail::tensors_in(own(call));
+    };
+    return attach(layers, {}, std::move(replacing), true);
   }
 
   /// Runs the model once and returns its result. What a hook throws comes out when the pass ends.
@@ -187,10 +186,14 @@ class Hooks {
  private:
   friend class HookScope;
 
-  HookHandle attach(const LayerSelector& layers, detail::AttachedHook hook) {
-    if (!hook.hook && !hook.replacing) throw UsageError("the hook is an empty function.");
-    hook.modules = detail::workflows::pick_layers(*map_, layers.selection_);
-    auto attached = std::make_shared<detail::AttachedHook>(std::move(hook));
+  HookHandle attach(const LayerSelector& layers, Hook hook, detail::ReplacingHook replacing,
+                    bool after) {
+    if (!hook && !replacing) throw UsageError("the hook is an empty function.");
+    auto attached = std::make_shared<detail::AttachedHook>(
+        detail::AttachedHook{.hook = std::move(hook),
+                             .replacing = std::move(replacing),
+                             .modules = detail::workflows::pick_layers(*map_, layers.selection_),
+                             .after = after});
     std::erase_if(hooks_, [](const auto& weak) { return weak.expired(); });
     hooks_.push_back(attached);
     return HookHandle(std::move(attached));

@@ -63,7 +63,8 @@ class HiddenReferences {
         results, [](const at::Tensor& result) { return result.grad_fn() != nullptr; });
     if (tracked == results.end()) return;
     for (const auto& [address, count] : counts_) {
-      for (std::int64_t saved = count.before; saved < count.tensor.use_count(); ++saved)
+      for (std::int64_t saved = count.before; std::cmp_less(saved, count.tensor.use_count());
+           ++saved)
         holders_[address].nodes.push_back(weak_node(tracked->grad_fn()));
     }
   }

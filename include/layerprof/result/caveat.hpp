@@ -27,6 +27,7 @@ enum class CaveatKind : std::uint8_t {
   changing_shapes,       ///< Its tensors had other shapes in later passes than in the counted one.
   unregistered_weights,  ///< Tensors that are used as weights are counted as state.
   stripped_program,      ///< The program has no symbols, so custom layers could not be seen.
+  other_threads,  ///< The model ran operators on threads of its own, which were not recorded.
 };
 
 constexpr detail::Choices<CaveatKind> choices_of(CaveatKind /*any*/) {
@@ -34,7 +35,7 @@ constexpr detail::Choices<CaveatKind> choices_of(CaveatKind /*any*/) {
       "kind of caveat",
       "uncounted-operator assumed-value unknown-shape branch loop tied-weights "
       "unknown-weights random-draws made-up-inputs substitute-kernel missing-times varying-passes "
-      "changing-shapes unregistered-weights stripped-program"};
+      "changing-shapes unregistered-weights stripped-program other-threads"};
 }
 
 /// Where the true value lies, seen from the figure.
@@ -86,8 +87,9 @@ inline std::string_view sources_of(std::string_view figure) {
 /// Whether a caveat touches a figure of a row, or with an empty `layer` of the whole model.
 inline bool concerns(const Caveat& caveat, std::string_view figure, std::string_view layer = {}) {
   // The latency comes from passes that no profiler watches.
-  const bool of_layers_only =
-      caveat.kind == CaveatKind::missing_times || caveat.kind == CaveatKind::varying_passes;
+  const bool of_layers_only = caveat.kind == CaveatKind::missing_times ||
+                              caveat.kind == CaveatKind::varying_passes ||
+                              caveat.kind == CaveatKind::other_threads;
   if (figure == "latency_ms" && of_layers_only) return false;
   if (figure == "needed_bytes" && caveat.kind == CaveatKind::unregistered_weights) return false;
   const auto touches = [&, sources = sources_of(figure)](const std::string& named) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include <layerprof/observe/other_threads.hpp>
 #include <layerprof/observe/recording.hpp>
 #include <layerprof/runtime/probes/layer_timing.hpp>
 
@@ -28,6 +29,8 @@ class DispatcherProbe final : public Probe {
                                   .nested_ops = settings.nested ? observe::NestedOps::all
                                                                 : observe::NestedOps::for_counting},
                                  pass.inputs, LAYERPROF_STACK_MARK());
+    // NOLINTNEXTLINE(misc-const-correctness): other threads change it.
+    observe::OtherThreads threads(runner_.model(), pass.inputs);
     PassResult result;
     std::optional<observe::OperatorLimit> limit(std::in_place);
     try {
@@ -49,6 +52,7 @@ class DispatcherProbe final : public Probe {
     limit.reset();
     trace::Trace trace = recording.finish(result.tensors);
     trace.allocator_measured = settings.allocator;
+    threads.doubt(trace);
     analysis::find_state(trace);
     analysis::doubt_state(trace);
     return trace;

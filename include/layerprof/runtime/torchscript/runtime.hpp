@@ -90,6 +90,8 @@ class ScriptRuntime final : public runtime::DispatchedRuntime {
   [[nodiscard]] std::int64_t serialized_bytes() const override {
     struct : std::streambuf {
       std::streamsize bytes = 0;
+
+     protected:
       std::streamsize xsputn(const char* /*data*/, std::streamsize size) override {
         bytes += size;
         return size;
