@@ -36,7 +36,10 @@ class Recording {
     recorder_.observer().rethrow_failure();
     attributor_.take_all(steps_);
     attributor_.finish(recorder_.indices_of(outputs));
-    DoubtMarker::mark(attributor_.calls());
+    const auto needed_evidence = [](const Step& step) {
+      return step.kind != Step::Kind::exit && !step.settled;
+    };
+    if (std::ranges::any_of(steps_, needed_evidence)) DoubtMarker::mark(attributor_.calls());
     doubt_stripped();
     ranges_.finish();
     return std::move(recorder_.trace());
