@@ -5,6 +5,8 @@
 # be defined leaves the reason in layerprof_missing. These are macros so that packages' variables
 # reach the caller.
 
+include(${CMAKE_CURRENT_LIST_DIR}/scope_layers/scope_layers.cmake)
+
 # layerprof_find(TARGET PACKAGE [ARG...])
 macro(layerprof_find target)
   if(NOT TARGET ${target})

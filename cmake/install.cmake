@@ -15,6 +15,7 @@ install(DIRECTORY include/layerprof TYPE INCLUDE)
 install(FILES cmake/components.cmake ${PROJECT_BINARY_DIR}/package/layerprofConfig.cmake
               ${PROJECT_BINARY_DIR}/package/layerprofConfigVersion.cmake
         DESTINATION ${package_folder})
+install(DIRECTORY cmake/scope_layers DESTINATION ${package_folder} PATTERN __pycache__ EXCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

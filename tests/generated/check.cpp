@@ -35,10 +35,10 @@ struct Row {
 };
 
 struct Truth {
-  std::unordered_map<const torch::nn::Module*, std::string> names;
-  std::vector<const torch::nn::Module*> running;
-  std::map<std::string, Row> rows;
-  std::vector<LayerCall> calls;
+  std::unordered_map<const torch::nn::Module*, std::string> names{};
+  std::vector<const torch::nn::Module*> running{};
+  std::map<std::string, Row> rows{};
+  std::vector<LayerCall> calls{};
   std::size_t operators = 0;
   int depth = 0;
 };

@@ -27,6 +27,7 @@ compile() {
     -isystem "$include" -isystem "$include/torch/csrc/api/include" -c models.cpp -o "$1.o"
 }
 
+launcher=(python3 -B "$root/cmake/scope_layers/launch.py")
 status=0
 # check NAME LEAST_PERCENT LINK_FLAG...
 check() {
@@ -45,9 +46,14 @@ for level in O0 O2; do
   compile "gcc-$level" "$CXX" "-$level" &
   compile "clang-$level" "$clang/bin/clang++" "-$level"
   wait $!
+  compile "gcc-$level-rewritten" "${launcher[@]}" "$CXX" "-$level" &
+  compile "clang-$level-rewritten" "${launcher[@]}" "$clang/bin/clang++" "-$level"
+  wait $!
   for name in "gcc-$level" "clang-$level"; do
     check "$name" 98
     check "$name" 0 -s
+    check "$name-rewritten" 100
+    check "$name-rewritten" 100 -s
   done
 done
 exit "$status"

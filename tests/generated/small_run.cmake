@@ -1,4 +1,4 @@
-# A small run of the generated models: optimized, stripped, and with LayerScopes. run.sh has more.
+# A small run of the generated models: optimized, stripped, and with scopes. run.sh has more.
 
 find_program(LAYERPROF_PYTHON python3)
 if(NOT LAYERPROF_PYTHON OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
@@ -29,6 +29,8 @@ generated_objects(check generated/check.cpp -O0)
 generated_objects(truth ${models} -O0 -DWITH_TRUTH)
 generated_objects(plain ${models} -O2)
 generated_objects(scopes ${models} -O0 -DWITH_SCOPES)
+generated_objects(rewritten ${models} -O0)
+layerprof_scope_layers(generated_rewritten)
 
 # generated_test(NAME OBJECTS LEAST_PERCENT LINK_FLAG...)
 function(generated_test name objects percent)
@@ -42,3 +44,4 @@ endfunction()
 generated_test(optimized plain 0)
 generated_test(stripped plain 0 -s)
 generated_test(scoped scopes 100 -s)
+generated_test(rewritten rewritten 100 -s)

@@ -9,7 +9,8 @@ find_package(Catch2 3 REQUIRED)
 
 set(TESTS "*" CACHE STRING "Which files of tests/torch")
 set(FILES_A_UNIT 0 CACHE STRING "How many of them to compile as one, or 0 for all")
-file(GLOB sources CONFIGURE_DEPENDS ${root}/tests/torch/${TESTS}_test.cpp)
+list(TRANSFORM TESTS REPLACE "(.+)" "${root}/tests/torch/\\1_test.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 set(LIBRARY layerprof CACHE STRING "The target to test: layerprof or compiled")
 add_executable(core_tests ${sources})
 target_link_libraries(core_tests PRIVATE layerprof::${LIBRARY} layerprof::json layerprof::catch2

@@ -105,7 +105,7 @@ run() {
       enter_clang
       # OpenMP's own synchronization is not instrumented.
       export OMP_NUM_THREADS=1 TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1
-      test_core -DTESTS=service "-DCMAKE_CXX_FLAGS=-fsanitize=thread -gline-tables-only"
+      test_core "-DTESTS=service;threads" "-DCMAKE_CXX_FLAGS=-fsanitize=thread -gline-tables-only"
       ;;
     headers)
       enter_clang

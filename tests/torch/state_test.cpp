@@ -1,7 +1,5 @@
 // What a model keeps between passes, and how it is called.
 
-#include <future>
-
 #include "torch/support.hpp"
 
 namespace test {
@@ -60,22 +58,6 @@ TEST_CASE("weights in plain tensors are state, and the size says that it leaves 
   CHECK_FALSE(layerprof::check_budget(profile, {.max_weight_bytes = 1, .strict = true}).passed);
   CHECK_FALSE(layerprof::check_budget(profile, {.max_figures = {{"state_bytes", 1}}}).passed);
   CHECK_FALSE(layerprof::fit_in(profile, 1 << 20).rests_on_caveat);
-}
-
-TEST_CASE("work on the model's own threads gets a caveat, and a stranger's does not") {
-  nn::Linear model(4, 4);
-  nn::Linear stranger(4, 4);
-  const auto profile_with = [&](nn::Linear& on_thread) {
-    const auto code = [&](const Tensor& x) {
-      std::async(std::launch::async, [&] { return on_thread(torch::ones({1, 4})); }).get();
-      return model(x);
-    };
-    return counted(layerprof::with_forward(model, code), torch::ones({1, 4}));
-  };
-  CHECK(layerprof::certainty_of(profile_with(model).caveats, "macs") ==
-        layerprof::Certainty::at_least);
-  CHECK(profile_with(stranger).caveats.empty());
-  CHECK_FALSE(at::hasCallbacks());
 }
 
 TEST_CASE("a parameter that the model points at other memory is restored") {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,6 +37,8 @@ struct Measurement {
   MachineLoad load{};
   std::optional<measure::NodeTimes> nodes{};  ///< If another engine ran the model.
   std::vector<RegionTime> regions{};
+  /// When each operator started in `passes`, if the model has threads of its own.
+  std::vector<measure::PassTimes> starts{};
 };
 
 inline std::vector<Attribute> attributes_of(const trace::Op& op) {
@@ -64,16 +67,16 @@ inline Dataflow build_dataflow(const trace::Trace& trace, const Rows& rows,
   };
   flow.inputs = mapped(trace.calls.front().inputs, place_of);
   std::size_t calls = 0;
-  Index last_call = none;
+  std::map<std::size_t, std::pair<Index, std::size_t>> last_calls;  // With numbers, by thread.
   for (const Index index : trace::top_level_ops(trace)) {
     const trace::Op& op = trace.ops[index];
     const trace::Call& call = trace.calls[op.call];
     const bool in_leaf = trace::is_leaf(trace.modules, call.module);
-    if (!in_leaf || op.call != last_call) ++calls;
-    last_call = op.call;
+    auto& [last_call, number] = last_calls.try_emplace(op.thread, none, 0).first->second;
+    if (std::exchange(last_call, op.call) != op.call || !in_leaf) number = calls++;
     Operation operation{.name = op.name,
                         .layer = rows.of_op(index),
-                        .call = calls - 1,
+                        .call = number,
                         .part = rows.of_op(index),
                         .inputs = mapped(trace::inputs_of(op), place_of),
                         .outputs = mapped(op.outputs, place_of),
@@ -81,7 +84,8 @@ inline Dataflow build_dataflow(const trace::Trace& trace, const Rows& rows,
                         .macs = counts.ops[index].macs,
                         .flops = counts.ops[index].flops,
                         .bytes = counts.ops[index].bytes,
-                        .repeats = op.repeats};
+                        .repeats = op.repeats,
+                        .thread = op.thread};
     if (!operation.view) operation.attributes = attributes_of(op);
     if (!in_leaf || op.end >= call.end_op) {
       for (const Index output : in_leaf ? call.outputs : op.outputs)
@@ -119,6 +123,8 @@ inline void add_speed(Profile& profile, const Measurement& measurement) {
     if (op.speed_ms != 0)
       op.speed_ms = profile.layers[op.layer].speed_ms * (op.speed_ms / row_sums[op.layer]);
   }
+  const measure::PassTimes starts = measure::typical_pass(measurement.starts);
+  for (std::size_t i = 0; i < starts.size(); ++i) ops[i].start_ms = starts[i];
   profile.observer = {std::ssize(measurement.passes), measurement.observed_ms,
                       measurement.observer_ms};
   profile.latency = measurement.latency;

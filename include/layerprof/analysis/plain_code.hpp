@@ -108,6 +108,8 @@ inline void add_plain_code(trace::Trace& trace, Measurement& times,
   for (std::size_t pass = 0; pass < passes.size(); ++pass)
     insert_at(times.passes[pass], shown, position_of,
               [&](Index at) { return passes[pass].own[at]; });
+  for (measure::PassTimes& pass : times.starts)
+    insert_at(pass, shown, position_of, [](Index /*range*/) { return 0.0; });
   for (measure::PassTimes& pass : times.self_times) {
     insert_at(
         pass, shown, [&](Index at) { return trace.ranges[at].first_op; },

@@ -25,9 +25,9 @@ struct VariantMaker;
 /// supplied_variant or onnx_variant returns. An unknown name throws InputError.
 class Variant {
  public:
-  LAYERPROF_API Variant(const std::string& recipe);
-  LAYERPROF_API Variant(const char* recipe);
-  LAYERPROF_API Variant(std::string called, detail::workflows::VariantMaker maker);
+  Variant(const std::string& recipe);
+  Variant(const char* recipe);
+  Variant(std::string called, detail::workflows::VariantMaker maker);
 
   friend const detail::workflows::VariantMaker& maker_of(const Variant& variant) {
     return *variant.maker_;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <c10/util/FunctionRef.h>
 #include <torch/nn/module.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -16,7 +18,19 @@ namespace layerprof {
 
 namespace detail::observe {
 class Recorder;
+class ThreadCalls;
 }  // namespace detail::observe
+
+namespace detail::inline api {
+
+/// A scope of layerprof_scope_layers.
+struct AddedScope {
+  const torch::nn::Module* module;
+  bool in_definition;  ///< Else it is around a call.
+  c10::function_ref<Tensors()> inputs;
+};
+
+}  // namespace detail::inline api
 
 /// Says that a module is running, for as long as the scope lives. No model needs one; it makes
 /// exact what would be inferred, and gives the layer the time of its plain C++ code too. It does
@@ -42,15 +56,19 @@ class LayerScope {
     if (holder) enter(&*holder, LAYERPROF_STACK_MARK());
   }
 
+  C10_NOINLINE explicit LayerScope(const detail::AddedScope& added) {
+    enter(added.module, LAYERPROF_STACK_MARK(), &added);
+  }
+
   LayerScope(const LayerScope&) = delete;
   LayerScope& operator=(const LayerScope&) = delete;
-  LAYERPROF_API ~LayerScope();
+  ~LayerScope();
 
   /// Ends the layer, and says what it returns: a tensor, or a tuple, vector or map of them. Returns
   /// that value, or what a hook put in its place.
   template <class Value>
   [[nodiscard]] Value result(Value value) const {
-    if (calls_.empty()) return value;
+    if (calls_.empty() && !elsewhere_) return value;
     detail::Tensors outputs = detail::tensors_in(value);
     if (outputs.empty() || !leave(outputs)) return value;
     std::size_t next = 0;
@@ -59,13 +77,15 @@ class LayerScope {
   }
 
  private:
-  LAYERPROF_API void enter(const torch::nn::Module* module, std::uintptr_t stack_mark);
+  LAYERPROF_API void enter(const torch::nn::Module* module, std::uintptr_t stack_mark,
+                           const detail::AddedScope* added = nullptr);
 
   /// Returns whether a hook replaced any of the outputs.
   LAYERPROF_API bool leave(detail::Tensors& outputs) const;
 
   /// Each recorder that is watching, and the number by which it knows this call.
   std::vector<std::pair<detail::observe::Recorder*, std::size_t>> calls_;
+  std::shared_ptr<detail::observe::ThreadCalls> elsewhere_;
   int exceptions_ = std::uncaught_exceptions();
 };
 

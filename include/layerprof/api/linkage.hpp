@@ -15,3 +15,11 @@
 #else
 #define LAYERPROF_API inline
 #endif
+
+// Starts the definition of a constructor or destructor, in place of `inline`. Clang emits only one
+// of the two symbols of such a function if it is inline.
+#ifdef LAYERPROF_EMIT
+#define LAYERPROF_LIFETIME
+#else
+#define LAYERPROF_LIFETIME inline
+#endif

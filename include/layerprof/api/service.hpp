@@ -75,7 +75,7 @@ class RequestScope {
   }
   RequestScope(const RequestScope&) = delete;
   RequestScope& operator=(const RequestScope&) = delete;
-  LAYERPROF_API ~RequestScope();
+  ~RequestScope();
 
  private:
   LAYERPROF_API void begin(std::uintptr_t stack_mark);

@@ -50,7 +50,7 @@ struct FittedModels;
 class Calibration {
  public:
   /// Throws InputError for readings that make no sense.
-  LAYERPROF_API explicit Calibration(CalibrationReadings readings);
+  explicit Calibration(CalibrationReadings readings);
 
   [[nodiscard]] const CalibrationReadings& readings() const { return *readings_; }
 

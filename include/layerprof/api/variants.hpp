@@ -28,7 +28,7 @@ struct ProgramData;
 /// tensors that the original took, and returns its tensors: one, or a flat tuple.
 class Program : public LoadedModel {
  public:
-  LAYERPROF_API explicit Program(detail::variants::ProgramData data);
+  explicit Program(detail::variants::ProgramData data);
 
   /// What it does not share with the original, such as control flow that depends on values.
   [[nodiscard]] LAYERPROF_API const std::vector<std::string>& notes() const;

@@ -39,6 +39,7 @@ inline std::vector<double> max_pauses_ms(const trace::Trace& trace) {
   for (const Index index : trace::top_level_ops(trace)) {
     const trace::Op& op = trace.ops[index];
     const bool within_leaf = op.end < trace.ops.size() && trace.ops[op.end].call == op.call &&
+                             trace.ops[op.end].thread == op.thread &&
                              trace::is_leaf(trace.modules, trace.calls[op.call].module);
     pauses.push_back(within_leaf ? std::numeric_limits<double>::infinity()
                                  : call_ms + freed_bytes[op.end] * freeing_ms_per_byte);

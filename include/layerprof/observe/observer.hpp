@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <exception>
 #include <memory>
+#include <optional>
 
 #include <layerprof/observe/private_access.hpp>
 #include <layerprof/support/platform/compiler.hpp>
@@ -34,7 +35,11 @@ class OpListener {
 /// nest.
 class Observer {
  public:
-  explicit Observer(OpListener& listener) : listener_(listener), outer_(innermost()) {
+  /// One that is not `attached` hears nothing by itself, and takes any thread for its own.
+  explicit Observer(OpListener& listener, bool attached = true)
+      : listener_(listener), outer_(innermost()) {
+    if (!attached) return;
+    enabled_.emplace(true);
     if (outer_ == nullptr) {
       handle_ = at::addThreadLocalCallback(at::RecordFunctionCallback(on_start, on_end)
                                                .needsInputs(true)
@@ -47,6 +52,7 @@ class Observer {
   Observer& operator=(const Observer&) = delete;
 
   ~Observer() {
+    if (!enabled_) return;
     innermost() = outer_;
     if (outer_ == nullptr) at::removeCallback(handle_);
   }
@@ -73,7 +79,7 @@ class Observer {
   [[nodiscard]] bool is_on_this_thread() const {
     const Observer* observer = innermost();
     while (observer != nullptr && observer != this) observer = observer->outer_;
-    return observer != nullptr;
+    return observer != nullptr || !enabled_;
   }
 
   template <class Visit>
@@ -114,7 +120,7 @@ class Observer {
   OpListener& listener_;
   Observer* outer_;
   at::CallbackHandle handle_ = 0;
-  at::RecordFunctionGuard enabled_{true};
+  std::optional<at::RecordFunctionGuard> enabled_;  ///< Empty unless it is attached.
   bool busy_ = false;
   std::exception_ptr failure_;
 };

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,6 +18,7 @@
 #include <layerprof/measure/statistics.hpp>
 #include <layerprof/observe/model_map.hpp>
 #include <layerprof/observe/observer.hpp>
+#include <layerprof/observe/threads/thread_timer.hpp>
 #include <layerprof/observe/timeline.hpp>
 #include <layerprof/support/platform/compiler.hpp>
 
@@ -26,6 +28,7 @@ struct OpTimerOptions {
   bool nested = false;                   ///< Else only the operators that the model itself calls.
   const ModelMap* weights_of = nullptr;  ///< Notes which weight of this model each one reads.
   const ModelMap* ranges_of = nullptr;   ///< Times regions too, and this model's LayerScopes.
+  const ModelMap* threads_of = nullptr;  ///< Times other threads too, which may be this model's.
 };
 
 class OpTimer final : private RangeWatcher {
@@ -52,6 +55,7 @@ class OpTimer final : private RangeWatcher {
     handle_ = at::addThreadLocalCallback(at::RecordFunctionCallback(on_start, on_end)
                                              .needsInputs(options_.weights_of != nullptr)
                                              .scopes({at::RecordScope::FUNCTION}));
+    if (options_.threads_of != nullptr) threads_.emplace(*options_.threads_of, options_.nested);
     timeline_.restart();
   }
 
@@ -59,6 +63,7 @@ class OpTimer final : private RangeWatcher {
   std::vector<double> stop() {
     stop_watching();
     const std::vector<double> all = timeline_.stop();
+    if (threads_) thread_ops_ = threads_->stop();
     detach();
     std::vector<double> stamps;
     stamps.reserve(all.size());
@@ -76,6 +81,8 @@ class OpTimer final : private RangeWatcher {
   [[nodiscard]] const measure::TimedRanges& ranges() const { return ranges_; }
 
   [[nodiscard]] const std::vector<measure::TimedOp>& ops() const { return ops_; }
+
+  [[nodiscard]] const std::vector<measure::ThreadOp>& thread_ops() const { return thread_ops_; }
 
   /// What observing adds to each timed operator, measured on some that do next to nothing.
   [[nodiscard]] double calibrate_ms() const {
@@ -128,6 +135,7 @@ class OpTimer final : private RangeWatcher {
   }
 
   void detach() {
+    threads_.reset();
     if (handle_ == 0) return;
     at::removeCallback(std::exchange(handle_, 0));
     if (!was_enabled_) at::enableRecordFunction(false);
@@ -166,6 +174,8 @@ class OpTimer final : private RangeWatcher {
   OpTimerOptions options_;
   std::vector<measure::TimedOp> ops_;
   measure::TimedRanges ranges_;
+  std::optional<ThreadTimer> threads_;
+  std::vector<measure::ThreadOp> thread_ops_;
   Index running_ = none;  ///< The innermost range.
   bool in_op_ = false;
 

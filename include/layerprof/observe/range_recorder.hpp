@@ -42,7 +42,7 @@ class RangeRecorder final : private RangeWatcher {
       if (innermost[op] != none && !ran_within(trace_.calls[trace_.ops[op].call], innermost[op]))
         give(op, trace_.ranges[innermost[op]].call);
     }
-    sort_calls();
+    trace::sort_calls(trace_);
   }
 
  private:
@@ -131,23 +131,6 @@ class RangeRecorder final : private RangeWatcher {
       if (tensor.last_reader == none || tensor.last_reader >= call.end_op)
         call.outputs.push_back(output);
     }
-  }
-
-  /// Into the order of their start. A region comes before the layers that start with it.
-  void sort_calls() {
-    std::vector<Index> order = places_up_to(trace_.calls.size());
-    std::ranges::stable_sort(order.begin() + 1, order.end(), {}, [&](Index call) {
-      const trace::Call& each = trace_.calls[call];
-      return std::pair(each.first_op, !trace_.modules[each.module].region);
-    });
-    std::vector<Index> moved(order.size());
-    for (Index at = 0; at < order.size(); ++at) moved[order[at]] = at;
-    trace_.calls = mapped(order, [&](Index call) { return std::move(trace_.calls[call]); });
-    for (trace::Call& call : trace_.calls) {
-      if (call.parent != none) call.parent = moved[call.parent];
-    }
-    for (trace::Op& op : trace_.ops) op.call = moved[op.call];
-    for (trace::Range& range : trace_.ranges) range.call = moved[range.call];
   }
 
   Recorder& recorder_;

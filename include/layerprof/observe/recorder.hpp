@@ -3,6 +3,7 @@
 // Records one pass: its operators into a Trace, and the evidence of their layers as Steps.
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -32,7 +33,8 @@ struct RecorderOptions {
   std::function<void(const at::Tensor&)> before_write{};
   std::shared_ptr<AllocatorMeter> meter{};
   NestedOps nested_ops = NestedOps::skipped;
-  bool hold_outputs = false;  ///< Keeps each operator's outputs until TensorRegistry::hold_also.
+  bool hold_outputs = false;     ///< Keeps each operator's outputs until TensorRegistry::hold_also.
+  bool on_other_thread = false;  ///< Its owner tells it of operators: see threads/.
 };
 
 class Recorder final : public OpListener {
@@ -75,6 +77,13 @@ class Recorder final : public OpListener {
     return call;
   }
 
+  /// For a module that the model does not have: see StepWriter::enter_stranger.
+  std::size_t enter_stranger(const Boundary& boundary) {
+    std::size_t call = 0;
+    if (boundary.added) outside_ops([&] { call = steps_.enter_stranger(boundary); });
+    return call;
+  }
+
   void exit(const Tensors& outputs, std::size_t call = none) {
     if (call != none && !steps_.is_open(call)) return;
     outside_ops([&] { steps_.exit(indices_of(outputs), call); });
@@ -102,6 +111,12 @@ class Recorder final : public OpListener {
   /// Notes values that the model read without an operator, as in a branch. They steer the next one.
   void note_read(const Tensors& tensors) {
     outside_ops([&] { std::ranges::copy(indices_of(tensors), std::back_inserter(read_)); });
+  }
+
+  /// For another thread, which the end of the pass may find within an operator.
+  void end_running_ops() {
+    for (const Index op : std::exchange(open_ops_, {})) trace_.ops[op].end = trace_.ops.size();
+    depth_ = 0;
   }
 
   /// Ends a pass that returned, or was left by an exception.
@@ -166,6 +181,8 @@ class Recorder final : public OpListener {
       if (top_level && options_.hold_outputs) registry_.hold(result);
     }
     if (!top_level) return;
+    trace_.ops[index].ended_ns =
+        std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
     registry_.hidden().after_op(results);
     if (options_.hold_outputs) registry_.note_losses(index);
   }
@@ -201,7 +218,7 @@ class Recorder final : public OpListener {
         if (tensor.producer != none || tensor.weight != none) continue;
         if (op.name == "aten::t" ||
             is_one_of(argument.name, "weight bias running_mean params w_ih") ||
-            (registry_.get(input).requires_grad() &&
+            (registry_.get(input).requires_grad() && registry_.get(input).is_leaf() &&
              std::ranges::count(trace_.calls.front().inputs, input) == 0))
           return true;
       }
@@ -245,7 +262,7 @@ class Recorder final : public OpListener {
   int exceptions_ = 0;
   Tensors* returning_ = nullptr;
   Failure failure_;
-  Observer observer_{*this};
+  Observer observer_{*this, !options_.on_other_thread};
 };
 
 /// A recorder, and a module's place in that recorder's model.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -17,15 +18,15 @@ namespace layerprof::detail::observe {
 /// Records what this thread runs while it lives, and finds the layers afterwards.
 class Recording {
  public:
-  Recording(const ModelMap& model, RecorderOptions options, const Tensors& inputs,
+  Recording(const ModelMap& model, const RecorderOptions& options, const Tensors& inputs,
             std::uintptr_t stack_mark)
       : recorder_(
-            model, std::move(options), [this](Step step) { steps_.push_back(std::move(step)); },
-            stack_mark),
+            model, options, [this](Step step) { steps_.push_back(std::move(step)); }, stack_mark),
         attributor_(model.tree, recorder_.trace(), recorder_.indices_of(inputs)) {
     recorder_.trace().modules = model.tree.modules;
     recorder_.trace().weights = model.tree.weights;
     recorder_.trace().doubts = model.tree.doubts;
+    if (!options.on_other_thread) ranges_.emplace(recorder_);
   }
 
   [[nodiscard]] Recorder& recorder() { return recorder_; }
@@ -41,7 +42,7 @@ class Recording {
     };
     if (std::ranges::any_of(steps_, needed_evidence)) DoubtMarker::mark(attributor_.calls());
     doubt_stripped();
-    ranges_.finish();
+    if (ranges_) ranges_->finish();
     return std::move(recorder_.trace());
   }
 
@@ -77,7 +78,7 @@ class Recording {
   std::vector<Step> steps_;
   Recorder recorder_;
   Attributor attributor_;
-  RangeRecorder ranges_{recorder_};
+  std::optional<RangeRecorder> ranges_;
 };
 
 }  // namespace layerprof::detail::observe

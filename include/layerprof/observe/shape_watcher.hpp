@@ -23,6 +23,7 @@ class ShapeWatcher final : public OpListener {
 
   void op_ended(const c10::FunctionSchema& schema,
                 c10::ArrayRef<const c10::IValue> outputs) override {
+    while (next_ < earlier_.ops.size() && earlier_.ops[next_].thread != 0) ++next_;
     if (--depth_ > 0 || changed_op != none || next_ >= earlier_.ops.size()) return;
     const trace::Op& op = earlier_.ops[next_];
     if (op.name != schema.name()) return;

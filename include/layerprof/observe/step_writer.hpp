@@ -22,6 +22,8 @@ struct Boundary {
   bool last = false;              ///< The module is the last child of that Sequential.
   bool sees_all = false;          ///< Every module that it calls will be announced too.
   std::uintptr_t stack_mark = 0;  ///< From LAYERPROF_STACK_MARK: the stack is read up to here.
+  bool added = false;             ///< By layerprof_scope_layers, as all others in its file are.
+  bool in_definition = false;     ///< And that file has the module's `forward`.
 };
 
 /// What is known to be running at some moment of a pass.
@@ -58,6 +60,18 @@ class StepWriter {
     }
     push(boundary, inputs, boundary.sequential != none);
     return exact_.back().number;
+  }
+
+  /// Starts a call of an unregistered module, whose operators are its caller's. Returns its number;
+  /// or 0, if the caller may be another than the innermost announced one.
+  std::size_t enter_stranger(Boundary boundary) {
+    if (!innermost().in_definition && !exact_.back().stranger) return 0;
+    StackEvidence stack = read_stack();
+    if (boundary.in_definition && !stack.frames.empty()) stack.frames.pop_back();
+    if (!has_only_own_frames(stack)) return 0;
+    boundary.module = innermost().module;
+    exact_.push_back({.boundary = boundary, .stranger = true, .number = ++entered_});
+    return entered_;
   }
 
   /// Ends the call of this number, or with `none` the innermost.
@@ -98,6 +112,7 @@ class StepWriter {
     Boundary boundary{};
     bool implied = false;  ///< A Sequential, open only while its children follow one another.
     bool repeat = false;   ///< Announced twice, as by a Sequential and by a LayerScope.
+    bool stranger = false;
     std::size_t number = 0;
     std::vector<Index> outputs{};  ///< As a repeat within it announced them.
   };
@@ -122,6 +137,7 @@ class StepWriter {
   void pop(const std::vector<Index>& outputs) {
     const ExactCall call = std::move(exact_.back());
     exact_.pop_back();
+    if (call.stranger) return;
     const std::vector<Index>& known = outputs.empty() ? call.outputs : outputs;
     if (call.repeat) {
       exact_.back().outputs = known;
@@ -140,7 +156,18 @@ class StepWriter {
       if (!own.frames.empty() || !model_.mixed) return own;
     }
     if (model_.tree.class_ids.empty()) return {};  // No module is a C++ class.
-    return stack_.read(innermost().stack_mark);
+    StackEvidence stack = stack_.read(innermost().stack_mark);
+    if (exact_.back().stranger) stack.frames.clear();
+    // What the compiler inlined into such a `forward` has a scope too.
+    if ((innermost().in_definition || exact_.back().stranger) && has_only_own_frames(stack))
+      stack.optimized = false;
+    return stack;
+  }
+
+  [[nodiscard]] bool has_only_own_frames(const StackEvidence& stack) const {
+    return std::ranges::all_of(stack.frames, [&](const Frame& frame) {
+      return model_.tree.is_a(innermost().module, frame.class_id);
+    });
   }
 
   void emit(Step step) {

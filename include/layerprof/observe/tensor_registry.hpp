@@ -140,6 +140,20 @@ class TensorRegistry {
     return at::Tensor(references_[tensor].lock());
   }
 
+  /// No other tensor or storage gets one of these addresses while the registry lives.
+  [[nodiscard]] std::vector<const void*> tensor_addresses() const {
+    return mapped(references_, [](const Weak& tensor) -> const void* {
+      const c10::TensorImpl* address = tensor._unsafe_get_target();
+      return address == c10::UndefinedTensorImpl::singleton() ? nullptr : address;
+    });
+  }
+
+  [[nodiscard]] std::vector<const void*> storage_addresses() const {
+    std::vector<const void*> addresses(storages_.size());
+    for (const auto& [address, storage] : storages_) addresses[storage] = address;
+    return addresses;
+  }
+
   [[nodiscard]] HiddenReferences& hidden() { return hidden_; }
 
   /// Keeps a tensor from being freed. It still counts as released once the model has let go of it.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -20,12 +21,14 @@ namespace detail::report {
 /// Slices that begin and end in order, so that viewers nest them whatever their lengths.
 class TraceEvents {
  public:
+  std::size_t thread = 0;
   std::int64_t now_ns = 0;
   std::string text;
 
   void add(const std::string& fields) {
-    text += fmt::format(R"({}{{"pid":1,"tid":1,"ts":{}.{:03},{}}})", text.empty() ? "\n" : ",\n",
-                        now_ns / 1000, now_ns % 1000, fields);
+    text += fmt::format(R"({}{{"pid":1,"tid":{},"ts":{}.{:03},{}}})",
+                        text.empty() && thread == 0 ? "\n" : ",\n", thread + 1, now_ns / 1000,
+                        now_ns % 1000, fields);
   }
 
   void begin(const char* category, const std::string& name, const std::string& arguments) {
@@ -77,47 +80,69 @@ inline std::string caveat_arguments(const analysis::Certainties& sure) {
                      json_string(sure.list(join(keys, " "))));
 }
 
+inline std::int64_t nanoseconds(double ms) { return std::llround(std::min(ms, 1e9) * 1e6); }
+
+/// Adds the operations at these places, which ran on one thread.
+inline void add_lane(TraceEvents& events, const Profile& profile,
+                     const analysis::CaveatIndex& index, const std::vector<std::size_t>& places) {
+  const std::vector<Operation>& ops = profile.dataflow.operations;
+  const auto same_slice = [&](std::size_t before) {
+    const Operation& a = ops[places[before]];
+    const Operation& b = ops[places[before + 1]];
+    return a.layer == b.layer && (a.call == b.call || b.fused || profile.mode == Mode::block);
+  };
+  double elapsed_ms = 0;
+  for (std::size_t at = 0; at < places.size(); ++at) {
+    const Operation& op = ops[places[at]];
+    const Layer& layer = profile.layers[op.layer];
+    elapsed_ms = std::max(elapsed_ms, op.start_ms);
+    events.now_ns = nanoseconds(elapsed_ms);
+    if (at == 0 || !same_slice(at - 1)) {
+      events.move_to(profile, layer.container);
+      events.begin("layer", layer.name,
+                   R"("type":)" + json_string(layer.type) + caveat_arguments(index.rows[op.layer]));
+    }
+    if (places[at] < profile.memory.timeline.size()) {
+      const MemorySample& sample = profile.memory.timeline[places[at]];
+      events.add(fmt::format(
+          R"("ph":"C","name":"Memory","args":{{"tensors":{},"workspace":{}}})", sample.live_bytes,
+          std::max<std::int64_t>(sample.allocator_bytes - sample.live_bytes, 0)));
+    }
+    events.begin("operator", op.name, trace_arguments(profile, op));
+    events.now_ns = nanoseconds(elapsed_ms += op.speed_ms);
+    events.end();
+    if (at + 1 == places.size() || !same_slice(at)) events.end();
+  }
+}
+
 }  // namespace detail::report
 
 inline std::string format_chrome_trace(const Profile& profile) {
   using namespace detail::report;
   detail::analysis::require_metric(profile, Metric::speed);
-  const auto nanoseconds = [](double ms) { return std::llround(std::min(ms, 1e9) * 1e6); };
   const detail::analysis::CaveatIndex index(profile);
-  TraceEvents events;
-  events.add(R"("ph":"M","name":"process_name","args":{"name":)" + json_string(profile.model) +
-             "}");
-  events.add(R"("ph":"M","name":"thread_name","args":{"name":"A typical pass"})");
-  events.move_to(profile, 0);
   const std::vector<Operation>& ops = profile.dataflow.operations;
-  const auto same_slice = [&](const Operation& a, const Operation& b) {
-    return a.layer == b.layer && (a.call == b.call || b.fused || profile.mode == Mode::block);
-  };
-  double elapsed_ms = 0;
-  for (std::size_t at = 0; at < ops.size(); ++at) {
-    const Layer& layer = profile.layers[ops[at].layer];
-    if (at == 0 || !same_slice(ops[at - 1], ops[at])) {
-      events.move_to(profile, layer.container);
-      events.begin(
-          "layer", layer.name,
-          R"("type":)" + json_string(layer.type) + caveat_arguments(index.rows[ops[at].layer]));
+  std::map<std::size_t, std::vector<std::size_t>> lanes{{0, {}}};
+  for (std::size_t at = 0; at < ops.size(); ++at) lanes[ops[at].thread].push_back(at);
+  std::string text;
+  for (const auto& [thread, places] : lanes) {
+    TraceEvents events;
+    events.thread = thread;
+    if (thread == 0) {
+      events.add(R"("ph":"M","name":"process_name","args":{"name":)" + json_string(profile.model) +
+                 "}");
     }
-    if (at < profile.memory.timeline.size()) {
-      const MemorySample& sample = profile.memory.timeline[at];
-      events.add(fmt::format(
-          R"("ph":"C","name":"Memory","args":{{"tensors":{},"workspace":{}}})", sample.live_bytes,
-          std::max<std::int64_t>(sample.allocator_bytes - sample.live_bytes, 0)));
-    }
-    events.begin("operator", ops[at].name, trace_arguments(profile, ops[at]));
-    events.now_ns = nanoseconds(elapsed_ms += ops[at].speed_ms);
-    events.end();
-    if (at + 1 == ops.size() || !same_slice(ops[at], ops[at + 1])) events.end();
+    events.add(fmt::format(R"("ph":"M","name":"thread_name","args":{{"name":"{}"}})",
+                           thread == 0 ? "A typical pass" : fmt::format("Its thread {}", thread)));
+    if (thread == 0) events.move_to(profile, 0);
+    add_lane(events, profile, index, places);
+    if (ops.empty()) events.now_ns = nanoseconds(profile.totals.speed_ms);
+    events.close_to(0);
+    text += events.text;
   }
-  if (ops.empty()) events.now_ns = nanoseconds(profile.totals.speed_ms);
-  events.close_to(0);
   return fmt::format(
       "{{\"displayTimeUnit\":\"ms\",\"otherData\":{{\"notes\":{}}},\"traceEvents\":[{}\n]}}\n",
-      json_string(detail::join(detail::analysis::notes_of(profile, {}), " ")), events.text);
+      json_string(detail::join(detail::analysis::notes_of(profile, {}), " ")), text);
 }
 
 }  // namespace layerprof

@@ -27,7 +27,7 @@ enum class CaveatKind : std::uint8_t {
   changing_shapes,       ///< Its tensors had other shapes in later passes than in the counted one.
   unregistered_weights,  ///< Tensors that are used as weights are counted as state.
   stripped_program,      ///< The program has no symbols, so custom layers could not be seen.
-  other_threads,  ///< The model ran operators on threads of its own, which were not recorded.
+  other_threads,         ///< Operators on other threads leave a figure open.
 };
 
 constexpr detail::Choices<CaveatKind> choices_of(CaveatKind /*any*/) {

@@ -50,6 +50,8 @@ struct Operation {
   std::int64_t bytes = 0;
   /// The rounds of a loop that it stands for. Its figures are those of them all.
   std::int64_t repeats = 1;
+  std::size_t thread = 0;  ///< The calling thread is 0, and the model's own count from 1.
+  double start_ms = 0;     ///< From the start of a typical pass. It is 0 if there is one thread.
 
   /// Null if it has none of this name.
   [[nodiscard]] const Attribute* attribute(std::string_view called) const {

@@ -3,11 +3,13 @@
 // The record of one forward pass, as plain data. Every runtime yields a Trace, and all counting
 // and analysis read nothing else. Records refer to each other by their index in the Trace.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <layerprof/result/caveat.hpp>
@@ -105,6 +107,9 @@ struct Op {
   std::int64_t repeats = 1;
   /// It may do arithmetic of its own, besides that of the operators that it called.
   bool own_kernel = false;
+  std::size_t thread = 0;       ///< The calling thread is 0, and the model's own count from 1.
+  std::int64_t ended_ns = 0;    ///< By the steady clock. It orders the operators of threads.
+  std::uint64_t signature = 0;  ///< Of one on another thread: see observe::signature_of.
 };
 
 /// One call of a module. Call 0 is the pass itself, and calls are in the order of their start.
@@ -117,6 +122,7 @@ struct Call {
   std::vector<Index> outputs{};
   bool inferred = false;
   std::int64_t repeats = 1;  ///< As Op::repeats.
+  bool exact = false;        ///< Of a recorded pass: its start and its end were announced.
 };
 
 /// A Region or a LayerScope: a stretch of the pass that owns its wall time.
@@ -163,6 +169,27 @@ inline std::vector<Index> top_level_ops(const Trace& trace) {
   std::vector<Index> ops;
   for (Index op = 0; op < trace.ops.size(); op = trace.ops[op].end) ops.push_back(op);
   return ops;
+}
+
+inline bool has_threads(const Trace& trace) {
+  return std::ranges::any_of(trace.ops, [](const Op& op) { return op.thread != 0; });
+}
+
+/// Into the order of their start. A region comes before the layers that start with it.
+inline void sort_calls(Trace& trace) {
+  std::vector<Index> order = places_up_to(trace.calls.size());
+  std::ranges::stable_sort(order.begin() + 1, order.end(), {}, [&](Index call) {
+    const Call& each = trace.calls[call];
+    return std::pair(each.first_op, !trace.modules[each.module].region);
+  });
+  std::vector<Index> moved(order.size());
+  for (Index at = 0; at < order.size(); ++at) moved[order[at]] = at;
+  trace.calls = mapped(order, [&](Index call) { return std::move(trace.calls[call]); });
+  for (Call& call : trace.calls) {
+    if (call.parent != none) call.parent = moved[call.parent];
+  }
+  for (Op& op : trace.ops) op.call = moved[op.call];
+  for (Range& range : trace.ranges) range.call = moved[range.call];
 }
 
 /// The tensors among an operator's arguments, in order; or only those that it changes in place.

@@ -90,7 +90,7 @@ inline void RequestScope::begin(std::uintptr_t stack_mark) {
   }
 }
 
-inline RequestScope::~RequestScope() {
+LAYERPROF_LIFETIME RequestScope::~RequestScope() {
   if (start_ms_ && std::uncaught_exceptions() == exceptions_)
     service_.tally.clock(detail::measure::steady_ms() - *start_ms_);
   if (!watch_) return;

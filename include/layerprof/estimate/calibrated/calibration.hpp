@@ -59,7 +59,7 @@ inline const FamilyModel& model_of(const Calibration& calibration, Family family
 
 }  // namespace detail::estimate
 
-inline Calibration::Calibration(CalibrationReadings readings) {
+LAYERPROF_LIFETIME Calibration::Calibration(CalibrationReadings readings) {
   using namespace detail::estimate;
   if (!(readings.reference_ms >= 1e-9) || !detail::in_range(readings.reference_spread, 0, 100) ||
       !(readings.fresh_memory_ms_per_mib >= 0) || readings.context.threads < 1) {

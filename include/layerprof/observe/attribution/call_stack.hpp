@@ -16,7 +16,6 @@ namespace layerprof::detail::observe {
 
 /// How a call of the trace was seen.
 struct CallFacts {
-  bool exact = false;
   bool sees_all = false;   ///< Every module that it called was announced.
   bool firm = false;       ///< It was exact, or had a frame.
   bool blurred = false;    ///< It is of a custom module, and its start or its end is a guess.
@@ -179,7 +178,7 @@ class CallStack {
 
   /// Marks the innermost call as announced. Without `inputs`, they are still gathered by `read`.
   void make_exact(std::vector<Index> inputs) {
-    facts_[top().call].exact = top().exact = true;
+    record(top()).exact = top().exact = true;
     facts_[top().call].blurred = top().guessed = false;
     top().inputs_given = !inputs.empty();
     record(top()).inferred = false;
@@ -238,8 +237,8 @@ class CallStack {
   [[nodiscard]] bool is_stranger(const OpenCall& open) const {
     return open.frame_key != 0 && open.saw_stranger && !open.confirmed &&
            tree_.facts[open.module].holds_weights &&
-           std::none_of(facts_.begin() + static_cast<std::ptrdiff_t>(open.call), facts_.end(),
-                        [](const CallFacts& facts) { return facts.exact; });
+           std::ranges::none_of(trace_.calls.begin() + static_cast<std::ptrdiff_t>(open.call),
+                                trace_.calls.end(), &trace::Call::exact);
   }
 
   /// Gives a call's operators to its caller, and takes it and those within it out of the trace.

@@ -43,7 +43,7 @@ class DoubtMarker {
     for (Index call = 0; call < trace_.calls.size(); ++call) {
       const CallFacts& facts = calls.facts(call);
       hosts_.push_back(facts.firm && !facts.blurred ? call : hosts_[trace_.calls[call].parent]);
-      if (facts.exact) announced_.insert(trace_.calls[call].module);
+      if (trace_.calls[call].exact) announced_.insert(trace_.calls[call].module);
     }
   }
 
@@ -57,7 +57,7 @@ class DoubtMarker {
     const trace::Op& op = trace_.ops[index];
     const Index own = hosts_[op.call];
     if (own == host) return reads_weight(op);
-    return calls_.facts(own).exact || tree_.facts[trace_.calls[own].module].holds_weights;
+    return trace_.calls[own].exact || tree_.facts[trace_.calls[own].module].holds_weights;
   }
 
   [[nodiscard]] std::size_t position_of(Index op) const {

@@ -87,7 +87,7 @@ void fields(auto& io, Is<Attribute> auto& attribute) {
 
 void fields(auto& io, Is<Operation> auto& op) {
   LAYERPROF_KEYS(io, op, name, layer, call, part, inputs, outputs);
-  LAYERPROF_KEYS(io.if_set, op, view, fused);
+  LAYERPROF_KEYS(io.if_set, op, view, fused, thread, start_ms);
   if (io.reads || op.repeats != 1) io.if_set("repeats", op.repeats);
   for (const FigureSpec& figure : io.figures)
     figure.of_operation.visit(

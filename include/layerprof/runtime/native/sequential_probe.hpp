@@ -10,7 +10,7 @@
 
 #include <layerprof/observe/leaf_timer.hpp>
 #include <layerprof/observe/private_access.hpp>
-#include <layerprof/observe/recorder.hpp>
+#include <layerprof/observe/threads/thread_recording.hpp>
 #include <layerprof/support/platform/type_info.hpp>
 #include <layerprof/support/undo.hpp>
 
@@ -28,14 +28,19 @@ struct RecordedCall {
     observe::Boundary here = boundary;
     here.stack_mark = LAYERPROF_STACK_MARK();
     recorder.enter(here, tensors_in(arguments));
+    const auto elsewhere = observe::ThreadCalls::enter([&](observe::Recorder& other) {
+      return &other.model() == &recorder.model() ? other.enter(here, tensors_in(arguments)) : 0;
+    });
     std::optional<torch::nn::AnyValue> result;
     try {
       result = child.forward(std::move(arguments));
     } catch (...) {
       if (recorder.observer().is_on_this_thread()) recorder.unwind();
+      if (elsewhere) elsewhere->exit({});
       throw;
     }
     Tensors outputs = tensors_in(result);
+    if (elsewhere) elsewhere->exit(outputs);
     if (recorder.hand_back(outputs)) observe::replace_any(*result, outputs);
     return std::move(*result);
   }

@@ -5,8 +5,7 @@
 #include <optional>
 #include <string>
 
-#include <layerprof/observe/other_threads.hpp>
-#include <layerprof/observe/recording.hpp>
+#include <layerprof/observe/threads/thread_recording.hpp>
 #include <layerprof/runtime/probes/layer_timing.hpp>
 
 namespace layerprof::detail::runtime {
@@ -23,14 +22,13 @@ class DispatcherProbe final : public Probe {
     const auto meter =
         settings.allocator ? std::make_shared<observe::AllocatorMeter>(device.type()) : nullptr;
     const c10::DebugInfoGuard metering(c10::DebugInfoKind::PROFILER_STATE, meter);
-    observe::Recording recording(runner_.model(),
-                                 {.before_write = runner_.keeper(),
-                                  .meter = meter,
-                                  .nested_ops = settings.nested ? observe::NestedOps::all
-                                                                : observe::NestedOps::for_counting},
-                                 pass.inputs, LAYERPROF_STACK_MARK());
-    // NOLINTNEXTLINE(misc-const-correctness): other threads change it.
-    observe::OtherThreads threads(runner_.model(), pass.inputs);
+    observe::RecorderOptions options{
+        .before_write = runner_.keeper(),
+        .meter = meter,
+        .nested_ops = settings.nested ? observe::NestedOps::all : observe::NestedOps::for_counting};
+    observe::ThreadRecordings threads(runner_.model(), options);
+    options.before_write = [&](const at::Tensor& tensor) { threads.keep(tensor); };
+    observe::Recording recording(runner_.model(), options, pass.inputs, LAYERPROF_STACK_MARK());
     PassResult result;
     std::optional<observe::OperatorLimit> limit(std::in_place);
     try {
@@ -38,6 +36,7 @@ class DispatcherProbe final : public Probe {
       instrumentation_.instrument(&recording.recorder(), undo);
       const observe::UserScopes scopes(runner_.settings().user_scopes);
       pass.run(&result);
+      threads.stop();
     } catch (const std::exception& error) {
       limit->refuse_if_reached();
       const ForwardError failure = recording.failure(error);
@@ -50,9 +49,8 @@ class DispatcherProbe final : public Probe {
     }
     limit->refuse_if_reached();
     limit.reset();
-    trace::Trace trace = recording.finish(result.tensors);
+    trace::Trace trace = threads.join(recording.finish(result.tensors), recording.recorder());
     trace.allocator_measured = settings.allocator;
-    threads.doubt(trace);
     analysis::find_state(trace);
     analysis::doubt_state(trace);
     return trace;

@@ -60,6 +60,7 @@ class LayerTiming {
       caveat.figures.emplace_back("speed_ms");
       trace_.doubts.push_back({std::move(caveat)});
     }
+    if (trace::has_threads(trace_)) describe_threads();
     if (unmatched_ == 0 && analysis::keeps_state(trace_)) doubt_shapes();
     analysis::add_plain_code(trace_, result_, range_passes_);
     return std::move(result_);
@@ -97,6 +98,22 @@ class LayerTiming {
     if (!operators_) return;
     const double nested_ms = cost_of(timings[2], true, trace_.ops.size());
     for (measure::PassTimes& pass : result_.self_times) measure::take_off(nested_ms, pass);
+  }
+
+  void describe_threads() {
+    if (!runner_.device().is_cpu()) {
+      trace_.doubts.push_back(
+          {{.kind = CaveatKind::other_threads,
+            .figures = {"speed_ms"},
+            .message = "operators on the model's own threads are timed by the host's clock, which "
+                       "does not show how long the device took."}});
+    }
+    const double overlap_ms = overlaps_ms_.empty() ? 0 : measure::median(overlaps_ms_);
+    if (overlap_ms == 0) return;
+    result_.warnings.push_back(fmt::format(
+        "the model's threads run layers at the same time: {} of the layers' times overlap, so they "
+        "may add up to more than the latency.",
+        format_time(overlap_ms)));
   }
 
   /// Runs one more pass, to see whether the shapes are still those that were counted.
@@ -141,7 +158,8 @@ class LayerTiming {
       }
       leaves_.push_back({call.module, busiest, place > first ? max_pauses_[place - 1] : 0});
     }
-    if (place < ops.size() || ops.empty() || !trace_.ranges.empty()) leaves_.clear();
+    if (place < ops.size() || ops.empty() || !trace_.ranges.empty() || trace::has_threads(trace_))
+      leaves_.clear();
   }
 
   /// Runs a pass that is timed only where leaves start and end, and returns its milliseconds. If
@@ -172,30 +190,45 @@ class LayerTiming {
 
   measure::Subject operator_pass(bool nested) {
     const auto timer = std::make_shared<observe::OpTimer>(
-        runner_.device(), observe::OpTimerOptions{
-                              .nested = nested, .ranges_of = nested ? nullptr : &runner_.model()});
+        runner_.device(),
+        observe::OpTimerOptions{
+            .nested = nested,
+            .ranges_of = nested ? nullptr : &runner_.model(),
+            .threads_of = trace::has_threads(trace_) ? &runner_.model() : nullptr});
     const double observer_ms = runner_.device().is_cpu() ? timer->calibrate_ms() : 0;
     return [this, timer, nested, observer_ms, first = true]() mutable {
       const std::vector<double> stamps = run_under(*timer);
-      if (std::exchange(first, false) && !matches_trace(*timer, nested)) {
+      if (std::exchange(first, false) && !in_trace_order(*timer, stamps, nested)) {
         result_ = {};
         range_passes_.clear();
+        overlaps_ms_.clear();
         recorded_again_ = true;
         trace_ = runner_.record({.allocator = trace_.allocator_measured, .nested = operators_});
         read_trace();
       }
-      if (!matches_trace(*timer, nested)) {
+      const std::optional<std::vector<double>> all = in_trace_order(*timer, stamps, nested);
+      if (!all) {
         ++unmatched_;
       } else if (nested) {
-        result_.self_times.push_back(measure::self_times(trace_, stamps, observer_ms));
+        result_.self_times.push_back(measure::self_times(trace_, *all, observer_ms));
       } else {
-        std::vector<double> pauses = max_pauses_;
-        range_passes_.push_back(measure::range_times(timer->ranges(), stamps, observer_ms, pauses));
-        result_.passes.push_back(measure::op_times(pauses, stamps, observer_ms));
-        result_.observer_ms = observer_ms * static_cast<double>(max_pauses_.size());
+        add_pass(*timer, stamps, *all, observer_ms);
       }
       return stamps.back();
     };
+  }
+
+  /// `own_ms` are the stamps of the calling thread, and `all_ms` those of all threads.
+  void add_pass(const observe::OpTimer& timer, const std::vector<double>& own_ms,
+                const std::vector<double>& all_ms, double observer_ms) {
+    std::vector<double> pauses = measure::on_own_thread(trace_, max_pauses_);
+    range_passes_.push_back(measure::range_times(timer.ranges(), own_ms, observer_ms, pauses));
+    result_.passes.push_back(
+        measure::join_times(trace_, measure::op_times(pauses, own_ms, observer_ms), all_ms));
+    result_.observer_ms = observer_ms * static_cast<double>(pauses.size());
+    if (pauses.size() == max_pauses_.size()) return;
+    result_.starts.push_back(measure::start_times(all_ms));
+    overlaps_ms_.push_back(measure::overlap_ms(all_ms));
   }
 
   std::vector<double> run_under(observe::OpTimer& timer) {
@@ -208,11 +241,23 @@ class LayerTiming {
     return timer.stop();
   }
 
+  /// The stamps of all threads, if the pass ran the operators of the trace.
+  [[nodiscard]] std::optional<std::vector<double>> in_trace_order(const observe::OpTimer& timer,
+                                                                  const std::vector<double>& own_ms,
+                                                                  bool nested) const {
+    if (!matches_trace(timer, nested)) return std::nullopt;
+    return measure::join_stamps(trace_, own_ms, timer.thread_ops(), nested);
+  }
+
   [[nodiscard]] bool matches_trace(const observe::OpTimer& timer, bool nested) const {
-    Index op = 0;
+    const auto next_own = [&](Index op) {
+      while (op < trace_.ops.size() && trace_.ops[op].thread != 0) ++op;
+      return op;
+    };
+    Index op = next_own(0);
     for (const measure::TimedOp& timed : timer.ops()) {
       if (op == trace_.ops.size() || trace_.ops[op].name != timed.name) return false;
-      op = nested ? op + 1 : trace_.ops[op].end;
+      op = next_own(nested ? op + 1 : trace_.ops[op].end);
     }
     const auto alike = [](const trace::Range& a, const trace::Range& b) {
       return a.name == b.name && a.module == b.module && a.parent == b.parent;
@@ -229,6 +274,7 @@ class LayerTiming {
   std::vector<LeafCall> leaves_;  ///< Empty unless they hold every operator.
   observe::LeafTimer leaf_timer_;
   std::vector<measure::RangeTimes> range_passes_;
+  std::vector<double> overlaps_ms_;
   bool recorded_again_ = false;
   std::int64_t unmatched_ = 0;
   analysis::Measurement result_;

@@ -230,17 +230,17 @@ inline Comparison run_comparison(const Workload& workload, const CompareOptions&
 
 }  // namespace detail::workflows
 
-inline Variant::Variant(std::string called, detail::workflows::VariantMaker maker)
+LAYERPROF_LIFETIME Variant::Variant(std::string called, detail::workflows::VariantMaker maker)
     : name(std::move(called)),
       maker_(std::make_shared<const detail::workflows::VariantMaker>(std::move(maker))) {}
 
-inline Variant::Variant(const std::string& recipe)
+LAYERPROF_LIFETIME Variant::Variant(const std::string& recipe)
     : Variant(recipe, {[recipe](detail::variants::VariantBuilder& builder) {
                 return builder.build(recipe);
               }}) {
   detail::variants::parse_recipe(recipe);
 }
 
-inline Variant::Variant(const char* recipe) : Variant(std::string(recipe)) {}
+LAYERPROF_LIFETIME Variant::Variant(const char* recipe) : Variant(std::string(recipe)) {}
 
 }  // namespace layerprof

@@ -1,0 +1,41 @@
+# layerprof_scope_layers(TARGET...)
+#
+# Compiles each target as if every `forward` in it had a LayerScope, with no edit to its source.
+function(layerprof_scope_layers)
+  if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR MSVC)
+    message(FATAL_ERROR "layerprof_scope_layers needs GCC or Clang, not ${CMAKE_CXX_COMPILER_ID}.")
+  elseif(NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
+    message(FATAL_ERROR "layerprof_scope_layers needs Ninja or Makefiles, not ${CMAKE_GENERATOR}.")
+  elseif(NOT TARGET layerprof::layerprof)
+    message(FATAL_ERROR "layerprof_scope_layers needs layerprof::layerprof, not only the core.")
+  elseif(ARGC EQUAL 0)
+    message(FATAL_ERROR "layerprof_scope_layers needs the name of a target.")
+  endif()
+  find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
+  foreach(target IN LISTS ARGN)
+    if(NOT TARGET ${target})
+      message(FATAL_ERROR "layerprof_scope_layers: there is no target '${target}'.")
+    endif()
+    get_target_property(type ${target} TYPE)
+    get_target_property(imported ${target} IMPORTED)
+    if(imported OR NOT type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE|OBJECT)_LIBRARY)$")
+      message(FATAL_ERROR "layerprof_scope_layers: '${target}' compiles nothing. "
+                          "Name the targets that compile the model's code.")
+    endif()
+    set(launcher ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/launch.py)
+    get_target_property(others ${target} CXX_COMPILER_LAUNCHER)
+    if(others MATCHES "/scope_layers/launch.py")
+      continue()
+    elseif(others)
+      list(APPEND launcher ${others})
+    endif()
+    set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}"
+                                               CXX_SCAN_FOR_MODULES OFF)
+    # Neither form of target_link_libraries may follow the other, so this sets the properties.
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES layerprof::layerprof)
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
+                 $<LINK_ONLY:layerprof::layerprof>)
+    # A build does not notice a new launcher, but it does notice a new flag.
+    target_compile_definitions(${target} PRIVATE LAYERPROF_SCOPED_LAYERS)
+  endforeach()
+endfunction()
