@@ -39,9 +39,16 @@ struct Truth {
   std::vector<const torch::nn::Module*> running{};
   std::map<std::string, Row> rows{};
   std::vector<LayerCall> calls{};
-  std::size_t operators = 0;
+  std::vector<std::string> operators{};  ///< The row of each.
   int depth = 0;
 };
+
+/// The model may change an output in place later.
+LayerCall with_copies(LayerCall call) {
+  const at::DisableRecordFunctionGuard unseen;
+  for (Tensor& output : call.outputs) output = output.clone();
+  return call;
+}
 
 Truth& record() {
   static Truth truth;
@@ -58,7 +65,8 @@ std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction& call) {
     if (name.ends_with('_')) name.pop_back();
     ++truth.rows[name].calls;
   }
-  truth.rows[name].operators.push_back(truth.operators++);
+  truth.rows[name].operators.push_back(truth.operators.size());
+  truth.operators.push_back(name);
   return nullptr;
 }
 
@@ -121,8 +129,14 @@ void check_rows(const Model& model, const Tensor& x, Truth truth, Score& score) 
     inferred[name_of(layer)] |= layer.inferred;
   }
   std::size_t place = 0;
-  for (const layerprof::Operation& op : profile.dataflow.operations)
-    rows[name_of(profile.layers[op.layer])].operators.push_back(place++);
+  for (const layerprof::Operation& op : profile.dataflow.operations) {
+    const std::string name = name_of(profile.layers[op.layer]);
+    if (score.verbose && name != truth.operators.at(place)) {
+      fmt::print("{}: operator {}, {}, went to {} from {}\n", profile.model, place, op.name, name,
+                 truth.operators[place]);
+    }
+    rows[name].operators.push_back(place++);
+  }
   for (const auto& [name, row] : rows) {
     score.add(profile.model + " " + name, row == truth.rows[name], inferred[name]);
     truth.rows.erase(name);
@@ -136,8 +150,8 @@ void check_hooks(const Model& model, const Tensor& x, std::vector<LayerCall> tru
   std::vector<layerprof::HookHandle> handles;
   for (const auto& item : model.module->named_modules("", false)) {
     if (item.value()->as<torch::nn::ModuleList>() != nullptr) continue;
-    handles.push_back(
-        hooks.after(item.key(), [&](const LayerCall& call) { calls.push_back(call); }));
+    handles.push_back(hooks.after(
+        item.key(), [&](const LayerCall& call) { calls.push_back(with_copies(call)); }));
   }
   hooks.forward(x);
   const auto same = [](const Tensor& a, const Tensor& b) {
@@ -166,7 +180,7 @@ void leave(const std::vector<Tensor>& outputs) {
   Truth& truth = record();
   const std::string& name = truth.names.at(truth.running.back());
   if (truth.running.back()->children().empty()) ++truth.rows[name].calls;
-  truth.calls.push_back({.name = name, .outputs = outputs});
+  truth.calls.push_back(with_copies({.name = name, .outputs = outputs}));
   truth.running.pop_back();
 }
 
@@ -181,10 +195,10 @@ int main(int argc, char** argv) {
   Score rows{"row", argc > 2};
   Score hooks{"hook call", argc > 2};
   for (std::size_t at = 0; at < models.size(); ++at) {
-    // Compilers make a Sequential's children in different orders, and so draw other weights.
+    // Both get the same random weights. A new norm would hand back nearly what it was given.
     const auto weights = recording[at].module->named_parameters();
     for (const auto& own : models[at].module->named_parameters())
-      own.value().detach().copy_(weights[own.key()].detach());
+      own.value().detach().copy_(weights[own.key()].detach().uniform_(-1, 1));
     const Truth truth = truth_of(recording[at], x);
     check_rows(models[at], x, truth, rows);
     for (const bool gradients : {false, true}) {

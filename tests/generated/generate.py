@@ -93,7 +93,7 @@ class Block:
                 [
                     f"Tensor {name}(const Tensor& t) {{ return t - t.mean(1, true); }}",
                     f"nn::GELU {name};",
-                    f"nn::Linear {name}{{4, 4}};",
+                    f"nn::Linear {name} = unregistered_linear();",
                 ]
             )
         )
@@ -110,10 +110,12 @@ class Block:
 
     def add_statement(self):
         kind = self.random.choices(
-            ["plain", "chain", "residual", "list", "several"], [8, 2, 3, 2, 2]
+            ["plain", "chain", "residual", "list", "several", "in place"], [8, 2, 3, 2, 2, 1]
         )
         if kind == ["list"]:
             self.add_list()
+        elif kind == ["in place"]:
+            self.add_in_place()
         elif kind == ["several"] and self.depth > 0:
             self.add_several()
         else:
@@ -123,6 +125,11 @@ class Block:
             elif kind == ["residual"]:
                 value = f"{value} + {self.random.choice([self.current, *self.earlier])}"
             self.assign(value, keep=self.random.random() < 0.3)
+
+    def add_in_place(self):
+        self.assign(self.weighted(self.current), keep=True)
+        changes = [f"{self.current} += {self.earlier[-1]};", f"{self.current}.relu_();"]
+        self.lines += self.random.choice([changes, changes[:1], changes[1:]])
 
     def add_list(self):
         inner = "nn::LinearImpl" if self.random.random() < 0.3 else self.inner_class()

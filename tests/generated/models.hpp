@@ -21,6 +21,14 @@ namespace nn = torch::nn;
 using torch::Tensor;
 using Pair = std::tuple<Tensor, Tensor>;
 
+/// The checker copies only registered weights, so these are fixed.
+inline nn::Linear unregistered_linear() {
+  nn::Linear layer(4, 4);
+  layer->weight.detach().copy_(torch::arange(16).sin().view({4, 4}));
+  layer->bias.detach().fill_(0.1);
+  return layer;
+}
+
 template <class Module>
 static Model make() {
   torch::manual_seed(1);

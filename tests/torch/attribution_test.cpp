@@ -161,6 +161,42 @@ TEST_CASE("custom layers keep their operators, inlined or not") {
   CHECK(profile.layer("blocks.1.mlp.act").output_shapes == Shapes{{3, 8}});
 }
 
+struct Sine : nn::Module {
+  Tensor weight = register_parameter("weight", torch::ones(4));
+  INLINED Tensor forward(const Tensor& x) const { return (x * weight).sin(); }
+};
+
+struct Branches : nn::Module {
+  nn::Linear left = member(*this, "left", nn::Linear(4, 4));
+  nn::Linear right = member(*this, "right", nn::Linear(4, 4));
+  INLINED std::pair<Tensor, Tensor> forward(const Tensor& x) { return {left(x), right(x)}; }
+};
+
+struct Inception : nn::Module {
+  nn::Linear left = member(*this, "left", nn::Linear(4, 2));
+  nn::Linear right = member(*this, "right", nn::Linear(4, 2));
+  INLINED Tensor forward(const Tensor& x) { return torch::cat({left(x), right(x)}, 1); }
+};
+
+struct Endings : nn::Module {
+  std::shared_ptr<Sine> sine = register_module("sine", std::make_shared<Sine>());
+  std::shared_ptr<Branches> two = register_module("two", std::make_shared<Branches>());
+  std::shared_ptr<Inception> mixed = register_module("mixed", std::make_shared<Inception>());
+  nn::Linear head = member(*this, "head", nn::Linear(4, 2));
+  Tensor forward(const Tensor& x) {
+    const auto [a, b] = two->forward(sine->forward(x));
+    const Tensor joined = a.cos() - b;
+    return head(mixed->forward(joined));
+  }
+};
+
+TEST_CASE("the lifetimes of tensors show where an inlined layer ends") {
+  Endings model;
+  CHECK(names_of(counted(model, torch::randn({3, 4}))) ==
+        Names{"sine", "two.left", "two.right", "/cos", "/sub", "mixed.left", "mixed.right",
+              "mixed/cat", "head"});
+}
+
 struct Looped : nn::Module {
   nn::ModuleList layers =
       member(*this, "layers", nn::ModuleList(nn::Linear(4, 4), nn::Linear(4, 4)));

@@ -179,7 +179,7 @@ class Attributor {
   /// Closes the inlined calls that have returned. `frame` is the first new frame, if any.
   void close_inlined(const Clues& clues, const Frame* frame) {
     while (calls_.top().inlined()) {
-      const Judgement judgement = judge_inlined(calls_, clues.step, clues.next);
+      const Judgement judgement = judge_inlined(calls_, clues);
       unsure_ |= !judgement.certain && frame == nullptr;
       if (judgement.running ||
           (frame != nullptr && clues.owner == none && awaits_child(calls_, frame->class_id)))

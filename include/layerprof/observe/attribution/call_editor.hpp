@@ -75,7 +75,8 @@ class CallEditor {
     if (loose_.empty()) return;
     for (const Index child : tree_.modules[calls_.top().module].children) {
       if (child <= calls_.latest() || child >= before || !tree_.is_leaf(child) ||
-          tree_.modules[child].standard || tree_.facts[child].owns_weights)
+          tree_.modules[child].standard || tree_.facts[child].owns_weights ||
+          calls_.has_run(child, calls_.top()))
         continue;
       // It takes as many as are a function of one tensor.
       std::size_t count = loose_.size();

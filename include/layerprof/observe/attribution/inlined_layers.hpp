@@ -5,12 +5,13 @@
 // from the lifetimes of tensors. What rests on such a judgement is marked as inferred.
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <layerprof/observe/attribution/call_stack.hpp>
-#include <layerprof/observe/attribution/step.hpp>
+#include <layerprof/observe/attribution/weight_clues.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::observe {
@@ -20,39 +21,114 @@ struct Judgement {
   bool certain = true;
 };
 
-/// Whether a tensor that the call made is still held, other than for the operator that starts.
-inline bool has_live_locals(const trace::Trace& trace, const trace::Call& call, Index op,
-                            const std::vector<Index>& reads) {
-  for (Index earlier = call.first_op; earlier < op; earlier = trace.ops[earlier].end) {
-    for (const Index output : trace.ops[earlier].outputs) {
-      const trace::Tensor& tensor = trace.tensors[output];
-      const bool is_read = std::ranges::any_of(
-          reads, [&](Index read) { return trace.tensors[read].storage == tensor.storage; });
-      if (tensor.released_before > op && !is_read) return true;
+/// What the lifetimes of tensors say of an inlined call that has read its last weight, as the next
+/// operator starts. A function's locals die when it returns, and its input is held until then.
+class Lifetimes {
+ public:
+  Lifetimes(const trace::Trace& trace, const trace::Call& call, const Clues& clues)
+      : trace_(trace),
+        call_(call),
+        op_(clues.step.op),
+        gap_end_(clues.ahead != nullptr ? clues.ahead->op : trace.ops.size()),
+        sees_ahead_(clues.sees_ahead) {
+    const std::vector<Index> reads = trace::inputs_of(trace.ops[op_]);
+    for (Index earlier = call.first_op; earlier < op_; earlier = trace.ops[earlier].end) {
+      for (const Index output : trace.ops[earlier].outputs) {
+        const trace::Tensor& tensor = trace.tensors[output];
+        just_dropped_ |= tensor.released_before == op_;
+        if (!is_held(output)) continue;
+        live_.push_back(output);
+        has_locals_ |= std::ranges::none_of(
+            reads, [&](Index read) { return trace.tensors[read].storage == tensor.storage; });
+      }
     }
   }
-  return false;
+
+  /// Whether the call holds a tensor besides those that the operator reads.
+  [[nodiscard]] bool has_locals() const { return has_locals_; }
+
+  /// A block that is joining its branches drops them before the next weight. Results live on.
+  [[nodiscard]] std::optional<bool> holds_branches() const {
+    if (!sees_ahead_ || live_.size() < 2) return std::nullopt;
+    return std::ranges::any_of(live_, [&](Index tensor) { return dies_in_gap(tensor); });
+  }
+
+  /// Whether the operator may go on with the same expression, as in `(x * weight).sin()`.
+  [[nodiscard]] bool in_expression() const {
+    const auto is_temporary = [&](Index tensor) { return dies_in_gap(tensor); };
+    return !just_dropped_ && input_held() &&
+           (!sees_ahead_ || std::ranges::all_of(live_, is_temporary));
+  }
+
+  [[nodiscard]] bool input_held() const {
+    return std::ranges::any_of(call_.inputs, [&](Index input) { return is_held(input); });
+  }
+
+  /// Whether `x = block(x)` has yet to assign.
+  [[nodiscard]] bool input_dies_later() const {
+    return std::ranges::any_of(call_.inputs, [&](Index input) { return dies_in_gap(input); });
+  }
+
+ private:
+  [[nodiscard]] bool is_held(Index tensor) const {
+    return trace_.tensors[tensor].released_before > op_;
+  }
+
+  [[nodiscard]] bool dies_in_gap(Index tensor) const {
+    return sees_ahead_ && is_held(tensor) && trace_.tensors[tensor].released_before <= gap_end_;
+  }
+
+  const trace::Trace& trace_;
+  const trace::Call& call_;
+  Index op_;
+  Index gap_end_;  ///< The next operator that reads a weight.
+  bool sees_ahead_;
+  std::vector<Index> live_;  ///< What the call made and is still held.
+  bool has_locals_ = false;
+  bool just_dropped_ = false;
+};
+
+/// Whether the innermost call, which is inlined and has read its last weight, likelier than not
+/// runs an operator that reads only the call's own tensors, and with `reads_input` its input.
+inline bool likely_goes_on(const CallStack& calls, const Clues& clues, bool reads_input) {
+  const LayerTree& tree = calls.tree();
+  const Index module = calls.top().module;
+  const Lifetimes lifetimes(calls.trace(), calls.record(calls.top()), clues);
+  const std::string name = trace::base_name(calls.trace().ops[clues.step.op].name);
+  const bool activation =
+      is_one_of(name, "relu relu6 leaky_relu elu gelu silu mish hardswish hardtanh sigmoid tanh");
+  if (tree.is_leaf(module))
+    return lifetimes.has_locals() || (!reads_input && !activation && lifetimes.in_expression());
+  if (const std::optional<bool> joins = lifetimes.holds_branches()) return *joins;
+  if (lifetimes.has_locals()) return true;
+
+  // A residual sum is the block's own, unless it feeds a norm beside the block: norm(x + f(x)).
+  if (reads_input) {
+    return clues.next == none || tree.modules[clues.next].parent != tree.modules[module].parent ||
+           !contains(tree.modules[clues.next].type, "Norm");
+  }
+  // A block often ends in an activation, or in a layer that was registered after its last weights.
+  return name == "cat" || lifetimes.input_dies_later() || (activation && lifetimes.input_held());
 }
 
-/// Whether a step belongs to the innermost call, which is inlined. `next` is the next module with
-/// weights to run, from this step on.
-inline Judgement judge_inlined(const CallStack& calls, const Step& step, Index next) {
+/// Whether a step belongs to the innermost call, which is inlined.
+inline Judgement judge_inlined(const CallStack& calls, const Clues& clues) {
   const LayerTree& tree = calls.tree();
   const trace::Trace& trace = calls.trace();
+  const Step& step = clues.step;
   const OpenCall& open = calls.top();
   const trace::Call& call = calls.record(open);
-  const bool leaf = tree.is_leaf(open.module);
 
   if (step.kind == Step::Kind::enter) return {.running = tree.contains(open.module, step.module)};
-  const bool has_more = !leaf && tree.contains(open.module, next) && !calls.has_run(next, open);
+  const bool has_more = !tree.is_leaf(open.module) && tree.contains(open.module, clues.next) &&
+                        !calls.has_run(clues.next, open);
   if (tree.facts[open.module].kind == LayerKind::sequential)
     return {.running = has_more && (!step.stack.frames.empty() || !step.owners.empty())};
   if (has_more) return {.running = true};
 
-  const std::vector<Index> reads = trace::inputs_of(trace.ops[step.op]);
   bool reads_own_weight = false;
   bool reads_input = false;
-  for (const Index read : reads) {
+  for (const Index read : trace::inputs_of(trace.ops[step.op])) {
     const Index weight = trace.tensors[read].weight;
     if (weight != none && calls.holds(open.module, weight)) {
       reads_own_weight = true;
@@ -65,23 +141,7 @@ inline Judgement judge_inlined(const CallStack& calls, const Step& step, Index n
   const bool standard = tree.modules[open.module].standard;
   if (reads_own_weight) return {.running = !standard || call.inputs.empty()};
   if (standard || calls.ended_at(open.module, open.last_site)) return {};
-  if (has_live_locals(trace, call, step.op, reads)) return {.running = true, .certain = false};
-  if (leaf) return {.running = false, .certain = false};
-
-  // A residual sum is the block's own, unless it feeds a norm beside the block: norm(x + f(x)).
-  if (reads_input) {
-    const bool feeds_norm = next != none &&
-                            tree.modules[next].parent == tree.modules[open.module].parent &&
-                            contains(tree.modules[next].type, "Norm");
-    return {.running = !feeds_norm, .certain = false};
-  }
-  // A block often ends in an activation, or in a layer that was registered after its last weights.
-  const bool input_held = std::ranges::any_of(
-      call.inputs, [&](Index input) { return trace.tensors[input].released_before > step.op; });
-  const bool activation =
-      is_one_of(trace::base_name(trace.ops[step.op].name),
-                "relu relu6 leaky_relu elu gelu silu mish hardswish hardtanh sigmoid tanh");
-  return {.running = input_held && activation, .certain = false};
+  return {.running = likely_goes_on(calls, clues, reads_input), .certain = false};
 }
 
 /// Whether the innermost call has a child of this class, without weights, that has not run yet.
@@ -93,7 +153,8 @@ inline bool awaits_child(const CallStack& calls, Index class_id) {
   });
 }
 
-/// Whether these operators together are a function of one tensor, as a norm or an activation is.
+/// Whether these operators could be one call of a leaf, such as a norm or an activation: a function
+/// of one tensor, which is held until they end.
 inline bool has_one_source(const trace::Trace& trace, std::span<const Index> ops) {
   Index source = none;
   for (const Index op : ops) {
@@ -104,7 +165,7 @@ inline bool has_one_source(const trace::Trace& trace, std::span<const Index> ops
       source = read;
     }
   }
-  return source != none;
+  return source != none && trace.tensors[source].released_before > ops.back();
 }
 
 /// How many of the last `loose` operators lead up to `op`, the first to read an inlined leaf's

@@ -100,16 +100,19 @@ class InstanceChooser {
     const auto known = chosen_at_.find(site);
     const Index seen_here = site == 0 || known == chosen_at_.end() ? none : known->second;
 
-    const Index neighbour = registered_next(call.module, fits, next);
+    const Index neighbour = registered_next(call, fits, next);
     if (neighbour != none && tree_.facts[neighbour].in_sequence) return {.module = neighbour};
     Index module = neighbour != none && fresh(neighbour) ? neighbour : none;
+    // A member that is due is likelier than a layer of an inlined block that has not been seen.
+    const Index due = first(members, [&](Index m) { return fresh(m) && !waits_its_turn(m, call); });
+    if (module != none && due < module && !std::ranges::binary_search(members, module))
+      module = due;
     // One place in the code calls one member, unless it goes through a list.
     if (module == none && seen_here != none && tree_.modules[seen_here].parent == call.module &&
         fits(seen_here)) {
       module = seen_here;
     }
-    if (module == none)
-      module = first(members, [&](Index m) { return fresh(m) && !waits_its_turn(m, call); });
+    if (module == none) module = due;
     if (module == none) module = first(members, fresh);
     if (module == none) module = neighbour;
     if (module == none) module = first(members, fits);
@@ -119,14 +122,15 @@ class InstanceChooser {
   }
 
   /// The first fitting module that was registered after the latest to run, and before any other
-  /// layer with weights.
-  [[nodiscard]] Index registered_next(Index scope, const Filter& fits, Index next) const {
+  /// layer with weights that has yet to run.
+  [[nodiscard]] Index registered_next(const OpenCall& call, const Filter& fits, Index next) const {
+    const Index scope = call.module;
     const Index latest = calls_.latest();
     const Index from =
         latest != scope && tree_.contains(scope, latest) ? tree_.facts[latest].end : scope + 1;
     for (Index module = from; module < tree_.facts[scope].end; ++module) {
       if (fits(module) && reachable(scope, module, next)) return module;
-      if (tree_.is_weighted_leaf(module)) break;
+      if (tree_.is_weighted_leaf(module) && !calls_.has_run(module, call)) break;
     }
     return none;
   }

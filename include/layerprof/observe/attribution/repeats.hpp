@@ -37,6 +37,16 @@ inline bool is_next_in_list(const CallStack& calls, const OpenCall& open, Index 
   return false;
 }
 
+/// Whether an operator reads both the call's first input and what the call has made of it.
+inline bool accumulates(const trace::Trace& trace, const trace::Call& call, Index op) {
+  const std::vector<Index> reads = trace::inputs_of(trace.ops[op]);
+  return !call.inputs.empty() && std::ranges::count(reads, call.inputs.front()) > 0 &&
+         std::ranges::any_of(reads, [&](Index read) {
+           const Index producer = trace.tensors[read].producer;
+           return producer != none && producer >= call.first_op;
+         });
+}
+
 /// For the open call at `level`, when an operator comes from the same place as its first one did.
 inline Judgement judge_repeat(const CallStack& calls, std::size_t level, const Clues& clues) {
   const LayerTree& tree = calls.tree();
@@ -53,7 +63,11 @@ inline Judgement judge_repeat(const CallStack& calls, std::size_t level, const C
   const bool twin = !(known && inside) && has_waiting_twin(calls, open, calls.at(level - 1));
   if (has_more)
     return {.running = !twin || is_next_in_list(calls, open, clues.next), .certain = false};
-  if (twin) return {.running = false, .certain = known && tree.facts[open.module].holds_weights};
+  if (twin && known && tree.facts[open.module].holds_weights) return {};
+  if (twin) {
+    return {.running = leaf && accumulates(calls.trace(), calls.record(open), clues.step.op),
+            .certain = false};
+  }
 
   // A caller that feeds a layer its own result lets go of the first input.
   const std::vector<Index>& inputs = calls.record(open).inputs;
