@@ -63,6 +63,7 @@ layerprof::Profile profile_model(const ProfileRequest& request) {
 int benchmark(const BenchmarkRequest& request) {
   auto options = options_for<layerprof::BenchmarkOptions>(request.run);
   options.batch_dim = request.batch_dim;
+  options.deadline_ms = request.deadline_ms;
   const std::vector<layerprof::InputSpec> specs = parse_inputs(request.model);
   check_output(request.output, {request.model.model});
 

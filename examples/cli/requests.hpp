@@ -121,6 +121,7 @@ struct BenchmarkRequest {
   RunRequest run;
   OutputRequest output;
   int batch_dim = 0;
+  std::optional<double> deadline_ms;
 };
 
 struct SweepRequest {

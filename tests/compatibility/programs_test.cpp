@@ -31,9 +31,11 @@ static_assert(are<std::int64_t>(&Figures::state_bytes, &Fit::state_bytes, &Regio
                                 &ServiceProfile::clocked_requests));
 static_assert(are<double>(&Timing::max_ms, &ServiceProfile::max_ms, &RegionTime::total_ms,
                           &SlowRequest::ms, &SlowRequest::remainder_ms, &SlowLayer::ms,
-                          &SlowLayer::usual_ms));
+                          &SlowLayer::usual_ms, &Operation::start_ms));
 static_assert(are<std::string>(&Context::dtype, &RegionTime::name, &SlowLayer::name));
-static_assert(are<std::size_t>(&ServiceOptions::keep_slowest));
+static_assert(are<std::size_t>(&ServiceOptions::keep_slowest, &Operation::thread,
+                               &RegionSpan::first, &RegionSpan::end));
+static_assert(are<std::vector<RegionSpan>>(&RegionTime::spans));
 static_assert(are<std::vector<RegionTime>>(&Profile::regions));
 static_assert(are<std::vector<SlowRequest>>(&ServiceProfile::slowest));
 static_assert(are<std::vector<SlowLayer>>(&SlowRequest::layers));

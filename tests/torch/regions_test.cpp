@@ -56,10 +56,19 @@ TEST_CASE("a region is a row with its own operators, and layers in it keep their
   REQUIRE(profile.regions.size() == 2);
   CHECK(profile.regions[1].name == "post.nms");
   CHECK(profile.regions[1].calls == 2);
+  // linear's t and addmm, relu; the code of post, and twice of nms; t, addmm and softmax.
+  const auto span = [&](std::size_t region, std::size_t call) {
+    const layerprof::RegionSpan& found = profile.regions[region].spans.at(call);
+    return std::pair<int, int>(found.first, found.end);
+  };
+  CHECK(span(0, 0) == std::pair(3, 9));
+  CHECK(span(1, 0) == std::pair(4, 5));
+  CHECK(span(1, 1) == std::pair(5, 6));
 
   CHECK_THAT(layerprof::format_summary(profile), ContainsSubstring("With all within"));
   CHECK_THAT(layerprof::format_tree(profile), ContainsSubstring("(itself)"));
-  CHECK_THAT(layerprof::format_chrome_trace(profile), ContainsSubstring(R"("name":"post.nms")"));
+  CHECK_THAT(layerprof::format_chrome_trace(profile),
+             ContainsSubstring(R"("cat":"region","name":"post.nms")"));
   CHECK_THAT(layerprof::format_html(profile), ContainsSubstring("Regions"));
   for (const auto mode : {layerprof::Mode::cba, layerprof::Mode::block})
     CHECK(layerprof::group(profile, {.mode = mode}).totals.macs == 128 + 64);

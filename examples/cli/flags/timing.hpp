@@ -15,6 +15,9 @@ inline void add_benchmark(CLI::App& app, int& status) {
   command.add_option("--batch-dim", request.batch_dim, "The batch dimension, for the throughput")
       ->transform(at_least(0))
       ->type_name("N");
+  command.add_option("--deadline-ms", request.deadline_ms, "Count the passes that take longer")
+      ->transform(a_number("ms"))
+      ->type_name("MS");
   add_strict(command, request.output);
   add_output_options(command, request.output);
 }

@@ -96,7 +96,14 @@ inline void check_profile(Profile& profile, FigureTable table = all_figures) {
   const MemoryUse& memory = profile.memory;
   check(memory.input_bytes, memory.activations.bytes, memory.allocator.bytes,
         profile.latency.p50_ms);
-  for (const RegionTime& region : profile.regions) check(region.calls, region.total_ms);
+  for (const RegionTime& region : profile.regions) {
+    check(region.calls, region.total_ms);
+    const auto is_there = [&](const RegionSpan& span) {
+      return span.first < span.end && span.end <= profile.dataflow.operations.size();
+    };
+    require_sound(std::ranges::all_of(region.spans, is_there),
+                  "a region names operations that are not there");
+  }
   Figures sum;
   for (const Layer& layer : profile.layers) {
     require_sound(layer.container < depths.size(), "a layer names a container that is not there");

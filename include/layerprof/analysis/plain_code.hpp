@@ -65,9 +65,29 @@ inline void insert_code_ops(trace::Trace& trace, const std::vector<Index>& range
   trace.ranges.clear();
 }
 
+/// Where each range will lie among the top-level operators, once those in `shown` have theirs.
+inline std::vector<RegionSpan> spans_of(const trace::Trace& trace,
+                                        const std::vector<Index>& shown) {
+  const std::vector<Index> ops = trace::top_level_ops(trace);
+  const auto before = [](const std::vector<Index>& list, Index item) -> std::size_t {
+    return std::ranges::lower_bound(list, item) - list.begin();
+  };
+  std::vector<RegionSpan> spans(trace.ranges.size());
+  std::vector<Index> last_within = places_up_to(spans.size());
+  for (Index at = spans.size(); at-- > 0;) {
+    const trace::Range& range = trace.ranges[at];
+    spans[at] = {.first = before(ops, range.first_op) + before(shown, at),
+                 .end = before(ops, range.end_op) + before(shown, last_within[at] + 1)};
+    if (range.parent != none)
+      last_within[range.parent] = std::max(last_within[range.parent], last_within[at]);
+  }
+  return spans;
+}
+
 /// The calls of each region, and the median of their wall time in a pass.
 inline std::vector<RegionTime> region_times(const trace::Trace& trace,
-                                            const std::vector<measure::RangeTimes>& passes) {
+                                            const std::vector<measure::RangeTimes>& passes,
+                                            const std::vector<RegionSpan>& spans) {
   std::vector<std::vector<Index>> ranges_of(trace.modules.size());
   for (Index range = 0; range < trace.ranges.size(); ++range)
     ranges_of[trace.calls[trace.ranges[range].call].module].push_back(range);
@@ -80,7 +100,8 @@ inline std::vector<RegionTime> region_times(const trace::Trace& trace,
       return ms;
     };
     regions.push_back({trace.modules[module].path, std::ssize(ranges_of[module]),
-                       measure::median(mapped(passes, sum))});
+                       measure::median(mapped(passes, sum)),
+                       mapped(ranges_of[module], [&](Index range) { return spans[range]; })});
   }
   return regions;
 }
@@ -89,7 +110,6 @@ inline std::vector<RegionTime> region_times(const trace::Trace& trace,
 inline void add_plain_code(trace::Trace& trace, Measurement& times,
                            const std::vector<measure::RangeTimes>& passes) {
   if (trace.ranges.empty() || passes.empty()) return;
-  times.regions = region_times(trace, passes);
   const measure::PassTimes own = measure::typical_pass(mapped(passes, &measure::RangeTimes::own));
   const std::vector<Index> ops = trace::top_level_ops(trace);
   const auto position_of = [&](Index range) -> std::size_t {
@@ -105,6 +125,7 @@ inline void add_plain_code(trace::Trace& trace, Measurement& times,
     for (std::size_t pass = 0; pass < passes.size(); ++pass)
       times.passes[pass][position_of(at)] += passes[pass].own[at];
   }
+  times.regions = region_times(trace, passes, spans_of(trace, shown));
   for (std::size_t pass = 0; pass < passes.size(); ++pass)
     insert_at(times.passes[pass], shown, position_of,
               [&](Index at) { return passes[pass].own[at]; });

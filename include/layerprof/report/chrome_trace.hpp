@@ -6,8 +6,10 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <layerprof/analysis/findings.hpp>
@@ -24,11 +26,17 @@ class TraceEvents {
   std::size_t thread = 0;
   std::int64_t now_ns = 0;
   std::string text;
+  /// When each operation of this thread began and ended, by its place.
+  std::map<std::size_t, std::pair<std::int64_t, std::int64_t>> drawn;
 
   void add(const std::string& fields) {
     text += fmt::format(R"({}{{"pid":1,"tid":{},"ts":{}.{:03},{}}})",
                         text.empty() && thread == 0 ? "\n" : ",\n", thread + 1, now_ns / 1000,
                         now_ns % 1000, fields);
+  }
+
+  void name(const std::string& lane) {
+    add(fmt::format(R"("ph":"M","name":"thread_name","args":{{"name":"{}"}})", lane));
   }
 
   void begin(const char* category, const std::string& name, const std::string& arguments) {
@@ -109,10 +117,35 @@ inline void add_lane(TraceEvents& events, const Profile& profile,
           std::max<std::int64_t>(sample.allocator_bytes - sample.live_bytes, 0)));
     }
     events.begin("operator", op.name, trace_arguments(profile, op));
-    events.now_ns = nanoseconds(elapsed_ms += op.speed_ms);
+    const std::int64_t end_ns = nanoseconds(elapsed_ms += op.speed_ms);
+    events.drawn[places[at]] = {std::exchange(events.now_ns, end_ns), end_ns};
     events.end();
     if (at + 1 == places.size() || !same_slice(at)) events.end();
   }
+}
+
+/// Regions may start and end within modules, so they need a lane of their own.
+inline std::string region_lane(const Profile& profile, const TraceEvents& pass,
+                               std::size_t thread) {
+  std::vector<std::pair<RegionSpan, const RegionTime*>> calls;
+  for (const RegionTime& region : profile.regions) {
+    for (const RegionSpan& span : region.spans) calls.emplace_back(span, &region);
+  }
+  if (calls.empty()) return "";
+  std::ranges::stable_sort(calls, {}, [](const auto& call) { return call.first.first; });
+  TraceEvents events;
+  events.thread = thread;
+  events.name("Regions");
+  for (const auto& [span, region] : calls) {
+    const auto first = pass.drawn.lower_bound(span.first);
+    const auto end = pass.drawn.lower_bound(span.end);
+    if (first == end) continue;
+    events.now_ns = first->second.first;
+    const std::int64_t ns = std::prev(end)->second.second - events.now_ns;
+    events.add(fmt::format(R"("ph":"X","cat":"region","name":{},"dur":{}.{:03})",
+                           json_string(region->name), ns / 1000, ns % 1000));
+  }
+  return events.text;
 }
 
 }  // namespace detail::report
@@ -132,13 +165,13 @@ inline std::string format_chrome_trace(const Profile& profile) {
       events.add(R"("ph":"M","name":"process_name","args":{"name":)" + json_string(profile.model) +
                  "}");
     }
-    events.add(fmt::format(R"("ph":"M","name":"thread_name","args":{{"name":"{}"}})",
-                           thread == 0 ? "A typical pass" : fmt::format("Its thread {}", thread)));
+    events.name(thread == 0 ? "A typical pass" : fmt::format("Its thread {}", thread));
     if (thread == 0) events.move_to(profile, 0);
     add_lane(events, profile, index, places);
     if (ops.empty()) events.now_ns = nanoseconds(profile.totals.speed_ms);
     events.close_to(0);
     text += events.text;
+    if (thread == 0) text += region_lane(profile, events, lanes.rbegin()->first + 1);
   }
   return fmt::format(
       "{{\"displayTimeUnit\":\"ms\",\"otherData\":{{\"notes\":{}}},\"traceEvents\":[{}\n]}}\n",

@@ -110,11 +110,18 @@ struct OperatorRow {
   }
 };
 
+/// One call of a region, as places in Dataflow::operations. Those of other threads are not its own.
+struct RegionSpan {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
 /// A region with all that ran within it. Its row has only what is in no other row.
 struct RegionTime {
   std::string name{};
   std::int64_t calls = 0;
   double total_ms = 0;  ///< The median of its wall time in a pass.
+  std::vector<RegionSpan> spans{};
 };
 
 struct Profile {
