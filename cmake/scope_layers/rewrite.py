@@ -23,10 +23,35 @@ DECLARATION = (
     "namespace layerprof::detail { inline namespace api { "
     "template <class Object> constexpr decltype(auto) scoped_call(Object&& object); } }\n"
 )
-STATEMENTS = set("return co_return co_await co_yield throw else do if while for switch".split())
+STATEMENTS = {
+    "return",
+    "co_return",
+    "co_await",
+    "co_yield",
+    "throw",
+    "else",
+    "do",
+    "if",
+    "while",
+    "for",
+    "switch",
+}
 SPECIFIERS = {"virtual", "inline", "explicit", "__inline", "__inline__"}
 ATTRIBUTES = {"__attribute__", "__declspec", "alignas"}
-TYPE_WORDS = set("bool char short int long unsigned signed float double void auto const".split())
+TYPE_WORDS = {
+    "bool",
+    "char",
+    "short",
+    "int",
+    "long",
+    "unsigned",
+    "signed",
+    "float",
+    "double",
+    "void",
+    "auto",
+    "const",
+}
 
 
 def chain_start(tokens: Tokens, last: int) -> int:
