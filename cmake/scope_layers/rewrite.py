@@ -1,4 +1,4 @@
-"""Puts scopes into preprocessed C++. api/binding/scoped_layers.hpp has the two functions.
+"""Puts scopes into preprocessed C++. api/binding/scoped_layers.hpp has the functions.
 
     Tensor forward(Tensor x) { BODY }
     Tensor forward(Tensor x) { return scoped_forward(this, [&]() -> Tensor { BODY }, x); }
@@ -6,9 +6,9 @@
 LibTorch's own layers are compiled already, so they get their scope where they are called:
 
     relu->forward(x)
-    scoped_call(relu)->forward(x)
+    scoped_pointer(relu)->forward(x)
 
-It knows nothing of types. Both functions leave alone what turns out to be no such module.
+It knows nothing of types. Those functions leave alone what turns out to be no such module.
 """
 
 from __future__ import annotations
@@ -18,10 +18,11 @@ from collections.abc import Iterator
 from tokens import Tokens, is_name
 
 DETAIL = "::layerprof::detail::"
-# LibTorch's holders are read before the header that defines it.
+# LibTorch's holders are read before the header that defines these.
 DECLARATION = (
     "namespace layerprof::detail { inline namespace api { "
-    "template <class Object> constexpr decltype(auto) scoped_call(Object&& object); } }\n"
+    "template <class Object> constexpr decltype(auto) scoped_call(Object&& object); "
+    "template <class Object> constexpr decltype(auto) scoped_pointer(Object&& object); } }\n"
 )
 STATEMENTS = {
     "return",
@@ -158,7 +159,8 @@ class Rewriter:
             if tokens[at] == "{" and tokens[at - 1] in ("(", ","):
                 return
             at = tokens.after(at)
-        self.insert(chain_start(tokens, name - 2), f" {DETAIL}scoped_call(")
+        function = "scoped_call" if tokens[name - 1] == "." else "scoped_pointer"
+        self.insert(chain_start(tokens, name - 2), f" {DETAIL}{function}(")
         self.insert(name - 1, ")")
 
     def scope_definition(self, name: int, in_class: str | None) -> None:

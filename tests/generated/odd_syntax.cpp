@@ -2,6 +2,7 @@
 // compile with scopes, the whole file would have none, and the twin ReLUs would be inferred.
 
 #include <algorithm>
+#include <filesystem>
 #include <tuple>
 #include <utility>
 
@@ -57,6 +58,17 @@ struct Cursor {
   int& forward(int steps) { return place += steps; }
 };
 
+struct Tripled : nn::Linear {
+  using nn::Linear::Linear;
+  Tensor forward(const Tensor& x) { return (*this)(x) * 3; }
+};
+
+struct Logged : nn::Module {
+  [[nodiscard]] Tensor forward(const Tensor& x, const std::filesystem::path& file) const {
+    return file.empty() || is_training() ? x.abs() : x.neg();
+  }
+};
+
 struct Odd : nn::Module {
   std::shared_ptr<Twins> twins = register_module("twins", std::make_shared<Twins>());
   std::shared_ptr<Raised<2>> square = register_module("square", std::make_shared<Raised<2>>());
@@ -97,6 +109,13 @@ TEST_CASE("a forward of something else is left as it was") {
   Cursor cursor;
   CHECK(&cursor.forward(2) == &cursor.place);
   CHECK(cursor.place == 2);
+  Tripled holder(2, 1);
+  CHECK(holder.forward(torch::ones(2)).equal(holder(torch::ones(2)) * 3));
+}
+
+TEST_CASE("an argument whose items are of its own type is passed over") {
+  Logged model;
+  CHECK(names_of(counted(model, torch::ones(2), std::filesystem::path("a/b"))) == Names{"/neg"});
 }
 
 }  // namespace test

@@ -27,4 +27,11 @@ TEST_CASE("other threads' operators are found by their signatures, and strangers
   CHECK_FALSE(measure::join_stamps(trace, own, {{8, {2, 8}}}, false));
 }
 
+TEST_CASE("of two operators with one signature, the first in the trace is the first to end") {
+  const layerprof::detail::trace::Trace trace{
+      .ops = {{.end = 1, .thread = 1, .signature = 7}, {.end = 2, .thread = 2, .signature = 7}}};
+  CHECK(measure::join_stamps(trace, {10}, {{7, {0, 9}}, {7, {2, 3}}}, false) ==
+        Times{2, 3, 0, 9, 10});
+}
+
 }  // namespace test::thread_times

@@ -197,6 +197,20 @@ TEST_CASE("the lifetimes of tensors show where an inlined layer ends") {
               "mixed/cat", "head"});
 }
 
+struct WithLambda : ExampleLayers {
+  [[gnu::noinline]] Tensor forward(const Tensor& x) {
+    const std::function<Tensor()> step = [&] { return relu(fc(x)) + 1; };
+    return step() * step();
+  }
+};
+
+TEST_CASE("a lambda within forward is no second call of the module") {
+  ExampleNet<WithLambda> model;
+  const Profile profile = counted(model, torch::randn({1, 4}));
+  CHECK(names_of(profile) == Names{"block.fc", "block.relu", "block/add", "block/mul", "head"});
+  CHECK(profile.layer("block.fc").calls == 2);
+}
+
 struct Looped : nn::Module {
   nn::ModuleList layers =
       member(*this, "layers", nn::ModuleList(nn::Linear(4, 4), nn::Linear(4, 4)));

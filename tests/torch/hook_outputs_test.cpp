@@ -217,4 +217,23 @@ TEST_CASE("within a HookScope, plain calls of the model call the hooks") {
   CHECK_FALSE(at::hasCallbacks());
 }
 
+TEST_CASE("the scopes of two models may end in any order") {
+  Squared first;
+  Squared second;
+  Hooks first_hooks(first);
+  Hooks second_hooks(second);
+  const auto handle = second_hooks.after("a", [](const LayerCall&) {});
+  auto earlier = std::make_unique<layerprof::HookScope>(first_hooks);
+  auto later = std::make_unique<layerprof::HookScope>(second_hooks);
+  earlier = nullptr;
+  second.forward(torch::ones({1, 4}));
+  later = nullptr;
+  CHECK(handle.calls() == 1);
+  CHECK_FALSE(at::hasCallbacks());
+
+  const auto whole = first_hooks.replace("", [](const LayerCall& call) { return call.outputs; });
+  CHECK_THROWS_MATCHES(layerprof::HookScope(first_hooks), layerprof::UsageError,
+                       says("the model itself"));
+}
+
 }  // namespace test

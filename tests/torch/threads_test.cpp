@@ -227,6 +227,17 @@ TEST_CASE("another request to the same model is left out, with a caveat") {
   CHECK(layerprof::certainty_of(profile.caveats, "macs") == layerprof::Certainty::at_least);
 }
 
+TEST_CASE("a thread's work on state alone has a caveat") {
+  const Tensor cache = torch::ones({4, 4});
+  Tensor product = torch::zeros({4, 4});
+  const auto model = [&](const Tensor& x) {
+    on_new_thread([&] { return torch::mm_out(product, cache, cache); }).get();
+    return x + product;
+  };
+  const Profile profile = counted(layerprof::with_forward(model), torch::ones({4, 4}));
+  CHECK(layerprof::certainty_of(profile.caveats, "macs") == layerprof::Certainty::at_least);
+}
+
 TEST_CASE("a LayerScope on another thread tells two like layers apart") {
   struct Twins : nn::Module {
     nn::ReLU first = register_module("first", nn::ReLU());

@@ -233,6 +233,13 @@ class HookScope {
  public:
   template <class Forward>
   [[nodiscard]] C10_NOINLINE explicit HookScope(Hooks<Forward>& hooks) {
+    for (const auto& weak : hooks.hooks_) {
+      if (const auto hook = weak.lock(); hook && hook->replacing && hook->modules.front()) {
+        throw UsageError(
+            "within a HookScope, a hook cannot replace the output of the model itself. Call "
+            "hooks.forward(...).");
+      }
+    }
     detail::runtime::expect_direct_calls(*hooks.model_.runtime);
     pass_ = detail::workflows::start_pass(*hooks.model_.runtime, *hooks.map_, hooks.hooks_, {},
                                           LAYERPROF_STACK_MARK());

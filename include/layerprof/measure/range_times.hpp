@@ -26,6 +26,7 @@ struct TimedRanges {
 struct RangeTimes {
   PassTimes own{};    ///< What is in no operator's time, and in no range within it.
   PassTimes total{};  ///< From its start to its end, less the cost of observing its operators.
+  std::vector<double> own_stamps_ms{};  ///< The start and the end of each stretch of `own`.
 };
 
 /// `stamps_ms` are as for op_times. The pause after an operator is that operator's up to the next
@@ -37,7 +38,10 @@ inline RangeTimes range_times(const TimedRanges& timed, const std::vector<double
   Index running = none;
   double from_ms = 0;
   const auto run_until = [&](double ms) {
-    if (running != none) times.own[running] += std::max(ms - from_ms, 0.0);
+    if (running != none && ms > from_ms) {
+      times.own[running] += ms - from_ms;
+      times.own_stamps_ms.insert(times.own_stamps_ms.end(), {from_ms, ms});
+    }
     from_ms = ms;
   };
   auto mark = timed.marks.begin();

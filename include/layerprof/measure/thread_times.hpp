@@ -26,7 +26,8 @@ struct ThreadOp {
 inline std::optional<std::vector<double>> join_stamps(const trace::Trace& trace,
                                                       const std::vector<double>& own_ms,
                                                       std::vector<ThreadOp> others, bool nested) {
-  std::ranges::sort(others, {}, [](const ThreadOp& op) { return op.stamps_ms.front(); });
+  // The trace, too, has them in the order in which they ended.
+  std::ranges::sort(others, {}, [](const ThreadOp& op) { return op.stamps_ms.back(); });
   std::unordered_map<std::uint64_t, std::deque<const ThreadOp*>> waiting;
   for (const ThreadOp& op : others) waiting[op.signature].push_back(&op);
   std::vector<double> all;

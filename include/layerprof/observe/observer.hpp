@@ -53,6 +53,14 @@ class Observer {
 
   ~Observer() {
     if (!enabled_) return;
+    // One HookScope may end before another that began later.
+    Observer* inner = nullptr;
+    for (Observer* at = innermost(); at != nullptr && at != this; at = at->outer_) inner = at;
+    if (inner != nullptr) {
+      inner->outer_ = outer_;
+      inner->handle_ = handle_;
+      return;
+    }
     innermost() = outer_;
     if (outer_ == nullptr) at::removeCallback(handle_);
   }

@@ -40,7 +40,7 @@ class RangeRecorder final : private RangeWatcher {
     }
     for (const Index op : trace::top_level_ops(trace_)) {
       if (innermost[op] != none && !ran_within(trace_.calls[trace_.ops[op].call], innermost[op]))
-        give(op, trace_.ranges[innermost[op]].call);
+        give(op, innermost[op]);
     }
     trace::sort_calls(trace_);
   }
@@ -108,18 +108,26 @@ class RangeRecorder final : private RangeWatcher {
     const trace::Range& range = trace_.ranges[region];
     if (call.module == 0 || call.first_op < range.first_op || call.end_op > range.end_op)
       return false;
+    return !was_running(call, region);
+  }
+
+  [[nodiscard]] bool was_running(const trace::Call& call, Index region) const {
     const Place& place = places_[region];
     const auto is_its_frame = [&](const Frame& frame) {
       return recorder_.model().tree.is_a(call.module, frame.class_id);
     };
-    return call.module != place.exact_module && std::ranges::none_of(place.frames, is_its_frame);
+    return call.module == place.exact_module || std::ranges::any_of(place.frames, is_its_frame);
   }
 
-  void give(Index index, Index to) {
+  void give(Index index, Index region) {
     trace::Op& op = trace_.ops[index];
+    const trace::Call& from = trace_.calls[op.call];
+    const Index to = trace_.ranges[region].call;
     trace::Call& call = trace_.calls[to];
+    // A leaf whose extent is a guess may have been called from within the region after all.
+    op.inferred =
+        from.inferred && trace::is_leaf(trace_.modules, from.module) && !was_running(from, region);
     op.call = to;
-    op.inferred = false;
     for (const Index input : trace::inputs_of(op)) {
       const trace::Tensor& tensor = trace_.tensors[input];
       const bool own = tensor.producer != none && trace_.ops[tensor.producer].call == to;

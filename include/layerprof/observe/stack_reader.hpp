@@ -21,6 +21,7 @@ struct MemberName {
   std::string owner;  ///< The class or namespace.
   std::string member;
   bool stripped = false;  ///< Its file has no table of symbols.
+  bool lambda = false;    ///< It is a lambda within that member.
 };
 
 /// Splits a demangled function name. A lambda counts as the function that it is written in.
@@ -47,7 +48,9 @@ inline MemberName split_function_name(std::string_view name) {
   if (separator == std::string_view::npos || separator < start) return {};
   const std::string_view member = name.substr(separator + 2, end - separator - 2);
   return {.owner = std::string(name.substr(start, separator - start)),
-          .member = std::string(member.substr(0, member.find_first_of("<[")))};
+          .member = std::string(member.substr(0, member.find_first_of("<["))),
+          .lambda = name.find("::{lambda(", end) != std::string_view::npos ||
+                    name.find("::$_", end) != std::string_view::npos};
 }
 
 /// For AnyModuleHolder<T, ...>, T. Its forward is virtual, so it stays on the stack even
@@ -137,7 +140,7 @@ class StackReader {
     const std::string held = held_class(name.owner);
     const auto found = tree_.class_ids.find(held.empty() ? name.owner : held);
     if (found != tree_.class_ids.end()) function.class_id = found->second;
-    function.is_forward = held.empty() && name.member == "forward";
+    function.is_forward = held.empty() && name.member == "forward" && !name.lambda;
     function.is_holder = !held.empty();
     function.is_operator = name.owner.starts_with("at::_ops::");
     function.is_wrapper = name.owner == "at" || name.owner == "at::Tensor";

@@ -133,6 +133,7 @@ class HookedPass {
       } else {
         refuse_passed_on(record, call, call.outputs[at]);
         check_replacement(call.name, call.outputs[at], replacements[at], !open.outputs_given);
+        if (call.outputs[at].has_storage()) replaced_.push_back(call.outputs[at].storage());
         become(call.outputs[at], replacements[at]);
       }
     }
@@ -149,8 +150,7 @@ class HookedPass {
     if (made && (!is_input || !trace::written_by(trace.ops[maker]).empty())) return;
     throw UsageError(
         "a hook cannot replace the output of '{}', which is the very tensor that it was given. "
-        "That "
-        "takes a child of a Sequential, or a LayerScope with scope.result(...).",
+        "That takes a child of a Sequential, or a LayerScope with scope.result(...).",
         call.name);
   }
 
@@ -165,6 +165,7 @@ class HookedPass {
   observe::Recorder recorder_;
   observe::Attributor attributor_;
   std::unordered_set<Index> announced_;
+  std::vector<c10::Storage> replaced_;  ///< The model may have taken pointers into them.
   bool unwinding_ = false;
   Undo undo_;
 };

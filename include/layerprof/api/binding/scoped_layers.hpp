@@ -66,14 +66,21 @@ struct ScopedCall {
   }
 };
 
+/// For `object.forward(x)`.
 template <class Object>
 constexpr decltype(auto) scoped_call(Object&& object) {
   if constexpr (StandardLayer<std::remove_reference_t<Object>>) {
     return ScopedCall<std::remove_reference_t<Object>>{object};
-  } else if constexpr (requires {
-                         requires StandardLayer<std::remove_reference_t<decltype(*object)>>;
-                       }) {
-    return ScopedCall<std::remove_reference_t<decltype(*object)>>{*object};
+  } else {
+    return std::forward<Object>(object);
+  }
+}
+
+/// For `object->forward(x)`.
+template <class Object>
+constexpr decltype(auto) scoped_pointer(Object&& object) {
+  if constexpr (requires { requires StandardLayer<std::remove_reference_t<decltype(*object)>>; }) {
+    return scoped_call(*object);
   } else {
     return std::forward<Object>(object);
   }

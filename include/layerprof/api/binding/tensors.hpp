@@ -41,6 +41,8 @@ concept OptionalLike = requires(const T& value) {
 template <class T>
 concept Collection = requires(const T& value) {
   requires std::is_class_v<std::remove_cvref_t<decltype(*value.begin())>>;
+  // The items of a path are paths, without end.
+  requires !std::is_same_v<std::remove_cvref_t<decltype(*value.begin())>, T>;
 };
 
 }  // namespace detail::inline api

@@ -216,11 +216,10 @@ inline trace::Trace join_traces(std::vector<ThreadTrace> threads, bool lost) {
   bool any = false;
   for (std::size_t at = 1; at < threads.size(); ++at) {
     const trace::Trace& other = threads[at].trace;
-    const auto is_weight = [&](Index tensor) { return other.tensors[tensor].weight != none; };
     for (const Index index : trace::top_level_ops(other)) {
       const bool ours = ownership.is_ours(other.ops[index]);
       any |= ours;
-      lost |= !ours && std::ranges::any_of(trace::inputs_of(other.ops[index]), is_weight);
+      lost |= !ours && ownership.touches_model(threads[at], other.ops[index]);
     }
   }
   trace::Trace trace = any ? TraceJoiner(threads, ownership).join() : std::move(threads[0].trace);
@@ -235,8 +234,8 @@ inline trace::Trace join_traces(std::vector<ThreadTrace> threads, bool lost) {
     Caveat caveat{CaveatKind::other_threads, Certainty::at_least, work_figures()};
     caveat.figures.emplace_back("speed_ms");
     caveat.message =
-        "another thread used the model's weights, or could not be followed, and no tensor links "
-        "that work to this pass. It is left out, as if it were another request's.";
+        "another thread used the model's weights or state, or could not be followed, and no tensor "
+        "links that work to this pass. It is left out, as if it were another request's.";
     trace.doubts.push_back({std::move(caveat)});
   }
   return trace;

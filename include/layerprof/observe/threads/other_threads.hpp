@@ -19,14 +19,30 @@
 
 namespace layerprof::detail::observe {
 
+/// LibTorch's pool runs parts of operators, which are no operators of their own. But it also runs
+/// a model's own at::parallel_for, and nothing says for whom one of its threads is working.
+struct PoolUse {
+  std::atomic<int> spreading = 0;     ///< The threads within an operator that may use the pool.
+  std::atomic<bool> dropped = false;  ///< Some of its work was taken for part of an operator.
+  std::atomic<bool> by_model = false;
+};
+
 /// One thread's listener, which must not throw. The thread may hold its lane after the pass has
 /// ended; the listener is gone by then.
 struct Lane {
   std::mutex mutex;
   std::unique_ptr<OpListener> listener;
   int depth = 0;  ///< Of operators. Only its own thread touches this.
-  /// How many threads are within an operator that may spread over LibTorch's pool.
-  std::shared_ptr<std::atomic<int>> spreading;
+  bool is_caller = false;
+  std::shared_ptr<PoolUse> pool;
+
+  /// For an operator in a parallel region: whether it is taken for a part of another thread's.
+  [[nodiscard]] bool drops_pooled_op() const {
+    if (depth > 0) return false;
+    const bool drops = !is_caller && pool->spreading > 0;
+    (drops ? pool->dropped : pool->by_model) = true;
+    return drops;
+  }
 
   template <class Action>
   void tell(const Action& action) {
@@ -73,6 +89,9 @@ class OtherThreads {
     return listeners;
   }
 
+  /// Whether some of the model's own at::parallel_for may have gone unheard.
+  [[nodiscard]] bool missed_any() const { return pool_->dropped && pool_->by_model; }
+
   /// The calling thread's lane in each watch that is open. In its own, it has no listener.
   static std::vector<std::shared_ptr<Lane>> lanes_here() {
     Watchers& all = watchers();
@@ -105,8 +124,9 @@ class OtherThreads {
     std::shared_ptr<Lane>& lane = lanes_[std::this_thread::get_id()];
     if (lane) return lane;
     lane = std::make_shared<Lane>();
-    lane->spreading = spreading_;
-    if (std::this_thread::get_id() != thread_) lane->listener = make_();
+    lane->pool = pool_;
+    lane->is_caller = std::this_thread::get_id() == thread_;
+    if (!lane->is_caller) lane->listener = make_();
     return lane;
   }
 
@@ -115,12 +135,9 @@ class OtherThreads {
     if (schema == nullptr) return nullptr;
     auto heard = std::make_unique<Heard>();
     heard->lanes = lanes_here();
-    // The pool runs parts of an operator, unless the model itself called at::parallel_for.
-    std::erase_if(heard->lanes, [&](const std::shared_ptr<Lane>& lane) {
-      return heard->in_pool && lane->depth == 0 && *lane->spreading > 0;
-    });
+    if (heard->in_pool) std::erase_if(heard->lanes, std::mem_fn(&Lane::drops_pooled_op));
     for (const std::shared_ptr<Lane>& lane : heard->lanes) {
-      if (lane->depth++ == 0 && !heard->in_pool) ++*lane->spreading;
+      if (lane->depth++ == 0 && !heard->in_pool) ++lane->pool->spreading;
       lane->tell([&](OpListener& listener) {
         listener.op_started(*schema, top_of(inputs_of(call), schema->arguments().size()));
       });
@@ -137,14 +154,14 @@ class OtherThreads {
       lane->tell([&](OpListener& listener) {
         listener.op_ended(schema, top_of(stack, schema.returns().size()));
       });
-      if (--lane->depth == 0 && !heard->in_pool) --*lane->spreading;
+      if (--lane->depth == 0 && !heard->in_pool) --lane->pool->spreading;
     }
   }
 
   std::function<std::unique_ptr<OpListener>()> make_;
   std::thread::id thread_ = std::this_thread::get_id();
   std::unordered_map<std::thread::id, std::shared_ptr<Lane>> lanes_;
-  std::shared_ptr<std::atomic<int>> spreading_ = std::make_shared<std::atomic<int>>(0);
+  std::shared_ptr<PoolUse> pool_ = std::make_shared<PoolUse>();
   bool closed_ = false;
 };
 

@@ -30,6 +30,8 @@ class Ownership {
     const trace::Call& pass = own.trace.calls.front();
     for (const Index input : pass.inputs) made_.insert(storage_of(own, input));
     made_.erase(nullptr);
+    own_storages_.insert(own.storages.begin(), own.storages.end());
+    own_storages_.erase(nullptr);
     link(&own, own, pass.inputs);
     link(&own, own, pass.outputs);
     for (const ThreadTrace& thread : threads) {
@@ -60,6 +62,15 @@ class Ownership {
 
   [[nodiscard]] bool is_ours(const ThreadTrace& thread, Index tensor) const {
     return ours_.contains(storage_of(thread, tensor));
+  }
+
+  /// Whether an operator reads a weight, or writes to memory that the calling thread uses. Both the
+  /// model's own threads and another request to it may do so.
+  [[nodiscard]] bool touches_model(const ThreadTrace& thread, const trace::Op& op) const {
+    const auto is_weight = [&](Index at) { return thread.trace.tensors[at].weight != none; };
+    const auto is_used = [&](Index at) { return own_storages_.contains(storage_of(thread, at)); };
+    return std::ranges::any_of(trace::inputs_of(op), is_weight) ||
+           std::ranges::any_of(trace::written_by(op), is_used);
   }
 
  private:
@@ -96,6 +107,7 @@ class Ownership {
   std::unordered_set<const void*> made_;  ///< The tensors and storages that are new in this pass.
   std::unordered_map<const void*, std::vector<const void*>> links_;
   std::unordered_set<const void*> ours_;
+  std::unordered_set<const void*> own_storages_;
 };
 
 }  // namespace layerprof::detail::observe

@@ -142,10 +142,10 @@ class ThreadRecordings {
 
   /// Adds the work of the model's threads to the trace that `own` recorded.
   trace::Trace join(trace::Trace trace, Recorder& own) {
+    bool lost = threads_.missed_any();
     if (listeners_.empty()) return trace;
     std::vector<ThreadTrace> threads;
     threads.push_back(with_addresses(std::move(trace), own));
-    bool lost = false;
     for (const std::unique_ptr<OpListener>& listener : listeners_) {
       auto& recording = dynamic_cast<ThreadRecording&>(*listener);
       std::optional<ThreadTrace> thread = recording.finish();

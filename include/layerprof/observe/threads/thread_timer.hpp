@@ -20,14 +20,22 @@
 
 namespace layerprof::detail::observe {
 
-/// Two calls with one signature have the same operator, weights and shapes, so do the same work.
+/// Two calls with one signature have the same operator, weights, shapes and dtypes, and the same
+/// lists such as a kernel's size, so do the same work. A single number may be a step's count.
 inline std::uint64_t signature_of(const c10::FunctionSchema& schema,
                                   c10::ArrayRef<const c10::IValue> inputs, const ModelMap& model) {
   std::uint64_t key = std::hash<std::string>{}(schema.name());
+  const auto mix_all = [&](const auto& numbers) {
+    for (const std::int64_t number : numbers) key = mix_hash(key, number);
+  };
   for (const c10::IValue& input : inputs) {
     key = mix_hash(key, model.first_weight_in(input));
-    if (!input.isTensor() || !input.toTensor().defined() || input.toTensor().is_nested()) continue;
-    for (const std::int64_t size : input.toTensor().sizes()) key = mix_hash(key, size);
+    if (input.isIntList()) mix_all(input.toIntVector());
+    if (!input.isTensor() && !input.isTensorList()) continue;
+    for (const at::Tensor& tensor : tensors_in(input)) {
+      key = mix_hash(key, static_cast<std::uint64_t>(tensor.scalar_type()));
+      if (!tensor.is_nested()) mix_all(tensor.sizes());
+    }
   }
   return key;
 }

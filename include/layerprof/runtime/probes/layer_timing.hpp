@@ -111,9 +111,10 @@ class LayerTiming {
     const double overlap_ms = overlaps_ms_.empty() ? 0 : measure::median(overlaps_ms_);
     if (overlap_ms == 0) return;
     result_.warnings.push_back(fmt::format(
-        "the model's threads run layers at the same time: {} of the layers' times overlap, so they "
-        "may add up to more than the latency.",
-        format_time(overlap_ms)));
+        "the model's threads run at the same time: {} of the layers' times overlap, so they may "
+        "add up to more than the latency.{}",
+        format_time(overlap_ms),
+        trace_.ranges.empty() ? "" : " A region or a scope that waits for a thread has the wait."));
   }
 
   /// Runs one more pass, to see whether the shapes are still those that were counted.
@@ -223,12 +224,14 @@ class LayerTiming {
                 const std::vector<double>& all_ms, double observer_ms) {
     std::vector<double> pauses = measure::on_own_thread(trace_, max_pauses_);
     range_passes_.push_back(measure::range_times(timer.ranges(), own_ms, observer_ms, pauses));
+    std::vector<double> busy_ms = std::exchange(range_passes_.back().own_stamps_ms, {});
     result_.passes.push_back(
         measure::join_times(trace_, measure::op_times(pauses, own_ms, observer_ms), all_ms));
     result_.observer_ms = observer_ms * static_cast<double>(pauses.size());
     if (pauses.size() == max_pauses_.size()) return;
     result_.starts.push_back(measure::start_times(all_ms));
-    overlaps_ms_.push_back(measure::overlap_ms(all_ms));
+    busy_ms.insert(busy_ms.end(), all_ms.begin(), all_ms.end());
+    overlaps_ms_.push_back(measure::overlap_ms(busy_ms));
   }
 
   std::vector<double> run_under(observe::OpTimer& timer) {
