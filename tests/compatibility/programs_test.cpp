@@ -28,7 +28,8 @@ static_assert(are<std::optional<double>>(&BenchmarkOptions::deadline_ms,
                                          &Budget::max_p99_ms, &Budget::max_slowest_ms));
 static_assert(are<std::int64_t>(&Figures::state_bytes, &Fit::state_bytes, &RegionTime::calls,
                                 &BenchmarkResult::deadline_misses, &ServiceProfile::deadline_misses,
-                                &ServiceProfile::clocked_requests));
+                                &ServiceProfile::clocked_requests,
+                                &ServiceProfile::recorded_misses));
 static_assert(are<double>(&Timing::max_ms, &ServiceProfile::max_ms, &RegionTime::total_ms,
                           &SlowRequest::ms, &SlowRequest::remainder_ms, &SlowLayer::ms,
                           &SlowLayer::usual_ms, &Operation::start_ms));

@@ -67,6 +67,8 @@ TEST_CASE("sampling ends when the median is tight, or at the time cap") {
       Sampler({.max_seconds = 2}).sample({[&] { return calls++ % 2 == 0 ? 50.0 : 150.0; }}).at(0);
   CHECK(noisy.stop == StopReason::time_cap);
   CHECK(noisy.samples_ms.size() == 20);
+  Sampler with_resets({.max_seconds = 2, .untimed_ms = [] { return 399.0; }});
+  CHECK(with_resets.sample({[] { return 1.0; }}).at(0).samples_ms == std::vector<double>(5, 1));
 }
 
 /// A model that runs its ReLU, then an addition, then the ReLU again.

@@ -102,6 +102,37 @@ TEST_CASE("a service counts the misses of its deadline, and explains its slowest
   CHECK_THROWS_AS(check_latency(tally.snapshot(), {.max_p99_ms = 1}), UsageError);
 }
 
+TEST_CASE("a service names a region that no recorded request had") {
+  analysis::ServiceTally tally(1);
+  tally.learn(post_and_nms());
+  for (const auto& [name, row] : {std::pair("nms", "fc (region).nms"), {"reload", "post.reload"}}) {
+    measure::TimedRanges ranges = timed();
+    ranges.ranges[0].name = std::string(name) == "nms" ? "fc" : "post";
+    ranges.ranges[1].name = name;
+    tally.add({{"aten::relu"}}, {3, 7, 25}, 0, ranges);
+    const ServiceProfile profile = tally.snapshot();
+    CHECK(profile.layers.back().name == row);
+    CHECK(profile.layers.back().p50_ms == 8);
+    CHECK(profile.partly_attributed_requests == 0);
+    CHECK(profile.p99_ms <= 25);
+  }
+}
+
+TEST_CASE("a service's slowest time is a lower bound if a request that it lacks may be slower") {
+  analysis::ServiceTally tally(1, /*deadline_ms=*/30);
+  const auto is_sure = [&](double limit) {
+    return check_latency(tally.snapshot(), {.strict = true, .max_slowest_ms = limit}).passed;
+  };
+  for (int request = 0; request < 3; ++request) tally.next_request();
+  tally.add({}, {25}, 0);
+  tally.clock_recorded(29);
+  CHECK(is_sure(30));
+  CHECK_FALSE(is_sure(28));
+  tally.clock_recorded(31);
+  CHECK(tally.snapshot().recorded_misses == 1);
+  CHECK_FALSE(is_sure(30));
+}
+
 TEST_CASE("a budget limits the tail of a benchmark or a profile") {
   BenchmarkResult result;
   static_cast<Timing&>(result) = measure::summarize({1, 1, 101, 1, 1});

@@ -165,11 +165,11 @@ TEST_CASE("a service has rows for regions, and learns those that come later") {
   Names names;
   for (const auto& layer : profile.layers) names.push_back(layer.name);
   CHECK(names == Names{"fc", "reply", "reply.log"});
-  CHECK(profile.timed_requests == 6);  // Two were recorded, to learn from.
+  CHECK(profile.timed_requests == 7);  // The first was recorded, to learn from.
   CHECK(profile.layers[1].calls == 1);
-  CHECK(profile.layers[2].calls == 0.5);
+  CHECK(profile.layers[2].calls == 5.0 / 7);
   CHECK(profile.slowest.size() == 2);
-  CHECK_THAT(layerprof::format_service(profile), ContainsSubstring("0 of 6 missed the deadline"));
+  CHECK_THAT(layerprof::format_service(profile), ContainsSubstring("0 of 7 missed the deadline"));
 }
 
 TEST_CASE("native, TorchScript and recorded models join in one profile, and take hooks") {

@@ -88,9 +88,9 @@ TEST_CASE("a service takes varying shapes on several threads, and leaves other t
              ContainsSubstring("fc ") && ContainsSubstring("/matmul"));
 }
 
-TEST_CASE("a request that throws is left out, and the next is not harmed") {
+TEST_CASE("a request that throws is not timed, and the next is not harmed") {
   nn::Linear model(2, 2);
-  ServiceProfiler service(model, {.sample_every = 1});
+  ServiceProfiler service(model, {.sample_every = 1, .deadline_ms = 1e9});
   const auto request = [&](std::int64_t width) {
     const Tensor x = torch::ones({1, width});
     const RequestScope scope(service);
@@ -102,6 +102,7 @@ TEST_CASE("a request that throws is left out, and the next is not harmed") {
   }
   CHECK(service.snapshot().requests == 8);
   CHECK(service.snapshot().timed_requests >= 2);
+  CHECK(service.snapshot().clocked_requests == 8 - 2);  // The first two are recorded.
   CHECK_FALSE(at::hasCallbacks());
   CHECK_THROWS_AS(ServiceProfiler(model, {.sample_every = 0}), layerprof::UsageError);
 }

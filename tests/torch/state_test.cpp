@@ -74,6 +74,15 @@ TEST_CASE("a parameter that the model points at other memory is restored") {
   CHECK(torch::equal(model->bias, before));
 }
 
+TEST_CASE("the statistics of a norm that was not named are restored") {
+  nn::BatchNorm1d norm(2);
+  const auto program = layerprof::with_forward([&](const Tensor& x) { return norm(x); });
+  counted(program, torch::ones({3, 2}));
+  layerprof::benchmark(program, torch::ones({3, 2}), {.warmup = 0, .steps = 2});
+  CHECK(torch::equal(norm->running_mean, torch::zeros(2)));
+  CHECK(torch::equal(norm->running_var, torch::ones(2)));
+}
+
 TEST_CASE("an input keeps its strides and its values, and is still a copy") {
   const Tensor base = torch::arange(48.0).view({4, 12});
   const Tensor x = GENERATE_COPY(base.slice(1, 1, 12, 3), base[1].expand({5, 12}),

@@ -21,13 +21,18 @@ class RequestTail {
   RequestTail(std::optional<double> deadline_ms, std::size_t kept)
       : deadline_ms_(deadline_ms), kept_(kept) {}
 
-  /// Any thread may call this at any time. The other members need the caller's lock.
+  /// Any thread may call this and the next at any time. The other members need the caller's lock.
   void clock(double ms) {
     clocked_.fetch_add(1, std::memory_order_relaxed);
     if (deadline_ms_ && ms > *deadline_ms_) misses_.fetch_add(1, std::memory_order_relaxed);
     double most = max_ms_.load(std::memory_order_relaxed);
     while (ms > most && !max_ms_.compare_exchange_weak(most, ms, std::memory_order_relaxed)) {
     }
+  }
+
+  void clock_recorded(double ms) {
+    if (deadline_ms_ && ms > *deadline_ms_)
+      recorded_misses_.fetch_add(1, std::memory_order_relaxed);
   }
 
   /// A timed request. `by_row` is negative for a row that did not run.
@@ -45,6 +50,10 @@ class RequestTail {
     profile.max_ms = max_ms_;
     profile.deadline_ms = deadline_ms_;
     profile.deadline_misses = misses_;
+    profile.recorded_misses = recorded_misses_;
+    // A histogram's quantile is the middle of a bucket.
+    for (double* ms : {&profile.p50_ms, &profile.p90_ms, &profile.p99_ms})
+      *ms = std::min(*ms, profile.max_ms);
     for (const Request& request : slowest_) {
       SlowRequest slow{.ms = request.ms, .remainder_ms = request.ms};
       for (std::size_t row = 0; row < request.by_row.size(); ++row) {
@@ -60,7 +69,7 @@ class RequestTail {
   }
 
   void reset() {
-    clocked_ = misses_ = 0;
+    clocked_ = misses_ = recorded_misses_ = 0;
     max_ms_ = 0;
     slowest_.clear();
   }
@@ -75,6 +84,7 @@ class RequestTail {
   std::size_t kept_;
   std::atomic<std::int64_t> clocked_ = 0;
   std::atomic<std::int64_t> misses_ = 0;
+  std::atomic<std::int64_t> recorded_misses_ = 0;
   std::atomic<double> max_ms_ = 0;
   std::vector<Request> slowest_;  ///< The slowest first.
 };

@@ -40,8 +40,7 @@ inline std::uint64_t next_key(std::uint64_t key, std::string_view op_name, Index
 inline std::vector<std::uint64_t> keys_of(const std::vector<trace::Range>& ranges) {
   std::vector<std::uint64_t> keys;
   for (const trace::Range& range : ranges) {
-    Index outer = range.parent;
-    while (outer != none && !ranges[outer].is_region()) outer = ranges[outer].parent;
+    const Index outer = trace::region_around(ranges, range);
     const std::uint64_t around = outer == none || !range.is_region() ? 0 : keys[outer];
     keys.push_back(mix_hash(next_key(around, range.name, range.module), 1));
   }
@@ -70,8 +69,10 @@ class ServiceTally {
   /// Has the next request recorded, in place of one that failed.
   void learn_again() { must_learn_ = true; }
 
-  /// A request that was not sampled, and took so long.
+  /// A request that was not sampled, or that failed, and took so long.
   void clock(double ms) { tail_.clock(ms); }
+
+  void clock_recorded(double ms) { tail_.clock_recorded(ms); }
 
   void learn(const trace::Trace& trace) {
     const Rows rows(trace, cost::count_ops(trace));
@@ -129,6 +130,7 @@ class ServiceTally {
     }
     const std::vector<std::uint64_t> keys = keys_of(ranges.ranges);
     for (std::size_t i = 0; i < keys.size(); ++i) {
+      learn_region(ranges.ranges, keys, i);
       const RangeRow* row = look_up(ranges_, keys[i]);
       if (row == nullptr || (!row->is_leaf && own[i] < measure::notable_code_ms)) continue;
       const trace::Range& range = ranges.ranges[i];
@@ -232,6 +234,7 @@ class ServiceTally {
   }
 
   void learn_ranges(const trace::Trace& trace) {
+    if (modules_.empty()) modules_ = trace.modules;
     const std::vector<std::uint64_t> keys = keys_of(trace.ranges);
     for (std::size_t at = 0; at < keys.size() && ranges_.size() < max_ranges; ++at) {
       const Index index = trace.calls[trace.ranges[at].call].module;
@@ -240,6 +243,17 @@ class ServiceTally {
                                         ? RangeRow{trace::layer_name(module), module.type, true}
                                         : RangeRow{module.path + "/code", "code", false});
     }
+  }
+
+  /// A region carries its name, so a rare one need not turn up in a recorded request.
+  void learn_region(const std::vector<trace::Range>& ranges, const std::vector<std::uint64_t>& keys,
+                    std::size_t at) {
+    if (!ranges[at].is_region() || ranges_.contains(keys[at]) || ranges_.size() >= max_ranges)
+      return;
+    const Index outer = trace::region_around(ranges, ranges[at]);
+    const std::string name = trace::region_path(outer == none ? "" : ranges_.at(keys[outer]).name,
+                                                ranges[at].name, modules_);
+    ranges_.try_emplace(keys[at], RangeRow{name, "Region", true});
   }
 
   /// Null for a key that is not known yet. The first such in a request has the next few recorded.
@@ -273,6 +287,7 @@ class ServiceTally {
   int tries_left_ = 0;
   std::unordered_map<std::uint64_t, Place> places_;
   std::unordered_map<std::uint64_t, RangeRow> ranges_;
+  std::vector<trace::Module> modules_;
   bool whole_ = true;  ///< Every key of the request that is being added was known.
   std::unordered_map<std::string, std::size_t> row_of_name_;
   std::vector<Row> rows_;

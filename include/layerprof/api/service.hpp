@@ -67,7 +67,7 @@ class ServiceProfiler {
 };
 
 /// One request: what this thread runs while the scope lives. A request that is not sampled costs
-/// one atomic increment, and one that ends in an exception is left out.
+/// one atomic increment, and one that ends in an exception counts only against a deadline.
 class RequestScope {
  public:
   C10_NOINLINE explicit RequestScope(ServiceProfiler& service) : service_(*service.service_) {
@@ -82,7 +82,7 @@ class RequestScope {
 
   detail::workflows::Service& service_;
   std::shared_ptr<detail::workflows::RequestWatch> watch_;
-  std::optional<double> start_ms_;  ///< Of a request that is only held against the deadline.
+  std::optional<double> start_ms_;  ///< If there is a deadline.
   int exceptions_ = 0;
 };
 

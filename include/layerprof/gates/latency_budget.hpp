@@ -21,6 +21,7 @@ struct Latencies {
   double max_ms = 0;
   std::int64_t samples = 0;
   std::vector<Caveat> caveats{};
+  std::int64_t unclocked = 0;  ///< Requests that `max_ms` lacks, and that may be over its limit.
 };
 
 inline Latencies latencies_of(const Timing& timing, const std::vector<Caveat>& caveats) {
@@ -34,13 +35,13 @@ inline void check_limit(const std::string& figure, double limit) {
 }
 
 inline void check_time(const char* figure, double value, double limit, const Latencies& times,
-                       const Budget& budget, BudgetResult& result) {
+                       const Budget& budget, BudgetResult& result, bool partial = false) {
   check_limit(figure, limit);
   if (!budget.layers.empty() || budget.each)
     throw UsageError("max_{} is for whole passes, so its budget cannot pick layers.", figure);
   if (times.samples == 0) throw UsageError("nothing was timed to hold against max_{}.", figure);
   BudgetCheck check{.figure = figure, .unit = Unit::ms, .limit = limit, .value = value};
-  check.certainty = certainty_of(times.caveats, "latency_ms");
+  check.certainty = partial ? Certainty::at_least : certainty_of(times.caveats, "latency_ms");
   check.rests_on_caveat = could_turn(check.certainty, value <= limit);
   check.passed = value <= limit && (!budget.strict || !check.rests_on_caveat);
   result.passed &= check.passed;
@@ -53,8 +54,14 @@ inline void check_tail(const Latencies& times, const Budget& budget, BudgetResul
   if (!budget.max_p99_ms && !budget.max_slowest_ms) return;
   if (budget.max_p99_ms)
     check_time("p99_ms", times.p99_ms, *budget.max_p99_ms, times, budget, result);
+  const bool partial = times.unclocked > 0;
   if (budget.max_slowest_ms)
-    check_time("slowest_ms", times.max_ms, *budget.max_slowest_ms, times, budget, result);
+    check_time("slowest_ms", times.max_ms, *budget.max_slowest_ms, times, budget, result, partial);
+  if (budget.max_slowest_ms && partial) {
+    add_once(result.notes, "The slowest time leaves out " +
+                               format_plural(times.unclocked, "request") +
+                               ", which may have been slower.");
+  }
   if (times.samples < 100) {
     add_once(result.notes, "The tail is that of only " + format_plural(times.samples, "sample") +
                                ", which seldom show what happens once in 100.");
@@ -87,8 +94,15 @@ inline BudgetResult check_latency(const BenchmarkResult& benchmark, const Budget
 }
 
 inline BudgetResult check_latency(const ServiceProfile& service, const Budget& budget) {
+  const bool rest_in_time = service.deadline_ms && service.recorded_misses == 0 &&
+                            budget.max_slowest_ms >= service.deadline_ms;
   return detail::gates::check_latencies(
-      {service.p50_ms, service.p99_ms, service.max_ms, service.timed_requests}, budget, "service");
+      {.p50_ms = service.p50_ms,
+       .p99_ms = service.p99_ms,
+       .max_ms = service.max_ms,
+       .samples = service.timed_requests,
+       .unclocked = rest_in_time ? 0 : service.requests - service.clocked_requests},
+      budget, "service");
 }
 
 }  // namespace layerprof

@@ -28,6 +28,8 @@ struct SamplingPlan {
   double max_seconds = 5;
   ProgressCallback progress{};
   int min_warmup = 0;  ///< For a runtime that is known to start slowly.
+  /// The milliseconds spent around the calls since it was last asked. They count toward the cap.
+  std::function<double()> untimed_ms{};
 };
 
 /// The plan in any options struct. Throws UsageError.
@@ -75,7 +77,7 @@ class Sampler {
     Warmup warmup;
     std::vector<double>& times = warmup.times_ms;
     const double cap_ms = plan_.max_seconds * 1000 / 3;
-    for (double spent_ms = 0;; spent_ms += times.emplace_back(subject())) {
+    for (double spent_ms = 0;; spent_ms += call(subject, times)) {
       const auto calls = std::ssize(times);
       if (plan_.warmup ? calls >= *plan_.warmup : calls >= plan_.min_warmup && has_settled(times))
         break;
@@ -139,6 +141,12 @@ class Sampler {
     return interval.high - interval.low <= 2 * tolerance * quantile(ordered, 0.5);
   }
 
+  /// Adds a call's time to `times`, and returns all the time that it cost.
+  double call(const Subject& subject, std::vector<double>& times) const {
+    const double ms = times.emplace_back(subject());
+    return plan_.untimed_ms ? ms + plan_.untimed_ms() : ms;
+  }
+
   bool go_on(const Progress& progress) {
     cancelled_ = cancelled_ || (plan_.progress && !plan_.progress(progress));
     return !cancelled_;
@@ -158,7 +166,7 @@ class Sampler {
     const std::size_t wanted = plan_.steps ? static_cast<std::size_t>(*plan_.steps) : SIZE_MAX;
     const double before_ms = spent_ms_;
     for (std::size_t calls = 1; times.size() < wanted; ++calls) {
-      spent_ms_ += times.emplace_back(subject());
+      spent_ms_ += call(subject, times);
       const double done =
           plan_.steps ? static_cast<double>(fewest_samples()) / *plan_.steps : spent_ms_ / cap_ms_;
       if (!go_on({"measuring", std::min(done, 1.0)}) || !burst || calls == longest) break;

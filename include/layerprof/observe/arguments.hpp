@@ -15,6 +15,11 @@ inline bool is_written(const c10::Argument& argument) {
   return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
 }
 
+/// A norm in training mode changes these without its schema saying so.
+inline bool is_statistic(const std::string& argument) {
+  return argument == "running_mean" || argument == "running_var";
+}
+
 /// Adds a value that holds no tensor.
 inline void add_plain_value(const c10::IValue& value, trace::Argument& argument) {
   if (value.isInt()) {

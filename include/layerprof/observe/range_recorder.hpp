@@ -75,8 +75,7 @@ class RangeRecorder final : private RangeWatcher {
   }
 
   Index add_region(const trace::Range& region) {
-    Index outer = region.parent;
-    while (outer != none && !trace_.ranges[outer].is_region()) outer = trace_.ranges[outer].parent;
+    const Index outer = trace::region_around(trace_.ranges, region);
     const Index parent = outer == none ? 0 : trace_.ranges[outer].call;
     trace_.calls.push_back({.module = module_of(region.name, trace_.calls[parent].module),
                             .parent = parent,
@@ -91,13 +90,9 @@ class RangeRecorder final : private RangeWatcher {
     std::size_t depth = 1;
     for (Index at = parent; at != 0; at = trace_.modules[at].parent) ++depth;
     check_module_depth(depth);
-    std::string path = name.empty() ? "region" : name;
-    if (parent != 0) {
-      path = trace_.modules[parent].path + "." + path;
-      trace_.modules[parent].children.push_back(entry->second);
-    }
-    const auto& layers = recorder_.model().tree.modules;
-    if (std::ranges::count(layers, path, &trace::Module::path) > 0) path += " (region)";
+    if (parent != 0) trace_.modules[parent].children.push_back(entry->second);
+    const std::string path =
+        trace::region_path(trace_.modules[parent].path, name, recorder_.model().tree.modules);
     trace_.modules.push_back({.path = path, .type = "Region", .parent = parent, .region = true});
     return entry->second;
   }

@@ -228,7 +228,12 @@ class Recorder final : public OpListener {
 
   void guard_writes(const trace::Op& op) {
     if (!options_.before_write) return;
-    for (const Index tensor : trace::written_by(op)) {
+    std::vector<Index> changed = trace::written_by(op);
+    for (const trace::Argument& argument : op.arguments) {
+      if (is_statistic(argument.name))
+        std::ranges::copy(argument.tensors, std::back_inserter(changed));
+    }
+    for (const Index tensor : changed) {
       const Index storage = trace_.tensors[tensor].storage;
       if (storage == none || trace_.storages[storage].producer != none) continue;
       if (options_.meter) options_.meter->set_paused(true);

@@ -20,8 +20,10 @@ class WriteWatcher final : public OpListener {
                   c10::ArrayRef<const c10::IValue> inputs) override {
     if (depth_++ > 0) return;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const c10::Argument& argument = schema.arguments()[i];
       for (const at::Tensor& tensor : tensors_in(inputs[i])) {
-        if (is_older(tensor, true) && is_written(schema.arguments()[i])) before_write_(tensor);
+        if (is_older(tensor, true) && (is_written(argument) || is_statistic(argument.name())))
+          before_write_(tensor);
       }
     }
   }

@@ -57,6 +57,8 @@ struct ServiceProfile : Quantiles {
   double max_ms = 0;  ///< Of the clocked requests.
   std::optional<double> deadline_ms;
   std::int64_t deadline_misses = 0;  ///< The clocked requests that took longer than that.
+  /// Requests that are recorded in full are slowed by that, so not clocked. These took too long.
+  std::int64_t recorded_misses = 0;
   std::vector<SlowRequest> slowest;  ///< Of the timed requests, the slowest first.
 };
 

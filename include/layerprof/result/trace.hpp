@@ -175,6 +175,21 @@ inline bool has_threads(const Trace& trace) {
   return std::ranges::any_of(trace.ops, [](const Op& op) { return op.thread != 0; });
 }
 
+/// The innermost region that a range lies in, or none.
+inline Index region_around(const std::vector<Range>& ranges, const Range& range) {
+  Index outer = range.parent;
+  while (outer != none && !ranges[outer].is_region()) outer = ranges[outer].parent;
+  return outer;
+}
+
+/// The name of a region's row. `outer` is that of the region around it, or empty.
+inline std::string region_path(const std::string& outer, const std::string& name,
+                               const std::vector<Module>& modules) {
+  const std::string path = (outer.empty() ? "" : outer + ".") + (name.empty() ? "region" : name);
+  const auto is_taken = [&](const Module& module) { return !module.region && module.path == path; };
+  return std::ranges::any_of(modules, is_taken) ? path + " (region)" : path;
+}
+
 /// Into the order of their start. A region comes before the layers that start with it.
 inline void sort_calls(Trace& trace) {
   std::vector<Index> order = places_up_to(trace.calls.size());

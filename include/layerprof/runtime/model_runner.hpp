@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <layerprof/analysis/steering.hpp>
+#include <layerprof/measure/reading.hpp>
 #include <layerprof/observe/failure.hpp>
 #include <layerprof/observe/made_up.hpp>
 #include <layerprof/observe/operator_limit.hpp>
@@ -74,14 +75,23 @@ class ModelRunner {
 
   /// Makes the next pass ready, which the caller then runs once.
   [[nodiscard]] BoundPass bind() const {
-    if (settings_.before_pass) settings_.before_pass();
+    if (settings_.before_pass) {
+      const double start_ms = measure::steady_ms();
+      settings_.before_pass();
+      untimed_ms_ += measure::steady_ms() - start_ms;
+    }
     return bind_copies(*workload_, input_device_);
   }
 
-  /// A sampler that warms up for at least as long as the runtime asks.
-  [[nodiscard]] measure::Sampler sampler(measure::SamplingPlan plan) const {
+  /// A plan that warms up for at least as long as the runtime asks, and knows of `before_pass`.
+  [[nodiscard]] measure::SamplingPlan adapted(measure::SamplingPlan plan) const {
     plan.min_warmup = runtime().min_warmup();
-    return measure::Sampler(std::move(plan));
+    plan.untimed_ms = [this] { return std::exchange(untimed_ms_, 0); };
+    return plan;
+  }
+
+  [[nodiscard]] measure::Sampler sampler(measure::SamplingPlan plan) const {
+    return measure::Sampler(adapted(std::move(plan)));
   }
 
   /// What to call before an operator writes to a tensor, to have it restored at the end.
@@ -178,6 +188,7 @@ class ModelRunner {
   observe::Timeline timeline_;
   std::unique_ptr<Probe> probe_;
   bool has_run_ = false;
+  mutable double untimed_ms_ = 0;
 };
 
 }  // namespace layerprof::detail::runtime

@@ -74,10 +74,8 @@ inline void RequestScope::begin(std::uintptr_t stack_mark) {
   const Duty duty = service_.tally.next_request();
   if (duty == Duty::none && !service_.options.deadline_ms) return;
   exceptions_ = std::uncaught_exceptions();
-  if (duty == Duty::none) {
-    start_ms_ = detail::measure::steady_ms();
-    return;
-  }
+  if (service_.options.deadline_ms) start_ms_ = detail::measure::steady_ms();
+  if (duty == Duty::none) return;
   watch_ = std::make_shared<detail::workflows::RequestWatch>(service_.options.user_scopes);
   if (duty == Duty::learn) {
     watch_->recording.emplace(service_.model, detail::observe::RecorderOptions{}, detail::Tensors{},
@@ -91,10 +89,15 @@ inline void RequestScope::begin(std::uintptr_t stack_mark) {
 }
 
 LAYERPROF_LIFETIME RequestScope::~RequestScope() {
-  if (start_ms_ && std::uncaught_exceptions() == exceptions_)
+  if (!start_ms_ && !watch_) return;
+  const bool failed = std::uncaught_exceptions() > exceptions_;
+  if (start_ms_ && watch_ && watch_->recording) {
+    service_.tally.clock_recorded(detail::measure::steady_ms() - *start_ms_);
+  } else if (start_ms_ && (!watch_ || failed)) {
     service_.tally.clock(detail::measure::steady_ms() - *start_ms_);
+  }
   if (!watch_) return;
-  if (std::uncaught_exceptions() > exceptions_) {
+  if (failed) {
     if (watch_->recording) service_.tally.learn_again();
     return;
   }

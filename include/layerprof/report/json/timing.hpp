@@ -83,7 +83,7 @@ void fields(auto& io, Is<ServiceProfile> auto& profile) {
   fields(io, base_of<Quantiles>(profile));
   LAYERPROF_KEYS(io.if_present, profile, clocked_requests, max_ms);
   io.if_set("deadline_ms", profile.deadline_ms);
-  if (profile.deadline_ms) io("deadline_misses", profile.deadline_misses);
+  if (profile.deadline_ms) LAYERPROF_KEYS(io, profile, deadline_misses, recorded_misses);
   io("layers", profile.layers);
   io.if_set("slowest", profile.slowest);
 }

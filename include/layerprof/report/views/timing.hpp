@@ -165,6 +165,12 @@ inline Document service_view(const ServiceProfile& profile, std::size_t top) {
           format_plural(profile.requests, "request"),
           partial == 0 ? "" : fmt::format(", {} with operators of no known layer", partial)));
   add_misses(document, profile.deadline_ms, profile.deadline_misses, profile.clocked_requests);
+  if (profile.recorded_misses > 0) {
+    document.say(
+        fmt::format("{} more missed it while being recorded in full, which slows a request.",
+                    format_exact(profile.recorded_misses)),
+        Role::note);
+  }
   if (profile.timed_requests == 0) return document;
 
   double spike_ms = 0;
@@ -177,10 +183,13 @@ inline Document service_view(const ServiceProfile& profile, std::size_t top) {
                            format_time(profile.p50_ms), format_time(profile.p99_ms),
                            format_time(profile.max_ms)),
                Role::finding);
+  if (profile.timed_requests < 100)
+    document.say("Under 100 requests were timed, which is too few for p99.", Role::note);
   std::vector<ServiceLayer> layers = profile.layers;
   std::ranges::stable_sort(layers, std::greater(), &ServiceLayer::speed_ms);
-  Table table({name_column(), type_column(3), number_column("Calls", 2), number_column("Mean"),
-               number_column("Share"), number_column("Median", 1), number_column("p99")});
+  Table table({name_column(), type_column(3), number_column("Calls", 2),
+               number_column(spikes.empty() ? "Mean" : "Mean less spikes"), number_column("Share"),
+               number_column("Median", 1), number_column("p99")});
   for (const ServiceLayer& layer : first_few(layers, top)) {
     table.add({marked_name(layer.name, layer.inferred), layer.type,
                plain_cell(layer.calls, "{:.3g}"), time_cell(layer.speed_ms),

@@ -92,9 +92,9 @@ class Sweeper {
         point.batch_size = runtime::batch_size_of(shapes, batch_dims_).value_or(1);
       }
     }
-    plan_.min_warmup = runner.runtime().min_warmup();
     measure::measure_points(
-        sweep, [&](SweepPoint& point) { return prepare(runner, point, sweep.caveats); }, plan_);
+        sweep, [&](SweepPoint& point) { return prepare(runner, point, sweep.caveats); },
+        runner.adapted(plan_));
     sweep.advice = advise(sweep, options_.limits);
     return sweep;
   }
