@@ -60,7 +60,7 @@ TEST_CASE("a program has regions, named models, scopes and hooks that replace") 
   REQUIRE(lp::check_latency(lp::benchmark(program, x, {.steps = 1}), {.max_p99_ms = 1e9}).passed);
 
   lp::Hooks hooks(program);
-  const auto handle = hooks.replace("fc", [&](const lp::LayerCall&) { return x; });
+  const auto handle = hooks.replace("fc", [&](const lp::LayerCall&) { return torch::Tensor(x); });
   REQUIRE(hooks.forward(x).is_same(x));
   lp::HookScope scope(hooks);
   fc(x.neg()).sum();

@@ -94,7 +94,8 @@ struct Score {
   int missing = 0;  ///< Neither right nor wrong: layerprof has nothing of that name.
 
   void add(const std::string& name, bool is_right, bool inferred) {
-    ++(is_right ? right : inferred ? marked : unmarked);
+    int& wrong = inferred ? marked : unmarked;
+    ++(is_right ? right : wrong);
     right_and_marked += is_right && inferred ? 1 : 0;
     if (!is_right && (verbose || !inferred))
       fmt::print("{} {}: {}\n", inferred ? "marked" : "UNMARKED", what, name);

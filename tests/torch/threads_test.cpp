@@ -261,7 +261,7 @@ TEST_CASE("a buffer that a model's thread changes is restored") {
   struct Counting : nn::Module {
     Tensor seen = register_buffer("seen", torch::zeros({3}));
 
-    Tensor forward(const Tensor& x) {
+    [[nodiscard]] Tensor forward(const Tensor& x) const {
       return on_new_thread([&] { return seen.add_(x); }).get() * 2;
     }
   };

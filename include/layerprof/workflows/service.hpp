@@ -88,6 +88,7 @@ inline void RequestScope::begin(std::uintptr_t stack_mark) {
   }
 }
 
+// NOLINTNEXTLINE(misc-definitions-in-headers): only one file has it without `inline`.
 LAYERPROF_LIFETIME RequestScope::~RequestScope() {
   if (!start_ms_ && !watch_) return;
   const bool failed = std::uncaught_exceptions() > exceptions_;
