@@ -114,6 +114,20 @@ TEST_CASE("a leaf that loops over one operator is one call") {
   CHECK(totals == std::vector<std::int64_t>{6});
 }
 
+TEST_CASE("so it is as the first layer of a block") {
+  struct Block : nn::Module {
+    std::shared_ptr<SumOfParts> sum = register_module("sum", std::make_shared<SumOfParts>());
+    [[nodiscard, gnu::noinline]] Tensor forward(const std::vector<Tensor>& parts) const {
+      return sum->forward(parts).neg();
+    }
+  };
+  nn::Module model;
+  const auto block = model.register_module("block", std::make_shared<Block>());
+  const auto code = [&](const Tensor& x) { return block->forward(x.chunk(4)); };
+  const Profile profile = counted(layerprof::with_forward(model, code), torch::arange(4));
+  CHECK(profile.layer("block.sum").calls == 1);
+}
+
 TEST_CASE("a LayerScope takes a holder or a pointer, and ends those within it") {
   TwoLinears model;
   const auto act = model.register_module("act", nn::Identity().ptr());

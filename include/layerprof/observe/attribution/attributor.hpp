@@ -134,10 +134,12 @@ class Attributor {
     const FrameMatcher matcher(calls_, clues);
     if (const Index module = matcher.corrected_guess(); module != none) calls_.rename(module);
     auto [depth, frame, doubtful] = matcher.still_running();
-    for (const std::size_t level : doubtful) calls_.blur(level);
     // If a call may not have ended, the one that follows it may not have begun.
-    const std::uint64_t blurred_key =
-        !doubtful.empty() && doubtful.back() == depth ? calls_.at(depth).frame_key : 0;
+    std::vector<std::uint64_t> blurred_keys;
+    for (const std::size_t level : doubtful) {
+      calls_.blur(level);
+      if (level >= depth) blurred_keys.push_back(calls_.at(level).frame_key);
+    }
     editor_.close_to(depth, step.op);
     close_inlined(clues, frame < frames.size() ? &frames[frame] : nullptr);
     const std::uint64_t last_stranger = std::exchange(stranger_key_, 0);
@@ -154,7 +156,7 @@ class Attributor {
       }
       editor_.descend_to(choice.module, step.op);
       calls_.set_frame(frames[frame].key, choice.inferred || last_stranger != 0);
-      if (frames[frame].key == blurred_key) calls_.blur(calls_.depth() - 1);
+      if (std::ranges::count(blurred_keys, frames[frame].key) > 0) calls_.blur(calls_.depth() - 1);
       unsure_ = false;
       frame = std::max(frame + 1, matcher.skip_own_frames(choice.module, frame));
     }

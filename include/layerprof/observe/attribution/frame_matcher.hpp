@@ -34,6 +34,14 @@ class FrameMatcher {
       if (!judgement.running) break;
       if (!open.inlined()) match.frame = skip_own_frames(open.module, match.frame);
     }
+    // If a call may not have ended, nor may those within it that still have their frames.
+    if (match.doubtful.empty() || match.doubtful.back() != match.depth) return match;
+    for (std::size_t level = match.depth + 1; level < calls_.depth(); ++level) {
+      const OpenCall& open = calls_.at(level);
+      if (!tree_.modules[open.module].standard &&
+          std::ranges::count(frames_, open.frame_key, &Frame::key) > 0)
+        match.doubtful.push_back(level);
+    }
     return match;
   }
 

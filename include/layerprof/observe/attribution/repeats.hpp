@@ -63,9 +63,14 @@ inline Judgement judge_repeat(const CallStack& calls, std::size_t level, const C
   const bool twin = !(known && inside) && has_waiting_twin(calls, open, calls.at(level - 1));
   if (has_more)
     return {.running = !twin || is_next_in_list(calls, open, clues.next), .certain = false};
+  // The loop may lie in a leaf that this call began with.
+  const Index innermost = calls.top().module;
+  const bool in_leaf =
+      tree.is_leaf(innermost) && !tree.modules[innermost].standard && open.one_site;
   if (twin && known && tree.facts[open.module].holds_weights) return {};
   if (twin) {
-    return {.running = leaf && accumulates(calls.trace(), calls.record(open), clues.step.op),
+    return {.running =
+                (leaf || in_leaf) && accumulates(calls.trace(), calls.record(open), clues.step.op),
             .certain = false};
   }
 
@@ -73,7 +78,7 @@ inline Judgement judge_repeat(const CallStack& calls, std::size_t level, const C
   const std::vector<Index>& inputs = calls.record(open).inputs;
   const bool input_held =
       inputs.empty() || calls.trace().tensors[inputs.front()].released_before > clues.step.op;
-  return {.running = leaf && open.one_site && input_held, .certain = false};
+  return {.running = in_leaf && input_held, .certain = false};
 }
 
 }  // namespace layerprof::detail::observe
