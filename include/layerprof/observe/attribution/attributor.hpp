@@ -201,7 +201,7 @@ class Attributor {
              may_lack_frame(module, step) && named_after(tree_.modules[module].type, op) &&
              settings_agree(tree_.facts[module], op);
     };
-    if (const Index module = chooser_.choose(fits, clues.next, 0).module; module != none) {
+    if (const Index module = chooser_.choose(fits, clues, 0).module; module != none) {
       editor_.descend_to(module, step.op);
       calls_.record(calls_.top()).inferred = true;
     }

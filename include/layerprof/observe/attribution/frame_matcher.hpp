@@ -93,8 +93,8 @@ class FrameMatcher {
       if (std::ranges::any_of(later, [&](const Frame& other) { return other.key == frame.key; }))
         return {found};
     }
-    Choice choice = chooser.choose(fits, clues_.next, frame.key);
-    if (choice.module == none) choice = chooser.choose(is_class, clues_.next, frame.key);
+    Choice choice = chooser.choose(fits, clues_, frame.key);
+    if (choice.module == none) choice = chooser.choose(is_class, clues_, frame.key);
     if (choice.module == none) return chooser.choose_anywhere(is_class);
     const LayerFacts& facts = tree_.facts[choice.module];
     choice.inferred = choice.inferred || frame.in_unknown ||

@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include <layerprof/observe/attribution/call_stack.hpp>
+#include <layerprof/observe/attribution/weight_clues.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::observe {
@@ -55,12 +55,11 @@ class InstanceChooser {
 
   explicit InstanceChooser(const CallStack& calls) : calls_(calls), tree_(calls.tree()) {}
 
-  /// Picks among the modules that pass `fits`. `next` is the next module with weights to run, if
-  /// any, and `site` identifies the calling place in the program.
-  Choice choose(const Filter& fits, Index next, std::uint64_t site) {
+  /// Picks among the modules that pass `fits`. `site` identifies the calling place in the program.
+  Choice choose(const Filter& fits, const Clues& clues, std::uint64_t site) {
     const std::size_t firm = calls_.firm_level();
     for (std::size_t level = calls_.depth(); level-- > firm;) {
-      Choice choice = choose_within(calls_.at(level), fits, next, site);
+      Choice choice = choose_within(calls_.at(level), fits, clues, site);
       if (choice.module == none) continue;
       // With inlined calls open, one further out may have run a layer of its own.
       const bool certain = tree_.facts[choice.module].in_sequence;
@@ -94,19 +93,20 @@ class InstanceChooser {
   }
 
  private:
-  Choice choose_within(const OpenCall& call, const Filter& fits, Index next, std::uint64_t site) {
+  Choice choose_within(const OpenCall& call, const Filter& fits, const Clues& clues,
+                       std::uint64_t site) {
     const std::vector<Index>& members = members_of(call.module);
     const Filter fresh = [&](Index m) { return !calls_.has_run(m, call) && fits(m); };
     const auto known = chosen_at_.find(site);
     const Index seen_here = site == 0 || known == chosen_at_.end() ? none : known->second;
 
-    const Index neighbour = registered_next(call, fits, next);
+    const Index neighbour = registered_next(call, fits, clues.next);
     if (neighbour != none && tree_.facts[neighbour].in_sequence) return {.module = neighbour};
-    Index module = neighbour != none && fresh(neighbour) ? neighbour : none;
-    // A member that is due is likelier than a layer of an inlined block that has not been seen.
+    const bool is_fresh = neighbour != none && fresh(neighbour);
     const Index due = first(members, [&](Index m) { return fresh(m) && !waits_its_turn(m, call); });
-    if (module != none && due < module && !std::ranges::binary_search(members, module))
-      module = due;
+    const bool yields =
+        is_fresh && yields_to_member(neighbour, members, due, fits, clues.step.stack);
+    Index module = is_fresh && !yields ? neighbour : none;
     // One place in the code calls one member, unless it goes through a list.
     if (module == none && seen_here != none && tree_.modules[seen_here].parent == call.module &&
         fits(seen_here)) {
@@ -114,11 +114,23 @@ class InstanceChooser {
     }
     if (module == none) module = due;
     if (module == none) module = first(members, fresh);
-    if (module == none) module = neighbour;
+    if (module == none && !yields) module = neighbour;
     if (module == none) module = first(members, fits);
     const bool rival =
         std::ranges::any_of(members, [&](Index m) { return m != module && fits(m); });
-    return {.module = module, .inferred = rival};
+    return {.module = module, .inferred = rival || yields};
+  }
+
+  /// Whether one of the caller's `members` is likelier to run than the layer that was registered
+  /// next. `due` is the first of them that could run now, and has not yet.
+  [[nodiscard]] bool yields_to_member(Index neighbour, const std::vector<Index>& members, Index due,
+                                      const Filter& fits, const StackEvidence& stack) const {
+    // An activation may be registered just before the layer that it follows.
+    if (std::ranges::binary_search(members, neighbour))
+      return due != none && due + 1 == calls_.latest();
+    // The neighbour lies in a block that has no frame, so that would have to be inlined.
+    const bool inlines = stack.optimized || stack.stripped || !stack.available;
+    return due < neighbour || (!inlines && first(members, fits) != none);
   }
 
   /// The first fitting module that was registered after the latest to run, and before any other

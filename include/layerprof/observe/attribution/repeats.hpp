@@ -37,6 +37,16 @@ inline bool is_next_in_list(const CallStack& calls, const OpenCall& open, Index 
   return false;
 }
 
+/// Whether the call at `level` is running a member of a list whose later members have yet to run.
+inline bool is_midway_in_list(const CallStack& calls, std::size_t level) {
+  if (level + 1 == calls.depth()) return false;
+  const OpenCall& inner = calls.at(level + 1);
+  const LayerTree& tree = calls.tree();
+  return !tree.facts[inner.module].holds_weights &&
+         tree.facts[tree.modules[inner.module].parent].kind == LayerKind::collection &&
+         has_waiting_twin(calls, inner, calls.at(level));
+}
+
 /// Whether an operator reads both the call's first input and what the call has made of it.
 inline bool accumulates(const trace::Trace& trace, const trace::Call& call, Index op) {
   const std::vector<Index> reads = trace::inputs_of(trace.ops[op]);
@@ -63,6 +73,7 @@ inline Judgement judge_repeat(const CallStack& calls, std::size_t level, const C
   const bool twin = !(known && inside) && has_waiting_twin(calls, open, calls.at(level - 1));
   if (has_more)
     return {.running = !twin || is_next_in_list(calls, open, clues.next), .certain = false};
+  if (is_midway_in_list(calls, level)) return {.running = true, .certain = false};
   // The loop may lie in a leaf that this call began with.
   const Index innermost = calls.top().module;
   const bool in_leaf =
