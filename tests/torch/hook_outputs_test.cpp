@@ -114,15 +114,16 @@ TEST_CASE("a leaf that loops over one operator is one call") {
   CHECK(totals == std::vector<std::int64_t>{6});
 }
 
-TEST_CASE("so it is as the first layer of a block") {
-  struct Block : nn::Module {
-    std::shared_ptr<SumOfParts> sum = register_module("sum", std::make_shared<SumOfParts>());
-    [[nodiscard, gnu::noinline]] Tensor forward(const std::vector<Tensor>& parts) const {
-      return sum->forward(parts).neg();
-    }
-  };
+struct NegatedSum : nn::Module {
+  std::shared_ptr<SumOfParts> sum = register_module("sum", std::make_shared<SumOfParts>());
+  [[nodiscard, gnu::noinline]] Tensor forward(const std::vector<Tensor>& parts) const {
+    return sum->forward(parts).neg();
+  }
+};
+
+TEST_CASE("a leaf that loops is one call as the first layer of a block too") {
   nn::Module model;
-  const auto block = model.register_module("block", std::make_shared<Block>());
+  const auto block = model.register_module("block", std::make_shared<NegatedSum>());
   const auto code = [&](const Tensor& x) { return block->forward(x.chunk(4)); };
   const Profile profile = counted(layerprof::with_forward(model, code), torch::arange(4));
   CHECK(profile.layer("block.sum").calls == 1);
