@@ -91,7 +91,8 @@ struct Score {
   int right_and_marked = 0;
   int marked = 0;
   int unmarked = 0;
-  int missing = 0;  ///< Neither right nor wrong: layerprof has nothing of that name.
+  int disordered = 0;  ///< Of the wrong calls, those with the right outputs in another order.
+  int missing = 0;     ///< Neither right nor wrong: layerprof has nothing of that name.
 
   void add(const std::string& name, bool is_right, bool inferred) {
     int& wrong = inferred ? marked : unmarked;
@@ -113,6 +114,7 @@ struct Score {
         "{}s: {} of {} right ({:.1f}%; {} of them marked), {} wrong and marked, {} missing, "
         "{} wrong and unmarked\n",
         what, right, all, percent, right_and_marked, marked, missing, unmarked);
+    if (disordered > 0) fmt::print("{} of the wrong ones only in their order\n", disordered);
     return unmarked == 0 && percent >= least_percent;
   }
 };
@@ -165,6 +167,11 @@ void check_hooks(const Model& model, const Tensor& x, std::vector<LayerCall> tru
     });
     score.add(fmt::format("{} ({}), {} outputs", call.name, call.type, call.outputs.size()),
               match != truth.end(), call.inferred);
+    const auto is_reordered = [&](const LayerCall& real) {
+      return real.name == call.name &&
+             std::ranges::is_permutation(real.outputs, call.outputs, same);
+    };
+    if (match == truth.end() && std::ranges::any_of(truth, is_reordered)) ++score.disordered;
     match == truth.end() ? wrong.push_back(call.name) : static_cast<void>(truth.erase(match));
   }
   for (const LayerCall& real : truth) {

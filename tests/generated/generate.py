@@ -151,6 +151,9 @@ class Block:
         if results == "vector":
             self.lines.append(f"const std::vector<Tensor> {name} = {call};")
             self.assign(f"{name}[0] + {name}[1]")
+        elif self.random.random() < 0.25:
+            self.assign(f"std::get<{self.random.randint(0, 1)}>({call})", keep=True)
+            self.assign(self.weighted(self.current))
         else:
             self.lines.append(f"auto [{name}a, {name}b] = {call};")
             self.assign(self.random.choice([f"{name}a * {name}b", f"{name}a.cos() - {name}b"]))
@@ -163,7 +166,8 @@ class Block:
         self.assign(self.weighted(self.current), keep=True)
         first = self.current
         self.assign(self.weighted(self.random.choice([first, self.earlier[-1]])), keep=True)
-        pair = [first, self.current]
+        hands_on_input = not self.by_value and self.random.random() < 0.2
+        pair = ["x" if hands_on_input else first, self.current]
         if self.results == "tuple":
             self.random.shuffle(pair)
         self.lines.append(f"RETURN({self.type()}{{{', '.join(pair)}}});")

@@ -197,6 +197,43 @@ TEST_CASE("the lifetimes of tensors show where an inlined layer ends") {
               "mixed/cat", "head"});
 }
 
+struct Gate : nn::Module {
+  INLINED static Tensor forward(const Tensor& x) { return x * x.sigmoid(); }
+};
+
+struct PreActivated : nn::Module {
+  nn::Linear a = member(*this, "a", nn::Linear(4, 4));
+  nn::Linear b = member(*this, "b", nn::Linear(4, 4));
+  INLINED Tensor forward(const Tensor& x) {
+    Tensor y = x.tanh();
+    y = a(y);
+    return b(y);
+  }
+};
+
+struct Beginnings : nn::Module {
+  nn::Linear stem = member(*this, "stem", nn::Linear(4, 4));
+  nn::ModuleList gates =
+      member(*this, "gates", nn::ModuleList(std::make_shared<Gate>(), std::make_shared<Gate>()));
+  std::shared_ptr<Sine> sine = register_module("sine", std::make_shared<Sine>());
+  std::shared_ptr<PreActivated> block = register_module("block", std::make_shared<PreActivated>());
+  Tensor forward(const Tensor& x) {
+    Tensor y = stem(x);
+    for (const auto& gate : *gates) y = y + gate->as<Gate>()->forward(y);
+    y = sine->forward(y);
+    y = block->forward(y);
+    return y;
+  }
+};
+
+TEST_CASE("inlined layers get the operators before their weights, and those of a list its rounds") {
+  Beginnings model;
+  const Profile profile = counted(model, torch::randn({3, 4}));
+  CHECK(names_of(profile) ==
+        Names{"stem", "gates.0", "/add", "gates.1", "sine", "block/tanh", "block.a", "block.b"});
+  CHECK(profile.layer("/add").calls == 2);
+}
+
 struct WithLambda : ExampleLayers {
   [[gnu::noinline]] Tensor forward(const Tensor& x) {
     const std::function<Tensor()> step = [&] { return relu(fc(x)) + 1; };

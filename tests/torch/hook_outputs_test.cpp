@@ -91,6 +91,59 @@ TEST_CASE("several outputs have a sure order only from scope.result") {
   CHECK(torch::equal(got.outputs.at(1), block->a(x)));
 }
 
+struct WithWeights : TwoLinears {
+  [[gnu::noinline]] std::tuple<Tensor, Tensor> forward(const Tensor& x) {
+    const Tensor weights = a(x);
+    return {weights, b(weights)};
+  }
+};
+
+struct WithSkip : TwoLinears {
+  [[gnu::noinline]] std::tuple<Tensor, Tensor> forward(const Tensor& x) { return {a(x), x}; }
+};
+
+struct Stages : TwoLinears {
+  [[gnu::noinline]] std::vector<Tensor> forward(const Tensor& x) {
+    const Tensor first = a(x);
+    return {first, b(first)};
+  }
+};
+
+struct Tap : TwoLinears {
+  Tensor kept;
+  [[gnu::noinline]] Tensor forward(const Tensor& x) {
+    kept = a(x);
+    return x;
+  }
+};
+
+/// The hook's call, when `pick` takes one tensor out of what the block returned.
+template <class Block>
+static LayerCall call_when_picking(const auto& pick) {
+  nn::Module model;
+  const auto block = model.register_module("block", std::make_shared<Block>());
+  Hooks hooks(layerprof::with_forward(model, [&](const Tensor& x) {
+    const Tensor y = pick(block->forward(x));
+    return y.neg();
+  }));
+  LayerCall got;
+  const auto handle = hooks.after("block", [&](const LayerCall& call) { got = call; });
+  hooks.forward(torch::randn({1, 4}));
+  REQUIRE(handle.calls() == 1);
+  return got;
+}
+
+TEST_CASE("the caller's frame shows results that the lifetimes of tensors do not") {
+  const torch::AutoGradMode gradients(GENERATE(false, true));
+  const LayerCall dropped =
+      call_when_picking<WithWeights>([](auto&& both) { return std::get<1>(both); });
+  CHECK(dropped.outputs.size() == 2);
+  CHECK(dropped.inferred);
+  CHECK(call_when_picking<WithSkip>([](auto&& both) { return std::get<0>(both); }).inferred);
+  CHECK(call_when_picking<Stages>([](auto&& all) { return all.back(); }).inferred);
+  CHECK(call_when_picking<Tap>([](const Tensor& same) { return same; }).inferred);
+}
+
 struct SumOfParts : nn::Module {
   std::size_t first = 0;
   [[nodiscard, gnu::noinline]] Tensor forward(const std::vector<Tensor>& parts) const {

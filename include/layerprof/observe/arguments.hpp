@@ -15,9 +15,9 @@ inline bool is_written(const c10::Argument& argument) {
   return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
 }
 
-/// A norm in training mode changes these without its schema saying so.
-inline bool is_statistic(const std::string& argument) {
-  return argument == "running_mean" || argument == "running_var";
+/// A norm in training mode changes its statistics without its schema saying so.
+inline bool may_change(const std::string& argument, bool written) {
+  return written || argument == "running_mean" || argument == "running_var";
 }
 
 /// Adds a value that holds no tensor.

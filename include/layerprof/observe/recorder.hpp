@@ -51,7 +51,7 @@ class Recorder final : public OpListener {
         options_(std::move(options)),
         registry_(model, trace_),
         arguments_(model, registry_),
-        steps_(model, trace_, std::move(on_step), stack_mark) {}
+        steps_(model, trace_, std::move(on_step), stack_mark, lookup()) {}
 
   [[nodiscard]] trace::Trace& trace() { return trace_; }
   [[nodiscard]] TensorRegistry& registry() { return registry_; }
@@ -188,6 +188,11 @@ class Recorder final : public OpListener {
   }
 
  private:
+  TensorLookup lookup() {
+    if (!options_.hold_outputs) return {};
+    return [this](std::uintptr_t address) { return registry_.at_address(address); };
+  }
+
   /// Runs `action` only on the observed thread and between operators, where a boundary can be.
   template <class Action>
   void outside_ops(const Action& action) {
@@ -228,9 +233,9 @@ class Recorder final : public OpListener {
 
   void guard_writes(const trace::Op& op) {
     if (!options_.before_write) return;
-    std::vector<Index> changed = trace::written_by(op);
+    std::vector<Index> changed;
     for (const trace::Argument& argument : op.arguments) {
-      if (is_statistic(argument.name))
+      if (may_change(argument.name, argument.written))
         std::ranges::copy(argument.tensors, std::back_inserter(changed));
     }
     for (const Index tensor : changed) {

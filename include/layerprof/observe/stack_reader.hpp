@@ -2,7 +2,9 @@
 
 // Finds the member functions of module classes on the running thread's stack.
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -68,27 +70,34 @@ inline std::string held_class(const std::string& owner) {
 
 class StackReader {
  public:
-  explicit StackReader(const LayerTree& tree) : tree_(tree) {}
+  /// With `lookup`, the evidence has an image of the stack too.
+  StackReader(const LayerTree& tree, TensorLookup lookup)
+      : tree_(tree), lookup_(std::move(lookup)) {}
 
   /// Reads the frames that were entered after the one that took `mark`.
   StackEvidence read(std::uintptr_t mark) {
-    addresses_.clear();
-    return_addresses(mark, addresses_);
-    StackEvidence evidence{.available = !addresses_.empty()};
+    // The function that made a HookScope may hold results, and lies beyond the mark.
+    read_stack_frames(mark, lookup_ ? 2 : 0, frames_);
+    std::ranges::reverse(frames_);
+    const auto first = std::ranges::find_if(
+        frames_, [&](const StackFrame& frame) { return frame.bottom <= mark; });
+    StackEvidence evidence{.available = first != frames_.end()};
+    std::uintptr_t bottom = 0;  // Of the last frame outside the dispatcher.
     bool in_wrapper = false;
     bool in_dispatcher = false;
     bool in_holder = false;
     bool in_unknown = false;
     bool debug_caller = false;
     std::uint64_t key = 1;
-    for (auto address = addresses_.rbegin(); address != addresses_.rend(); ++address) {
-      const Function& function = function_at(*address);
+    for (auto frame = first; frame != frames_.end(); ++frame) {
+      const Function& function = function_at(frame->code);
       if (function.class_id != none) {
         evidence.frames.push_back({.class_id = function.class_id,
                                    .key = mix_hash(key, function.class_id),
                                    .is_forward = function.is_forward,
                                    .is_holder = function.is_holder,
-                                   .in_unknown = std::exchange(in_unknown, false)});
+                                   .in_unknown = std::exchange(in_unknown, false),
+                                   .top = frame == frames_.begin() ? mark : (frame - 1)->bottom});
         if (!function.is_standard || in_holder) debug_caller = function.is_standard;
       }
       in_unknown |= function.is_forward && function.class_id == none && !function.is_standard;
@@ -99,9 +108,11 @@ class StackReader {
       in_dispatcher |= function.is_operator;
       in_wrapper = function.is_wrapper;
       in_holder = function.is_call_operator;
-      key = mix_hash(key, *address);
+      if (!in_dispatcher) bottom = frame->bottom;
+      key = mix_hash(key, frame->code);
     }
     evidence.site = evidence.available ? key : 0;
+    if (lookup_ && bottom != 0) evidence.image = image_from(bottom);
     return evidence;
   }
 
@@ -116,6 +127,15 @@ class StackReader {
     bool is_standard = false;       ///< Of torch::nn or std.
     bool stripped = false;
   };
+
+  [[nodiscard]] std::shared_ptr<const StackImage> image_from(std::uintptr_t bottom) const {
+    // Frames that lie far apart are on several stacks, with other memory between them.
+    constexpr std::uintptr_t most_bytes = 256 * 1024;
+    const std::uintptr_t top = frames_.front().bottom;
+    if (top < bottom || top - bottom > most_bytes) return nullptr;
+    return std::make_shared<StackImage>(
+        StackImage{frames_, find_slots(copy_stack(bottom, top), bottom, lookup_)});
+  }
 
   /// Reading a symbol table is slow, so the process keeps what it has looked up.
   static MemberName name_at(std::uintptr_t address) {
@@ -152,7 +172,8 @@ class StackReader {
   }
 
   const LayerTree& tree_;
-  std::vector<std::uintptr_t> addresses_;
+  TensorLookup lookup_;
+  std::vector<StackFrame> frames_;
   std::unordered_map<std::uintptr_t, Function> functions_;
 };
 

@@ -35,11 +35,11 @@ struct Place {
 class StepWriter {
  public:
   StepWriter(const ModelMap& model, const trace::Trace& trace, std::function<void(Step)> on_step,
-             std::uintptr_t stack_mark)
+             std::uintptr_t stack_mark, TensorLookup lookup)
       : model_(model),
         trace_(trace),
         on_step_(std::move(on_step)),
-        stack_(model.tree),
+        stack_(model.tree, std::move(lookup)),
         exact_{{.boundary = {.module = 0, .stack_mark = stack_mark}}} {}
 
   /// The number of steps so far.

@@ -8,6 +8,7 @@
 #include <c10/util/accumulate.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <unordered_map>
@@ -73,6 +74,12 @@ class TensorRegistry {
     if (trace_.tensors[index].weight == none) live_.add(index);
     latest_.emplace(tensor.unsafeGetTensorImpl(), index);
     return index;
+  }
+
+  /// The latest value of the tensor that is or was at an address, or none.
+  [[nodiscard]] Index at_address(std::uintptr_t address) const {
+    const auto known = latest_.find(std::bit_cast<const void*>(address));
+    return known == latest_.end() ? none : known->second;
   }
 
   /// A new value, made by a top-level operator that has just ended.

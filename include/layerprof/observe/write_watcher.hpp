@@ -22,7 +22,7 @@ class WriteWatcher final : public OpListener {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const c10::Argument& argument = schema.arguments()[i];
       for (const at::Tensor& tensor : tensors_in(inputs[i])) {
-        if (is_older(tensor, true) && (is_written(argument) || is_statistic(argument.name())))
+        if (is_older(tensor, true) && may_change(argument.name(), is_written(argument)))
           before_write_(tensor);
       }
     }

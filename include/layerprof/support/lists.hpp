@@ -28,6 +28,11 @@ inline std::vector<std::size_t> places_up_to(std::size_t count) {
   return places;
 }
 
+/// In a sorted list of places. That is where `place` is, or would go.
+inline std::size_t count_below(const std::vector<std::size_t>& places, std::size_t place) {
+  return std::ranges::lower_bound(places, place) - places.begin();
+}
+
 template <class Item>
 std::vector<Item> first_few(const std::vector<Item>& items, std::size_t most) {
   return std::vector<Item>(items.data(), items.data() + std::min(most, items.size()));

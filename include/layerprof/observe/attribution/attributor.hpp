@@ -48,8 +48,10 @@
 //     frame_matcher.hpp    which open calls the frames confirm, and which module a new frame is
 //     instance_choice.hpp  which of several modules of one class is running, without weights
 //     inlined_layers.hpp   whether a call that has no frame is still running
+//     loose_ops.hpp        which operators without weights an inlined layer ran
 //     repeats.hpp          whether a loop starts a new call, or runs within one
 //     outputs.hpp          what a call returned
+//     handover.hpp         what its caller's stack frame shows of that
 //     doubts.hpp           which rows the evidence left open, once the pass has ended
 //     call_editor.hpp      opening and closing calls, and moving operators to inlined leaves
 
@@ -95,9 +97,9 @@ class Attributor {
   [[nodiscard]] std::vector<Index> loose_tensors() const {
     constexpr std::size_t most_ops = 16;
     std::vector<Index> tensors;
-    for (const Index op : first_few(editor_.loose(), most_ops)) {
-      std::ranges::copy(trace::inputs_of(trace_.ops[op]), std::back_inserter(tensors));
-      std::ranges::copy(trace_.ops[op].outputs, std::back_inserter(tensors));
+    for (const LooseOp& each : first_few(editor_.loose(), most_ops)) {
+      std::ranges::copy(trace::inputs_of(trace_.ops[each.op]), std::back_inserter(tensors));
+      std::ranges::copy(trace_.ops[each.op].outputs, std::back_inserter(tensors));
     }
     return tensors;
   }
@@ -115,6 +117,7 @@ class Attributor {
   void attribute(Clues clues) {
     const Step& step = clues.step;
     unsure_ = false;
+    calls_.set_image(step.stack.image);
     if (step.kind == Step::Kind::exit) {
       editor_.close_to(calls_.exact_level() + 1, step.op);
       editor_.close(step.op, step.tensors);
@@ -125,6 +128,7 @@ class Attributor {
       update_calls(clues);
     }
     step.kind == Step::Kind::enter ? enter(step) : assign(clues);
+    calls_.set_image(nullptr);
   }
 
   /// Closes and opens calls until the innermost is the one that the step's evidence points to.
@@ -155,7 +159,7 @@ class Attributor {
         return;
       }
       editor_.descend_to(choice.module, step.op);
-      calls_.set_frame(frames[frame].key, choice.inferred || last_stranger != 0);
+      calls_.set_frame(frames[frame], choice.inferred || last_stranger != 0);
       if (std::ranges::count(blurred_keys, frames[frame].key) > 0) calls_.blur(calls_.depth() - 1);
       unsure_ = false;
       frame = std::max(frame + 1, matcher.skip_own_frames(choice.module, frame));
@@ -232,9 +236,9 @@ class Attributor {
     if (calls_.top().module != step.module || calls_.top().exact)
       editor_.descend_to(step.module, step.op, !step.settled);
     for (const Index input : step.tensors) calls_.read(input);
+    calls_.note_site(step.stack.site);
     calls_.make_exact(step.tensors);
     calls_.facts(calls_.top().call).sees_all = step.sees_all;
-    calls_.note_site(step.stack.site);
   }
 
   /// Gives the step's operator to the innermost call.
@@ -246,8 +250,8 @@ class Attributor {
     calls_.facts(calls_.top().call).optimized |= step.stack.optimized;
     if (clues.owner != none) calls_.touch(clues.owner);
     calls_.note_site(step.stack.site);
-    editor_.note_op(step.op, clues.owner == none && step.stack.optimized &&
-                                 !tree_.is_leaf(calls_.top().module));
+    editor_.note_op({step.op, step.stack.site}, clues.owner == none && step.stack.optimized &&
+                                                    !tree_.is_leaf(calls_.top().module));
   }
 
   const LayerTree& tree_;

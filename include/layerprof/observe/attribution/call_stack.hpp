@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include <layerprof/observe/attribution/outputs.hpp>
-#include <layerprof/observe/layer_tree.hpp>
+#include <layerprof/observe/attribution/step.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -39,6 +40,8 @@ struct OpenCall {
   bool outputs_given = false;  ///< These two are set as it closes.
   bool unsure_outputs = false;
   Index latest_before = 0;
+  std::uintptr_t frame_top = 0;
+  std::shared_ptr<const StackImage> image{};  ///< The latest in which it had its frame.
 
   /// Neither a boundary nor a frame shows where it ends: the compiler inlined it.
   [[nodiscard]] bool inlined() const { return !exact && frame_key == 0; }
@@ -122,9 +125,10 @@ class CallStack {
   }
 
   /// Notes the frame of the innermost call, and whether its module is a guess.
-  void set_frame(std::uint64_t key, bool guessed) {
+  void set_frame(const Frame& frame, bool guessed) {
     const LayerFacts& own = tree_.facts[top().module];
-    top().frame_key = key;
+    top().frame_key = frame.key;
+    top().frame_top = frame.top;
     framed_.insert(own.classes.front());
     if (own.holds_weights) {
       top().guessed = guessed;
@@ -165,8 +169,11 @@ class CallStack {
     call.end_op = end_op;
     call.inferred = is_unsure(open);
     open.outputs_given = !outputs.empty();
-    Outputs found = open.outputs_given ? Outputs{std::move(outputs)}
-                                       : OutputFinder::find(trace_, call, module, open.exact);
+    Outputs found{std::move(outputs)};
+    if (!open.outputs_given) {
+      found = OutputFinder::find(trace_, call, module, open.exact,
+                                 find_handover(open.image.get(), image_.get(), open.frame_top));
+    }
     call.outputs = std::move(found.tensors);
     open.unsure_outputs = !found.sure;
     facts_[open.call].firm = !open.inlined();
@@ -192,12 +199,18 @@ class CallStack {
     for (const Index input : trace::inputs_of(trace_.ops[op])) read(input);
   }
 
+  /// Notes the stack of the step that is being attributed.
+  void set_image(std::shared_ptr<const StackImage> image) { image_ = std::move(image); }
+
   /// Notes that the open calls have reached a place in the program: see StackEvidence::site.
   void note_site(std::uint64_t site) {
     for (OpenCall& open : open_) {
       if (open.first_site == 0) open.first_site = site;
       open.one_site &= site == open.first_site;
       open.last_site = site;
+    }
+    for (std::size_t level = depth(); !open_[--level].exact;) {
+      if (open_[level].frame_key != 0) open_[level].image = image_;
     }
   }
 
@@ -265,6 +278,7 @@ class CallStack {
   std::unordered_set<std::uint64_t> endings_;
   std::vector<CallFacts> facts_;      ///< Of each call of the trace.
   std::unordered_set<Index> framed_;  ///< Classes.
+  std::shared_ptr<const StackImage> image_;
   Index latest_ = 0;
   Index stranger_end_ = none;
 };

@@ -60,10 +60,6 @@ class DoubtMarker {
     return trace_.calls[own].exact || tree_.facts[trace_.calls[own].module].holds_weights;
   }
 
-  [[nodiscard]] std::size_t position_of(Index op) const {
-    return std::ranges::lower_bound(ops_, op) - ops_.begin();
-  }
-
   void mark_gaps(Index index) {
     trace::Call& call = trace_.calls[index];
     const Index host = hosts_[index];
@@ -72,12 +68,12 @@ class DoubtMarker {
       if (hosts_[op.call] == host) call.inferred = op.inferred = true;
     };
     const auto is_loose = [&](std::size_t at) { return !is_anchor(ops_[at], host); };
-    std::size_t first = position_of(call.first_op);
-    std::size_t end = position_of(call.end_op);
+    std::size_t first = count_below(ops_, call.first_op);
+    std::size_t end = count_below(ops_, call.end_op);
     while (first < end && is_loose(first)) ++first;
     while (end > first && is_loose(end - 1)) --end;
-    const std::size_t lowest = position_of(trace_.calls[host].first_op);
-    const std::size_t highest = position_of(trace_.calls[host].end_op);
+    const std::size_t lowest = count_below(ops_, trace_.calls[host].first_op);
+    const std::size_t highest = count_below(ops_, trace_.calls[host].end_op);
     for (; first > lowest && is_loose(first - 1); --first) doubt(first - 1);
     for (; end < highest && is_loose(end); ++end) doubt(end);
   }

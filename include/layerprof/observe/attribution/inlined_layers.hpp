@@ -6,11 +6,11 @@
 
 #include <algorithm>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include <layerprof/observe/attribution/call_stack.hpp>
+#include <layerprof/observe/attribution/loose_ops.hpp>
 #include <layerprof/observe/attribution/weight_clues.hpp>
 #include <layerprof/support/text.hpp>
 
@@ -20,6 +20,25 @@ struct Judgement {
   bool running = false;
   bool certain = true;
 };
+
+/// The next custom leaves without weights that were registered in `parent` after the latest module
+/// to run, and before `before`: one, or the members of a list. Inlined, they leave no evidence.
+inline std::vector<Index> unseen_leaves(const CallStack& calls, Index parent, Index before) {
+  const LayerTree& tree = calls.tree();
+  const auto is_unseen = [&](Index module) {
+    return tree.is_leaf(module) && !tree.modules[module].standard &&
+           !tree.facts[module].owns_weights && !calls.has_run(module, calls.top());
+  };
+  for (const Index child : tree.modules[parent].children) {
+    if (child <= calls.latest() || tree.facts[child].end > before) continue;
+    if (is_unseen(child)) return {child};
+    const std::vector<Index>& members = tree.modules[child].children;
+    if (tree.facts[child].kind == LayerKind::collection && !members.empty() &&
+        std::ranges::all_of(members, is_unseen))
+      return members;
+  }
+  return {};
+}
 
 /// What the lifetimes of tensors say of an inlined call that has read its last weight, as the next
 /// operator starts. A function's locals die when it returns, and its input is held until then.
@@ -64,6 +83,16 @@ class Lifetimes {
     return std::ranges::any_of(call_.inputs, [&](Index input) { return is_held(input); });
   }
 
+  /// Whether the result of the call's last layer is held, as it is while a leaf works on it.
+  [[nodiscard]] bool last_result_held() const {
+    Index last = none;
+    for (Index op = call_.first_op; op < op_; op = trace_.ops[op].end) {
+      if (&trace_.calls[trace_.ops[op].call] != &call_) last = op;
+    }
+    return last != none && std::ranges::any_of(trace_.ops[last].outputs,
+                                               [&](Index output) { return is_held(output); });
+  }
+
   /// Whether `x = block(x)` has yet to assign.
   [[nodiscard]] bool input_dies_later() const {
     return std::ranges::any_of(call_.inputs, [&](Index input) { return dies_in_gap(input); });
@@ -95,10 +124,11 @@ inline bool likely_goes_on(const CallStack& calls, const Clues& clues, bool read
   const Index module = calls.top().module;
   const Lifetimes lifetimes(calls.trace(), calls.record(calls.top()), clues);
   const std::string name = trace::base_name(calls.trace().ops[clues.step.op].name);
-  const bool activation =
-      is_one_of(name, "relu relu6 leaky_relu elu gelu silu mish hardswish hardtanh sigmoid tanh");
+  const bool activation = is_activation(calls.trace().ops[clues.step.op]);
   if (tree.is_leaf(module))
     return lifetimes.has_locals() || (!reads_input && !activation && lifetimes.in_expression());
+  if (!unseen_leaves(calls, module, tree.facts[module].end).empty() && lifetimes.last_result_held())
+    return true;
   if (const std::optional<bool> joins = lifetimes.holds_branches()) return *joins;
   if (lifetimes.has_locals()) return true;
 
@@ -151,33 +181,6 @@ inline bool awaits_child(const CallStack& calls, Index class_id) {
     return tree.is_a(child, class_id) && !tree.facts[child].holds_weights &&
            !calls.has_run(child, calls.top());
   });
-}
-
-/// Whether these operators could be one call of a leaf, such as a norm or an activation: a function
-/// of one tensor, which is held until they end.
-inline bool has_one_source(const trace::Trace& trace, std::span<const Index> ops) {
-  Index source = none;
-  for (const Index op : ops) {
-    for (const Index read : trace::inputs_of(trace.ops[op])) {
-      const trace::Tensor& tensor = trace.tensors[read];
-      if (tensor.weight != none || (tensor.producer != none && tensor.producer >= ops[0])) continue;
-      if (source != none && source != read) return false;
-      source = read;
-    }
-  }
-  return source != none && trace.tensors[source].released_before > ops.back();
-}
-
-/// How many of the last `loose` operators lead up to `op`, the first to read an inlined leaf's
-/// weights, and so belong to the leaf. A hand-written norm reads its weight last.
-inline std::size_t count_leading_ops(const trace::Trace& trace, std::vector<Index> loose,
-                                     Index op) {
-  const std::string name = trace::base_name(trace.ops[op].name);
-  if (!name.ends_with("_norm") && !is_one_of(name, "mul add sub div to type_as")) return 0;
-  std::size_t count = loose.size();
-  loose.push_back(op);
-  while (count > 0 && !has_one_source(trace, std::span(loose).last(count + 1))) --count;
-  return count;
 }
 
 }  // namespace layerprof::detail::observe

@@ -9,10 +9,12 @@
 // result may be dead by the next operator, as the second one is in `std::get<0>(block(x))`.
 
 #include <algorithm>
+#include <functional>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include <layerprof/observe/attribution/handover.hpp>
 #include <layerprof/result/trace.hpp>
 #include <layerprof/support/text.hpp>
 
@@ -27,10 +29,14 @@ class OutputFinder {
  public:
   /// With `at_exit`, the call's end was announced, so its caller has not dropped anything yet.
   static Outputs find(const trace::Trace& trace, const trace::Call& call,
-                      const trace::Module& module, bool at_exit) {
+                      const trace::Module& module, bool at_exit, const Handover& handover) {
     if (call.first_op == call.end_op) return {call.inputs, !call.inputs.empty()};
     OutputFinder finder(trace, call);
-    return module.standard ? Outputs{finder.of_standard(module.type)} : finder.of_custom(at_exit);
+    if (module.standard) return {finder.of_standard(module.type)};
+    const bool agrees = at_exit || !handover.seen || finder.take_in(handover);
+    Outputs outputs = finder.of_custom(at_exit);
+    outputs.sure &= agrees;
+    return outputs;
   }
 
  private:
@@ -58,6 +64,7 @@ class OutputFinder {
       const bool on_older_memory = maker == none || maker < call_.first_op;
       if (read_.contains(output)) {
         if (is_alive(output) && !on_older_memory) read_and_alive_.push_back(output);
+        if (tensor.released_before == call_.end_op) read_and_dead_.push_back(output);
       } else if (is_alive(output)) {
         (in_place && on_older_memory ? overwritten_ : fresh_).push_back(output);
       } else if (!in_place && tensor.released_before == call_.end_op) {
@@ -85,6 +92,25 @@ class OutputFinder {
     append(tensors, dropped_);
     if (is_one_of(type, "LSTM GRU RNN LSTMCell")) append(tensors, spare_);
     return tensors.empty() ? trace_.ops[last_].outputs : tensors;
+  }
+
+  /// Corrects the candidates by the caller's frame. Returns whether that shows the very same.
+  bool take_in(const Handover& handover) {
+    const auto is_in = [](const std::vector<Index>& tensors) {
+      return [&tensors](Index tensor) { return std::ranges::count(tensors, tensor) > 0; };
+    };
+    const auto is_written = is_in(handover.written);
+    bool agrees = !handover.list && std::ranges::none_of(call_.inputs, is_written);
+    for (const Index tensor : read_and_dead_) {
+      agrees &= !is_written(tensor);
+      // The caller's frame had it already if it is a by-value argument.
+      if (is_written(tensor) && !is_in(handover.older)(tensor)) dropped_.push_back(tensor);
+    }
+    if (!handover.list && std::ranges::any_of(fresh_, is_written))
+      agrees &= std::erase_if(read_and_alive_, std::not_fn(is_written)) == 0;
+    for (const auto* tensors : {&fresh_, &overwritten_, &read_and_alive_})
+      agrees &= std::ranges::all_of(*tensors, is_in(handover.held));
+    return agrees;
   }
 
   Outputs of_custom(bool at_exit) {
@@ -128,6 +154,7 @@ class OutputFinder {
   std::vector<Index> fresh_;           ///< Alive, and not read by the call.
   std::vector<Index> overwritten_;     ///< The same, but an older tensor that it changed in place.
   std::vector<Index> read_and_alive_;  ///< A result, a member, or a by-value argument.
+  std::vector<Index> read_and_dead_;   ///< Since its last operator: a local, or a dropped result.
   std::vector<Index> dropped_;         ///< Never read, and dead since its last operator.
   std::vector<Index> spare_;           ///< The same, of an operator whose other results were used.
 };

@@ -71,8 +71,11 @@ inline Judgement judge_repeat(const CallStack& calls, std::size_t level, const C
   const bool known = clues.sees_ahead || clues.owner != none;
   if (known && has_more) return {.running = true};
   const bool twin = !(known && inside) && has_waiting_twin(calls, open, calls.at(level - 1));
-  if (has_more)
-    return {.running = !twin || is_next_in_list(calls, open, clues.next), .certain = false};
+  if (has_more) {
+    // A block does not end before it has read any of its weights.
+    return {.running = !twin || !open.confirmed || is_next_in_list(calls, open, clues.next),
+            .certain = false};
+  }
   if (is_midway_in_list(calls, level)) return {.running = true, .certain = false};
   // The loop may lie in a leaf that this call began with.
   const Index innermost = calls.top().module;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
+#include <layerprof/observe/attribution/handover.hpp>
 #include <layerprof/observe/layer_tree.hpp>
 
 namespace layerprof::detail::observe {
@@ -15,6 +17,7 @@ struct Frame {
   bool is_holder = false;  ///< An AnyModule's, as every child of a Sequential has.
   /// It was called by the `forward` of a class that the model does not have, as a helper's is.
   bool in_unknown = false;
+  std::uintptr_t top = 0;  ///< Where its memory ends, and its caller's begins.
 };
 
 /// What the stack showed, from the innermost exact boundary inwards.
@@ -24,6 +27,7 @@ struct StackEvidence {
   std::uint64_t site = 0;       ///< A hash of the stack, which identifies the operator's place.
   std::vector<Frame> frames{};  ///< Outermost first.
   bool stripped = false;        ///< Some of the program's functions have no names.
+  std::shared_ptr<const StackImage> image{};  ///< Only for hooks.
 };
 
 /// One event of a pass: an operator starts, or a layer with exact boundaries starts or ends.

@@ -14,7 +14,7 @@
 /// Emits an inline function even if its file never calls it.
 #define LAYERPROF_USED [[gnu::used]]
 
-/// Marks a place on the stack, for return_addresses. The function must not be inlined.
+/// Marks a place on the stack, for read_stack_frames. The function must not be inlined.
 #define LAYERPROF_STACK_MARK() reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0))
 
 #else

@@ -1,6 +1,6 @@
 #pragma once
 
-// Reads the stack, and names the function that holds an address.
+// Names the function that holds an address.
 
 #include <algorithm>
 #include <cstdint>
@@ -8,16 +8,14 @@
 #include <cstring>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
 #include <layerprof/support/platform/type_info.hpp>
 #include <layerprof/support/read_file.hpp>
 
-#if __has_include(<dlfcn.h>) && __has_include(<unwind.h>)
+#if __has_include(<dlfcn.h>)
 #include <dlfcn.h>
-#include <unwind.h>
 #define LAYERPROF_HAS_SYMBOLS 1
 #endif
 #if defined(LAYERPROF_HAS_SYMBOLS) && defined(__GLIBC__)
@@ -26,23 +24,6 @@
 #endif
 
 namespace layerprof::detail::inline support {
-
-/// Appends an address within each function that this thread entered after the one that took
-/// `mark`, from the innermost. Where the stack cannot be read, it appends none.
-inline void return_addresses([[maybe_unused]] std::uintptr_t mark,
-                             [[maybe_unused]] std::vector<std::uintptr_t>& addresses) {
-#ifdef LAYERPROF_HAS_SYMBOLS
-  auto walk = std::tie(mark, addresses);
-  const auto step = [](_Unwind_Context* frame, void* data) {
-    const auto& [end, found] = *static_cast<decltype(walk)*>(data);
-    if (_Unwind_GetCFA(frame) > end) return _URC_END_OF_STACK;
-    // A return address may lie just past the function that made the call.
-    found.push_back(_Unwind_GetIP(frame) - 1);
-    return _URC_NO_REASON;
-  };
-  _Unwind_Backtrace(step, &walk);
-#endif
-}
 
 #ifdef LAYERPROF_HAS_ELF
 
