@@ -35,10 +35,12 @@ static measure::TimedRanges timed() {
 
 TEST_CASE("a range owns the time that no operator and no range within it does") {
   std::vector<double> pauses{0.5};
-  const measure::RangeTimes times = measure::range_times(timed(), {3, 7, 25}, 0.25, pauses);
+  std::vector<double> stretches;
+  const measure::RangeTimes times =
+      measure::range_times(timed(), {3, 7, 25}, 0.25, pauses, &stretches);
   CHECK(times.own == PassTimes{2 + 2.5 + 2, 8});
   CHECK(times.total == PassTimes{19 - 0.25, 8});
-  CHECK(times.own_stamps_ms == std::vector<double>{1, 3, 7.5, 10, 10, 18, 18, 20});
+  CHECK(stretches == std::vector<double>{1, 3, 7.5, 10, 10, 18, 18, 20});
 
   pauses = {100};  // As between two operators of one leaf.
   CHECK(measure::range_times(timed(), {3, 7, 25}, 0, pauses).own == PassTimes{2 + 2, 8});

@@ -257,6 +257,18 @@ TEST_CASE("a LayerScope on another thread tells two like layers apart") {
   CHECK_FALSE(profile.layer("second").inferred);
 }
 
+TEST_CASE("a scope around the wait for a layer's thread is not a second call") {
+  nn::Module model;
+  nn::Linear fc = model.register_module("fc", nn::Linear(3, 2));
+  const auto code = [&](const Tensor& x) {
+    const layerprof::LayerScope scope(fc);
+    return scope.result(on_new_thread([&] { return fc(x); }).get());
+  };
+  const Profile profile = counted(layerprof::with_forward(model, code), torch::ones({1, 3}));
+  CHECK(profile.layer("fc").calls == 1);
+  CHECK(profile.layer("fc").output_bytes == 2 * 4);
+}
+
 TEST_CASE("a buffer that a model's thread changes is restored") {
   struct Counting : nn::Module {
     Tensor seen = register_buffer("seen", torch::zeros({3}));

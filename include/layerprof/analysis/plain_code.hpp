@@ -32,10 +32,10 @@ inline void insert_code_ops(trace::Trace& trace, const std::vector<Index>& range
   const auto place_of = [&](Index range) { return trace.ranges[range].first_op; };
   const std::vector<Index> places = mapped(ranges, place_of);
   const auto move_op = [&](Index& op) {
-    if (op != none) op += std::ranges::upper_bound(places, op) - places.begin();
+    if (op != none) op += count_below(places, op + 1);
   };
   const auto move_end = [&](Index& end) {
-    if (end != none) end += std::ranges::lower_bound(places, end) - places.begin();
+    if (end != none) end += count_below(places, end);
   };
   for (trace::Op& op : trace.ops) {
     move_op(op.parent);
@@ -65,19 +65,15 @@ inline void insert_code_ops(trace::Trace& trace, const std::vector<Index>& range
   trace.ranges.clear();
 }
 
-/// Where each range will lie among the top-level operators, once those in `shown` have theirs.
-inline std::vector<RegionSpan> spans_of(const trace::Trace& trace,
+/// Where each range will lie among the top-level `ops`, once those in `shown` have theirs.
+inline std::vector<RegionSpan> spans_of(const trace::Trace& trace, const std::vector<Index>& ops,
                                         const std::vector<Index>& shown) {
-  const std::vector<Index> ops = trace::top_level_ops(trace);
-  const auto before = [](const std::vector<Index>& list, Index item) -> std::size_t {
-    return std::ranges::lower_bound(list, item) - list.begin();
-  };
   std::vector<RegionSpan> spans(trace.ranges.size());
   std::vector<Index> last_within = places_up_to(spans.size());
   for (Index at = spans.size(); at-- > 0;) {
     const trace::Range& range = trace.ranges[at];
-    spans[at] = {.first = before(ops, range.first_op) + before(shown, at),
-                 .end = before(ops, range.end_op) + before(shown, last_within[at] + 1)};
+    spans[at] = {.first = count_below(ops, range.first_op) + count_below(shown, at),
+                 .end = count_below(ops, range.end_op) + count_below(shown, last_within[at] + 1)};
     if (range.parent != none)
       last_within[range.parent] = std::max(last_within[range.parent], last_within[at]);
   }
@@ -112,8 +108,8 @@ inline void add_plain_code(trace::Trace& trace, Measurement& times,
   if (trace.ranges.empty() || passes.empty()) return;
   const measure::PassTimes own = measure::typical_pass(mapped(passes, &measure::RangeTimes::own));
   const std::vector<Index> ops = trace::top_level_ops(trace);
-  const auto position_of = [&](Index range) -> std::size_t {
-    return std::ranges::lower_bound(ops, trace.ranges[range].first_op) - ops.begin();
+  const auto position_of = [&](Index range) {
+    return count_below(ops, trace.ranges[range].first_op);
   };
   std::vector<Index> shown;
   for (Index at = 0; at < own.size(); ++at) {
@@ -125,7 +121,7 @@ inline void add_plain_code(trace::Trace& trace, Measurement& times,
     for (std::size_t pass = 0; pass < passes.size(); ++pass)
       times.passes[pass][position_of(at)] += passes[pass].own[at];
   }
-  times.regions = region_times(trace, passes, spans_of(trace, shown));
+  times.regions = region_times(trace, passes, spans_of(trace, ops, shown));
   for (std::size_t pass = 0; pass < passes.size(); ++pass)
     insert_at(times.passes[pass], shown, position_of,
               [&](Index at) { return passes[pass].own[at]; });

@@ -26,13 +26,14 @@ struct TimedRanges {
 struct RangeTimes {
   PassTimes own{};    ///< What is in no operator's time, and in no range within it.
   PassTimes total{};  ///< From its start to its end, less the cost of observing its operators.
-  std::vector<double> own_stamps_ms{};  ///< The start and the end of each stretch of `own`.
 };
 
 /// `stamps_ms` are as for op_times. The pause after an operator is that operator's up to the next
 /// mark, and at most `max_pauses`, which this shortens to match. The rest is the running range's.
+/// `stretches_ms`, if given, gets the start and the end of each stretch of that rest.
 inline RangeTimes range_times(const TimedRanges& timed, const std::vector<double>& stamps_ms,
-                              double observer_ms, std::vector<double>& max_pauses) {
+                              double observer_ms, std::vector<double>& max_pauses,
+                              std::vector<double>* stretches_ms = nullptr) {
   RangeTimes times{PassTimes(timed.ranges.size()), PassTimes(timed.ranges.size())};
   if (timed.ranges.empty()) return times;
   Index running = none;
@@ -40,7 +41,7 @@ inline RangeTimes range_times(const TimedRanges& timed, const std::vector<double
   const auto run_until = [&](double ms) {
     if (running != none && ms > from_ms) {
       times.own[running] += ms - from_ms;
-      times.own_stamps_ms.insert(times.own_stamps_ms.end(), {from_ms, ms});
+      if (stretches_ms != nullptr) stretches_ms->insert(stretches_ms->end(), {from_ms, ms});
     }
     from_ms = ms;
   };

@@ -39,6 +39,20 @@ struct Handovers {
   }
 };
 
+/// A scope that only waits for its layer to run on another thread is no call of its own.
+inline void discount_waiting_scopes(trace::Trace& trace) {
+  std::vector<bool> runs_elsewhere(trace.modules.size());
+  std::vector<bool> has_ops(trace.calls.size());
+  for (const trace::Op& op : trace.ops) {
+    has_ops[op.call] = true;
+    if (op.thread != 0 && op.call != 0) runs_elsewhere[trace.calls[op.call].module] = true;
+  }
+  for (const trace::Range& range : trace.ranges) {
+    if (!range.is_region() && runs_elsewhere[range.module] && !has_ops[range.call])
+      trace.calls[range.call].repeats = 0;
+  }
+}
+
 /// Gives a call to the operators of other threads that have none yet.
 inline void find_hosts(trace::Trace& trace) {
   std::vector<std::size_t> calls_of(trace.modules.size());

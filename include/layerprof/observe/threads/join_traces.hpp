@@ -42,6 +42,7 @@ class TraceJoiner {
     trace_.calls.front().first_op = 0;
     trace_.calls.front().end_op = trace_.ops.size();
     find_hosts(trace_);
+    discount_waiting_scopes(trace_);
     trace::sort_calls(trace_);
     return std::move(trace_);
   }
@@ -214,11 +215,13 @@ class TraceJoiner {
 inline trace::Trace join_traces(std::vector<ThreadTrace> threads, bool lost) {
   const Ownership ownership(threads);
   bool any = false;
+  bool unfinished = false;
   for (std::size_t at = 1; at < threads.size(); ++at) {
     const trace::Trace& other = threads[at].trace;
     for (const Index index : trace::top_level_ops(other)) {
       const bool ours = ownership.is_ours(other.ops[index]);
       any |= ours;
+      unfinished |= ownership.is_unfinished(other.ops[index]);
       lost |= !ours && ownership.touches_model(threads[at], other.ops[index]);
     }
   }
@@ -230,12 +233,16 @@ inline trace::Trace join_traces(std::vector<ThreadTrace> threads, bool lost) {
           .message = "the model runs operators on threads of its own, so its peak of memory "
                      "depends on how they fall in a pass, and lacks those threads' workspace."}});
   }
-  if (lost) {
+  if (lost || unfinished) {
     Caveat caveat{CaveatKind::other_threads, Certainty::at_least, work_figures()};
     caveat.figures.emplace_back("speed_ms");
     caveat.message =
-        "another thread used the model's weights or state, or could not be followed, and no tensor "
-        "links that work to this pass. It is left out, as if it were another request's.";
+        unfinished
+            ? "a thread was still working on this pass's tensors when the model returned. What it "
+              "had not finished is left out."
+            : "another thread used the model's weights or state, or could not be followed, and no "
+              "tensor "
+              "links that work to this pass. It is left out, as if it were another request's.";
     trace.doubts.push_back({std::move(caveat)});
   }
   return trace;

@@ -60,6 +60,10 @@ class Ownership {
     return op.ended_ns != 0 && ours_.contains(&op);
   }
 
+  [[nodiscard]] bool is_unfinished(const trace::Op& op) const {
+    return op.ended_ns == 0 && ours_.contains(&op);
+  }
+
   [[nodiscard]] bool is_ours(const ThreadTrace& thread, Index tensor) const {
     return ours_.contains(storage_of(thread, tensor));
   }

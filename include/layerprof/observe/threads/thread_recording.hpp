@@ -142,8 +142,8 @@ class ThreadRecordings {
 
   /// Adds the work of the model's threads to the trace that `own` recorded.
   trace::Trace join(trace::Trace trace, Recorder& own) {
-    bool lost = threads_.missed_any();
     if (listeners_.empty()) return trace;
+    bool lost = threads_.missed_any();
     std::vector<ThreadTrace> threads;
     threads.push_back(with_addresses(std::move(trace), own));
     for (const std::unique_ptr<OpListener>& listener : listeners_) {

@@ -183,6 +183,12 @@ inline Document service_view(const ServiceProfile& profile, std::size_t top) {
                            format_time(profile.p50_ms), format_time(profile.p99_ms),
                            format_time(profile.max_ms)),
                Role::finding);
+  if (profile.remainder_ms - spike_ms > profile.mean_ms / 4) {
+    document.say(
+        "A service sees only the request's own thread. Time in no layer is plain code, or a wait "
+        "for other threads, whose layers are not listed.",
+        Role::note);
+  }
   if (profile.timed_requests < 100)
     document.say("Under 100 requests were timed, which is too few for p99.", Role::note);
   std::vector<ServiceLayer> layers = profile.layers;

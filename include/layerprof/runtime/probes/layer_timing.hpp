@@ -223,8 +223,9 @@ class LayerTiming {
   void add_pass(const observe::OpTimer& timer, const std::vector<double>& own_ms,
                 const std::vector<double>& all_ms, double observer_ms) {
     std::vector<double> pauses = measure::on_own_thread(trace_, max_pauses_);
-    range_passes_.push_back(measure::range_times(timer.ranges(), own_ms, observer_ms, pauses));
-    std::vector<double> busy_ms = std::exchange(range_passes_.back().own_stamps_ms, {});
+    std::vector<double> busy_ms;
+    range_passes_.push_back(
+        measure::range_times(timer.ranges(), own_ms, observer_ms, pauses, &busy_ms));
     result_.passes.push_back(
         measure::join_times(trace_, measure::op_times(pauses, own_ms, observer_ms), all_ms));
     result_.observer_ms = observer_ms * static_cast<double>(pauses.size());
