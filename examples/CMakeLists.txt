@@ -23,6 +23,9 @@ endfunction()
 
 layerprof_example(quick_start "Compute: 483,328 MACs")
 layerprof_example(feature_maps "layer4 +Sequential +1x512x7x7")
+layerprof_example(grad_cam "A map of 7x7")
+# 4,950 pairs x (16 x 32 + 32) MACs, each way.
+layerprof_example(force_field "5,385,600 MACs .2,692,800 backward.*pairs.2: a gradient of norm 70.4 ")
 layerprof_example(custom_forward "encoder.layers.1.linear2 +Linear")
 layerprof_example(torchscript "Compute: 1,814,073,344 MACs"
                   ${PROJECT_SOURCE_DIR}/tests/fixtures/resnet18_hollow.pt 1x3x224x224)
@@ -35,7 +38,8 @@ target_link_libraries(example_whole_way PRIVATE layerprof::onnx)
 # The first example and the last compile the headers themselves.
 layerprof_warnings(layerprof_compiled)
 target_compile_options(layerprof_compiled PRIVATE ${layerprof_quick_flags})
-foreach(name feature_maps custom_forward torchscript custom_operator batch_sweep service)
+foreach(name feature_maps grad_cam force_field custom_forward torchscript custom_operator
+             batch_sweep service)
   target_link_libraries(example_${name} PRIVATE layerprof::compiled)
 endforeach()
 

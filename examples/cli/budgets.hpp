@@ -3,6 +3,7 @@
 // The budgets that the flags ask for: [[each:]PATTERN=]LIMIT.
 
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include <layerprof/core.hpp>
@@ -32,7 +33,12 @@ inline std::vector<layerprof::Budget> parse_budgets(const BudgetRequest& request
       if (equals == 0)
         throw layerprof::InputError(fmt::format("the pattern before '{}' is empty.", text));
       if (equals != std::string::npos) budget.layers = text.substr(0, equals);
-      budget.*limit = parse(text.substr(equals + 1));
+      const auto value = parse(text.substr(equals + 1));
+      if constexpr (std::is_member_pointer_v<decltype(limit)>) {
+        budget.*limit = value;
+      } else {
+        budget.max_figures[limit] = static_cast<double>(value);
+      }
     }
   };
   add(request.params, &Budget::max_params, layerprof::parse_count);
@@ -41,6 +47,8 @@ inline std::vector<layerprof::Budget> parse_budgets(const BudgetRequest& request
   add(request.peak_memory, &Budget::max_peak_activation_bytes, layerprof::parse_bytes);
   add(request.latency_ms, &Budget::max_latency_ms, parse_ms);
   add(request.estimated_ms, &Budget::max_estimated_ms, parse_ms);
+  add(request.backward_macs, "backward_macs", layerprof::parse_count);
+  add(request.backward_ms, "backward_ms", parse_ms);
   return budgets;
 }
 

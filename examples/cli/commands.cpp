@@ -27,6 +27,7 @@ Options options_for(const RunRequest& request) {
   options.warmup = request.warmup;
   options.steps = request.steps;
   options.max_seconds = request.max_seconds.value_or(options.max_seconds);
+  options.backward = request.backward;
   return options;
 }
 
@@ -58,6 +59,14 @@ layerprof::Profile profile_model(const ProfileRequest& request) {
   return interruptibly(options, [&] {
     return layerprof::LayerProfiler(model, model.inputs(specs)).profile(options);
   });
+}
+
+layerprof::LargestBatch largest_batch_of(const ProfileRequest& request, std::int64_t limit_bytes) {
+  auto options = options_for<layerprof::SweepOptions>(request.run);
+  options.batch_dims = {request.batch_dim};
+  const layerprof::LoadedModel model = open_model(request.model);
+  return layerprof::largest_batch(model, model.inputs(parse_inputs(request.model)), limit_bytes,
+                                  options);
 }
 
 int benchmark(const BenchmarkRequest& request) {

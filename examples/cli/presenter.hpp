@@ -3,6 +3,8 @@
 // From a profile and the flags to text, files and an exit status.
 
 #include <algorithm>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,7 @@
 #include "budgets.hpp"
 #include "interruptible.hpp"
 #include "output.hpp"
+#include "profiles.hpp"
 #include "what_ifs.hpp"
 
 namespace cli {
@@ -49,6 +52,8 @@ class Presenter {
     if (request.view.sort)
       operators_.sort_by = layerprof::from_string<layerprof::OperatorColumn>(*request.view.sort);
     if (request.fits) memory_limit_ = layerprof::parse_bytes(*request.fits);
+    if (request.samples) samples_ = layerprof::parse_count(*request.samples);
+    if (samples_ == 0) throw layerprof::InputError("--samples must be at least 1.");
     std::vector<std::string> sources = request.target.targets;
     sources.push_back(request.model.model);
     if (request.output.graph) layerprof::picture_format(*request.output.graph);
@@ -88,6 +93,11 @@ class Presenter {
                                             " is the machine that measured these times.",
                                         text_);
     }
+    std::optional<layerprof::RunCost> run;
+    if (samples_) {
+      run = layerprof::cost_of_run(profile, *samples_, estimates, request_.batch_dim);
+      views.push_back(layerprof::format_run_cost(*run, text_));
+    }
     if (!profile.caveats.empty())
       views.push_back(layerprof::format_caveats(profile.caveats, text_));
     std::string notices = layerprof::format_warnings(profile.warnings, profile.caveats);
@@ -98,8 +108,10 @@ class Presenter {
       notices += views.emplace_back(layerprof::format_fit(fit, text_));
       passed = fit.fits;
     }
+    const std::optional<layerprof::LargestBatch> batch = find_largest_batch(views, notices);
     if (!budgets_.empty()) notices += views.emplace_back(layerprof::format_budget(budget, text_));
-    write(fmt::to_string(fmt::join(views, "\n")), notices, profile, estimates, headroom);
+    write(fmt::to_string(fmt::join(views, "\n")), notices, profile, estimates,
+          [&] { return layerprof::format_json(profile, estimates, headroom, run, batch); });
     if (!has_gates()) return status_or(strict_status(request_.output, profile.caveats));
     return status_or(passed && budget.passed ? 0 : 1);
   }
@@ -107,9 +119,24 @@ class Presenter {
  private:
   [[nodiscard]] bool blocks() const { return rows_.mode == layerprof::Mode::block; }
 
+  /// A model that takes no other batch size still has its profile.
+  std::optional<layerprof::LargestBatch> find_largest_batch(std::vector<std::string>& views,
+                                                            std::string& notices) const {
+    if (!request_.fits || !request_.run.backward) return std::nullopt;
+    try {
+      const layerprof::LargestBatch batch = largest_batch_of(request_, memory_limit_);
+      views.push_back(layerprof::format_largest_batch(batch, text_));
+      return batch;
+    } catch (const layerprof::Error& error) {
+      const std::string cause = std::string("The largest batch is not known: ") + error.what();
+      notices += views.emplace_back(layerprof::format_paragraph(cause, text_));
+      return std::nullopt;
+    }
+  }
+
   void write(const std::string& text, const std::string& notices, const Profile& profile,
              const std::vector<layerprof::Estimate>& estimates,
-             const std::vector<layerprof::Headroom>& headroom) const {
+             const std::function<std::string()>& json) const {
     const OutputRequest& output = request_.output;
     layerprof::ReportOptions options;
     if (!estimates.empty()) options.estimate = estimates.front();
@@ -120,7 +147,7 @@ class Presenter {
       if (!graph.warning.empty()) print_notice(layerprof::format_warnings({graph.warning}));
     };
     deliver(text,
-            {{output.json, [&] { return layerprof::format_json(profile, estimates, headroom); }},
+            {{output.json, json},
              {output.html, [&] { return layerprof::format_html(profile, options); }},
              {output.markdown, [&] { return layerprof::format_markdown(profile, options); }},
              {output.csv, [&] { return layerprof::format_csv(profile, options); }},
@@ -160,6 +187,7 @@ class Presenter {
   layerprof::OperatorTableOptions operators_;
   std::vector<layerprof::Budget> budgets_;
   std::int64_t memory_limit_ = 0;
+  std::optional<std::int64_t> samples_;
 };
 
 }  // namespace cli

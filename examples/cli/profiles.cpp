@@ -18,6 +18,10 @@ Profile open_or_profile(const ProfileRequest& request) {
     throw layerprof::InputError(
         "a saved profile keeps its own inputs. Give --input with the model itself.");
   }
+  if (request.run.backward) {
+    throw layerprof::InputError(
+        "a saved profile keeps its own passes. Give --backward with the model itself.");
+  }
   return layerprof::load_profile(request.model.model);
 }
 
@@ -63,7 +67,7 @@ int report(const ProfileRequest& request) {
     return destination.first != "--json" && destination.first != "--html";
   };
   if (std::ranges::any_of(destinations(output), is_for_profiles) || presenter.has_target() ||
-      presenter.has_gates()) {
+      presenter.has_gates() || request.samples) {
     throw layerprof::InputError("this is a sweep, which has only --html, --charts and --json.");
   }
   const auto& sweep = std::get<layerprof::Sweep>(saved);

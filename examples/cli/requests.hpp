@@ -25,6 +25,7 @@ struct RunRequest {
   std::optional<int> warmup;
   std::optional<int> steps;
   std::optional<double> max_seconds;
+  bool backward = false;
 };
 
 struct OutputRequest {
@@ -77,6 +78,8 @@ struct BudgetRequest {
   std::vector<std::string> peak_memory;
   std::vector<std::string> latency_ms;
   std::vector<std::string> estimated_ms;
+  std::vector<std::string> backward_macs;
+  std::vector<std::string> backward_ms;
 };
 
 inline constexpr const char* estimate_metrics = "memory,size,compute";
@@ -92,6 +95,8 @@ struct ProfileRequest {
   ViewRequest view;
   BudgetRequest budget;
   std::optional<std::string> fits;
+  std::optional<std::string> samples;
+  int batch_dim = 0;
 };
 
 struct DiffRequest {

@@ -12,6 +12,7 @@
 #include <layerprof/api/reports.hpp>
 #include <layerprof/api/target.hpp>
 #include <layerprof/api/text.hpp>
+#include <layerprof/api/training_costs.hpp>
 #include <layerprof/support/input_spec.hpp>
 #include <layerprof/support/typed_number.hpp>
 #include <layerprof/support/version.hpp>
@@ -24,6 +25,8 @@
 #include <layerprof/analysis/memory.hpp>
 #include <layerprof/analysis/operators.hpp>
 #include <layerprof/analysis/ranking.hpp>
+#include <layerprof/analysis/recomputation.hpp>
+#include <layerprof/analysis/run_cost.hpp>
 #include <layerprof/analysis/sweep_advice.hpp>
 #include <layerprof/analysis/tree.hpp>
 #include <layerprof/estimate/catalogue.hpp>

@@ -29,5 +29,6 @@
 #include <layerprof/workflows/hooks.hpp>
 #include <layerprof/workflows/profile.hpp>
 #include <layerprof/workflows/service.hpp>
+#include <layerprof/workflows/sweep/largest_batch.hpp>
 #include <layerprof/workflows/sweep/sweep.hpp>
 #endif

@@ -20,11 +20,12 @@ namespace test {
 
 namespace own = layerprof::detail;
 
-static bool is_for_inference(const std::string& name) {
+static bool is_for_a_pass(const std::string& name) {
   const auto has = [&](const std::string& part) { return name.find(part) != std::string::npos; };
-  const Names training{"backward",     "_grad",      "_jvp",       "_dual",
-                       "_foreach_",    "_amp_",      "_fused_ada", "_test_",
-                       "_fw_primal_c", "_fused_sgd", "_foobar",    "gather_stats"};
+  // Forward-mode derivatives, Python's optimizers, and training on several machines.
+  const Names training{"_jvp",         "_dual",      "_foreach_",    "_amp_",
+                       "_fused_ada",   "_fused_sgd", "_fw_primal_c", "_test_",
+                       "gather_stats", "_foobar",    "get_gradients"};
   // Weights are packed, and asked for their settings, before a pass.
   const Names loading{"prepack",    "_unpack",    "pack_gemm", "make_quantized_cell",
                       "d_dilation", "d_groups",   "d_padding", "d_output_padding",
@@ -43,6 +44,9 @@ TEST_CASE("each of LibTorch's kernels has a formula, or is a known gap") {
       "aten::_new_zeros_with_same_feature_meta aten::_philox_key_fold_in aten::_philox_key_split "
       "aten::_sparse_semi_structured_apply aten::_sparse_semi_structured_apply_dense "
       "aten::_sparse_semi_structured_tile aten::_spsolve aten::_unsafe_masked_index_put_accumulate "
+      "aten::_sparse_mm_reduce_impl_backward aten::batch_norm_backward_elemt "
+      "aten::batch_norm_backward_reduce aten::lstm_mps_backward aten::matmul_backward "
+      "aten::mkldnn_linear_backward_input aten::mkldnn_linear_backward_weights "
       "aten::from_file aten::shallow_copy_data_ sparse::qlinear sparse::qlinear_dynamic "
       "sparse::qlinear_relu sparse::qlinear_relu_dynamic";
   c10::Dispatcher& dispatcher = c10::Dispatcher::singleton();
@@ -51,8 +55,7 @@ TEST_CASE("each of LibTorch's kernels has a formula, or is a known gap") {
   std::size_t seen = 0;
   for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
     const auto op = dispatcher.findSchema(name);
-    if (!op || !is_for_inference(name.name) || !own::observe::has_own_kernel(op->schema()))
-      continue;
+    if (!op || !is_for_a_pass(name.name) || !own::observe::has_own_kernel(op->schema())) continue;
     ++seen;
     const bool counted = own::cost::find_builtin(name.name) != nullptr;
     if (counted == own::is_one_of(name.name, gaps)) (counted ? filled : unlisted).insert(name.name);

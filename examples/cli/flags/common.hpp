@@ -102,6 +102,11 @@ inline void add_run_options(CLI::App& command, RunRequest& request) {
   add_timing_options(command, request);
 }
 
+inline void add_backward(CLI::App& command, RunRequest& request) {
+  command.add_flag("--backward", request.backward,
+                   "Add a backward pass, from the sum of the outputs to the parameters");
+}
+
 inline void add_output_options(CLI::App& command, OutputRequest& request) {
   request.width = terminal_width();
   command.add_option("--json", request.json, "Write JSON to FILE; with -, only JSON is printed")

@@ -84,6 +84,8 @@ inline void add_budget_options(CLI::App& command, BudgetRequest& request) {
   add("--max-peak-memory", request.peak_memory, "The peak of activations, as in 8MiB");
   add("--max-latency-ms", request.latency_ms, "Measured latency");
   add("--max-estimated-ms", request.estimated_ms, "Estimated latency, on each --target");
+  add("--max-backward-macs", request.backward_macs, "MACs of the backward pass");
+  add("--max-backward-ms", request.backward_ms, "The layers' time in the backward pass");
 }
 
 inline void add_profiling_options(CLI::App& command, ProfileRequest& request) {
@@ -93,6 +95,7 @@ inline void add_profiling_options(CLI::App& command, ProfileRequest& request) {
       ->type_name("LIST");
   add_threads(command, request.run);
   add_run_options(command, request.run);
+  add_backward(command, request.run);
 }
 
 inline void add_showing_options(CLI::App& command, ProfileRequest& request) {
@@ -100,8 +103,17 @@ inline void add_showing_options(CLI::App& command, ProfileRequest& request) {
   add_view_options(command, request.view);
   add_target_options(command, request.target);
   command
-      .add_option("--fits", request.fits, "Exit with 1 unless a pass fits in SIZE, as in 512MiB")
+      .add_option("--fits", request.fits,
+                  "Exit with 1 unless a pass fits in SIZE, as in 512MiB. With --backward, also "
+                  "find the largest batch that does")
       ->type_name("SIZE");
+  command
+      .add_option("--samples", request.samples,
+                  "Print what a run over N samples costs, as in 1.28M")
+      ->type_name("N");
+  command.add_option("--batch-dim", request.batch_dim, "The batch dimension, for those two")
+      ->transform(at_least(0))
+      ->type_name("N");
   add_budget_options(command, request.budget);
   add_strict(command, request.output,
              "Exit with 1 if the verdict on a budget or --fits rests on a caveat; without those, "

@@ -12,6 +12,7 @@ inline void add_benchmark(CLI::App& app, int& status) {
   add_model_options(command, request.model);
   add_threads(command, request.run);
   add_run_options(command, request.run);
+  add_backward(command, request.run);
   command.add_option("--batch-dim", request.batch_dim, "The batch dimension, for the throughput")
       ->transform(at_least(0))
       ->type_name("N");
@@ -39,6 +40,7 @@ inline void add_sweep(CLI::App& app, int& status) {
                   "CPU threads. With batch, a list sweeps both together")
       ->type_name("LIST");
   add_run_options(command, request.run);
+  add_backward(command, request.run);
   command
       .add_option("--batch-dim", request.batch_dims,
                   "The batch dimension, or one for each input, with - for none")

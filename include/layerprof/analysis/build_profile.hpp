@@ -61,19 +61,24 @@ inline Dataflow build_dataflow(const trace::Trace& trace, const Rows& rows,
     if (places[index] != none) return places[index];
     const trace::Tensor& tensor = trace.tensors[index];
     const bool kept = tensor.producer != none && tensor.released_before == none;
-    flow.tensors.push_back(
-        {tensor.shape, tensor.strides, tensor.dtype, tensor.bytes, tensor.weight != none, kept});
+    const bool stashed = tensor.storage != none && trace.storages[tensor.storage].saved_by != none;
+    flow.tensors.push_back({tensor.shape, tensor.strides, tensor.dtype, tensor.bytes,
+                            tensor.weight != none, kept, stashed});
     return places[index] = flow.tensors.size() - 1;
   };
   flow.inputs = mapped(trace.calls.front().inputs, place_of);
   std::size_t calls = 0;
   std::map<std::size_t, std::pair<Index, std::size_t>> last_calls;  // With numbers, by thread.
-  for (const Index index : trace::top_level_ops(trace)) {
+  const std::vector<Index> ops = trace::top_level_ops(trace);
+  for (const Index index : ops) {
     const trace::Op& op = trace.ops[index];
     const trace::Call& call = trace.calls[op.call];
     const bool in_leaf = trace::is_leaf(trace.modules, call.module);
     auto& [last_call, number] = last_calls.try_emplace(op.thread, none, 0).first->second;
-    if (std::exchange(last_call, op.call) != op.call || !in_leaf) number = calls++;
+    // The backward operators of a leaf's call, or of a container's operator, are one more call.
+    const Index part = in_leaf ? op.call : std::min(index, op.autograd.origin) + trace.calls.size();
+    const Index key = 2 * part + (op.is_backward() ? 1 : 0);
+    if (std::exchange(last_call, key) != key) number = calls++;
     Operation operation{.name = op.name,
                         .layer = rows.of_op(index),
                         .call = number,
@@ -87,7 +92,13 @@ inline Dataflow build_dataflow(const trace::Trace& trace, const Rows& rows,
                         .repeats = op.repeats,
                         .thread = op.thread};
     if (!operation.view) operation.attributes = attributes_of(op);
-    if (!in_leaf || op.end >= call.end_op) {
+    if (op.is_backward()) {
+      operation.backward = true;
+      operation.backward_macs = operation.macs;
+      operation.backward_flops = operation.flops;
+      operation.backward_bytes = operation.bytes;
+      if (op.autograd.origin != none) operation.origin = count_below(ops, op.autograd.origin);
+    } else if (!in_leaf || op.end >= call.end_op) {
       for (const Index output : in_leaf ? call.outputs : op.outputs)
         operation.output_bytes += trace::full_bytes(trace.tensors[output]) * op.repeats;
     }
@@ -122,6 +133,7 @@ inline void add_speed(Profile& profile, const Measurement& measurement) {
   for (Operation& op : ops) {
     if (op.speed_ms != 0)
       op.speed_ms = profile.layers[op.layer].speed_ms * (op.speed_ms / row_sums[op.layer]);
+    if (op.backward) profile.layers[op.layer].backward_ms += op.backward_ms = op.speed_ms;
   }
   const measure::PassTimes starts = measure::typical_pass(measurement.starts);
   for (std::size_t i = 0; i < starts.size(); ++i) ops[i].start_ms = starts[i];
@@ -137,11 +149,25 @@ inline void add_memory(Profile& profile, const trace::Trace& trace, const Rows& 
   const std::vector<Index> ops = trace::top_level_ops(trace);
   for (const trace::Storage& storage : trace.storages) {
     if (storage.producer == none) continue;
-    const auto place = std::lower_bound(ops.begin(), ops.end(), storage.producer) - ops.begin();
+    const std::size_t place = count_below(ops, storage.producer);
     const std::int64_t bytes =
         cost::checked_product({storage.bytes, trace.ops[storage.producer].repeats});
     profile.dataflow.operations[place].allocated_bytes += bytes;
     profile.layers[rows.of_op(storage.producer)].allocated_bytes += bytes;
+    if (storage.saved_by == none) continue;
+    profile.dataflow.operations[place].made_stashed_bytes += bytes;
+    profile.dataflow.operations[count_below(ops, storage.saved_by)].stashed_bytes += bytes;
+    profile.layers[rows.of_op(storage.saved_by)].stashed_bytes += bytes;
+  }
+  std::vector<bool> has_gradient(trace.weights.size());
+  for (const trace::Op& op : trace.ops) {
+    const Index weight = op.autograd.weight;
+    if (weight == none || has_gradient[weight]) continue;
+    has_gradient[weight] = true;
+    const std::vector<Index> inputs = trace::inputs_of(op);
+    const bool sparse = !inputs.empty() && trace.tensors[inputs.front()].stored;
+    profile.layers[rows.of_weight(weight)].gradient_bytes +=
+        sparse ? trace.tensors[inputs.front()].bytes : trace.weights[weight].bytes;
   }
   profile.memory = memory_use(trace, rows, profile.layers);
   profile.totals.peak_activation_bytes = profile.memory.activations.bytes;
@@ -162,8 +188,14 @@ inline std::vector<trace::Doubt> add_size(Profile& profile, const trace::Trace& 
 
 inline void add_compute(Profile& profile, const trace::Trace& trace, const Rows& rows,
                         const cost::Counts& counts) {
-  for (const Operation& op : profile.dataflow.operations)
-    profile.layers[op.layer].add({.macs = op.macs, .flops = op.flops, .bytes = op.bytes});
+  for (const Operation& op : profile.dataflow.operations) {
+    profile.layers[op.layer].add({.macs = op.macs,
+                                  .flops = op.flops,
+                                  .bytes = op.bytes,
+                                  .backward_macs = op.backward_macs,
+                                  .backward_flops = op.backward_flops,
+                                  .backward_bytes = op.backward_bytes});
+  }
   for (const Index op : counts.uncounted) {
     add_once(profile.layers[rows.of_op(op)].uncounted_ops, trace.ops[op].name);
     add_once(profile.uncounted_ops, trace.ops[op].name);
@@ -189,6 +221,7 @@ inline Profile build_profile(const trace::Trace& trace, const std::vector<Metric
   Rows rows(trace, counts);
   Profile profile;
   profile.model = trace.modules.front().type;
+  profile.context.gradients = trace::has_backward(trace);
   for (const Metric metric : all_metrics()) {
     if (std::ranges::count(metrics, metric) > 0) profile.metrics.push_back(metric);
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include <layerprof/result/profile.hpp>
@@ -69,6 +70,9 @@ inline void check_dataflow(const Profile& profile, FigureTable table) {
     call = op.call;
     require_sound(op.part < (std::size_t{1} << 24U), "an operation's part is too large");
     require_sound(op.repeats >= 0, "an operation repeats fewer than 0 times");
+    require_sound(!op.origin || std::cmp_less(*op.origin, &op - flow.operations.data()),
+                  "an operation differentiates a later one");
+    check(op.made_stashed_bytes);
     note(op.inputs, false);
     note(op.outputs, true);
     for (const FigureSpec& figure : table) check(figure.of_operation.in(op));

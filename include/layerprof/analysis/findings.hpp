@@ -113,14 +113,16 @@ inline std::string memory_finding(const Profile& profile, const Certainties& tot
   const MemoryPeak& peak = profile.memory.activations;
   const std::int64_t held = profile.memory.allocator.bytes;
   const Certainty certainty = total.of("peak_activation_bytes");
-  return fmt::format("Activations {} {}{}, beside {} of weights{}.",
-                     certainty == Certainty::exact ? "peak at" : "reach",
-                     qualified(certainty, format_bytes(peak.bytes)),
-                     peak.bytes == 0 ? "" : " in " + quote(peak.layer),
-                     total.qualify("weight_bytes", format_bytes(profile.totals.weight_bytes)),
-                     held > peak.bytes ? "; with the kernels' workspace the peak is " +
-                                             qualified(certainty, format_bytes(held))
-                                       : "");
+  return fmt::format(
+      "{} {} {}{}, beside {} of weights{}.",
+      profile.totals.gradient_bytes > 0 ? "Activations and gradients" : "Activations",
+      certainty == Certainty::exact ? "peak at" : "reach",
+      qualified(certainty, format_bytes(peak.bytes)),
+      peak.bytes == 0 ? "" : " in " + quote(peak.layer),
+      total.qualify("weight_bytes", format_bytes(profile.totals.weight_bytes)),
+      held > peak.bytes
+          ? "; with the kernels' workspace the peak is " + qualified(certainty, format_bytes(held))
+          : "");
 }
 
 inline std::vector<std::string> findings(const Profile& profile,
@@ -139,6 +141,12 @@ inline std::vector<std::string> findings(const Profile& profile,
         fmt::format("A pass takes {}. The most time goes to {}.",
                     total.qualify("latency_ms", format_time(profile.latency.p50_ms)),
                     leaders(profile, Metric::speed, &Layer::speed_percent, quote)));
+  }
+  if (profile.has(Metric::speed) && profile.context.gradients) {
+    sentences.push_back(
+        fmt::format("The backward pass takes {}, which is {:.0f}% of the layers' time.",
+                    total.qualify("backward_ms", format_time(totals.backward_ms)),
+                    percent(totals.backward_ms, totals.speed_ms)));
   }
   if (profile.has(Metric::memory)) sentences.push_back(memory_finding(profile, total, quote));
   if (profile.has(Metric::compute) && totals.bytes > 0) {

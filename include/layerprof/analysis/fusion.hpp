@@ -28,8 +28,9 @@ class Fusion {
   explicit Fusion(Dataflow& flow) : flow_(flow), reader_(flow.tensors.size(), none) {
     for (std::size_t index = 0; index < flow.operations.size(); ++index) {
       const Operation& op = flow.operations[index];
-      roles_.push_back(role_of(flow, op));
-      if (op.outputs.empty() && roles_.back() == Role::view) continue;
+      roles_.push_back(op.backward ? Role::other : role_of(flow, op));
+      trains_ |= op.backward;
+      if (op.backward || (op.outputs.empty() && roles_.back() == Role::view)) continue;
       for (const std::size_t input : op.inputs)
         reader_[input] = reader_[input] == none ? index : several;
     }
@@ -89,7 +90,7 @@ class Fusion {
       leader_[std::max(a, b)] = std::min(a, b);
       merged_[std::min(a, b)] = true;
       op.fused = true;
-      if (roles_[chain[link]] == Role::view) continue;
+      if (roles_[chain[link]] == Role::view || trains_) continue;
       const std::int64_t inner =
           flow_.tensors[flow_.operations[chain[link - 1]].outputs.front()].bytes;
       for (Operation* each : {writer, &op}) {
@@ -117,6 +118,7 @@ class Fusion {
     }
     std::map<std::vector<std::size_t>, std::size_t> numbers;
     for (Operation& op : flow_.operations) {
+      if (op.origin) op.part = flow_.operations[*op.origin].part;
       const auto found = members.find(find(op.call));
       if (found == members.end() || found->second.size() == 1) continue;
       op.part = numbers.try_emplace(found->second, next + numbers.size()).first->second;
@@ -128,6 +130,7 @@ class Fusion {
   std::vector<Role> roles_;
   std::vector<std::size_t> leader_;  ///< For each call, an earlier one that it is merged with.
   std::vector<bool> merged_;
+  bool trains_ = false;  ///< A backward pass needs the inner tensors, so no traffic is saved.
 };
 
 }  // namespace layerprof::detail::analysis

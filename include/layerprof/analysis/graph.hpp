@@ -31,6 +31,7 @@ class GraphBuilder {
       values_[flow_.inputs[at]].node = add_node(GraphNode::Kind::input, at);
     const std::vector<bool> own = rows_of_kinds(profile, {RowKind::containers});
     for (const Operation& op : flow_.operations) {
+      if (op.backward) continue;
       const bool skipped = own[op.layer] && role_of(flow_, op) == Role::view;
       add(op, skipped ? none : node_of(op));
     }

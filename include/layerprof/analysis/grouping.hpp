@@ -65,9 +65,12 @@ inline void describe_merged(const Profile& source, Regrouping& merged, std::size
     if (old.members.empty()) layer.members.push_back(old.name);
     layer.members.insert(layer.members.end(), old.members.begin(), old.members.end());
   }
-  if (merged.operations[row].empty()) return;
   const Dataflow& flow = source.dataflow;
-  const std::vector<std::size_t>& outputs = flow.operations[merged.operations[row].back()].outputs;
+  const std::vector<std::size_t>& ops = merged.operations[row];
+  const auto last = std::find_if(ops.rbegin(), ops.rend(),
+                                 [&](std::size_t op) { return !flow.operations[op].backward; });
+  if (last == ops.rend()) return;
+  const std::vector<std::size_t>& outputs = flow.operations[*last].outputs;
   if (!outputs.empty()) layer.output_shapes = {flow.tensors[outputs.front()].shape};
 }
 
@@ -105,7 +108,8 @@ inline Profile group_fused(const Profile& source) {
     std::int64_t count = 0;
     for (const std::size_t op : merged.operations[row]) {
       const Operation& was = source.dataflow.operations[op];
-      if (was.layer == merged.members[row].front() && calls.insert(was.call).second)
+      if (was.layer == merged.members[row].front() && !was.backward &&
+          calls.insert(was.call).second)
         count += was.repeats;
       merged.profile.dataflow.operations[op].part = row;
     }

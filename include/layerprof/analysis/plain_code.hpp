@@ -40,6 +40,8 @@ inline void insert_code_ops(trace::Trace& trace, const std::vector<Index>& range
   for (trace::Op& op : trace.ops) {
     move_op(op.parent);
     move_end(op.end);
+    move_op(op.autograd.maker);
+    move_op(op.autograd.origin);
   }
   for (trace::Call& call : trace.calls) {
     move_end(call.end_op);
@@ -53,6 +55,7 @@ inline void insert_code_ops(trace::Trace& trace, const std::vector<Index>& range
   for (trace::Storage& storage : trace.storages) {
     move_op(storage.producer);
     move_op(storage.state_of);
+    move_op(storage.saved_by);
     move_end(storage.freed_before);
   }
   for (trace::Doubt& doubt : trace.doubts) std::ranges::for_each(doubt.ops, move_op);

@@ -35,7 +35,7 @@ class Rows {
   std::vector<Layer> layers;
   std::vector<Container> containers;
 
-  /// A nested operator has the row of the one that called it.
+  /// A nested operator has the row of the one that called it, and a backward one of its origin.
   [[nodiscard]] std::size_t of_op(Index op) const { return row_of_op_[op]; }
   [[nodiscard]] std::size_t of_weight(Index weight) const { return row_of_weight_[weight]; }
 
@@ -92,7 +92,8 @@ class Rows {
   void add_op(Index index, bool contracts) {
     const trace::Op& op = trace_.ops[index];
     const Index module = trace_.calls[op.call].module;
-    const std::size_t row = is_leaf(module) ? leaf_row(module) : own_row(module, op, contracts);
+    std::size_t row = op.autograd.origin == none ? none : row_of_op_[op.autograd.origin];
+    if (row == none) row = is_leaf(module) ? leaf_row(module) : own_row(module, op, contracts);
     layers[row].inferred |= op.inferred;
     for (Index nested = index; nested < op.end; ++nested) row_of_op_[nested] = row;
   }

@@ -53,7 +53,8 @@ inline std::vector<bool> rows_of_kinds(const Profile& profile, const std::vector
   for (const Operation& op : profile.dataflow.operations) {
     const Role role = role_of(profile.dataflow, op);
     Role& all = roles[op.layer];
-    if (role != Role::view) all = all == Role::view || all == role ? role : Role::other;
+    if (role != Role::view && !op.backward)
+      all = all == Role::view || all == role ? role : Role::other;
   }
   const auto asked = [&](RowKind kind) { return std::ranges::count(kinds, kind) > 0; };
   for (std::size_t row = 0; row < found.size(); ++row) {

@@ -31,8 +31,10 @@
 
 namespace layerprof::detail::analysis {
 
-inline std::uint64_t next_key(std::uint64_t key, std::string_view op_name, Index weight) {
-  return mix_hash(weight == none ? key : weight + 1, std::hash<std::string_view>{}(op_name));
+inline std::uint64_t next_key(std::uint64_t key, std::string_view op_name, Index weight,
+                              bool backward = false) {
+  const std::uint64_t start = weight == none ? key : 2 * weight + (backward ? 2 : 1);
+  return mix_hash(start, std::hash<std::string_view>{}(op_name));
 }
 
 /// A region is known by its name and those of the regions around it, and a LayerScope by its
@@ -82,18 +84,20 @@ class ServiceTally {
     std::uint64_t key = 0;
     for (std::size_t i = 0; i < ops.size() && places_.size() < max_places; ++i) {
       const trace::Op& op = trace.ops[ops[i]];
-      key = next_key(key, op.name, first_weight(trace, op));
+      key = next_key(key, op.name, first_weight(trace, op), op.is_backward());
       const trace::Call& call = trace.calls[op.call];
       const bool starts_call = !trace::is_leaf(trace.modules, call.module) ||
                                (call.first_op == ops[i] && !trace.modules[call.module].region);
       const Layer& layer = rows.layers[rows.of_op(ops[i])];
       const std::size_t row = row_for(layer.name, layer.type, layer.inferred);
-      Place& place = places_.try_emplace(key, Place{row, starts_call}).first->second;
+      Place& place =
+          places_.try_emplace(key, Place{row, starts_call && !op.is_backward()}).first->second;
       place.max_pause_ms = std::max(place.max_pause_ms, max_pauses[i]);
       // Layers that share a weight and an operator look alike.
       if (place.row != row) rows_[place.row].inferred = rows_[row].inferred = true;
     }
     learn_ranges(trace);
+    gradients_ |= trace::has_backward(trace);
     // The request that was recorded need not be of the kind that was missed.
     if (tries_left_ > 0 && !places_.contains(missed_key_) && !ranges_.contains(missed_key_)) {
       --tries_left_;
@@ -111,7 +115,7 @@ class ServiceTally {
     whole_ = true;
     std::uint64_t key = 0;
     for (const measure::TimedOp& op : ops) {
-      key = next_key(key, op.name, op.weight);
+      key = next_key(key, op.name, op.weight, op.backward);
       places.push_back(look_up(places_, key));
     }
 
@@ -126,7 +130,9 @@ class ServiceTally {
       rows_[row].calls += starts_call ? 1 : 0;
     };
     for (std::size_t i = 0; i < ops.size(); ++i) {
-      if (places[i] != nullptr) credit(places[i]->row, times[i], places[i]->starts_call);
+      if (places[i] == nullptr) continue;
+      credit(places[i]->row, times[i], places[i]->starts_call);
+      if (ops[i].backward) rows_[places[i]->row].backward_ms += times[i];
     }
     const std::vector<std::uint64_t> keys = keys_of(ranges.ranges);
     for (std::size_t i = 0; i < keys.size(); ++i) {
@@ -151,6 +157,7 @@ class ServiceTally {
   [[nodiscard]] ServiceProfile snapshot() const {
     const std::scoped_lock lock(mutex_);
     ServiceProfile profile;
+    profile.context.gradients = gradients_;
     profile.requests = static_cast<std::int64_t>(requests_.load() - requests_before_);
     profile.timed_requests = latency_.count();
     profile.partly_attributed_requests = partial_;
@@ -169,7 +176,10 @@ class ServiceTally {
                                 static_cast<double>(row.calls) / requests,
                                 (row.times.sum_ms() - spike_ms) / requests, 0,
                                 spike_ms / requests});
-      profile.remainder_ms -= profile.layers.back().speed_ms;
+      ServiceLayer& layer = profile.layers.back();
+      if (row.backward_ms > 0)
+        layer.backward_ms = layer.speed_ms * row.backward_ms / row.times.sum_ms();
+      profile.remainder_ms -= layer.speed_ms;
     }
     for (ServiceLayer& layer : profile.layers)
       layer.speed_percent = percent(layer.speed_ms, profile.mean_ms - profile.remainder_ms);
@@ -187,6 +197,7 @@ class ServiceTally {
     partial_ = 0;
     for (Row& row : rows_) {
       row.calls = 0;
+      row.backward_ms = 0;
       row.times = {};
     }
   }
@@ -216,6 +227,7 @@ class ServiceTally {
     bool inferred = false;
     std::int64_t calls = 0;
     measure::Histogram times{};
+    double backward_ms = 0;  ///< Of the sum of `times`.
   };
 
   static Index first_weight(const trace::Trace& trace, const trace::Op& op) {
@@ -288,6 +300,7 @@ class ServiceTally {
   std::unordered_map<std::uint64_t, Place> places_;
   std::unordered_map<std::uint64_t, RangeRow> ranges_;
   std::vector<trace::Module> modules_;
+  bool gradients_ = false;
   bool whole_ = true;  ///< Every key of the request that is being added was known.
   std::unordered_map<std::string, std::size_t> row_of_name_;
   std::vector<Row> rows_;

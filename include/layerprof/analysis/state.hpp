@@ -23,6 +23,7 @@ inline void find_state(trace::Trace& trace) {
   }
   for (const Index input : trace.calls.front().inputs) known[trace.tensors[input].storage] = true;
   for (const Index op : trace::top_level_ops(trace)) {
+    if (trace.ops[op].is_backward()) continue;
     for (const Index input : trace::inputs_of(trace.ops[op])) {
       const trace::Tensor& tensor = trace.tensors[input];
       if (tensor.storage == none || known[tensor.storage] || tensor.shape.empty()) continue;

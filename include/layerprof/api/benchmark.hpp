@@ -7,6 +7,7 @@
 #include <layerprof/api/binding/several_inputs.hpp>
 #include <layerprof/api/binding/workload.hpp>
 #include <layerprof/api/linkage.hpp>
+#include <layerprof/api/training.hpp>
 #include <layerprof/result/timing.hpp>
 #include <layerprof/support/progress.hpp>
 
@@ -24,6 +25,9 @@ struct BenchmarkOptions {
   ProgressCallback progress{};
   std::function<void()> before_pass{};
   std::optional<double> deadline_ms{};  ///< Counts the passes that take longer.
+  bool backward = false;
+  Loss loss{};
+  torch::optim::Optimizer* optimizer = nullptr;
 };
 
 namespace detail::workflows {

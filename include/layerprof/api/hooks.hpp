@@ -28,6 +28,18 @@ struct LayerCall {
 
 using Hook = std::function<void(const LayerCall&)>;
 
+/// One call of a layer, as a backward hook sees it. A gradient that did not come is undefined.
+struct LayerGradients {
+  std::string name{};
+  std::string type{};
+  std::vector<at::Tensor> output_gradients{};  ///< What comes in: one for each of its outputs.
+  /// What goes out: for each of its inputs, the part of the gradient that went through this call.
+  std::vector<at::Tensor> input_gradients{};
+  bool inferred = false;  ///< As in LayerCall; or a gradient may hold other readers' parts too.
+};
+
+using BackwardHook = std::function<void(const LayerGradients&)>;
+
 namespace detail::inline api {
 
 using ReplacingHook = std::function<Tensors(const LayerCall&)>;
@@ -35,6 +47,7 @@ using ReplacingHook = std::function<Tensors(const LayerCall&)>;
 struct AttachedHook {
   Hook hook{};
   ReplacingHook replacing{};  ///< In place of `hook`.
+  BackwardHook backward{};    ///< Likewise.
   std::vector<bool> modules{};
   bool after = false;
   std::int64_t calls = 0;
@@ -121,7 +134,7 @@ class [[nodiscard]] HookHandle {
   std::shared_ptr<detail::AttachedHook> hook_;
 };
 
-/// Forward hooks on the layers of a model that needs no change. They are called in the passes that
+/// Hooks on the layers of a model that needs no change. They are called in the passes that
 /// go through `forward` or `run`, or lie within a HookScope, on the calling thread.
 ///
 ///     layerprof::Hooks hooks(model);
@@ -144,11 +157,11 @@ class Hooks {
 
   /// Throws UsageError if the selector picks no layer.
   HookHandle before(const LayerSelector& layers, Hook hook) {
-    return attach(layers, std::move(hook), {}, false);
+    return attach(layers, {.hook = std::move(hook)});
   }
 
   HookHandle after(const LayerSelector& layers, Hook hook) {
-    return attach(layers, std::move(hook), {}, true);
+    return attach(layers, {.hook = std::move(hook), .after = true});
   }
 
   /// As `after`, but the model goes on with what the hook returns: a tensor for each output, in a
@@ -161,7 +174,13 @@ class Hooks {
     auto replacing = [own = std::move(hook)](const LayerCall& call) mutable {
       return detail::tensors_in(own(call));
     };
-    return attach(layers, {}, std::move(replacing), true);
+    return attach(layers, {.replacing = std::move(replacing), .after = true});
+  }
+
+  /// The hook is called in a backward pass over what a hooked pass returned, once the layer's
+  /// gradients are known. That may be after the pass has ended. What it throws comes out of there.
+  HookHandle backward(const LayerSelector& layers, BackwardHook hook) {
+    return attach(layers, {.backward = std::move(hook), .after = true});
   }
 
   /// Runs the model once and returns its result. What a hook throws comes out when the pass ends.
@@ -186,14 +205,11 @@ class Hooks {
  private:
   friend class HookScope;
 
-  HookHandle attach(const LayerSelector& layers, Hook hook, detail::ReplacingHook replacing,
-                    bool after) {
-    if (!hook && !replacing) throw UsageError("the hook is an empty function.");
-    auto attached = std::make_shared<detail::AttachedHook>(
-        detail::AttachedHook{.hook = std::move(hook),
-                             .replacing = std::move(replacing),
-                             .modules = detail::workflows::pick_layers(*map_, layers.selection_),
-                             .after = after});
+  HookHandle attach(const LayerSelector& layers, detail::AttachedHook hook) {
+    if (!hook.hook && !hook.replacing && !hook.backward)
+      throw UsageError("the hook is an empty function.");
+    hook.modules = detail::workflows::pick_layers(*map_, layers.selection_);
+    auto attached = std::make_shared<detail::AttachedHook>(std::move(hook));
     std::erase_if(hooks_, [](const auto& weak) { return weak.expired(); });
     hooks_.push_back(attached);
     return HookHandle(std::move(attached));

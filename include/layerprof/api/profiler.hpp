@@ -13,6 +13,7 @@
 #include <layerprof/api/binding/workload.hpp>
 #include <layerprof/api/linkage.hpp>
 #include <layerprof/api/text.hpp>
+#include <layerprof/api/training.hpp>
 #include <layerprof/cost/table.hpp>
 #include <layerprof/support/progress.hpp>
 
@@ -36,6 +37,10 @@ struct ProfileOptions {
   bool fall_back_to_counts = false;
   std::function<void()> before_pass{};  ///< Resets the model's state. It is not timed or counted.
   bool user_scopes = false;             ///< LibTorch's RECORD_USER_SCOPE ranges are regions too.
+  /// Adds a loss and a backward pass. Each module keeps its training flag, whatever `eval` is.
+  bool backward = false;
+  Loss loss{};  ///< Unset, the sum of the floating-point outputs. It implies `backward`.
+  torch::optim::Optimizer* optimizer = nullptr;  ///< Adds its step. It implies `backward`.
 };
 
 namespace detail::workflows {

@@ -12,6 +12,8 @@
 #include <layerprof/api/binding/several_inputs.hpp>
 #include <layerprof/api/binding/workload.hpp>
 #include <layerprof/api/linkage.hpp>
+#include <layerprof/api/training.hpp>
+#include <layerprof/api/training_costs.hpp>
 #include <layerprof/result/sweep.hpp>
 #include <layerprof/support/progress.hpp>
 
@@ -31,6 +33,9 @@ struct SweepOptions {
   SweepLimits limits{};  ///< For the advice.
   ProgressCallback progress{};
   std::function<void()> before_pass{};
+  bool backward = false;
+  Loss loss{};
+  torch::optim::Optimizer* optimizer = nullptr;
 };
 
 namespace detail::workflows {
@@ -41,6 +46,9 @@ LAYERPROF_API Sweep sweep_sizes(Workload workload, const SweepOptions& options, 
 
 LAYERPROF_API Sweep sweep_shapes(Workload workload, const SweepOptions& options,
                                  const std::vector<std::vector<Shape>>& points);
+
+LAYERPROF_API LargestBatch find_largest_batch(Workload workload, std::int64_t limit_bytes,
+                                              const SweepOptions& options);
 
 }  // namespace detail::workflows
 
@@ -91,6 +99,16 @@ Sweep sweep_latency(Model&& model, Inputs&& inputs, const std::vector<Shape>& sh
   for (const Shape& shape : shapes) points.push_back({shape});
   return sweep_input_shapes(std::forward<Model>(model), std::forward<Inputs>(inputs), points,
                             options);
+}
+
+/// The largest batch whose pass fits in `limit_bytes`, as fit_in judges it. It runs no size that
+/// would take longer than `max_seconds`. Give several inputs as a tuple.
+template <class Model, class Inputs>
+LargestBatch largest_batch(Model&& model, Inputs&& inputs, std::int64_t limit_bytes,
+                           const SweepOptions& options = {}) {
+  return detail::workflows::find_largest_batch(
+      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), limit_bytes,
+      options);
 }
 
 LAYERPROF_SEVERAL_INPUTS(sweep_batch_sizes, std::vector<std::int64_t>,

@@ -10,6 +10,7 @@
 
 #include <layerprof/cost/checked.hpp>
 #include <layerprof/cost/cost.hpp>
+#include <layerprof/cost/derivatives.hpp>
 #include <layerprof/cost/registry.hpp>
 #include <layerprof/cost/table.hpp>
 #include <layerprof/cost/view.hpp>
@@ -17,12 +18,6 @@
 #include <layerprof/support/error.hpp>
 
 namespace layerprof::detail::cost {
-
-struct OpCount {
-  std::int64_t macs = 0;
-  std::int64_t flops = 0;
-  std::int64_t bytes = 0;
-};
 
 struct Counts {
   /// One for each of the trace's operators. Each covers those that it called, so a total is the
@@ -131,6 +126,7 @@ inline Counts count_ops(const trace::Trace& trace, const CostTable& table = {}) 
   for (Index op = counted.size(); op-- > 0;) counted[op] = count_op(trace, op, table, counted);
 
   Counts counts{.ops = mapped(counted, &CountedOp::count)};
+  follow_convention(trace, counts.ops);
   for (Index op = 0; op < counted.size();) {
     const bool in_part = counted[op].basis == CountBasis::children && trace.ops[op].own_kernel;
     if (counted[op].basis == CountBasis::unknown || in_part) counts.uncounted.push_back(op);

@@ -18,25 +18,29 @@ inline std::size_t spatial_rank(const OpCall& op) {
   return name_contains(op, "2d") ? 2 : 1;
 }
 
-inline Cost window_pool(const OpCall& op) {
-  Shape kernel = op.integers("kernel_size");
+inline std::int64_t window_size(const OpCall& op) {
+  const Shape& kernel = op.integers("kernel_size");
   if (kernel.empty()) op.fail("it has no kernel size");
   // A single size stands for all dimensions.
-  if (kernel.size() == 1) kernel = Shape(spatial_rank(op), kernel.front());
-  return flops_per_output(op, checked_numel(kernel));
+  return checked_numel(kernel.size() == 1 ? Shape(spatial_rank(op), kernel.front()) : kernel);
 }
 
-inline Cost adaptive_pool(const OpCall& op) {
-  Shape read = op.shape(0);
-  const Shape& output = op.output();
-  if (read.size() != output.size() || read.size() < spatial_rank(op))
+inline Cost window_pool(const OpCall& op) { return flops_per_output(op, window_size(op)); }
+
+/// Of an adaptive pool from the shape `read` to `pooled`.
+inline std::int64_t elements_in_windows(const OpCall& op, Shape read, const Shape& pooled) {
+  if (read.size() != pooled.size() || read.size() < spatial_rank(op))
     op.fail("its input and output do not match");
   for (std::size_t dim = read.size() - spatial_rank(op); dim < read.size(); ++dim) {
     // Neighbouring windows share one element wherever their border falls inside it.
-    const std::int64_t shared = output[dim] - std::gcd(read[dim], output[dim]);
-    read[dim] = output[dim] == 0 ? 0 : checked_sum({read[dim], shared});
+    const std::int64_t shared = pooled[dim] - std::gcd(read[dim], pooled[dim]);
+    read[dim] = pooled[dim] == 0 ? 0 : checked_sum({read[dim], shared});
   }
-  return {.elementwise = checked_numel(read)};
+  return checked_numel(read);
+}
+
+inline Cost adaptive_pool(const OpCall& op) {
+  return {.elementwise = elements_in_windows(op, op.shape(0), op.output())};
 }
 
 inline Cost interpolation_cost(const OpCall& op, std::size_t dims, std::int64_t taps_per_dim) {
@@ -48,26 +52,31 @@ inline Cost interpolation(const OpCall& op) {
 }
 
 /// The filter widens by the factor by which the image shrinks.
-inline Cost antialiased_interpolation(const OpCall& op) {
-  const Shape& output = op.output();
-  if (output.size() != 4) op.fail("its output is not a batch of images");
+inline std::int64_t antialiased_taps(const OpCall& op, const Shape& from, const Shape& to) {
+  if (from.size() != 4 || to.size() != 4) op.fail("it is not on a batch of images");
   const std::int64_t polynomial_taps = name_contains(op, "cubic") ? 4 : 2;
   const std::int64_t taps = name_contains(op, "lanczos") ? 6 : polynomial_taps;
-  const auto widened = [taps](std::int64_t from, std::int64_t to) {
-    return std::max(taps, share(checked_sum({checked_product({taps, from}), to}) - 1, to));
+  const auto widened = [&](std::size_t dim) {
+    const std::int64_t span = checked_sum({checked_product({taps, from[dim]}), to[dim]}) - 1;
+    return std::max(taps, share(span, to[dim]));
   };
-  return flops_per_output(op, checked_product({2, widened(op.size(0, 2), output[2]),
-                                               widened(op.size(0, 3), output[3])}));
+  return checked_product({widened(2), widened(3)});
 }
 
-inline Cost grid_sample(const OpCall& op) {
+inline Cost antialiased_interpolation(const OpCall& op) {
+  return flops_per_output(op, checked_product({2, antialiased_taps(op, op.shape(0), op.output())}));
+}
+
+/// None for the nearest pixel, which is only copied.
+inline std::int64_t grid_taps(const OpCall& op) {
   constexpr std::int64_t nearest = 1;
   constexpr std::int64_t bicubic = 2;
   const std::int64_t mode = integer_or(op, "interpolation_mode", 0);
-  if (mode == nearest) return {};
   const auto dims = static_cast<std::size_t>(op.size("grid", -1));
-  return interpolation_cost(op, dims, mode == bicubic ? 4 : 2);
+  return mode == nearest ? 0 : checked_numel(Shape(dims, mode == bicubic ? 4 : 2));
 }
+
+inline Cost grid_sample(const OpCall& op) { return flops_per_output(op, 2 * grid_taps(op)); }
 
 /// Each point of the grid is a small matrix times its homogeneous coordinates.
 inline Cost affine_grid(const OpCall& op) { return flops_per_output(op, 2 * op.size(0, -1)); }

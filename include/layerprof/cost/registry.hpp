@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include <layerprof/cost/attention.hpp>
+#include <layerprof/cost/backward.hpp>
 #include <layerprof/cost/builtin.hpp>
 #include <layerprof/cost/convolution.hpp>
 #include <layerprof/cost/einsum.hpp>
@@ -31,6 +32,8 @@ namespace layerprof::detail::cost {
 
 inline constexpr auto builtin_families = std::to_array<std::span<const Builtin>>({
     attention_builtins,
+    backward_builtins,
+    backward_product_builtins,
     convolution_builtins,
     einsum_builtins,
     elementwise_builtins,

@@ -103,6 +103,11 @@ class Differ {
     }
     warn("the inputs differ", format_shapes(before_.input_shapes),
          format_shapes(after_.input_shapes));
+    const auto passes = [](const Context& context) -> std::string {
+      if (context.added_optimizer) return "a training step";
+      return context.gradients ? "forward and backward" : "forward";
+    };
+    warn("the passes differ", passes(before_.context), passes(after_.context));
     warn("the modes differ, so rows do not match", to_string(before_.mode), to_string(after_.mode));
     for (const Metric metric : all_metrics()) {
       if (before_.has(metric) != after_.has(metric)) warn_of_lack(to_string(metric));

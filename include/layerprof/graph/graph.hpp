@@ -101,6 +101,7 @@ struct Node {
   std::vector<Block> blocks{};
   std::string unknown{};  ///< Without `op`: the name of an operator that cannot be run.
   std::vector<std::string> argument_names{};  ///< Of that operator.
+  bool no_grad = false;                       ///< It is in a torch.no_grad() region.
 
   [[nodiscard]] bool is_size_math() const { return !function.empty(); }
 };

@@ -7,6 +7,7 @@
 #include <ATen/autocast_mode.h>
 #include <c10/util/ScopeExit.h>
 
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -78,6 +79,8 @@ class Interpreter {
   }
 
   void execute(const Node& node) {
+    std::optional<c10::NoGradGuard> no_grad;
+    if (node.no_grad) no_grad.emplace();
     compute(node);
     for (const Index slot : node.frees) values_[slot] = {};
   }

@@ -18,14 +18,25 @@ using PassTimes = std::vector<double>;
 /// An operator in a timed pass.
 struct TimedOp {
   std::string_view name{};
-  Index weight = none;  ///< The first that it read, if that was noted.
+  Index weight = none;    ///< The first that it read, if that was noted.
+  bool backward = false;  ///< Noted with that.
 };
+
+/// Whether the pause after an operator is surely its layer's own code.
+inline bool is_within_layer(const trace::Trace& trace, const trace::Op& op) {
+  if (op.end == trace.ops.size()) return false;
+  const trace::Op& next = trace.ops[op.end];
+  if (next.thread != op.thread || next.is_backward() != op.is_backward()) return false;
+  return op.autograd.is_custom() ||
+         (next.call == op.call && trace::is_leaf(trace.modules, trace.calls[op.call].module));
+}
 
 /// For each top-level operator, how much of the pause after it is its own.
 ///
 /// Between two operators the model frees tensors and calls the next layer. That goes to the
 /// operator before it, up to what freeing can plausibly take. A longer pause is the program's own
-/// work, and belongs to a layer only if it falls within one call of a leaf.
+/// work, and belongs to a layer only if it falls within one call of a leaf, or in the `backward`
+/// of a custom function.
 inline std::vector<double> max_pauses_ms(const trace::Trace& trace) {
   constexpr double call_ms = 0.05;
   constexpr double freeing_ms_per_byte = 2e-7;
@@ -38,11 +49,9 @@ inline std::vector<double> max_pauses_ms(const trace::Trace& trace) {
   std::vector<double> pauses;
   for (const Index index : trace::top_level_ops(trace)) {
     const trace::Op& op = trace.ops[index];
-    const bool within_leaf = op.end < trace.ops.size() && trace.ops[op.end].call == op.call &&
-                             trace.ops[op.end].thread == op.thread &&
-                             trace::is_leaf(trace.modules, trace.calls[op.call].module);
-    pauses.push_back(within_leaf ? std::numeric_limits<double>::infinity()
-                                 : call_ms + freed_bytes[op.end] * freeing_ms_per_byte);
+    pauses.push_back(is_within_layer(trace, op)
+                         ? std::numeric_limits<double>::infinity()
+                         : call_ms + freed_bytes[op.end] * freeing_ms_per_byte);
   }
   return pauses;
 }

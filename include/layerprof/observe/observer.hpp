@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 
+#include <layerprof/observe/autograd.hpp>
 #include <layerprof/observe/private_access.hpp>
 #include <layerprof/support/platform/compiler.hpp>
 
@@ -41,6 +42,7 @@ class Observer {
     if (!attached) return;
     enabled_.emplace(true);
     if (outer_ == nullptr) {
+      one_thread_ = std::make_unique<BackwardOnThisThread>();
       handle_ = at::addThreadLocalCallback(at::RecordFunctionCallback(on_start, on_end)
                                                .needsInputs(true)
                                                .needsOutputs(true)
@@ -59,6 +61,7 @@ class Observer {
     if (inner != nullptr) {
       inner->outer_ = outer_;
       inner->handle_ = handle_;
+      inner->one_thread_ = std::move(one_thread_);
       return;
     }
     innermost() = outer_;
@@ -104,30 +107,36 @@ class Observer {
 
   /// Stops at a busy observer: the operators that its listener runs are hidden from outer ones too.
   template <class Tell>
-  static void tell_all(const at::RecordFunction& call, const Tell& tell) {
-    const c10::FunctionSchema* schema = schema_of(call);
-    if (schema == nullptr) return;
+  static void tell_all(const Tell& tell) {
     for (Observer* at = innermost(); at != nullptr && !at->busy_; at = at->outer_)
-      at->aside([&] { tell(at->listener_, *schema); });
+      at->aside([&] { tell(at->listener_); });
   }
 
   static std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction& call) {
-    tell_all(call, [&](OpListener& listener, const c10::FunctionSchema& schema) {
-      listener.op_started(schema, top_of(inputs_of(call), schema.arguments().size()));
-    });
+    if (const c10::FunctionSchema* schema = schema_of(call)) {
+      const auto inputs = top_of(inputs_of(call), schema->arguments().size());
+      tell_all([&](OpListener& listener) { listener.op_started(*schema, inputs); });
+    } else if (const c10::FunctionSchema* code = stand_in_for_node(call)) {
+      tell_all([&](OpListener& listener) {
+        listener.op_started(*code, {});
+        listener.op_ended(*code, {});
+      });
+    }
     return nullptr;
   }
 
   static void on_end(const at::RecordFunction& call, at::ObserverContext* /*context*/) {
-    tell_all(call, [&](OpListener& listener, const c10::FunctionSchema& schema) {
-      const c10::ArrayRef<const c10::IValue> stack(call.outputs().data(), call.outputs().size());
-      listener.op_ended(schema, top_of(stack, schema.returns().size()));
-    });
+    const c10::FunctionSchema* schema = schema_of(call);
+    if (schema == nullptr) return;
+    const c10::ArrayRef<const c10::IValue> stack(call.outputs().data(), call.outputs().size());
+    const auto outputs = top_of(stack, schema->returns().size());
+    tell_all([&](OpListener& listener) { listener.op_ended(*schema, outputs); });
   }
 
   OpListener& listener_;
   Observer* outer_;
-  at::CallbackHandle handle_ = 0;
+  at::CallbackHandle handle_ = 0;  ///< The outermost has this and the next.
+  std::unique_ptr<BackwardOnThisThread> one_thread_;
   std::optional<at::RecordFunctionGuard> enabled_;  ///< Empty unless it is attached.
   bool busy_ = false;
   std::exception_ptr failure_;

@@ -56,6 +56,7 @@ class OpTimer final : private RangeWatcher {
                                              .needsInputs(options_.weights_of != nullptr)
                                              .scopes({at::RecordScope::FUNCTION}));
     if (options_.threads_of != nullptr) threads_.emplace(*options_.threads_of, options_.nested);
+    one_thread_.emplace();
     timeline_.restart();
   }
 
@@ -117,7 +118,7 @@ class OpTimer final : private RangeWatcher {
       if (known == options_.ranges_of->modules.end()) return false;
       index = known->second;
     }
-    if (in_op_) return false;
+    if (in_op_ || in_backward()) return false;
     ranges_.ranges.push_back({std::string(name), index, running_, ops_.size()});
     run_range(ranges_.ranges.size() - 1);
     return true;
@@ -134,8 +135,15 @@ class OpTimer final : private RangeWatcher {
     timeline_.stamp();
   }
 
+  void add_instant(const c10::FunctionSchema& schema) {
+    ops_.push_back({.name = schema.name(), .backward = true});
+    timeline_.stamp();
+    timeline_.stamp();
+  }
+
   void detach() {
     threads_.reset();
+    one_thread_.reset();
     if (handle_ == 0) return;
     at::removeCallback(std::exchange(handle_, 0));
     if (!was_enabled_) at::enableRecordFunction(false);
@@ -146,12 +154,17 @@ class OpTimer final : private RangeWatcher {
   static std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction& call) {
     OpTimer* timer = active();
     const c10::FunctionSchema* schema = schema_of(call);
-    if (timer == nullptr || schema == nullptr) return nullptr;
+    if (timer == nullptr) return nullptr;
+    if (schema == nullptr) {
+      if (const c10::FunctionSchema* code = stand_in_for_node(call)) timer->add_instant(*code);
+      return nullptr;
+    }
     // Switching this one callback off and on costs less than hearing of the nested operators would,
     // and far less than enableRecordFunction(false), which rebuilds every scope's list.
     if (!timer->options_.nested) at::disableCallback(timer->handle_);
     timer->ops_.push_back({.name = schema->name()});
     if (const ModelMap* model = timer->options_.weights_of) {
+      timer->ops_.back().backward = in_backward();
       Index& weight = timer->ops_.back().weight;
       for (const c10::IValue& input : top_of(inputs_of(call), schema->arguments().size())) {
         if (weight == none) weight = model->first_weight_in(input);
@@ -175,6 +188,7 @@ class OpTimer final : private RangeWatcher {
   std::vector<measure::TimedOp> ops_;
   measure::TimedRanges ranges_;
   std::optional<ThreadTimer> threads_;
+  std::optional<BackwardOnThisThread> one_thread_;
   std::vector<measure::ThreadOp> thread_ops_;
   Index running_ = none;  ///< The innermost range.
   bool in_op_ = false;

@@ -39,6 +39,7 @@ class RangeRecorder final : private RangeWatcher {
         innermost[op] = at;
     }
     for (const Index op : trace::top_level_ops(trace_)) {
+      if (trace_.ops[op].is_backward()) continue;
       if (innermost[op] != none && !ran_within(trace_.calls[trace_.ops[op].call], innermost[op]))
         give(op, innermost[op]);
     }
@@ -49,7 +50,7 @@ class RangeRecorder final : private RangeWatcher {
   bool range_opened(std::string_view name, const void* module) override {
     const auto known = recorder_.model().modules.find(module);
     const bool is_ours = module == nullptr || known != recorder_.model().modules.end();
-    if (!is_ours || !recorder_.is_between_ops()) return false;
+    if (!is_ours || !recorder_.is_between_ops() || in_backward()) return false;
     trace_.ranges.push_back({.name = std::string(name),
                              .module = module == nullptr ? none : known->second,
                              .parent = running_,

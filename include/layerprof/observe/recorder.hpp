@@ -51,7 +51,9 @@ class Recorder final : public OpListener {
         options_(std::move(options)),
         registry_(model, trace_),
         arguments_(model, registry_),
-        steps_(model, trace_, std::move(on_step), stack_mark, lookup()) {}
+        steps_(model, trace_, std::move(on_step), stack_mark, lookup()) {
+    trace_.first_node = next_node_number();
+  }
 
   [[nodiscard]] trace::Trace& trace() { return trace_; }
   [[nodiscard]] TensorRegistry& registry() { return registry_; }
@@ -108,6 +110,11 @@ class Recorder final : public OpListener {
     exit({}, call);
   }
 
+  /// Ends the model's layers. What follows is the rest of a training step.
+  void model_returned() {
+    outside_ops([&] { steps_.model_returned(); });
+  }
+
   /// Notes values that the model read without an operator, as in a branch. They steer the next one.
   void note_read(const Tensors& tensors) {
     outside_ops([&] { std::ranges::copy(indices_of(tensors), std::back_inserter(read_)); });
@@ -150,6 +157,7 @@ class Recorder final : public OpListener {
     if (!top_level) return;
     last_op_ = index;
     trace_.ops[index].steers = std::exchange(read_, {});
+    note_autograd(trace_.ops[index]);
     with_nested_ =
         options_.nested_ops == NestedOps::all ||
         (options_.nested_ops == NestedOps::for_counting && !has_formula(trace_.ops[index]));
@@ -165,6 +173,7 @@ class Recorder final : public OpListener {
                 c10::ArrayRef<const c10::IValue> outputs) override {
     if (depth_ == 0) return;  // The operator within which this recorder was made.
     const bool top_level = --depth_ == 0;
+    if (!top_level && may_save_) registry_.note_inner(schema, outputs);
     if (!top_level && !with_nested_) return;
     take_reading();
     const Index index = open_ops_.back();
@@ -184,6 +193,8 @@ class Recorder final : public OpListener {
     trace_.ops[index].ended_ns =
         std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
     registry_.hidden().after_op(results);
+    registry_.add_survivors(index);
+    trace_.ops[index].autograd.next = next_node_number();
     if (options_.hold_outputs) registry_.note_losses(index);
   }
 
@@ -193,10 +204,19 @@ class Recorder final : public OpListener {
     return [this](std::uintptr_t address) { return registry_.at_address(address); };
   }
 
-  /// Runs `action` only on the observed thread and between operators, where a boundary can be.
+  void note_autograd(trace::Op& op) {
+    op.autograd = read_autograd(model_);
+    may_save_ = op.autograd.enabled && !options_.hold_outputs;
+    // These kernels make all gradients, whichever are wanted.
+    if (op.is_backward() && (contains(op.name, "attention") || contains(op.name, "rnn_layer")))
+      op.arguments.push_back(read_wanted_gradients());
+  }
+
+  /// Runs `action` only on the observed thread and between operators, where a boundary can be. A
+  /// layer that runs again within a backward pass has none.
   template <class Action>
   void outside_ops(const Action& action) {
-    if (!observer_.is_on_this_thread() || depth_ > 0) return;
+    if (!observer_.is_on_this_thread() || depth_ > 0 || in_backward()) return;
     observer_.aside([&] {
       sweep(false);
       action();
@@ -217,6 +237,7 @@ class Recorder final : public OpListener {
 
   /// Whether an operator reads what looks like a weight, and is none of the model's.
   [[nodiscard]] bool reads_strange_weight(const trace::Op& op) const {
+    if (op.is_backward()) return false;
     for (const trace::Argument& argument : op.arguments) {
       for (const Index input : argument.tensors) {
         const trace::Tensor& tensor = trace_.tensors[input];
@@ -269,6 +290,7 @@ class Recorder final : public OpListener {
   Index last_op_ = none;     ///< Of the top level.
   std::size_t depth_ = 0;
   bool with_nested_ = false;
+  bool may_save_ = false;  ///< Autograd may keep tensors that the running operator does not return.
   int exceptions_ = 0;
   Tensors* returning_ = nullptr;
   Failure failure_;

@@ -91,13 +91,23 @@ class StepWriter {
     if (exact_.back().implied) pop(outputs);
   }
 
+  void model_returned() {
+    end_sequential();
+    returned_ = true;
+    emit({.kind = Step::Kind::returned, .op = trace_.ops.size(), .settled = true});
+  }
+
   /// Emits the step of a top-level operator that is starting.
   void add_op(Index op, bool reads_stranger) {
+    const bool backward = trace_.ops[op].is_backward();
+    // The same calls are running from the start of a backward pass to its end.
+    const bool goes_on = std::exchange(in_backward_, backward) && backward;
     Step step{.op = op,
-              .settled = innermost().sees_all || model_.tree.is_leaf(innermost().module),
+              .settled = innermost().sees_all || model_.tree.is_leaf(innermost().module) ||
+                         goes_on || (returned_ && exact_.size() == 1),
               .reads_stranger = reads_stranger};
-    if (!step.settled) {
-      step.stack = read_stack();
+    if (!step.settled) step.stack = read_stack();
+    if (!step.settled && !backward) {
       for (const Index input : trace::inputs_of(trace_.ops[op])) {
         if (!is_weight_itself(trace_.tensors[input])) continue;
         const auto& owners = model_.tree.owners[trace_.tensors[input].weight];
@@ -182,6 +192,8 @@ class StepWriter {
   std::vector<ExactCall> exact_;  ///< The announced calls that are running, the model's first.
   std::size_t count_ = 0;
   std::size_t entered_ = 0;
+  bool in_backward_ = false;
+  bool returned_ = false;
 };
 
 }  // namespace layerprof::detail::observe

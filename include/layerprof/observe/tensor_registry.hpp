@@ -55,6 +55,7 @@ inline trace::Tensor describe_tensor(const at::Tensor& tensor) {
       distinct = distinct_elements(tensor.sizes(), tensor.strides());
     }
   }
+  facts.needs_gradient = tensor.requires_grad();
   facts.bytes = distinct == tensor.numel() ? stored_bytes(tensor) : distinct * facts.element_bytes;
   if (const Tensors parts = sparse_parts(tensor); !parts.empty()) facts.stored = parts[0].numel();
   return facts;
@@ -99,6 +100,32 @@ class TensorRegistry {
       entry->second = index;
     }
     return index;
+  }
+
+  /// Notes the results of a nested operator. Autograd may save them, as it does a norm's
+  /// statistics.
+  void note_inner(const c10::FunctionSchema& schema, c10::ArrayRef<const c10::IValue> results) {
+    if (std::ranges::any_of(schema.returns(), &c10::Argument::alias_info)) return;
+    for (const at::Tensor& tensor : tensors_in(results)) {
+      if (has_plain_storage(tensor))
+        inner_.emplace_back(tensor.storage().getWeakStorageImpl(), describe_tensor(tensor));
+    }
+  }
+
+  /// Follows the memory from `note_inner` that has outlived its top-level operator.
+  void add_survivors(Index op) {
+    for (auto& [memory, facts] : std::exchange(inner_, {})) {
+      const c10::intrusive_ptr<c10::StorageImpl> storage = memory.lock();
+      if (!storage || !storages_.try_emplace(storage.get(), trace_.storages.size()).second)
+        continue;
+      facts.producer = op;
+      facts.released_before = trace_.ops.size();
+      facts.storage = by_block_[storage->data_ptr().get()] = trace_.storages.size();
+      trace_.storages.push_back({static_cast<std::int64_t>(storage->nbytes()), op});
+      storage_references_.push_back({memory, Weak(Strong())});
+      live_storages_.add(facts.storage);
+      add_untracked(std::move(facts));
+    }
   }
 
   /// A tensor that is described and not followed.
@@ -300,6 +327,7 @@ class TensorRegistry {
   std::unordered_map<const void*, at::Tensor> held_;
   std::unordered_map<const void*, Index> by_block_;  ///< The storage at each address of data.
   std::vector<std::int64_t> holders_;  ///< Of each tensor, as of the last `note_losses`.
+  std::vector<std::pair<WeakStorage, trace::Tensor>> inner_;
   HiddenReferences hidden_;
   Watchlist live_;
   Watchlist live_storages_;

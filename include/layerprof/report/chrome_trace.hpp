@@ -97,7 +97,8 @@ inline void add_lane(TraceEvents& events, const Profile& profile,
   const auto same_slice = [&](std::size_t before) {
     const Operation& a = ops[places[before]];
     const Operation& b = ops[places[before + 1]];
-    return a.layer == b.layer && (a.call == b.call || b.fused || profile.mode == Mode::block);
+    return a.layer == b.layer && a.backward == b.backward &&
+           (a.call == b.call || b.fused || profile.mode == Mode::block);
   };
   double elapsed_ms = 0;
   for (std::size_t at = 0; at < places.size(); ++at) {
@@ -106,8 +107,9 @@ inline void add_lane(TraceEvents& events, const Profile& profile,
     elapsed_ms = std::max(elapsed_ms, op.start_ms);
     events.now_ns = nanoseconds(elapsed_ms);
     if (at == 0 || !same_slice(at - 1)) {
+      if (at > 0 && op.backward != ops[places[at - 1]].backward) events.close_to(1);
       events.move_to(profile, layer.container);
-      events.begin("layer", layer.name,
+      events.begin("layer", op.backward ? layer.name + " (backward)" : layer.name,
                    R"("type":)" + json_string(layer.type) + caveat_arguments(index.rows[op.layer]));
     }
     if (places[at] < profile.memory.timeline.size()) {

@@ -80,6 +80,9 @@ inline std::vector<LayerColumn> layer_columns(const Profile& profile, const Repo
     add_estimated("compute_ms", "Compute time", &LayerEstimate::compute_ms);
     add_estimated("memory_ms", "Memory time", &LayerEstimate::memory_ms);
     add_estimated("estimated_ms", "Estimated latency", &LayerEstimate::estimated_ms);
+    if (profile.context.gradients)
+      add_estimated("estimated_backward_ms", "Estimated backward",
+                    &LayerEstimate::estimated_backward_ms);
   }
   const auto add_if_any = [&](const char* key, const char* title, std::string Layer::* text) {
     if (std::any_of(profile.layers.begin(), profile.layers.end(),

@@ -17,6 +17,7 @@
 #include <layerprof/report/views/profile.hpp>
 #include <layerprof/report/views/profile_report.hpp>
 #include <layerprof/report/views/timing.hpp>
+#include <layerprof/report/views/training.hpp>
 #include <layerprof/report/writers/csv.hpp>
 #include <layerprof/report/writers/html.hpp>
 #include <layerprof/report/writers/markdown.hpp>
@@ -78,6 +79,19 @@ inline std::string format_memory(const Profile& profile, const TextOptions& opti
 
 inline std::string format_fit(const Fit& fit, const TextOptions& options) {
   return as_text(detail::report::fit_view(fit, options), options);
+}
+
+inline std::string format_training(const Profile& profile, std::size_t top,
+                                   const TextOptions& options) {
+  return as_text(detail::report::training_view(profile, top, options), options);
+}
+
+inline std::string format_run_cost(const RunCost& cost, const TextOptions& options) {
+  return as_text(detail::report::run_cost_view(cost, options), options);
+}
+
+inline std::string format_largest_batch(const LargestBatch& batch, const TextOptions& options) {
+  return as_text(detail::report::largest_batch_view(batch, options), options);
 }
 
 inline std::string format_parameters(const ParameterReport& report, const TextOptions& options) {

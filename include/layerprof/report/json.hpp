@@ -3,6 +3,7 @@
 // Results as JSON, and back; docs/json.md lists the keys.
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -62,6 +63,17 @@ inline std::string format_json(const Comparison& comparison) {
 inline std::string format_json(const Profile& profile, const std::vector<Estimate>& estimates,
                                const std::vector<Headroom>& headroom = {}) {
   return detail::report::dump(detail::report::json_of(profile, estimates, headroom));
+}
+
+/// The same, with what else was worked out for the profile.
+inline std::string format_json(const Profile& profile, const std::vector<Estimate>& estimates,
+                               const std::vector<Headroom>& headroom,
+                               const std::optional<RunCost>& run,
+                               const std::optional<LargestBatch>& batch = {}) {
+  detail::report::JsonWriter io{{}, detail::report::json_of(profile, estimates, headroom)};
+  io.if_set("run", run);
+  io.if_set("largest_batch", batch);
+  return detail::report::dump(io.json);
 }
 
 namespace detail::report {

@@ -77,7 +77,7 @@ inline bool could_turn(Certainty certainty, bool within) {
 /// The keys of the figures that this one is computed from and rises with, if there are any.
 inline std::string_view sources_of(std::string_view figure) {
   if (figure == "latency_ms") return "speed_ms";
-  if (figure == "estimated_ms") return "macs flops bytes";
+  if (figure == "estimated_ms" || figure == "estimated_backward_ms") return "macs flops bytes";
   if (figure == "compute_ms") return "macs flops";
   if (figure == "memory_ms" || figure == "saved_bytes") return "bytes";
   if (figure == "needed_bytes") return "weight_bytes peak_activation_bytes";

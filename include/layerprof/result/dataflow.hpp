@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,8 +19,9 @@ struct FlowTensor {
   Shape strides{};  ///< In elements; empty if it is contiguous.
   std::string dtype = "float32";
   std::int64_t bytes = 0;
-  bool weight = false;  ///< A parameter or a buffer, or a view of one.
-  bool kept = false;    ///< The model returned it, or still held it at the end.
+  bool weight = false;   ///< A parameter or a buffer, or a view of one.
+  bool kept = false;     ///< The model returned it, or still held it at the end.
+  bool stashed = false;  ///< The pass made its memory, and autograd kept that for a backward pass.
 };
 
 /// An argument that is no tensor, such as `stride`. Booleans and enumerations are integers.
@@ -52,6 +54,16 @@ struct Operation {
   std::int64_t repeats = 1;
   std::size_t thread = 0;  ///< The calling thread is 0, and the model's own count from 1.
   double start_ms = 0;     ///< From the start of a typical pass. It is 0 if there is one thread.
+  bool backward = false;   ///< It ran in a backward pass, and the next four repeat its figures.
+  double backward_ms = 0;
+  std::int64_t backward_macs = 0;
+  std::int64_t backward_flops = 0;
+  std::int64_t backward_bytes = 0;
+  /// Of a backward one: the place of the forward operation that it differentiates, if that is
+  /// known.
+  std::optional<std::size_t> origin{};
+  std::int64_t stashed_bytes = 0;       ///< What it is the first to keep for a backward pass.
+  std::int64_t made_stashed_bytes = 0;  ///< The part of `allocated_bytes` that any operation keeps.
 
   /// Null if it has none of this name.
   [[nodiscard]] const Attribute* attribute(std::string_view called) const {

@@ -21,6 +21,7 @@ struct LayerEstimate {
   bool fits_sram = false;     ///< Its weights are in SRAM too only if all the model's fit together.
   bool outside_calibration = false;  ///< Nothing like it was measured, so trust it less.
   std::string name{};
+  double estimated_backward_ms = 0;  ///< The part of `estimated_ms` that is in a backward pass.
 };
 
 struct Estimate {
@@ -42,6 +43,7 @@ struct Estimate {
   std::vector<std::string> notes{};   ///< What it rests on, or leaves out.
   std::vector<Caveat> caveats{};      ///< The profile's, on the counts that it is made from.
   std::optional<double> tf32_tops{};  ///< Set if some fp32 arithmetic took this roof.
+  double estimated_backward_ms = 0;   ///< The sum of the rows'.
 };
 
 /// A measured layer beside a target's roof.

@@ -4,8 +4,8 @@
 // rankings, diffs, budgets and caveats read the table. To add a figure, give `Figures` a member,
 // give the table a row, and set the member in analysis/build_profile.hpp:
 //
-//     {.key = "backward_macs", .unit = Unit::count, .metric = Metric::compute,
-//      .titles = {"Backward MACs"}, .of_row = &Figures::backward_macs, .caveats_as = "macs"},
+//     {.key = "sparse_macs", .unit = Unit::count, .metric = Metric::compute,
+//      .titles = {"Sparse MACs"}, .of_row = &Figures::sparse_macs, .caveats_as = "macs"},
 
 #include <array>
 #include <cstdint>
@@ -34,6 +34,14 @@ struct Figures {
   std::int64_t saved_bytes = 0;  ///< Traffic that fusion took out of `bytes`.
   std::int64_t state_bytes =
       0;  ///< Of caches and unregistered weights, in the row that first reads them.
+  // The parts of `speed_ms`, `macs`, `flops` and `bytes` that are in a backward pass.
+  double backward_ms = 0;
+  std::int64_t backward_macs = 0;
+  std::int64_t backward_flops = 0;
+  std::int64_t backward_bytes = 0;
+  /// Of the pass's own tensors that autograd keeps for that, in the first row that needs them.
+  std::int64_t stashed_bytes = 0;
+  std::int64_t gradient_bytes = 0;  ///< Of the `.grad` of its parameters.
 
   /// The arithmetic intensity, or 0 where nothing moves.
   [[nodiscard]] double flops_per_byte() const {
@@ -118,6 +126,7 @@ struct FigureSpec {
   bool required = false;
   bool column_if_any = false;  ///< Its column is left out if its total is 0.
   bool gated = false;          ///< A diff fails if its total grows past the threshold.
+  bool of_backward = false;  ///< A profile has it just if it has a backward pass, even if it is 0.
 
   [[nodiscard]] double total_in(const Totals& totals) const {
     if (ratio != nullptr) return (totals.*ratio)();
@@ -176,6 +185,29 @@ inline constexpr auto all_figures = std::to_array<FigureSpec>({
      .of_model = &Totals::buffers, .required = true},
     {.key = "state_bytes", .unit = Unit::bytes, .metric = Metric::size,
      .other_metric = Metric::memory, .titles = {"State"}, .of_row = &Figures::state_bytes},
+    {.key = "backward_ms", .unit = Unit::ms, .metric = Metric::speed,
+     .titles = {"Backward time"},
+     .of_row = &Figures::backward_ms, .of_operation = &Operation::backward_ms,
+     .caveats_as = "speed_ms", .of_backward = true},
+    {.key = "backward_macs", .unit = Unit::count, .metric = Metric::compute,
+     .titles = {"Backward MACs"},
+     .of_row = &Figures::backward_macs, .of_operation = &Operation::backward_macs,
+     .caveats_as = "macs", .gated = true, .of_backward = true},
+    {.key = "backward_flops", .unit = Unit::count, .metric = Metric::compute,
+     .titles = {"Backward FLOPs"},
+     .of_row = &Figures::backward_flops, .of_operation = &Operation::backward_flops,
+     .caveats_as = "flops", .of_backward = true},
+    {.key = "backward_bytes", .unit = Unit::bytes, .metric = Metric::compute,
+     .titles = {"Backward bytes", "Backward traffic"},
+     .of_row = &Figures::backward_bytes, .of_operation = &Operation::backward_bytes,
+     .caveats_as = "bytes", .of_backward = true},
+    {.key = "stashed_bytes", .unit = Unit::bytes, .metric = Metric::memory,
+     .titles = {"Stashed", "Stashed for backward"},
+     .of_row = &Figures::stashed_bytes, .of_operation = &Operation::stashed_bytes,
+     .caveats_as = "allocated_bytes", .of_backward = true},
+    {.key = "gradient_bytes", .unit = Unit::bytes, .metric = Metric::memory,
+     .titles = {"Gradients"}, .of_row = &Figures::gradient_bytes,
+     .caveats_as = "allocated_bytes", .of_backward = true},
 });
 // clang-format on
 

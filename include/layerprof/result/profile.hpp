@@ -174,7 +174,8 @@ inline bool has_metric_of(const Profile& profile, const FigureSpec& figure) {
 
 inline bool has_figure(const Profile& profile, const FigureSpec& figure) {
   return has_metric_of(profile, figure) &&
-         (figure.required || figure.total_in(profile.totals) != 0);
+         (figure.required || figure.total_in(profile.totals) != 0 ||
+          (figure.of_backward && profile.context.gradients));
 }
 
 }  // namespace detail::inline result

@@ -27,6 +27,7 @@ struct ServiceLayer : Quantiles {
   /// The part of its mean that came in spikes, as from stalls: times far above its usual one, in
   /// requests whose other layers were not. It is in the remainder, and in the quantiles.
   double spike_ms = 0;
+  double backward_ms = 0;  ///< The part of `speed_ms` that is in a backward pass.
 };
 
 struct SlowLayer {

@@ -60,6 +60,10 @@ struct Context {
   std::string dtype{};   ///< Of the parameters, or else the inputs: "float32", or "int8, float32".
   bool turned_training_off = false;   ///< The model was in training mode, and was measured without.
   bool turned_gradients_off = false;  ///< Autograd would have recorded the caller's own passes.
+  bool gradients = false;        ///< A backward pass ran: the model's own, or one that was added.
+  bool added_backward = false;   ///< layerprof added a loss and a backward pass.
+  bool added_optimizer = false;  ///< And a step of the user's optimizer.
+  bool training_mode = false;    ///< With `added_backward`: some module was in training mode.
 };
 
 namespace detail::inline result {
@@ -72,12 +76,24 @@ inline std::string describe(const Context& context, bool with_threads = true) {
                      context.build);
 }
 
+/// What a pass is made of, if it has gradients. Else empty.
+inline std::string gradient_modes(const Context& context) {
+  if (!context.added_backward)
+    return context.gradients ? "Gradients were on: the model runs a backward pass itself." : "";
+  return fmt::format(
+      "Gradients were on: a pass is forward, {}{}.",
+      context.added_optimizer ? "loss, backward and the optimizer's step" : "loss and backward",
+      context.training_mode ? ", in training mode" : "");
+}
+
 /// What layerprof changed for its passes, which the caller's own may differ by. Else empty.
 inline std::string changed_modes(const Context& context) {
   std::vector<std::string> changes;
   if (context.turned_training_off) changes.emplace_back("switched the model to evaluation mode");
   if (context.turned_gradients_off) changes.emplace_back("turned gradients off");
-  return changes.empty() ? "" : "layerprof " + join(changes, " and ") + " while it measured.";
+  const std::string changed =
+      changes.empty() ? "" : "layerprof " + join(changes, " and ") + " while it measured. ";
+  return std::string(trim(changed + gradient_modes(context)));
 }
 
 }  // namespace detail::inline result

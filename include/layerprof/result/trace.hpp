@@ -4,6 +4,7 @@
 // and analysis read nothing else. Records refer to each other by their index in the Trace.
 
 #include <algorithm>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -50,6 +51,7 @@ struct Storage {
   Index freed_before = none;  ///< The first operator to start after its release.
   /// If it is a cache or an unregistered weight: the first operator to read it.
   Index state_of = none;
+  Index saved_by = none;  ///< The first operator that keeps it for a backward pass.
 };
 
 /// One value of a tensor: an in-place operator reads one Tensor and yields another on the same
@@ -68,6 +70,7 @@ struct Tensor {
   std::optional<std::int64_t> stored{};
   Index last_reader = none;  ///< Of a recorded pass: the latest operator to read it.
   Index let_go_at = none;    ///< Of a hooked pass: the latest operator by which it lost a holder.
+  bool needs_gradient = false;
 };
 
 /// Its size as a layer's output: an expanded tensor in full, and a sparse one as it is stored.
@@ -84,6 +87,30 @@ struct Argument {
   std::vector<double> reals{};
   std::string text{};
   bool written = false;  ///< The operator changes it in place.
+};
+
+/// Autograd makes a node for each step that it records, and runs the nodes in a backward pass.
+/// Each thread numbers the nodes that it makes.
+struct NodeNumber {
+  std::uint64_t thread = 0;
+  std::uint64_t number = 0;
+
+  auto operator<=>(const NodeNumber&) const = default;
+};
+
+/// What autograd did around an operator that the model itself called.
+struct Autograd {
+  bool enabled = false;
+  NodeNumber next{};     ///< The number that its thread's next node would have had as it ended.
+  std::string node{};    ///< In a backward pass: the name of the node that ran it.
+  NodeNumber of_node{};  ///< And that node's number.
+  Index weight = none;   ///< If the node stores a weight's gradient.
+  // These are set by analysis::assign_backward.
+  Index maker = none;   ///< The operator that made the node, which may be a backward one too.
+  Index origin = none;  ///< The forward operator that it goes back to.
+
+  /// The node is a torch::autograd::Function, whose `backward` is the user's code.
+  [[nodiscard]] bool is_custom() const { return node.find("CppNode") != std::string::npos; }
 };
 
 /// One call of an operator. Those that it called follow it directly, up to `end`.
@@ -110,6 +137,10 @@ struct Op {
   std::size_t thread = 0;       ///< The calling thread is 0, and the model's own count from 1.
   std::int64_t ended_ns = 0;    ///< By the steady clock. It orders the operators of threads.
   std::uint64_t signature = 0;  ///< Of one on another thread: see observe::signature_of.
+  Autograd autograd{};
+
+  /// Only known for one that the model itself called.
+  [[nodiscard]] bool is_backward() const { return !autograd.node.empty(); }
 };
 
 /// One call of a module. Call 0 is the pass itself, and calls are in the order of their start.
@@ -155,6 +186,7 @@ struct Trace {
   bool weights_unpacked = false;  ///< The runtime gave packed weights their true shapes itself.
   std::vector<Doubt> doubts{};
   std::vector<Range> ranges{};  ///< In the order of their start.
+  NodeNumber first_node{};      ///< Those of its thread before this are older than the pass.
 };
 
 /// Whether a module is one row. A childless model of the user's own is not: its operators are all
@@ -169,6 +201,10 @@ inline std::vector<Index> top_level_ops(const Trace& trace) {
   std::vector<Index> ops;
   for (Index op = 0; op < trace.ops.size(); op = trace.ops[op].end) ops.push_back(op);
   return ops;
+}
+
+inline bool has_backward(const Trace& trace) {
+  return std::ranges::any_of(trace.ops, &Op::is_backward);
 }
 
 inline bool has_threads(const Trace& trace) {

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include <layerprof/api/hooks.hpp>
 #include <layerprof/observe/attribution/attributor.hpp>
+#include <layerprof/runtime/backward_hooks.hpp>
 #include <layerprof/runtime/probes/probe.hpp>
 #include <layerprof/runtime/replace_outputs.hpp>
 
@@ -26,6 +28,14 @@ class HookedPass {
             stack_mark),
         attributor_(tree_, recorder_.trace(), recorder_.indices_of(inputs),
                     [this](const observe::OpenCall& call) { on_close(call); }) {
+    if (!backward_hooks_on(none).empty()) {
+      if (c10::InferenceMode::is_enabled()) {
+        throw UsageError(
+            "a backward hook is attached, but what runs in InferenceMode can have no gradient. "
+            "Run the model outside of that mode, or remove the hook.");
+      }
+      backward_.emplace(recorder_);
+    }
     instrumentation.instrument(&recorder_, undo_);
     recorder_.observer().aside([&] { announce(); });
     recorder_.observer().rethrow_failure();
@@ -52,6 +62,17 @@ class HookedPass {
     attributor_.take(step);
     unwinding_ = false;
     announce();
+    if (backward_ && step.kind == observe::Step::Kind::op) backward_->note_inputs(step.op);
+  }
+
+  /// With `none`, those on any module.
+  [[nodiscard]] HookList backward_hooks_on(Index module) const {
+    HookList found = hooks_;
+    std::erase_if(found, [&](const auto& weak) {
+      const auto attached = weak.lock();
+      return !attached || !attached->backward || (module != none && !attached->modules[module]);
+    });
+    return found;
   }
 
   [[nodiscard]] bool is_hooked(Index module) const {
@@ -102,10 +123,14 @@ class HookedPass {
         call.outputs = returning(open) != nullptr ? *returning(open) : tensors(record.outputs);
       for (const auto& weak : hooks_) {
         const auto attached = weak.lock();
-        if (!attached || attached->after != after || !attached->modules[open.module]) continue;
+        if (!attached || attached->backward || attached->after != after ||
+            !attached->modules[open.module])
+          continue;
         ++attached->calls;
         attached->hook ? attached->hook(call) : replace(open, call, attached->replacing);
       }
+      if (HookList hooks = backward_hooks_on(open.module); after && !hooks.empty())
+        backward_->attach(record, call, std::move(hooks));
     });
   }
 
@@ -164,6 +189,7 @@ class HookedPass {
   HookList hooks_;
   observe::Recorder recorder_;
   observe::Attributor attributor_;
+  std::optional<BackwardHooks> backward_;
   std::unordered_set<Index> announced_;
   std::vector<c10::Storage> replaced_;  ///< The model may have taken pointers into them.
   bool unwinding_ = false;

@@ -19,6 +19,7 @@
 #include <layerprof/observe/timeline.hpp>
 #include <layerprof/observe/write_watcher.hpp>
 #include <layerprof/result/timing.hpp>
+#include <layerprof/runtime/gradients.hpp>
 #include <layerprof/runtime/state_guard.hpp>
 #include <layerprof/runtime/workload.hpp>
 #include <layerprof/support/lists.hpp>
@@ -47,6 +48,7 @@ class ModelRunner {
         turned_training_off_(settings.eval && runtime().is_training()),
         turned_gradients_off_(c10::GradMode::is_enabled() && needs_gradients()),
         guard_(runtime(), model_, settings),
+        gradients_(workload, model_, settings, guard_),
         input_device_(settings.device),
         device_(find_device()),
         timeline_(device_),
@@ -69,18 +71,31 @@ class ModelRunner {
     context.engine = runtime().engine();
     context.dtype = dtypes();
     context.turned_training_off = turned_training_off_;
-    context.turned_gradients_off = turned_gradients_off_;
+    context.gradients = gradients_.ran_backward();
+    context.turned_gradients_off =
+        turned_gradients_off_ && !gradients_.are_on() && !context.gradients;
+    context.added_backward = settings_.backward;
+    context.added_optimizer = settings_.optimizer != nullptr;
+    context.training_mode = settings_.backward && runtime().is_training();
     return context;
   }
 
+  /// What the user should know of how the passes were run.
+  [[nodiscard]] std::vector<std::string> warnings() const {
+    if (!gradients_.gave_inputs_gradients()) return {};
+    return {
+        "the model differentiates by an input, so each floating-point input was given "
+        "requires_grad."};
+  }
+
   /// Makes the next pass ready, which the caller then runs once.
-  [[nodiscard]] BoundPass bind() const {
+  [[nodiscard]] BoundPass bind() {
     if (settings_.before_pass) {
       const double start_ms = measure::steady_ms();
       settings_.before_pass();
       untimed_ms_ += measure::steady_ms() - start_ms;
     }
-    return bind_copies(*workload_, input_device_);
+    return gradients_.bind(*workload_, input_device_);
   }
 
   /// A plan that warms up for at least as long as the runtime asks, and knows of `before_pass`.
@@ -107,10 +122,42 @@ class ModelRunner {
   double time_bare() {
     if (device_.is_meta())
       throw InputError("cannot run the model: " + runtime().why_it_cannot_run());
+    if (std::exchange(has_run_, true)) return time_pass(false);
+    return gradients_.first_pass([&] { return time_pass(true); });
+  }
+
+  /// Runs a pass that is not recorded. Throws ForwardError.
+  static void run(const BoundPass& pass, PassResult* result = nullptr) {
+    try {
+      pass.run(result);
+    } catch (const StepError&) {
+      throw;
+    } catch (const std::exception& error) {
+      std::throw_with_nested(ForwardError("the model failed: " + observe::cause_of(error)));
+    }
+  }
+
+  /// Records one pass. Throws ForwardError, which names the layer.
+  trace::Trace record(const RecordSettings& settings = {}) {
+    // What an accelerator's libraries allocate once is no part of a pass. Nor is an optimizer's
+    // making of its state.
+    const bool sets_up =
+        (settings.allocator && !device_.is_cpu()) || settings_.optimizer != nullptr;
+    if (sets_up && !has_run_ && !device_.is_meta()) time_bare();
+    has_run_ = true;
+    observe::SubstituteLog substitutes;
+    trace::Trace trace = gradients_.first_pass([&] { return probe_->record(settings); });
+    observe::doubt_substitutes(trace, substitutes);
+    analysis::doubt_steering(trace, mapped(inputs_of(*workload_), observe::is_made_up));
+    return trace;
+  }
+
+ private:
+  double time_pass(bool watched) {
     const BoundPass pass = bind();
     std::optional<observe::WriteWatcher> watcher;
     std::optional<observe::OperatorLimit> limit;
-    if (!std::exchange(has_run_, true)) {
+    if (watched) {
       watcher.emplace(keeper());
       limit.emplace();
     }
@@ -130,28 +177,6 @@ class ModelRunner {
     return ms;
   }
 
-  /// Runs a pass that is not recorded. Throws ForwardError.
-  static void run(const BoundPass& pass, PassResult* result = nullptr) {
-    try {
-      pass.run(result);
-    } catch (const std::exception& error) {
-      std::throw_with_nested(ForwardError("the model failed: " + observe::cause_of(error)));
-    }
-  }
-
-  /// Records one pass. Throws ForwardError, which names the layer.
-  trace::Trace record(const RecordSettings& settings = {}) {
-    // What an accelerator's libraries allocate once for the process is no part of a pass.
-    if (settings.allocator && !has_run_ && !device_.is_cpu()) time_bare();
-    has_run_ = true;
-    observe::SubstituteLog substitutes;
-    trace::Trace trace = probe_->record(settings);
-    observe::doubt_substitutes(trace, substitutes);
-    analysis::doubt_steering(trace, mapped(inputs_of(*workload_), observe::is_made_up));
-    return trace;
-  }
-
- private:
   [[nodiscard]] bool needs_gradients() const {
     return std::ranges::any_of(model_.tree.weights, &trace::Weight::trainable) ||
            std::ranges::any_of(inputs_of(*workload_), &at::Tensor::requires_grad);
@@ -183,6 +208,7 @@ class ModelRunner {
   bool turned_training_off_;
   bool turned_gradients_off_;
   StateGuard guard_;
+  Gradients gradients_;
   std::optional<c10::Device> input_device_;
   c10::Device device_;
   observe::Timeline timeline_;

@@ -19,6 +19,15 @@ inline void require_layers(const Runtime& runtime) {
   if (!shows_layers(runtime)) throw UsageError(runtime.why_it_shows_no_layers());
 }
 
+/// Throws UsageError unless LibTorch's autograd can see the model's operators.
+inline void require_autograd(Runtime& runtime) {
+  if (runtime.instrumentation() != nullptr) return;
+  throw UsageError(
+      "a backward pass takes a native module, TorchScript or an exported program. {} has no "
+      "gradients: profile the model that it was made from.",
+      runtime.engine().empty() ? "Compiled code" : "A model that " + runtime.engine() + " runs");
+}
+
 /// For what follows the operators while they run. `wish` completes "cannot ... this model", as in
 /// "put hooks on". Throws UsageError.
 inline Instrumentation& require_dispatcher(Runtime& runtime, std::string_view wish) {

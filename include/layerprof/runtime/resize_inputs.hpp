@@ -63,6 +63,15 @@ inline std::optional<std::int64_t> batch_size_of(const std::vector<Shape>& shape
   throw UsageError("no input has the batch dimension; their shapes are {}.", format_shapes(shapes));
 }
 
+inline std::vector<Shape> with_batch(std::vector<Shape> shapes, const BatchDims& dims,
+                                     std::int64_t size) {
+  if (!batch_size_of(shapes, dims)) fail_without_batch(shapes);
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (dims[i]) shapes[i][static_cast<std::size_t>(*dims[i])] = size;
+  }
+  return shapes;
+}
+
 /// The tensor cut or repeated to a shape. Its values stay its own, so token ids stay valid.
 inline at::Tensor resized(at::Tensor tensor, const Shape& shape) {
   if (tensor.dim() != std::ssize(shape)) {

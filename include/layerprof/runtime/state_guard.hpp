@@ -12,6 +12,7 @@
 #include <unordered_set>
 
 #include <layerprof/api/binding/workload.hpp>
+#include <layerprof/api/training.hpp>
 #include <layerprof/observe/inputs.hpp>
 #include <layerprof/runtime/runtime.hpp>
 
@@ -50,11 +51,23 @@ struct RunSettings {
   bool eval = true;
   std::function<void()> before_pass{};
   bool user_scopes = false;
+  bool may_need_gradients = false;  ///< They are turned on if the model fails for lack of them.
+  bool backward = false;
+  Loss loss{};
+  torch::optim::Optimizer* optimizer = nullptr;
 };
 
 /// From the options of a profile, a benchmark or a sweep.
 RunSettings settings_of(const auto& options) {
-  return {options.device, options.threads, options.eval, options.before_pass};
+  const bool backward = options.backward || options.loss || options.optimizer != nullptr;
+  return {.device = options.device,
+          .threads = options.threads,
+          .eval = options.eval && !backward,
+          .before_pass = options.before_pass,
+          .may_need_gradients = true,
+          .backward = backward,
+          .loss = options.loss,
+          .optimizer = options.optimizer};
 }
 
 class StateGuard {
@@ -78,11 +91,16 @@ class StateGuard {
     if (!device.is_cpu() && !device.is_meta()) runtime::keep_random_state(device, undo_);
   }
 
-  /// Has the tensor's shape and values restored when the guard ends. The values are copied as raw
-  /// bytes, so that autograd does not see the tensor as changed.
+  /// Has the tensor's shape and values restored when the guard ends. Autograd does not see it as
+  /// changed then, so a graph that the user has built on it stays valid.
   void keep(const at::Tensor& tensor) {
     if (!has_memory(tensor)) return;
+    const c10::NoGradGuard no_grad;
     keep_memory_of(tensor);
+    if (!tensor.is_inference()) {
+      undo_.add([counter = tensor.unsafeGetTensorImpl()->version_counter(),
+                 version = tensor._version()]() mutable { counter.set_version(version); });
+    }
     if (!kept_.insert(tensor.storage().unsafeGetStorageImpl()).second) return;
     const at::Tensor bytes =
         at::empty({0}, at::dtype(at::kByte).device(tensor.device())).set_(tensor.storage());

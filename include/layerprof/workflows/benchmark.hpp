@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <iterator>
 #include <string>
 #include <vector>
 
@@ -41,6 +43,7 @@ inline BenchmarkResult benchmark_workload(const Workload& workload,
   for (const double sample_ms : result.samples_ms)
     result.deadline_misses += options.deadline_ms && sample_ms > *options.deadline_ms ? 1 : 0;
   result.warnings = measure::conclude(result, warmup);
+  std::ranges::copy(runner.warnings(), std::back_inserter(result.warnings));
   for (const std::string& name : substitutes.names)
     result.warnings.push_back(
         result.caveats.emplace_back(observe::substitute_caveat(name)).message);

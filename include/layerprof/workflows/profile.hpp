@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,6 +61,7 @@ inline Profile profile_by_running(const Workload& workload, const ProfileOptions
   if (!no_layers.empty()) profile.warnings.push_back(no_layers);
   if (times.nodes) analysis::add_providers(profile, *times.nodes);
   profile.context = runner.context();
+  std::ranges::copy(runner.warnings(), std::back_inserter(profile.warnings));
   return profile;
 }
 
@@ -74,7 +76,7 @@ inline Profile profile_layers(const Workload& workload, const ProfileOptions& op
   if (options.device) observe::require_device(*options.device);
   // The table of operators has the nested ones too, which only a run shows.
   if (wants(options, Metric::speed) || wants(options, Metric::memory) ||
-      (options.operators && can_run))
+      (options.operators && can_run) || runtime::settings_of(options).backward)
     return profile_by_running(workload, options, plan);
   const Tensors inputs = runtime::inputs_of(workload);
   std::optional<trace::Trace> trace = workload.runtime->trace_without_running(inputs);
@@ -87,6 +89,11 @@ inline Profile profile_layers(const Workload& workload, const ProfileOptions& op
 /// Where the options allow it, a model that cannot run gives the metrics that need no run.
 inline Profile profile_what_can_be(const Workload& workload, const ProfileOptions& options) {
   const std::string cause = workload.runtime->why_it_cannot_run();
+  if (runtime::settings_of(options).backward) {
+    runtime::require_autograd(*workload.runtime);
+    if (!cause.empty() && !workload.runtime->device().is_meta())
+      throw InputError("a backward pass needs a run, and the model cannot run: " + cause);
+  }
   const bool may_fall_back = options.fall_back_to_counts || options.metrics == all_metrics();
   if (cause.empty() || !may_fall_back) return profile_layers(workload, options, cause.empty());
   ProfileOptions counting = options;

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/analysis/backward.hpp>
 #include <layerprof/analysis/service_tally.hpp>
 #include <layerprof/api/service.hpp>
 #include <layerprof/observe/op_timer.hpp>
@@ -63,7 +64,9 @@ inline std::shared_ptr<Service> start_service(std::shared_ptr<runtime::Runtime> 
 inline ServiceProfile ServiceProfiler::snapshot() const {
   ServiceProfile profile = service_->tally.snapshot();
   profile.model = service_->model.tree.modules.front().type;
+  const bool gradients = profile.context.gradients;
   profile.context = detail::runtime::context_of(service_->device);
+  profile.context.gradients = gradients;
   return profile;
 }
 
@@ -104,7 +107,9 @@ LAYERPROF_LIFETIME RequestScope::~RequestScope() {
   }
   try {
     if (watch_->recording) {
-      service_.tally.learn(watch_->recording->finish({}));
+      detail::trace::Trace trace = watch_->recording->finish({});
+      detail::analysis::assign_backward(trace);
+      service_.tally.learn(trace);
     } else {
       const std::vector<double> stamps = watch_->timer->stop();
       service_.tally.add(watch_->timer->ops(), stamps, service_.observer_ms,

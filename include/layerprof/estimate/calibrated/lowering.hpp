@@ -11,6 +11,23 @@
 
 namespace layerprof::detail::estimate {
 
+/// No backward kernel is probed. A contraction's is taken for its forward one, as many times over
+/// as its MACs say, and any other for an addition that moves as many bytes.
+inline Lowered lower_backward(const Dataflow& flow, const Operation& op, int threads) {
+  if (op.macs == 0)
+    return {{{Family::binary, {1, std::max<std::int64_t>(op.bytes / 12, 1)}}}, false};
+  const Operation* forward = op.origin ? &flow.operations[*op.origin] : nullptr;
+  Lowered once;
+  const bool whole = forward != nullptr && forward->macs > 0 &&
+                     (op.macs == forward->macs || op.macs == 2 * forward->macs);
+  if (!whole || !ContractionLowering(flow, *forward, threads, once).lower())
+    return {{cube_kernel(static_cast<double>(op.macs))}, false};
+  Lowered result{once.kernels, false};
+  if (op.macs > forward->macs)
+    result.kernels.insert(result.kernels.end(), once.kernels.begin(), once.kernels.end());
+  return result;
+}
+
 /// Gives at least one kernel. An unknown operation gets a product of as many MACs, or else an
 /// addition that moves as many bytes.
 inline Lowered lower_operation(const Dataflow& flow, const Operation& op, int threads) {
@@ -24,6 +41,7 @@ inline Lowered lower_operation(const Dataflow& flow, const Operation& op, int th
                 "zeros_like ones_like full_like new_zeros new_ones new_full fill zero")) {
     return {{{Family::fill, {1, numel(flow.tensors[op.outputs.front()].shape)}}}};
   }
+  if (contains(op.name, "backward")) return lower_backward(flow, op, threads);
   Lowered result;
   const bool usual = op.name.starts_with("aten::");
   if (op.macs > 0) {

@@ -40,6 +40,7 @@ struct Part {
   double round_bytes = 0;  ///< As `bytes`, with only one round of each loop.
   Fetched weights{};
   Fetched inputs{};
+  bool backward = false;
 };
 
 class Demand {
@@ -52,16 +53,19 @@ class Demand {
 
   Demand(const Profile& profile, std::optional<Precision> wanted, bool fused)
       : flow_(&profile.dataflow) {
-    if (fused) {
-      analysis::Fusion::apply(fused_.emplace(profile.dataflow));
-      flow_ = &*fused_;
+    if (fused || profile.context.gradients) flow_ = &fused_.emplace(profile.dataflow);
+    if (profile.context.gradients) {
+      for (Operation& op : fused_->operations) op.fused = false;
+    } else if (fused) {
+      analysis::Fusion::apply(*fused_);
     }
     precision = wanted.value_or(main_precision());
     std::unordered_map<std::size_t, std::size_t> places;
     part_of.reserve(flow_->operations.size());
     for (const Operation& op : flow_->operations) {
-      const auto [place, is_new] = places.try_emplace(op.part, parts.size());
-      if (is_new) parts.push_back({.row = op.layer});
+      const auto [place, is_new] =
+          places.try_emplace(2 * op.part + (op.backward ? 1 : 0), parts.size());
+      if (is_new) parts.push_back({.row = op.layer, .backward = op.backward});
       part_of.push_back(place->second);
       const Precision own = wanted ? *wanted : precision_of(op).value_or(precision);
       Part& part = parts[place->second];
@@ -107,8 +111,9 @@ class Demand {
   }
 
   /// By default LibTorch lets cuDNN use TF32, and not cuBLAS.
-  [[nodiscard]] bool takes_tf32(const Operation& op, bool converted) const {
-    if (op.macs == 0 || op.inputs.empty()) return false;
+  [[nodiscard]] bool takes_tf32(const Operation& own, bool converted) const {
+    const Operation& op = own.origin ? flow_->operations[*own.origin] : own;
+    if (own.macs == 0 || op.inputs.empty()) return false;
     if (!converted && flow_->tensors[op.inputs.front()].dtype == "float64") return false;
     return analysis::role_of(*flow_, op) == analysis::Role::convolution ||
            is_one_of(lowercase(trace::base_name(op.name)), "lstm gru rnn rnn_tanh rnn_relu");

@@ -122,6 +122,7 @@ inline void add_roofline(const Demand& demand, const Roofs& roofs, Estimate& est
     layer.compute_ms += compute_ms;
     layer.memory_ms += memory_ms;
     layer.roofline_ms += std::max(compute_ms, memory_ms);
+    if (part.backward) layer.estimated_backward_ms += std::max(compute_ms, memory_ms);
     layer.fits_sram &= roofs.fits(part);
   }
   for (LayerEstimate& layer : estimate.layers) {
@@ -160,7 +161,7 @@ inline void add_prediction(const Profile& profile, const Demand& demand, const T
   const Prediction prediction =
       predict(schedule, *target.calibration, target.bandwidth_gbs.value_or(10));
   double outside_ms = 0;
-  for (LayerEstimate& layer : estimate.layers) layer.estimated_ms = 0;
+  for (LayerEstimate& layer : estimate.layers) layer.estimated_backward_ms = layer.estimated_ms = 0;
   estimate.latency_ms = 0;
   for (std::size_t op = 0; op < prediction.operations.size(); ++op) {
     const std::size_t part = demand.part_of[op];
@@ -169,6 +170,7 @@ inline void add_prediction(const Profile& profile, const Demand& demand, const T
     time.outside |= demand.precision != Precision::fp32 && !demand.flow().operations[op].view;
     LayerEstimate& layer = estimate.layers[demand.parts[part].row];
     layer.estimated_ms += time.ms;
+    if (demand.parts[part].backward) layer.estimated_backward_ms += time.ms;
     layer.outside_calibration |= time.outside;
     estimate.latency_ms += time.ms;
     if (time.outside) outside_ms += time.ms;
@@ -196,7 +198,7 @@ inline Estimate estimate_on(const Profile& profile, const Demand& demand, const 
   check_target(target);
   Estimate estimate{.target = target.name,
                     .precision = to_string(demand.precision),
-                    .fused = fused || profile.mode == Mode::cba,
+                    .fused = (fused || profile.mode == Mode::cba) && !profile.context.gradients,
                     .tops = target.tops_at(demand.precision),
                     .bandwidth_gbs = target.bandwidth_gbs,
                     .sram_mb = target.sram_mb};
@@ -209,6 +211,11 @@ inline Estimate estimate_on(const Profile& profile, const Demand& demand, const 
   note_roofs_taken(demand, target, roofs, estimate);
   if (target.calibration && !demand.part_of.empty())
     add_prediction(profile, demand, target, estimate);
+  for (const LayerEstimate& layer : estimate.layers)
+    estimate.estimated_backward_ms += layer.estimated_backward_ms;
+  if (fused && !estimate.fused)
+    estimate.notes.emplace_back(
+        "Nothing is fused, since the backward pass needs each layer's input.");
   estimate.caveats = caveats_on(analysis::caveats_of(profile), "estimated_ms");
   for (const Caveat& caveat : estimate.caveats) estimate.notes.push_back(caveat.message);
   return estimate;

@@ -55,6 +55,9 @@ class Traffic {
         wanted_(wanted),
         kinds_(flow.tensors.size(), Kind::stored),
         slices_(flow.tensors.size(), 1) {
+    for (std::size_t tensor = 0; tensor < kinds_.size(); ++tensor) {
+      if (flow.tensors[tensor].stashed) kinds_[tensor] = Kind::activation;
+    }
     for (const std::size_t input : flow.inputs) kinds_[input] = Kind::input;
     for (const Operation& op : flow.operations) {
       for (const std::size_t output : op.outputs) {

@@ -118,9 +118,9 @@ class Attributor {
     const Step& step = clues.step;
     unsure_ = false;
     calls_.set_image(step.stack.image);
-    if (step.kind == Step::Kind::exit) {
+    if (step.kind == Step::Kind::exit || step.kind == Step::Kind::returned) {
       editor_.close_to(calls_.exact_level() + 1, step.op);
-      editor_.close(step.op, step.tensors);
+      if (step.kind == Step::Kind::exit) editor_.close(step.op, step.tensors);
       return;
     }
     if (!step.settled) {
@@ -129,6 +129,11 @@ class Attributor {
     }
     step.kind == Step::Kind::enter ? enter(step) : assign(clues);
     calls_.set_image(nullptr);
+  }
+
+  /// Such an operator opens no call. It gets its layer later, from the operator that made its node.
+  [[nodiscard]] bool is_backward(const Step& step) const {
+    return step.kind == Step::Kind::op && trace_.ops[step.op].is_backward();
   }
 
   /// Closes and opens calls until the innermost is the one that the step's evidence points to.
@@ -146,6 +151,7 @@ class Attributor {
     }
     editor_.close_to(depth, step.op);
     close_inlined(clues, frame < frames.size() ? &frames[frame] : nullptr);
+    if (is_backward(step)) return;
     const std::uint64_t last_stranger = std::exchange(stranger_key_, 0);
     while (frame < frames.size()) {
       const Choice choice = matcher.module_of(frames[frame], chooser_);
@@ -251,6 +257,7 @@ class Attributor {
     if (clues.owner != none) calls_.touch(clues.owner);
     calls_.note_site(step.stack.site);
     editor_.note_op({step.op, step.stack.site}, clues.owner == none && step.stack.optimized &&
+                                                    !is_backward(step) &&
                                                     !tree_.is_leaf(calls_.top().module));
   }
 

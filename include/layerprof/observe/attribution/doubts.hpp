@@ -128,7 +128,8 @@ class DoubtMarker {
     };
     std::set<std::pair<Index, std::string>> doubtful;
     for (const Index op : ops_) {
-      if (trace_.ops[op].inferred) doubtful.insert(key_of(trace_.ops[op]));
+      if (trace_.ops[op].inferred && !trace_.ops[op].is_backward())
+        doubtful.insert(key_of(trace_.ops[op]));
     }
     if (doubtful.empty()) return;
     for (const Index index : ops_) {

@@ -31,8 +31,9 @@ struct StackEvidence {
 };
 
 /// One event of a pass: an operator starts, or a layer with exact boundaries starts or ends.
+/// In a training step, the model has `returned` before the loss begins.
 struct Step {
-  enum class Kind : std::uint8_t { op, enter, exit };
+  enum class Kind : std::uint8_t { op, enter, exit, returned };
 
   Kind kind = Kind::op;
   Index op = 0;         ///< This operator, or the next to start.

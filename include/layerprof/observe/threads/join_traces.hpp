@@ -24,7 +24,10 @@ class TraceJoiner {
 
   trace::Trace join() {
     const trace::Trace& own = parts_.front().from.trace;
-    trace_ = {.modules = own.modules, .weights = own.weights, .doubts = own.doubts};
+    trace_ = {.modules = own.modules,
+              .weights = own.weights,
+              .doubts = own.doubts,
+              .first_node = own.first_node};
     for (const Index input : own.calls.front().inputs) tensor_for(parts_.front(), input);
     for (const Entry& entry : in_order()) add_op(*entry.part, entry.op);
     for (Part& part : parts_) {

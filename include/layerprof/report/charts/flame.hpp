@@ -122,13 +122,15 @@ class Flame {
 inline std::vector<Canvas> flames(const Profile& profile, const ReportOptions& options) {
   const std::vector<LayerColumn> columns = layer_columns(profile, options);
   std::vector<Canvas> canvases;
-  for (const std::string& key :
-       split("speed_ms estimated_ms macs flops bytes params weight_bytes output_bytes", " ")) {
+  for (const std::string& key : split("speed_ms backward_ms estimated_ms macs backward_macs flops "
+                                      "bytes params weight_bytes output_bytes stashed_bytes",
+                                      " ")) {
     const auto column = std::ranges::find(columns, key, &LayerColumn::key);
     if (column == columns.end()) continue;
     // A target's bounds say nothing of the times that were measured here.
     canvases.push_back(
-        Flame(profile, key == "speed_ms" ? ReportOptions{} : options, *column).canvas);
+        Flame(profile, is_one_of(key, "speed_ms backward_ms") ? ReportOptions{} : options, *column)
+            .canvas);
   }
   return canvases;
 }

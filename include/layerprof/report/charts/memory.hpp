@@ -21,6 +21,19 @@ inline std::pair<double, std::string> byte_unit(std::int64_t most) {
   return most >= 1 << 20 ? std::pair(0x1p20, "MiB") : std::pair(0x1p10, "KiB");
 }
 
+/// A line where the first backward pass starts, and one where the last ends if more follows.
+inline void mark_backward(Canvas& canvas, const Plot& plot, const std::vector<Operation>& ops) {
+  const auto first = std::ranges::find_if(ops, &Operation::backward);
+  if (first == ops.end()) return;
+  const auto end = std::ranges::find_if(ops.rbegin(), ops.rend(), &Operation::backward).base();
+  const auto x_of = [&](auto op) { return plot(static_cast<double>(op - ops.begin()), 0).x; };
+  for (const auto op : {first, end}) {
+    if (op != ops.end())
+      canvas.line({{x_of(op), plot.y.start}, {x_of(op), plot.y.end}}, "wire dashed");
+  }
+  canvas.text({x_of(first) + 6, plot.y.start - 8}, "backward", "soft halo");
+}
+
 inline Canvas memory_timeline(const Profile& profile) {
   Canvas canvas{
       "memory", "Live memory through the pass",
@@ -57,6 +70,7 @@ inline Canvas memory_timeline(const Profile& profile) {
   canvas.line(live, "area");
   canvas.line(steps_of(&MemorySample::allocator_bytes), "second curve dashed");
   canvas.line(live, "first curve");
+  mark_backward(canvas, plot, profile.dataflow.operations);
   if (memory.activations.bytes == 0) return canvas;
   const Point peak = std::ranges::min(live, {}, &Point::y);
   canvas.dot(peak, 4, "first");

@@ -5,8 +5,10 @@
 #include <type_traits>
 
 #include <layerprof/analysis/certainties.hpp>
+#include <layerprof/analysis/recomputation.hpp>
 #include <layerprof/api/analysis.hpp>
 #include <layerprof/report/json/timing.hpp>
+#include <layerprof/report/json/training.hpp>
 #include <layerprof/result/profile.hpp>
 
 namespace layerprof::detail::report {
@@ -78,7 +80,7 @@ void fields(auto& io, Is<FlowTensor> auto& tensor) {
   io("shape", tensor.shape);
   io.if_set("strides", tensor.strides);
   LAYERPROF_KEYS(io, tensor, dtype, bytes);
-  LAYERPROF_KEYS(io.if_set, tensor, weight, kept);
+  LAYERPROF_KEYS(io.if_set, tensor, weight, kept, stashed);
 }
 
 void fields(auto& io, Is<Attribute> auto& attribute) {
@@ -89,10 +91,14 @@ void fields(auto& io, Is<Attribute> auto& attribute) {
 void fields(auto& io, Is<Operation> auto& op) {
   LAYERPROF_KEYS(io, op, name, layer, call, part, inputs, outputs);
   LAYERPROF_KEYS(io.if_set, op, view, fused, thread, start_ms);
+  LAYERPROF_KEYS(io.if_set, op, backward, origin, made_stashed_bytes);
   if (io.reads || op.repeats != 1) io.if_set("repeats", op.repeats);
-  for (const FigureSpec& figure : io.figures)
-    figure.of_operation.visit(
-        [&](auto member) { figure_field(io, figure, figure.key, op.*member); });
+  for (const FigureSpec& figure : io.figures) {
+    figure.of_operation.visit([&](auto member) {
+      figure.of_backward ? io.if_set(figure.key, op.*member)
+                         : figure_field(io, figure, figure.key, op.*member);
+    });
+  }
   io.if_set("attributes", op.attributes);
 }
 
@@ -112,6 +118,8 @@ void fields(auto& io, Is<Profile> auto& profile) {
   io.if_present("caveats", profile.caveats);
   LAYERPROF_KEYS(io, profile, warnings, layers, containers);
   if (io.has(Metric::memory)) io("memory", profile.memory);
+  if (!io.reads && io.has(Metric::memory) && profile.context.gradients)
+    io.derived("recomputation", rank_recomputation(profile));
   io.if_set("operators", profile.operators);
   io("dataflow", profile.dataflow);
   if constexpr (std::remove_reference_t<decltype(io)>::reads)

@@ -25,14 +25,19 @@ LAYERPROF_FIELDS(CacheLevel, name, bytes, bandwidth_gbs)
 LAYERPROF_FIELDS(ProbeFamily, name, columns, probes)
 LAYERPROF_FIELDS(CalibrationReadings, context, reference_ms, reference_spread, dispatch_ms,
                  fresh_memory_ms_per_mib, caches, families)
-LAYERPROF_FIELDS(LayerEstimate, name, compute_ms, memory_ms, roofline_ms, estimated_ms, bound,
-                 fits_sram, outside_calibration)
+
+void fields(auto& io, Is<LayerEstimate> auto& layer) {
+  LAYERPROF_KEYS(io, layer, name, compute_ms, memory_ms, roofline_ms, estimated_ms, bound,
+                 fits_sram, outside_calibration);
+  io.if_set("estimated_backward_ms", layer.estimated_backward_ms);
+}
 
 void fields(auto& io, Is<Estimate> auto& estimate) {
   LAYERPROF_KEYS(io, estimate, target, precision, fused, calibrated, tops);
   io.if_set("tf32_tops", estimate.tf32_tops);
   LAYERPROF_KEYS(io, estimate, bandwidth_gbs, sram_mb, latency_ms, roofline_ms, low_ms, high_ms,
                  notes);
+  io.if_set("estimated_backward_ms", estimate.estimated_backward_ms);
   io.if_present("caveats", estimate.caveats);
   io("layers", estimate.layers);
 }

@@ -17,6 +17,7 @@ LAYERPROF_FIELDS(Caveat, kind, certainty, figures, layers, message)
 void fields(auto& io, Is<Context> auto& context) {
   LAYERPROF_KEYS(io, context, device, cpu, threads, libtorch, build);
   LAYERPROF_KEYS(io.if_set, context, gpu, engine, dtype, turned_training_off, turned_gradients_off);
+  LAYERPROF_KEYS(io.if_set, context, gradients, added_backward, added_optimizer, training_mode);
 }
 
 void fields(auto& io, Is<Timing> auto& timing) {
@@ -71,6 +72,7 @@ LAYERPROF_FIELDS(Quantiles, p50_ms, p90_ms, p99_ms)
 
 void fields(auto& io, Is<ServiceLayer> auto& layer) {
   LAYERPROF_KEYS(io, layer, name, type, inferred, calls, speed_ms, speed_percent, spike_ms);
+  io.if_set("backward_ms", layer.backward_ms);
   fields(io, base_of<Quantiles>(layer));
 }
 

@@ -85,6 +85,13 @@ inline Document heading_view(const Profile& profile) {
   return Document(profile.model + (profile.input_shapes.empty() ? "" : " on " + inputs), setting);
 }
 
+/// The loss and the optimizer are regions too, whose rows say all about them.
+inline bool has_own_regions(const Profile& profile) {
+  const Context& context = profile.context;
+  return std::ssize(profile.regions) >
+         (context.added_backward ? 1 : 0) + (context.added_optimizer ? 1 : 0);
+}
+
 /// The wall time of each region, with the layers and the regions within it.
 inline Table region_table(const Profile& profile) {
   Table table({text_column("Region"), number_column("Calls"), number_column("With all within"),

@@ -91,8 +91,9 @@ inline Cell estimated_cell(const LayerEstimate& layer, const analysis::Certainti
 inline void add_estimate(Document& document, const Profile& profile, const Estimate& estimate,
                          std::size_t top, const TextOptions& options) {
   Table table({name_column(), type_column(3), number_column("Compute"), number_column("Memory"),
-               number_column("Estimate"), number_column("Share", 2), text_column("Bound", 8),
-               text_column("SRAM", 4, 1)});
+               number_column("Estimate"), number_column("Share", 2),
+               only_if(profile.context.gradients, number_column("Backward")),
+               text_column("Bound", 8), text_column("SRAM", 4, 1)});
   const analysis::CaveatIndex index(profile);
   std::vector<bool> shown(profile.layers.size());
   double rest_ms = estimate.latency_ms;
@@ -102,8 +103,9 @@ inline void add_estimate(Document& document, const Profile& profile, const Estim
     table.add({layer.name, profile.layers[row].type,
                time_cell(layer.compute_ms, sure.of("compute_ms")),
                time_cell(layer.memory_ms, sure.of("memory_ms")), estimated_cell(layer, sure),
-               share_cell(layer.estimated_ms, estimate), to_string(layer.bound),
-               layer.fits_sram ? "fits" : "no"});
+               share_cell(layer.estimated_ms, estimate),
+               time_cell(layer.estimated_backward_ms, sure.of("estimated_ms")),
+               to_string(layer.bound), layer.fits_sram ? "fits" : "no"});
     shown[row] = true;
     rest_ms -= layer.estimated_ms;
   }
@@ -117,6 +119,8 @@ inline void add_estimate(Document& document, const Profile& profile, const Estim
   if (const std::int64_t others = std::ranges::count(shown, false))
     add_sum("(" + format_plural(others, "other row") + ")", std::max(rest_ms, 0.0), of_rest);
   add_sum("Total", estimate.latency_ms, index.total);
+  if (profile.context.gradients)
+    add_sum("Of that, backward", estimate.estimated_backward_ms, index.total);
   document.say(estimate_sentence(estimate), Role::finding).add(std::move(table));
   add_caveats(document, estimate.caveats, options);
   document.add_notes(estimate_notes(estimate));

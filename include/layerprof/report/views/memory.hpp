@@ -33,7 +33,10 @@ inline void add_peak(Document& document, const char* title, const MemoryPeak& pe
 inline Document memory_view(const Profile& profile, const TextOptions& options) {
   analysis::require_metric(profile, Metric::memory);
   Table table({name_column(), number_column("Weights"), number_column("Outputs", 1),
-               number_column("New", 2), number_column("Live"), number_column("Allocator")});
+               number_column("New", 2),
+               only_if(profile.context.gradients, number_column("Stashed")),
+               only_if(profile.context.gradients, number_column("Gradients", 3)),
+               number_column("Live"), number_column("Allocator")});
   const analysis::CaveatIndex index(profile);
   // What is alive while a row runs may come from any other.
   const Certainty peak = index.total.of("peak_activation_bytes");
@@ -43,6 +46,8 @@ inline Document memory_view(const Profile& profile, const TextOptions& options) 
     table.add({name, bytes_cell(row.weight_bytes, sure.of("weight_bytes")),
                bytes_cell(row.output_bytes, sure.of("output_bytes")),
                bytes_cell(row.allocated_bytes, sure.of("allocated_bytes")),
+               bytes_cell(row.stashed_bytes, sure.of("stashed_bytes")),
+               bytes_cell(row.gradient_bytes, sure.of("gradient_bytes")),
                bytes_cell(live_bytes, peak), bytes_cell(allocator_bytes, peak)});
   };
   for (std::size_t row = 0; row < profile.layers.size(); ++row) {

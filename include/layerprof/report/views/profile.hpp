@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <string>
@@ -15,6 +16,7 @@
 #include <layerprof/analysis/tree.hpp>
 #include <layerprof/report/columns.hpp>
 #include <layerprof/report/views/common.hpp>
+#include <layerprof/report/views/training.hpp>
 
 namespace layerprof::detail::report {
 
@@ -32,16 +34,21 @@ inline std::string headline(const Profile& profile, const analysis::Certainties&
   const Totals& totals = profile.totals;
   const std::string state =
       totals.state_bytes == 0 ? "" : "; state " + format_bytes(totals.state_bytes);
+  const auto in_backward = [&](const char* figure, const std::string& text) {
+    return profile.context.gradients ? " (" + total.qualify(figure, text) + " backward)" : "";
+  };
   switch (metric) {
     case Metric::speed:
       return fmt::format(
-          "Speed: {} a pass (median of {}); layers {}, remainder {}; {} of observing taken off",
+          "Speed: {} a pass (median of {}); layers {}{}, remainder {}; {} of observing taken off",
           total.qualify("latency_ms", format_time(profile.latency.p50_ms)),
           profile.latency.samples_ms.size(),
           total.qualify("speed_ms", format_time(totals.speed_ms)),
+          in_backward("backward_ms", format_time(totals.backward_ms)),
           format_time(profile.remainder_ms), format_time(profile.observer.cost_ms));
     case Metric::memory:
-      return fmt::format("Memory: weights {}{}; activations {}{}", weights, state,
+      return fmt::format("Memory: weights {}{}; activations {}{}{}", weights, state,
+                         totals.gradient_bytes > 0 ? "and gradients " : "",
                          peak_text(profile.memory.activations, total),
                          profile.memory.allocator.bytes == 0
                              ? ""
@@ -53,8 +60,9 @@ inline std::string headline(const Profile& profile, const analysis::Certainties&
     case Metric::compute:
       break;
   }
-  std::string text = fmt::format("Compute: {} MACs; {}; {} moved",
+  std::string text = fmt::format("Compute: {} MACs{}; {}; {} moved",
                                  total.qualify("macs", format_exact(totals.macs)),
+                                 in_backward("backward_macs", format_exact(totals.backward_macs)),
                                  total.qualify("flops", format_count(totals.flops, "FLOP")),
                                  total.qualify("bytes", format_bytes(totals.bytes)));
   if (totals.saved_bytes > 0)
@@ -88,6 +96,7 @@ class MetricTable {
       figures_.emplace_back(find_figure(key), share);
       columns.push_back({.title = title, .spare = spare});
     };
+    constexpr const char* lesser = "backward_flops backward_bytes gradient_bytes";
     for (const Metric metric : metrics) {
       const MetricColumns own = columns_of(metric);
       add_column(own.key, own.title, 0);
@@ -96,7 +105,7 @@ class MetricTable {
       for (const FigureSpec& figure : all_figures) {
         if (!figure.required && figure.metric == metric && figure.of_row &&
             has_column(profile, figure))
-          add_column(figure.key, figure.titles.column, 1);
+          add_column(figure.key, figure.titles.column, is_one_of(figure.key, lesser) ? 9 : 1);
       }
     }
     table_ = Table(std::move(columns));
@@ -169,8 +178,10 @@ inline Document summary_view(const Profile& profile, std::size_t top, const Text
   for (const Metric metric : profile.metrics) {
     document.section().say(headline(profile, index.total, metric));
     add_costliest(document, profile, index, metric, top, options);
-    if (metric == Metric::speed && !profile.regions.empty())
+    if (metric == Metric::speed && has_own_regions(profile))
       document.section().add(region_table(profile));
+    if (metric == Metric::memory && has_training_memory(profile))
+      add_training(document.section(), profile, std::min<std::size_t>(top, 5));
   }
   return with_notes(std::move(document), profile, options);
 }

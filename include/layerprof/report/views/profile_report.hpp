@@ -14,6 +14,7 @@
 #include <layerprof/report/charts/memory.hpp>
 #include <layerprof/report/columns.hpp>
 #include <layerprof/report/views/operators.hpp>
+#include <layerprof/report/views/training.hpp>
 #include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::report {
@@ -74,7 +75,8 @@ inline std::vector<std::vector<Cell>> subtotals(const Profile& profile, const Ta
 /// The rows under their containers, with what tells the most in the first columns.
 inline Table layer_tree_table(const Profile& profile, const ReportOptions& options) {
   const std::vector<std::string> order = split(
-      "name type caveats speed_ms speed_percent estimated_ms bound flops_per_byte macs params "
+      "name type caveats speed_ms speed_percent backward_ms estimated_ms estimated_backward_ms "
+      "bound flops_per_byte macs backward_macs params stashed_bytes "
       "bytes saved_bytes output_bytes output_shapes calls flops",
       " ");
   std::vector<LayerColumn> columns = main_columns(profile, options);
@@ -119,11 +121,16 @@ inline Document overview(const Profile& profile, const ReportOptions& options) {
   return document;
 }
 
+inline void add_regions_and_training(Document& document, const Profile& profile) {
+  if (has_own_regions(profile)) document.section("Regions").add(region_table(profile));
+  if (has_training_memory(profile)) add_training(document.section("Training"), profile, 20);
+}
+
 /// The overview and the rows, to be read from top to bottom.
 inline Document digest_view(const Profile& profile, const ReportOptions& options) {
   Document document = overview(profile, options);
   document.section("Layers").add(layer_table(profile, options, main_columns(profile, options)));
-  if (!profile.regions.empty()) document.section("Regions").add(region_table(profile));
+  add_regions_and_training(document, profile);
   return document;
 }
 
@@ -131,7 +138,7 @@ inline Document digest_view(const Profile& profile, const ReportOptions& options
 inline Document full_view(const Profile& profile, const ReportOptions& options) {
   Document document = overview(profile, options);
   document.section("Layers").add(layer_tree_table(profile, options));
-  if (!profile.regions.empty()) document.section("Regions").add(region_table(profile));
+  add_regions_and_training(document, profile);
   document.section("Flame view").add(Charts{flames(profile, options), true});
   document.section("Roofline").add(Charts{rooflines(profile, options)});
   document.section("Memory").add(Charts{memory_charts(profile)});
@@ -191,6 +198,7 @@ inline Document rows_and_statistics_view(const Profile& profile, const ReportOpt
   Document document = rows_view(profile, options);
   Table totals = totals_of(profile, options);
   totals.rows.insert(totals.rows.begin(), Row{{"Layers", count_cell(std::ssize(profile.layers))}});
+  if (has_training_memory(profile)) add_training(document.section("Training"), profile, SIZE_MAX);
   document.section("Statistics").add(std::move(totals));
   if (profile.has(Metric::compute)) document.add(bound_tallies(profile, options));
   Table facts({text_column(""), text_column("")});

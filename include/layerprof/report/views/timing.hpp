@@ -183,6 +183,7 @@ inline Document service_view(const ServiceProfile& profile, std::size_t top) {
                            format_time(profile.p50_ms), format_time(profile.p99_ms),
                            format_time(profile.max_ms)),
                Role::finding);
+  add_modes(document, profile.context);
   if (profile.remainder_ms - spike_ms > profile.mean_ms / 4) {
     document.say(
         "A service sees only the request's own thread. Time in no layer is plain code, or a wait "
@@ -195,12 +196,13 @@ inline Document service_view(const ServiceProfile& profile, std::size_t top) {
   std::ranges::stable_sort(layers, std::greater(), &ServiceLayer::speed_ms);
   Table table({name_column(), type_column(3), number_column("Calls", 2),
                number_column(spikes.empty() ? "Mean" : "Mean less spikes"), number_column("Share"),
+               only_if(profile.context.gradients, number_column("Backward")),
                number_column("Median", 1), number_column("p99")});
   for (const ServiceLayer& layer : first_few(layers, top)) {
     table.add({marked_name(layer.name, layer.inferred), layer.type,
                plain_cell(layer.calls, "{:.3g}"), time_cell(layer.speed_ms),
-               percent_cell(layer.speed_percent), time_cell(layer.p50_ms),
-               time_cell(layer.p99_ms)});
+               percent_cell(layer.speed_percent), time_cell(layer.backward_ms),
+               time_cell(layer.p50_ms), time_cell(layer.p99_ms)});
   }
   document.add(std::move(table));
   if (!profile.slowest.empty()) document.section().add(slowest_table(profile));

@@ -54,6 +54,7 @@ class GraphReader {
     std::vector<graph::ModuleCall> calls{};
     std::optional<c10::ScalarType> autocast{};
     std::size_t depth = 0;
+    bool no_grad = false;
   };
 
   /// The arguments of a higher-order operator.
@@ -93,12 +94,13 @@ class GraphReader {
       const std::string stack = json.at("metadata").value("nn_module_stack", "");
       graph::Node node{.calls = stack.empty() ? place.calls : modules_.read_calls(stack),
                        .autocast = place.autocast,
-                       .has_stack = !stack.empty()};
+                       .has_stack = !stack.empty(),
+                       .no_grad = place.no_grad};
       const std::string name = operator_name(target).name;
       if (name == "export::access_subclass_inner_tensor" && read_attribute(json, scope)) continue;
       if (is_one_of(name, wrappers)) {
         inline_wrapper(name, json, scope,
-                       {place.nodes, node.calls, place.autocast, place.depth + 1});
+                       {place.nodes, node.calls, place.autocast, place.depth + 1, place.no_grad});
         continue;
       }
       node.control = control_of(name);
@@ -151,6 +153,8 @@ class GraphReader {
   void inline_wrapper(const std::string& name, const Json& json, Scope& scope, Place place) {
     const HigherOrder read = read_higher_order(json, scope);
     if (name == "higher_order::wrap_with_autocast") read_autocast(json, scope, read, place);
+    if (name == "higher_order::wrap_with_set_grad_enabled")
+      place.no_grad = !read.operands.at(0).constant.toBool();
     std::vector<graph::Operand> values;
     for (const graph::Operand& operand : read.operands) flatten(operand, values);
     Scope inner(graph_, *read.graphs.at(0));
@@ -211,7 +215,7 @@ class GraphReader {
         block.inputs.size() < passed ? block.inputs.push_back(inner.define(parameter))
                                      : inner.alias(parameter, captured, next);
       }
-      read_nodes(inner, {&block.nodes, node.calls, node.autocast, depth});
+      read_nodes(inner, {&block.nodes, node.calls, node.autocast, depth, node.no_grad});
       block.outputs = outputs_of(inner);
       block.frees = graph::plan_frees(block.nodes, first_slot, block.outputs);
     }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include <layerprof/analysis/backward.hpp>
 #include <layerprof/observe/threads/thread_recording.hpp>
 #include <layerprof/runtime/probes/layer_timing.hpp>
 
@@ -39,6 +40,7 @@ class DispatcherProbe final : public Probe {
       threads.stop();
     } catch (const std::exception& error) {
       limit->refuse_if_reached();
+      if (dynamic_cast<const StepError*>(&error) != nullptr) throw;
       const ForwardError failure = recording.failure(error);
       const char* advice =
           ". It is on the meta device, where LibTorch runs only some operators. "
@@ -51,6 +53,7 @@ class DispatcherProbe final : public Probe {
     limit.reset();
     trace::Trace trace = threads.join(recording.finish(result.tensors), recording.recorder());
     trace.allocator_measured = settings.allocator;
+    analysis::assign_backward(trace);
     analysis::find_state(trace);
     analysis::doubt_state(trace);
     return trace;

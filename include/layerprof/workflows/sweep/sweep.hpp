@@ -37,7 +37,9 @@ class Sweeper {
     std::vector<std::vector<Shape>> points{shapes_};
     if (kind != SweepKind::threads) {
       require_values(batch_sizes, "batch size");
-      points = mapped(batch_sizes, [&](std::int64_t size) { return with_batch(size); });
+      points = mapped(batch_sizes, [&](std::int64_t size) {
+        return runtime::with_batch(shapes_, batch_dims_, size);
+      });
     }
     if (kind == SweepKind::batch) return run(kind, points, {own_threads()});
     require_values(threads, "thread count");
@@ -71,15 +73,6 @@ class Sweeper {
 
   [[nodiscard]] int own_threads() const { return options_.threads.value_or(at::get_num_threads()); }
 
-  [[nodiscard]] std::vector<Shape> with_batch(std::int64_t size) const {
-    if (!runtime::batch_size_of(shapes_, batch_dims_)) runtime::fail_without_batch(shapes_);
-    std::vector<Shape> shapes = shapes_;
-    for (std::size_t i = 0; i < shapes.size(); ++i) {
-      if (batch_dims_[i]) shapes[i][static_cast<std::size_t>(*batch_dims_[i])] = size;
-    }
-    return shapes;
-  }
-
   Sweep run(SweepKind kind, const std::vector<std::vector<Shape>>& points,
             const std::vector<int>& threads) {
     runtime::ModelRunner runner(workload_, runtime::settings_of(options_));
@@ -95,6 +88,9 @@ class Sweeper {
     measure::measure_points(
         sweep, [&](SweepPoint& point) { return prepare(runner, point, sweep.caveats); },
         runner.adapted(plan_));
+    const int own = sweep.context.threads;
+    sweep.context = runner.context();
+    sweep.context.threads = own;
     sweep.advice = advise(sweep, options_.limits);
     return sweep;
   }

@@ -1,0 +1,47 @@
+#pragma once
+
+// What makes a training step of a pass.
+
+#include <concepts>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include <layerprof/api/binding/tensors.hpp>
+
+namespace torch::optim {
+class Optimizer;
+}  // namespace torch::optim
+
+namespace layerprof {
+
+/// A function from what the model returns to one number. It takes the model's first output, or a
+/// vector of all of them.
+///
+///     options.loss = [&](const Tensor& logits) { return cross_entropy(logits, labels); };
+class Loss {
+ public:
+  Loss() = default;
+
+  template <class Function>
+    requires(!std::same_as<Function, Loss> &&
+             (std::invocable<Function&, const at::Tensor&> ||
+              std::invocable<Function&, const std::vector<at::Tensor>&>))
+  Loss(Function function)
+      : function_([own = std::move(function)](const std::vector<at::Tensor>& outputs) mutable {
+          if constexpr (std::invocable<Function&, const at::Tensor&>) {
+            return own(outputs.front());
+          } else {
+            return own(outputs);
+          }
+        }) {}
+
+  explicit operator bool() const { return static_cast<bool>(function_); }
+
+  at::Tensor operator()(const std::vector<at::Tensor>& outputs) const { return function_(outputs); }
+
+ private:
+  std::function<at::Tensor(const std::vector<at::Tensor>&)> function_;
+};
+
+}  // namespace layerprof
