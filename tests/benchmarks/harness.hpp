@@ -89,10 +89,10 @@ inline double peak_growth_mib(const std::function<void()>& work) {
   return process_mib("VmHWM") - before;
 }
 
-/// Whether a file of make_models.py is there. If not, it says what is skipped.
+/// Whether a file from tests/reference is there. If not, it says what is skipped.
 inline bool have(const Settings& settings, const std::string& name) {
   if (!settings.models.empty() && exists(settings.models / name)) return true;
-  fmt::print("skip  {}: pass --models FOLDER, written by make_models.py\n", name);
+  fmt::print("skip  {}: pass --models FOLDER, written by tests/reference\n", name);
   return false;
 }
 

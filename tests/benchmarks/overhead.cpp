@@ -11,10 +11,11 @@ namespace {
 using layerprof::detail::measure::timed;
 
 /// The very passes that LayerProfiler times, against bare ones.
-template <class Model>
-layerprof::SpeedComparison observed_over_bare(const Model& model, const torch::Tensor& x,
-                                              double seconds) {
-  layerprof::detail::runtime::ModelRunner runner(layerprof::detail::make_workload(model, x), {});
+template <class Model, class Inputs>
+layerprof::SpeedComparison observed_over_bare(const Model& model, const Inputs& x, double seconds,
+                                              bool backward = false) {
+  layerprof::detail::runtime::ModelRunner runner(layerprof::detail::make_workload(model, x),
+                                                 {.eval = !backward, .backward = backward});
   layerprof::detail::trace::Trace trace = runner.record();
   layerprof::detail::runtime::LayerTiming timing(runner, *runner.runtime().instrumentation(), trace,
                                                  false);
@@ -94,10 +95,10 @@ void sampling(const Settings& settings) {
 
 template <class Model, class Inputs>
 void report_sum(const std::string& name, const Model& model, const Inputs& inputs, double margin,
-                double seconds) {
+                double seconds, bool backward = false) {
   const layerprof::Profile profile =
       layerprof::LayerProfiler(model, inputs)
-          .profile({.metrics = {layerprof::Metric::speed}, .max_seconds = seconds});
+          .profile({.metrics = {layerprof::Metric::speed}, .max_seconds = seconds, .backward = backward});
   report("layers / latency, " + name, profile.totals.speed_ms / profile.latency.p50_ms, 1 - margin,
          1 + margin,
          fmt::format("({} passes of {})", profile.observer.passes,
@@ -116,7 +117,19 @@ void sums(const Settings& settings) {
   }
 }
 
-const bool overhead_added =
+/// On the files of tests/reference/backward.py.
+void training(const Settings& settings) {
+  for (const std::string name : {"resnet18", "mobilenet_v2", "vit_b_16", "lstm", "distilgpt2"}) {
+    const std::string file = name + "_training.pt2";
+    if (!have(settings, file)) continue;
+    const layerprof::LoadedModel model = layerprof::load_model(settings.models / file);
+    report("observed / bare step, " + name,
+           observed_over_bare(model, model.inputs(), settings.seconds, true), 1.02);
+    report_sum(name + " with backward", model, model.inputs(), 0.03, settings.seconds, true);
+  }
+}
+
+const bool overhead_added = add("training", training) &&
     add("overhead", overhead) && add("sampling", sampling) && add("sums", sums);
 
 }  // namespace
