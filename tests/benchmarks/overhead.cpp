@@ -96,9 +96,10 @@ void sampling(const Settings& settings) {
 template <class Model, class Inputs>
 void report_sum(const std::string& name, const Model& model, const Inputs& inputs, double margin,
                 double seconds, bool backward = false) {
-  const layerprof::Profile profile =
-      layerprof::LayerProfiler(model, inputs)
-          .profile({.metrics = {layerprof::Metric::speed}, .max_seconds = seconds, .backward = backward});
+  const layerprof::Profile profile = layerprof::LayerProfiler(model, inputs)
+                                         .profile({.metrics = {layerprof::Metric::speed},
+                                                   .max_seconds = seconds,
+                                                   .backward = backward});
   report("layers / latency, " + name, profile.totals.speed_ms / profile.latency.p50_ms, 1 - margin,
          1 + margin,
          fmt::format("({} passes of {})", profile.observer.passes,
@@ -129,8 +130,8 @@ void training(const Settings& settings) {
   }
 }
 
-const bool overhead_added = add("training", training) &&
-    add("overhead", overhead) && add("sampling", sampling) && add("sums", sums);
+const bool overhead_added = add("training", training) && add("overhead", overhead) &&
+                            add("sampling", sampling) && add("sums", sums);
 
 }  // namespace
 }  // namespace bench

@@ -1,4 +1,5 @@
-// The backward pass, training steps and backward hooks. Later releases must pass this file unchanged.
+// The backward pass, training steps and backward hooks. Later releases must pass this file
+// unchanged.
 
 // LibTorch's logging has a CHECK of its own.
 #ifndef CATCH_TEST_MACROS_HPP_INCLUDED
@@ -17,23 +18,26 @@ static constexpr bool are([[maybe_unused]] Type Owners::*... fields) {
   return true;
 }
 
-static_assert(are<bool>(&ProfileOptions::backward, &BenchmarkOptions::backward, &SweepOptions::backward,
-                        &Context::gradients, &Context::added_backward, &Context::added_optimizer,
-                        &Context::training_mode, &FlowTensor::stashed, &Operation::backward,
-                        &TargetTime::lower_bound, &LargestBatch::measured, &LayerGradients::inferred));
+static_assert(are<bool>(&ProfileOptions::backward, &BenchmarkOptions::backward,
+                        &SweepOptions::backward, &Context::gradients, &Context::added_backward,
+                        &Context::added_optimizer, &Context::training_mode, &FlowTensor::stashed,
+                        &Operation::backward, &TargetTime::lower_bound, &LargestBatch::measured,
+                        &LayerGradients::inferred));
 static_assert(are<Loss>(&ProfileOptions::loss, &BenchmarkOptions::loss, &SweepOptions::loss));
-static_assert(are<torch::optim::Optimizer*>(&ProfileOptions::optimizer, &BenchmarkOptions::optimizer,
+static_assert(are<torch::optim::Optimizer*>(&ProfileOptions::optimizer,
+                                            &BenchmarkOptions::optimizer,
                                             &SweepOptions::optimizer));
-static_assert(are<std::int64_t>(&Figures::backward_macs, &Figures::backward_flops, &Figures::backward_bytes,
-                                &Figures::stashed_bytes, &Figures::gradient_bytes, &Operation::backward_macs,
-                                &Operation::backward_flops, &Operation::backward_bytes,
-                                &Operation::stashed_bytes, &Operation::made_stashed_bytes,
-                                &Recomputation::freed_bytes, &Recomputation::cost_flops, &RunCost::samples,
-                                &RunCost::batch_size, &RunCost::passes, &LargestBatch::batch_size,
-                                &LargestBatch::needed_bytes, &LargestBatch::limit_bytes));
-static_assert(are<double>(&Figures::backward_ms, &Operation::backward_ms, &ServiceLayer::backward_ms,
-                          &LayerEstimate::estimated_backward_ms, &Estimate::estimated_backward_ms,
-                          &Recomputation::cost_ms, &TargetTime::seconds));
+static_assert(are<std::int64_t>(
+    &Figures::backward_macs, &Figures::backward_flops, &Figures::backward_bytes,
+    &Figures::stashed_bytes, &Figures::gradient_bytes, &Operation::backward_macs,
+    &Operation::backward_flops, &Operation::backward_bytes, &Operation::stashed_bytes,
+    &Operation::made_stashed_bytes, &Recomputation::freed_bytes, &Recomputation::cost_flops,
+    &RunCost::samples, &RunCost::batch_size, &RunCost::passes, &LargestBatch::batch_size,
+    &LargestBatch::needed_bytes, &LargestBatch::limit_bytes));
+static_assert(are<double>(&Figures::backward_ms, &Operation::backward_ms,
+                          &ServiceLayer::backward_ms, &LayerEstimate::estimated_backward_ms,
+                          &Estimate::estimated_backward_ms, &Recomputation::cost_ms,
+                          &TargetTime::seconds));
 static_assert(are<std::string>(&Recomputation::name, &TargetTime::target, &LayerGradients::name,
                                &LayerGradients::type));
 static_assert(are<std::optional<double>>(&RunCost::flops, &RunCost::seconds));
@@ -55,6 +59,7 @@ TEST_CASE("a training step has a profile, a largest batch, a run's cost and hook
   const torch::Tensor x = torch::ones({4, 2});
   const lp::Profile profile = lp::LayerProfiler(model, x).profile(
       {.steps = 1, .loss = [](const torch::Tensor& y) { return y.mean(); }, .optimizer = &sgd});
+  REQUIRE(lp::ProfileOptions().loss.empty());
   REQUIRE(profile.layer("2").backward_macs == 2 * 4 * 3);
   REQUIRE(profile.layer("optimizer").flops == profile.totals.params);
   REQUIRE(lp::rank_recomputation(profile).size() == 2);

@@ -27,7 +27,10 @@ def test_a_diff_says_that_only_one_side_has_a_backward_pass(tmp_path):
     forward, both = saved(tmp_path / "a.json"), saved(tmp_path / "b.json", "--backward")
     text = " ".join(layerprof("diff", forward, both, status=1).stdout.split())
     assert "the passes differ: forward before, and forward and backward after" in text
-    assert "no backward_macs" in layerprof("report", forward, "--max-backward-macs", 1, status=2).stderr
+    assert (
+        "no backward_macs"
+        in layerprof("report", forward, "--max-backward-macs", 1, status=2).stderr
+    )
 
 
 def test_what_has_no_gradients_says_why(tmp_path):
@@ -42,6 +45,8 @@ def test_what_has_no_gradients_says_why(tmp_path):
 
 
 def test_a_file_of_one_batch_size_keeps_its_profile():
-    text = layerprof("profile", FIXTURES / "net.pt2", *COUNTS, "--backward", "--fits", "1MiB").stdout
+    text = layerprof(
+        "profile", FIXTURES / "net.pt2", *COUNTS, "--backward", "--fits", "1MiB"
+    ).stdout
     assert "Fits in 1.00 MiB" in text
     assert "The largest batch is not known" in text

@@ -139,6 +139,8 @@ TEST_CASE("a custom function's backward lands on its layer") {
   CHECK(profile.layer("1").stashed_bytes == 4 * 10 * 4);
   CHECK(profile.layer("0").backward_macs == 10 * 3 * 4);
   CHECK(profile.observer.passes == 2);
+  for (const layerprof::MemorySample& sample : profile.memory.timeline)
+    CHECK(sample.allocator_bytes >= sample.live_bytes);
   CHECK(profile.caveats.empty());
 }
 

@@ -77,7 +77,11 @@ inline MemoryUse memory_use(const trace::Trace& trace, const Rows& rows,
   if (trace.ops.empty()) return memory;
 
   const std::vector<std::int64_t> live = live_bytes(trace);
-  const auto held = [&](Index op) { return trace.ops[op].allocator_peak_bytes; };
+  // The allocator is not read around plain code, which holds just the live tensors.
+  const auto held = [&](Index op) {
+    const bool is_code = trace.allocator_measured && trace.ops[op].name == "layerprof::code";
+    return is_code ? live[op] : trace.ops[op].allocator_peak_bytes;
+  };
   Index most_live = 0;
   Index most_held = 0;
   for (const Index op : trace::top_level_ops(trace)) {

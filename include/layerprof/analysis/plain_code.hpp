@@ -128,8 +128,12 @@ inline void add_plain_code(trace::Trace& trace, Measurement& times,
   for (std::size_t pass = 0; pass < passes.size(); ++pass)
     insert_at(times.passes[pass], shown, position_of,
               [&](Index at) { return passes[pass].own[at]; });
-  for (measure::PassTimes& pass : times.starts)
-    insert_at(pass, shown, position_of, [](Index /*range*/) { return 0.0; });
+  // Plain code is drawn just before the next operator, and so after any wait for a thread.
+  for (measure::PassTimes& pass : times.starts) {
+    insert_at(pass, shown, position_of, [&, before = pass](Index at) {
+      return position_of(at) < before.size() ? std::max(before[position_of(at)] - own[at], 0.0) : 0;
+    });
+  }
   for (measure::PassTimes& pass : times.self_times) {
     insert_at(
         pass, shown, [&](Index at) { return trace.ranges[at].first_op; },

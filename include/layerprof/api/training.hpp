@@ -36,7 +36,7 @@ class Loss {
           }
         }) {}
 
-  explicit operator bool() const { return static_cast<bool>(function_); }
+  [[nodiscard]] bool empty() const { return !function_; }
 
   at::Tensor operator()(const std::vector<at::Tensor>& outputs) const { return function_(outputs); }
 

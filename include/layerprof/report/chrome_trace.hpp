@@ -46,12 +46,14 @@ class TraceEvents {
 
   void end() { add(R"("ph":"E")"); }
 
-  /// Ends and begins the slices of containers until those above this one are open.
-  void move_to(const Profile& profile, std::size_t container) {
+  /// Ends and begins the slices of containers until those above this one are open. The old ones end
+  /// now, and the new ones begin at `start_ns`.
+  void move_to(const Profile& profile, std::size_t container, std::int64_t start_ns) {
     std::vector<std::size_t> path{container};
     while (path.back() != 0) path.push_back(profile.containers[path.back()].parent);
     std::reverse(path.begin(), path.end());
     close_to(static_cast<std::size_t>(std::ranges::mismatch(open_, path).in1 - open_.begin()));
+    now_ns = start_ns;
     while (open_.size() < path.size()) {
       const Container& module = profile.containers[open_.emplace_back(path[open_.size()])];
       begin("module", open_.size() == 1 ? profile.model : module.name,
@@ -105,13 +107,13 @@ inline void add_lane(TraceEvents& events, const Profile& profile,
     const Operation& op = ops[places[at]];
     const Layer& layer = profile.layers[op.layer];
     elapsed_ms = std::max(elapsed_ms, op.start_ms);
-    events.now_ns = nanoseconds(elapsed_ms);
     if (at == 0 || !same_slice(at - 1)) {
       if (at > 0 && op.backward != ops[places[at - 1]].backward) events.close_to(1);
-      events.move_to(profile, layer.container);
+      events.move_to(profile, layer.container, nanoseconds(elapsed_ms));
       events.begin("layer", op.backward ? layer.name + " (backward)" : layer.name,
                    R"("type":)" + json_string(layer.type) + caveat_arguments(index.rows[op.layer]));
     }
+    events.now_ns = nanoseconds(elapsed_ms);
     if (places[at] < profile.memory.timeline.size()) {
       const MemorySample& sample = profile.memory.timeline[places[at]];
       events.add(fmt::format(
@@ -168,7 +170,7 @@ inline std::string format_chrome_trace(const Profile& profile) {
                  "}");
     }
     events.name(thread == 0 ? "A typical pass" : fmt::format("Its thread {}", thread));
-    if (thread == 0) events.move_to(profile, 0);
+    if (thread == 0) events.move_to(profile, 0, 0);
     add_lane(events, profile, index, places);
     if (ops.empty()) events.now_ns = nanoseconds(profile.totals.speed_ms);
     events.close_to(0);

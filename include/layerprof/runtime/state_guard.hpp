@@ -59,7 +59,7 @@ struct RunSettings {
 
 /// From the options of a profile, a benchmark or a sweep.
 RunSettings settings_of(const auto& options) {
-  const bool backward = options.backward || options.loss || options.optimizer != nullptr;
+  const bool backward = options.backward || !options.loss.empty() || options.optimizer != nullptr;
   return {.device = options.device,
           .threads = options.threads,
           .eval = options.eval && !backward,

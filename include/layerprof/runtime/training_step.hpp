@@ -99,7 +99,7 @@ class TrainingStep {
           "the model returns no tensor to take a loss of. If it returns a struct, return its "
           "tensors from the callable of layerprof::with_forward(model, callable).");
     }
-    const at::Tensor loss = loss_ ? loss_(outputs) : sum_of(outputs);
+    const at::Tensor loss = loss_.empty() ? sum_of(outputs) : loss_(outputs);
     if (loss.defined() && loss.numel() != 1) {
       throw StepError("the loss must be one number, and is of shape " +
                       format_shape(loss.sizes().vec()) + ".");

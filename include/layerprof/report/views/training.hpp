@@ -72,7 +72,8 @@ inline void add_training(Document& document, const Profile& profile, std::size_t
   const Totals& totals = profile.totals;
   document.add(training_memory_table(profile, index.total));
   document.say(
-      fmt::format("Within that peak, the {} stashed for backward give way to {} of gradients.",
+      fmt::format("That peak includes what is alive of the tensors stashed for backward ({} in "
+                  "all) and of the gradients ({} in all).",
                   index.total.qualify("stashed_bytes", format_bytes(totals.stashed_bytes)),
                   index.total.qualify("gradient_bytes", format_bytes(totals.gradient_bytes))));
   add_recomputation(document, profile, top, index.total);
