@@ -86,7 +86,7 @@ TEST_CASE("random products cost their multiplications for each gradient") {
   for (unsigned seed = 0; seed < 120; ++seed) {
     CAPTURE(seed);
     Draw draw(seed);
-    const std::int64_t depth = draw(2, 5);
+    const std::int64_t depth = draw(1, 5);
     const std::int64_t batch = draw(1, 3);
     const auto shape = [&](Shape matrix) {
       const std::int64_t rank = draw(1, 4);
@@ -102,6 +102,11 @@ TEST_CASE("random products cost their multiplications for each gradient") {
                   [](const Operands& of) { return torch::linear(of[0], of[1]); });
     check_product(draw.operands({{batch, draw(1, 4), depth}, {depth, batch, draw(1, 4)}}),
                   [](const Operands& of) { return torch::einsum("bik,kbj->jbi", of); });
+    check_product(draw.operands({{batch, depth}, {2, 1, depth}}),
+                  [](const Operands& of) { return torch::linalg_vecdot(of[0], of[1]); });
+    check_product(draw.operands({{batch, depth}, {depth}}), [&](const Operands& of) {
+      return torch::zeros({2, batch})[0].addmv_(of[0], of[1]);
+    });
   }
 }
 

@@ -86,6 +86,34 @@ TEST_CASE("a backward hook is called where the pass stops at its layer's output"
   CHECK(got.name.empty());
 }
 
+struct Turned : nn::Module {
+  nn::Linear fc = register_module("fc", nn::Linear(3, 4));
+  [[gnu::noinline]] Tensor forward(const Tensor& x) { return fc(x).t().narrow(0, 1, 2); }
+};
+
+TEST_CASE("backward hooks follow any view that is changed in place, also after a failed pass") {
+  nn::Module model;
+  const auto turned = model.register_module("turned", std::make_shared<Turned>());
+  nn::ReLU relu = model.register_module("relu", nn::ReLU(nn::ReLUOptions().inplace(true)));
+  Hooks hooks(
+      layerprof::with_forward(model, [&](const Tensor& x) { return relu(turned->forward(x)); }));
+  std::map<std::string, LayerGradients> got;
+  bool fails = true;
+  const auto keep = [&](const LayerGradients& call) { got[call.name] = call; };
+  const auto outer = hooks.backward("turned", keep);
+  const auto last = hooks.backward("relu", keep);
+  const auto inner = hooks.backward("turned.fc", [&](const LayerGradients& /*call*/) {
+    if (std::exchange(fails, false)) throw std::runtime_error("once");
+  });
+  const Tensor output = hooks.forward(torch::randn({5, 3}, torch::requires_grad()));
+  const Tensor given = torch::randn({2, 5});
+  CHECK_THROWS(output.backward(given, /*retain_graph=*/true));
+  output.backward(given);
+  CHECK(close(got["relu"].output_gradients.at(0), given));
+  CHECK(close(got["relu"].input_gradients.at(0), given * (output > 0)));
+  CHECK(close(got["turned"].output_gradients.at(0), given * (output > 0)));
+}
+
 TEST_CASE("backward hooks work in TorchScript, and down to an input that needs a gradient") {
   torch::jit::Module model = fixture("net_scripted");
   Hooks hooks(model);

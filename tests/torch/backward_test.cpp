@@ -242,6 +242,15 @@ TEST_CASE("the largest batch is measured, or with no time for that estimated ali
       0);
 }
 
+TEST_CASE("no batch fits if the smallest that a model takes does not") {
+  const nn::Sequential model(nn::Linear(64, 64), nn::BatchNorm1d(64));
+  const auto found = layerprof::largest_batch(model, torch::randn({GENERATE(2, 9), 64}), 100,
+                                              {.max_seconds = 1e6, .backward = true});
+  CHECK(found.batch_size == 0);
+  CHECK(found.needed_bytes ==
+        layerprof::fit_in(trained(model, torch::randn({2, 64})), 0).needed_bytes);
+}
+
 TEST_CASE("merged rows, estimates and runs have the backward pass") {
   const Profile profile = trained(mlp(), torch::randn({10, 3}));
   const Profile merged = layerprof::group(profile, {.mode = layerprof::Mode::cba});
@@ -331,6 +340,61 @@ TEST_CASE("a model's own backward leaves each .grad as it was") {
   CHECK(torch::equal(model->weight.grad(), torch::full({2, 3}, 7.0)));
   CHECK_FALSE(model->bias.grad().defined());
   CHECK_FALSE(unregistered.grad().defined());
+}
+
+TEST_CASE("a cache, a sparse gradient and a rare expert's moments are left as they were") {
+  nn::Module model;
+  nn::Embedding table =
+      model.register_module("table", nn::Embedding(nn::EmbeddingOptions(5, 3).sparse(true)));
+  nn::Linear usual = model.register_module("usual", nn::Linear(3, 3));
+  nn::Linear rare = model.register_module("rare", nn::Linear(3, 3));
+  const Tensor cache = model.register_buffer("cache", torch::zeros({2, 3}));
+  const Tensor ids = torch::arange(2);
+  rare(table(ids)).sum().backward();
+  torch::optim::Adam adam(rare->parameters());
+  adam.step();
+  const Tensor moment = dynamic_cast<torch::optim::AdamParamState&>(
+                            *adam.state().at(rare->bias.unsafeGetTensorImpl()))
+                            .exp_avg();
+  const std::vector<Tensor> before = copies({moment, table->weight.grad().to_dense()});
+
+  int passes = 0;
+  const auto code = [&](const Tensor& x) {
+    const Tensor y = (++passes == 3 ? rare : usual)(table(x));
+    cache.copy_(y);
+    return y;
+  };
+  layerprof::benchmark(layerprof::with_forward(model, code), ids,
+                       {.warmup = 0, .steps = 4, .optimizer = &adam});
+  const auto own_backward = [&](const Tensor& x) { table(x).sum().backward(); };
+  layerprof::benchmark(layerprof::with_forward(model, own_backward), ids,
+                       {.warmup = 0, .steps = 2});
+  CHECK(torch::equal(moment, before[0]));
+  CHECK(torch::equal(table->weight.grad().to_dense(), before[1]));
+  CHECK_FALSE(cache.requires_grad());
+}
+
+TEST_CASE("a loss gets all outputs if it takes a list, and may not free an older graph") {
+  nn::Module model;
+  nn::Linear a = model.register_module("a", nn::Linear(3, 2));
+  nn::Linear b = model.register_module("b", nn::Linear(3, 2));
+  bool on_this_thread = false;
+  const auto heads = [&](const Tensor& x) {
+    on_this_thread = !c10::AutogradState::get_tls_state().get_multithreading_enabled();
+    return std::tuple(a(x), b(x));
+  };
+  LayerProfiler profiler(layerprof::with_forward(model, heads), torch::ones({5, 3}));
+  ProfileOptions options = counting();
+  options.loss = [](at::TensorList all) { return torch::cat(all).sum(); };
+  CHECK(profiler.profile(options).layer("b").backward_macs == 5 * 3 * 2);
+  CHECK(on_this_thread);
+  options.loss = [](const auto& first) { return first.sum(); };
+  CHECK(profiler.profile(options).layer("b").backward_macs == 0);
+
+  const Tensor target = b(torch::ones({5, 3})).tanh();
+  options.loss = [&](const Tensor& y) { return torch::mse_loss(y, target); };
+  CHECK_THROWS_MATCHES(profiler.profile(options), layerprof::ForwardError, says("(TanhBackward0)"));
+  CHECK_NOTHROW(target.sum().backward());
 }
 
 TEST_CASE("TorchScript has a backward pass by layer") {

@@ -101,8 +101,8 @@ Sweep sweep_latency(Model&& model, Inputs&& inputs, const std::vector<Shape>& sh
                             options);
 }
 
-/// The largest batch whose pass fits in `limit_bytes`, as fit_in judges it. It runs no size that
-/// would take longer than `max_seconds`. Give several inputs as a tuple.
+/// The largest batch whose pass fits in `limit_bytes`, as fit_in judges it. Past its first three,
+/// it runs no size that would take longer than `max_seconds`. Give several inputs as a tuple.
 template <class Model, class Inputs>
 LargestBatch largest_batch(Model&& model, Inputs&& inputs, std::int64_t limit_bytes,
                            const SweepOptions& options = {}) {

@@ -27,20 +27,34 @@ class Loss {
     requires(!std::same_as<Function, Loss> &&
              (std::invocable<Function&, const at::Tensor&> ||
               std::invocable<Function&, const std::vector<at::Tensor>&>))
-  Loss(Function function)
-      : function_([own = std::move(function)](const std::vector<at::Tensor>& outputs) mutable {
-          if constexpr (std::invocable<Function&, const at::Tensor&>) {
-            return own(outputs.front());
-          } else {
-            return own(outputs);
-          }
-        }) {}
+  Loss(Function function) {
+    if constexpr (requires { function.target_type(); }) {
+      if (!function) return;
+    }
+    if constexpr (takes_all<Function>()) {
+      function_ = std::move(function);
+    } else {
+      function_ = [own = std::move(function)](const std::vector<at::Tensor>& outputs) mutable {
+        return own(outputs.front());
+      };
+    }
+  }
 
   [[nodiscard]] bool empty() const { return !function_; }
 
   at::Tensor operator()(const std::vector<at::Tensor>& outputs) const { return function_(outputs); }
 
  private:
+  /// A tensor converts to a TensorList too. A lambda whose parameter is `auto` takes one tensor.
+  template <class Function>
+  static constexpr bool takes_all() {
+    if constexpr (requires(Function function) { std::function(function); }) {
+      return std::invocable<Function&, const std::vector<at::Tensor>&>;
+    } else {
+      return !std::invocable<Function&, const at::Tensor&>;
+    }
+  }
+
   std::function<at::Tensor(const std::vector<at::Tensor>&)> function_;
 };
 

@@ -50,8 +50,8 @@ LAYERPROF_API RunCost cost_of_run(const Profile& profile, std::int64_t samples,
 
 /// What largest_batch found.
 struct LargestBatch {
-  std::int64_t batch_size = 0;    ///< 0 if not even one sample fits.
-  std::int64_t needed_bytes = 0;  ///< As in Fit, for that batch or else for one sample.
+  std::int64_t batch_size = 0;    ///< 0 if none fits.
+  std::int64_t needed_bytes = 0;  ///< As in Fit, for that batch or else for the smallest.
   std::int64_t limit_bytes = 0;
   bool measured = false;  ///< It and the next size were run. Else it is an estimate from others.
   std::vector<Caveat> caveats{};  ///< Those on `needed_bytes`.

@@ -10,7 +10,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include <layerprof/cost/cost.hpp>
+#include <layerprof/cost/builtin.hpp>
 #include <layerprof/cost/op_count.hpp>
 #include <layerprof/support/text.hpp>
 
@@ -42,12 +42,21 @@ inline std::int64_t first_state_macs(const trace::Trace& trace, const trace::Op&
   return macs;
 }
 
-/// The products with a vector are differentiated by `outer` and `mul`.
-inline bool is_product_with_vector(const trace::Op& op) {
-  const std::string& node = op.autograd.node;
-  if (is_one_of(node, "MvBackward0 AddmvBackward0"))
-    return is_one_of(op.name, "aten::ger aten::outer");
-  return is_one_of(node, "DotBackward0 VdotBackward0") && op.name == "aten::mul";
+/// One multiply-accumulate for each element.
+inline std::int64_t macs_of_each(const trace::Tensor& tensor) {
+  return checked_product(
+      {checked_numel(tensor.shape), contains(tensor.dtype, "complex") ? complex_macs : 1});
+}
+
+/// A product with a vector is differentiated by `outer`. One that LibTorch runs as an elementwise
+/// multiplication and a sum is differentiated by another of that size.
+inline bool is_product_in_disguise(const trace::Trace& trace, const trace::Op& op,
+                                   std::int64_t forward_macs) {
+  if (op.name == "aten::ger" || op.name == "aten::outer") return true;
+  return op.name == "aten::mul" &&
+         macs_of_each(trace.tensors[op.outputs.front()]) == forward_macs &&
+         is_one_of(trace::base_name(trace.ops[op.autograd.maker].name),
+                   "dot vdot matmul linalg_matmul linear inner linalg_vecdot einsum tensordot");
 }
 
 /// `counts` has one for each of the trace's operators.
@@ -60,10 +69,8 @@ inline void follow_convention(const trace::Trace& trace, std::vector<OpCount>& c
     OpCount& count = counts[index];
     if (counts[maker].macs == 0) {
       count.macs = 0;  // As in the derivative of a solver, or of distances.
-    } else if (is_product_with_vector(op)) {
-      const trace::Tensor& output = trace.tensors[op.outputs.front()];
-      count.macs =
-          checked_product({checked_numel(output.shape), contains(output.dtype, "complex") ? 4 : 1});
+    } else if (is_product_in_disguise(trace, op, counts[maker].macs)) {
+      count.macs = macs_of_each(trace.tensors[op.outputs.front()]);
       count.flops = checked_product({2, count.macs});
     } else if (count.macs > 0 && completed.insert(maker).second && op.name == "aten::mm") {
       const std::int64_t macs = first_state_macs(trace, trace.ops[maker]);

@@ -6,14 +6,13 @@
 // by the edges from its own nodes to those of its inputs. Hooks on these nodes gather both. Nothing
 // is added to the graph, so layers that work in place need no change.
 
-#include <ATen/record_function.h>
-#include <torch/csrc/autograd/engine.h>
 #include <torch/csrc/autograd/utils/lambda_post_hook.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -21,52 +20,9 @@
 
 #include <layerprof/api/hooks.hpp>
 #include <layerprof/observe/recorder.hpp>
+#include <layerprof/runtime/gradient_gatherer.hpp>
 
 namespace layerprof::detail::runtime {
-
-/// The gradients of one call, as they arrive. The graph's nodes own it.
-class GradientGatherer : public std::enable_shared_from_this<GradientGatherer> {
- public:
-  GradientGatherer(LayerGradients empty, HookList hooks)
-      : empty_(std::move(empty)), hooks_(std::move(hooks)) {}
-
-  void mark_inferred() { empty_.inferred = true; }
-
-  /// Each node that reports must be counted here first.
-  void expect_one() { ++expected_; }
-
-  /// `fill` adds a node's part. Some nodes may not run, so the end of the pass ends the wait too.
-  void report(const std::function<void(LayerGradients&)>& fill) {
-    const at::RecordFunctionGuard unobserved(false);
-    if (arrived_++ == 0) {
-      gradients_ = empty_;
-      torch::autograd::Engine::get_default_engine().queue_callback([self = shared_from_this()] {
-        const at::RecordFunctionGuard unobserved_too(false);
-        self->call_hooks();
-      });
-    }
-    fill(gradients_);
-    if (arrived_ == expected_) call_hooks();
-  }
-
- private:
-  void call_hooks() {
-    if (std::exchange(arrived_, 0) == 0) return;
-    const LayerGradients gradients = std::exchange(gradients_, {});
-    for (const auto& weak : hooks_) {
-      const auto attached = weak.lock();
-      if (!attached) continue;
-      ++attached->calls;
-      attached->backward(gradients);
-    }
-  }
-
-  LayerGradients empty_;
-  HookList hooks_;
-  LayerGradients gradients_;
-  int expected_ = 0;
-  int arrived_ = 0;
-};
 
 class BackwardHooks {
  public:
@@ -77,8 +33,8 @@ class BackwardHooks {
     for (const Index input : trace::inputs_of(recorder_.trace().ops[op])) {
       const at::Tensor tensor = recorder_.registry().get(input);
       if (!tensor.defined() || !tensor.requires_grad() || sources_.contains(input)) continue;
-      Source& source = sources_[input] = {.shape = tensor.sizes().vec(), .own = place_of(tensor)};
-      if (is_whole_view(tensor)) source.base = place_of(tensor._base());
+      Source& source = sources_[input] = {.own = place_of(tensor), .view = ViewInBase::of(tensor)};
+      if (source.view) source.base = place_of(tensor._base());
     }
   }
 
@@ -108,9 +64,16 @@ class BackwardHooks {
   using Place = std::pair<const void*, std::uint32_t>;
 
   struct Source {
-    Shape shape{};
     Place own{};
-    Place base{};  ///< A change in place to a view goes past the view's node, to its base's.
+    std::optional<ViewInBase> view{};
+    Place base{};  ///< If it is a view.
+  };
+
+  /// A way by which a gradient gets to one of a call's inputs.
+  struct Exit {
+    std::size_t input = none;
+    std::optional<ViewInBase> view{};
+    std::size_t edge = 0;
   };
 
   struct Walk {
@@ -142,11 +105,6 @@ class BackwardHooks {
     std::function<void(const Gradients&)> look;
   };
 
-  static bool is_whole_view(const at::TensorBase& tensor) {
-    return tensor.is_view() && tensor.is_contiguous() && tensor._base().is_contiguous() &&
-           tensor.numel() == tensor._base().numel() && tensor.dtype() == tensor._base().dtype();
-  }
-
   static Place place_of(const at::TensorBase& tensor) {
     if (!tensor.grad_fn()) return {tensor.unsafeGetTensorImpl(), 0};
     return {tensor.grad_fn().get(), static_cast<std::uint32_t>(tensor.output_nr())};
@@ -157,43 +115,37 @@ class BackwardHooks {
     return store == nullptr ? Place{edge.function.get(), edge.input_nr} : place_of(store->variable);
   }
 
-  /// Which of the call's inputs has this place, or none.
-  [[nodiscard]] std::size_t input_at(const Walk& walk, const Place& place) const {
-    for (const Place Source::* which : {&Source::own, &Source::base}) {
-      for (std::size_t at = 0; at < walk.inputs.size(); ++at) {
-        const auto source = sources_.find(walk.inputs[at]);
-        if (source != sources_.end() && source->second.*which == place) return at;
-      }
+  /// Its `input` is none if no input of the call has this place.
+  [[nodiscard]] Exit exit_at(const Walk& walk, const Place& place) const {
+    Exit exit;
+    for (std::size_t at = 0; at < walk.inputs.size(); ++at) {
+      const auto source = sources_.find(walk.inputs[at]);
+      if (source == sources_.end()) continue;
+      if (source->second.own == place) return {at};
+      if (source->second.base == place && exit.input == none) exit = {at, source->second.view};
     }
-    return none;
-  }
-
-  static void add(at::Tensor& sum, const at::Tensor& part, const Shape& shape) {
-    if (!part.defined()) return;
-    const at::Tensor shaped = part.sizes() == shape ? part : part.reshape(shape);
-    sum = sum.defined() ? sum + shaped : shaped;
+    return exit;
   }
 
   void watch_output(Walk& walk, const at::Tensor& output, std::size_t at) const {
     if (!output.grad_fn()) return;
-    const bool by_base =
-        is_whole_view(output) && output._base().grad_fn() && walk.is_own(*output._base().grad_fn());
-    const at::TensorBase& tensor = by_base ? output._base() : output;
+    std::optional<ViewInBase> view = ViewInBase::of(output);
+    if (view && !(output._base().grad_fn() && walk.is_own(*output._base().grad_fn()))) view.reset();
+    const at::TensorBase& tensor = view ? output._base() : output;
     Node& node = *tensor.grad_fn();
     const Place place = place_of(tensor);
     // What a layer only passes on has one gradient, for all who read it.
     std::size_t passed = none;
     if (!walk.is_own(node)) {
-      passed = input_at(walk, place);
+      passed = exit_at(walk, place).input;
       walk.gatherer->mark_inferred();
     }
     walk.gatherer->expect_one();
-    node.add_tensor_pre_hook(
-        std::make_unique<BeforeNode>([gatherer = walk.gatherer, slot = place.second, at, passed,
-                                      shape = output.sizes().vec()](const Gradients& given) {
+    node.add_tensor_pre_hook(std::make_unique<BeforeNode>(
+        [gatherer = walk.gatherer, slot = place.second, at, passed, view](const Gradients& given) {
           gatherer->report([&](LayerGradients& all) {
-            add(all.output_gradients[at], given[slot], shape);
-            if (passed != none) add(all.input_gradients[passed], given[slot], shape);
+            add_gradient(all.output_gradients[at], given[slot], view);
+            if (passed != none) add_gradient(all.input_gradients[passed], given[slot], view);
           });
         }));
     walk.outputs.push_back(place);
@@ -201,11 +153,6 @@ class BackwardHooks {
   }
 
   void watch_edges(Walk& walk, Node& node) const {
-    struct Exit {
-      std::size_t edge;
-      std::size_t input;
-      Shape shape;
-    };
     std::vector<Exit> exits;
     for (std::size_t edge = 0; edge < node.num_outputs(); ++edge) {
       const torch::autograd::Edge& next = node.next_edge(edge);
@@ -213,9 +160,9 @@ class BackwardHooks {
       const Place place = place_of(next);
       // An output that the layer itself reads gets a part of its gradient from within.
       if (std::ranges::count(walk.outputs, place) > 0) walk.gatherer->mark_inferred();
-      const std::size_t input = input_at(walk, place);
-      if (input == none) walk.visit(*next.function);
-      if (input != none) exits.push_back({edge, input, sources_.at(walk.inputs[input]).shape});
+      Exit exit = exit_at(walk, place);
+      exit.edge = edge;
+      exit.input == none ? walk.visit(*next.function) : exits.push_back(std::move(exit));
     }
     if (exits.empty()) return;
     walk.gatherer->expect_one();
@@ -223,7 +170,7 @@ class BackwardHooks {
         [gatherer = walk.gatherer, exits](const Gradients& made, const Gradients& /*given*/) {
           gatherer->report([&](LayerGradients& all) {
             for (const Exit& exit : exits)
-              add(all.input_gradients[exit.input], made[exit.edge], exit.shape);
+              add_gradient(all.input_gradients[exit.input], made[exit.edge], exit.view);
           });
           return made;
         }));

@@ -6,6 +6,7 @@
 #include <c10/core/InferenceMode.h>
 
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -40,7 +41,9 @@ class Gradients {
   }
   Gradients(const Gradients&) = delete;
   Gradients& operator=(const Gradients&) = delete;
-  ~Gradients() { reset(false); }
+  ~Gradients() {
+    set_gradients([](const at::Tensor& own) { return own; });
+  }
 
   [[nodiscard]] bool are_on() const { return level_ != Level::off; }
   [[nodiscard]] bool gave_inputs_gradients() const { return level_ == Level::for_inputs; }
@@ -48,7 +51,8 @@ class Gradients {
 
   /// A pass on copies of the inputs. Each starts from the same `.grad`, or in training from none.
   BoundPass bind(const Workload& workload, std::optional<c10::Device> device) {
-    if (ran_backward() || are_on()) reset(step_.has_value());
+    if (ran_backward() || are_on())
+      set_gradients([&](const at::Tensor& own) { return step_ ? at::Tensor() : for_a_pass(own); });
     if (!are_on()) return bind_copies(workload, device);
     const c10::InferenceMode ordinary_tensors(false);
     const c10::NoGradGuard leaves;
@@ -58,8 +62,10 @@ class Gradients {
         pass.inputs[at].set_requires_grad(true);
     }
     pass.run = [this, forward = std::move(pass.run)](PassResult* result) {
+      const bool threads = c10::AutogradState::get_tls_state().get_multithreading_enabled();
+      // This turns gradients on. It would also hand the backward pass back to other threads.
       const c10::InferenceMode recorded(false);
-      const c10::AutoGradMode enabled(true);
+      c10::AutogradState::get_tls_state().set_multithreading_enabled(threads);
       step_ ? step_->run(forward, result) : forward(result);
     };
     return pass;
@@ -77,7 +83,7 @@ class Gradients {
         may_turn_on_ = false;
         return result;
       } catch (const ForwardError& error) {
-        if (!try_more(lowercase(error.what()))) throw;
+        if (!try_more(first_cause(error))) throw;
       }
     }
   }
@@ -90,29 +96,51 @@ class Gradients {
     at::Tensor gradient;
   };
 
-  void keep(const at::Tensor& tensor) {
-    if (!tensor.defined() || tensor.is_inference() || !tensor.is_leaf()) return;
-    kept_.try_emplace(tensor.unsafeGetTensorImpl(),
-                      Kept{observe::WeakTensor(tensor.getIntrusivePtr()), tensor.grad()});
+  /// A pass may add to a gradient in place. StateGuard takes that back, but not for a sparse one.
+  static at::Tensor for_a_pass(const at::Tensor& gradient) {
+    return gradient.defined() && gradient.is_sparse() ? gradient.clone() : gradient;
   }
 
-  void reset(bool to_none) {
+  void keep(const at::Tensor& tensor) {
+    if (!tensor.defined() || tensor.is_inference() || !tensor.is_leaf()) return;
+    const Kept kept{observe::WeakTensor(tensor.getIntrusivePtr()), tensor.grad()};
+    if (kept_.try_emplace(tensor.unsafeGetTensorImpl(), kept).second && kept.gradient.defined())
+      tensor.mutable_grad() = for_a_pass(kept.gradient);
+  }
+
+  /// `pick` is given each tensor's own gradient.
+  template <class Pick>
+  void set_gradients(const Pick& pick) {
     std::erase_if(kept_, [](const auto& entry) { return entry.second.tensor.expired(); });
     for (const auto& [address, kept] : kept_) {
       const at::Tensor tensor(kept.tensor.lock());
-      const at::Tensor& wanted = to_none ? at::Tensor() : kept.gradient;
-      if (tensor.defined() && !tensor.grad().is_same(wanted)) tensor.mutable_grad() = wanted;
+      if (!tensor.defined() || !tensor.is_leaf()) continue;
+      at::Tensor wanted = pick(kept.gradient);
+      if (!tensor.grad().is_same(wanted)) tensor.mutable_grad() = std::move(wanted);
     }
+  }
+
+  /// LibTorch's own words, without the names of layers.
+  static std::string first_cause(const std::exception& error) {
+    try {
+      std::rethrow_if_nested(error);
+    } catch (const std::exception& inner) {
+      return first_cause(inner);
+    }
+    return observe::cause_of(error);
   }
 
   bool try_more(const std::string& error) {
     if (!may_turn_on_) return false;
-    if (level_ == Level::off && (contains(error, "grad") || contains(error, "differentiated"))) {
+    const bool lacks_gradient = contains(error, "require grad");
+    const bool needs_them = lacks_gradient || contains(error, "requires_grad") ||
+                            contains(error, "grad_fn") || contains(error, "differentiated Tensor");
+    if (level_ == Level::off && needs_them) {
       turn_on();
       return true;
     }
     // The caller of a force field usually marks the positions, which a file's inputs cannot be.
-    if (level_ != Level::on || !contains(error, "require grad")) return false;
+    if (level_ != Level::on || !lacks_gradient) return false;
     level_ = Level::for_inputs;
     return true;
   }

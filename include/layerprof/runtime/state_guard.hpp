@@ -100,6 +100,7 @@ class StateGuard {
     if (!tensor.is_inference()) {
       undo_.add([counter = tensor.unsafeGetTensorImpl()->version_counter(),
                  version = tensor._version()]() mutable { counter.set_version(version); });
+      keep_out_of_graphs(tensor.is_view() ? at::Tensor(tensor._base()) : tensor);
     }
     if (!kept_.insert(tensor.storage().unsafeGetStorageImpl()).second) return;
     const at::Tensor bytes =
@@ -112,6 +113,14 @@ class StateGuard {
  private:
   static bool has_memory(const at::Tensor& tensor) {
     return observe::has_plain_storage(tensor) && !tensor.is_nested() && !tensor.is_meta();
+  }
+
+  /// With gradients on, `cache.copy_(y)` ties the cache to the graph that made y.
+  void keep_out_of_graphs(const at::Tensor& tensor) {
+    if (tensor.requires_grad()) return;
+    undo_.add([tensor] {
+      if (tensor.grad_fn()) tensor.detach_();
+    });
   }
 
   /// Takes back a `set_data`, a `resize_` and their like, which put a tensor on other memory.

@@ -9,12 +9,16 @@
 #include <algorithm>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
+#include <unordered_set>
 #include <utility>
+#include <vector>
 
 #include <layerprof/api/region.hpp>
 #include <layerprof/observe/failure.hpp>
 #include <layerprof/observe/recorder.hpp>
+#include <layerprof/observe/write_watcher.hpp>
 #include <layerprof/runtime/state_guard.hpp>
 
 namespace layerprof::detail::runtime {
@@ -30,7 +34,10 @@ class TrainingStep {
   /// The optimizer works on a copy of its state until `undo` ends. The tensors in that are still
   /// its own, which `guard` restores as it does any that a pass changes.
   TrainingStep(const RunSettings& settings, StateGuard& guard, Undo& undo)
-      : loss_(settings.loss), optimizer_(settings.optimizer) {
+      : loss_(settings.loss),
+        optimizer_(settings.optimizer),
+        guard_(guard),
+        unstepped_(optimized()) {
     if (optimizer_ == nullptr) return;
     for (const at::Tensor& parameter : optimized()) guard.keep(parameter);
     auto& state = optimizer_->state();
@@ -48,12 +55,16 @@ class TrainingStep {
   }
 
   /// Throws StepError, unless it is the model that fails.
-  void run(const Pass& forward, PassResult* wanted) const {
+  void run(const Pass& forward, PassResult* wanted) {
     PassResult own;
     PassResult& result = wanted == nullptr ? own : *wanted;
+    const trace::NodeNumber first_node = observe::next_node_number();
     forward(&result);
-    observe::Observer::for_each_listener([](observe::OpListener& listener) {
-      if (auto* recorder = dynamic_cast<observe::Recorder*>(&listener)) recorder->model_returned();
+    bool recorded = false;
+    observe::Observer::for_each_listener([&](observe::OpListener& listener) {
+      auto* recorder = dynamic_cast<observe::Recorder*>(&listener);
+      if (recorder != nullptr) recorder->model_returned();
+      recorded |= recorder != nullptr;
     });
     at::Tensor loss;
     at::Tensor seed;
@@ -62,10 +73,16 @@ class TrainingStep {
       loss = loss_of(result.tensors);
       seed = at::ones_like(loss);
     });
+    if (!std::exchange(has_run_, true)) refuse_older_graph(loss, first_node);
     attempt("the backward pass", [&] { torch::autograd::backward({loss}, {seed}); });
     if (optimizer_ == nullptr) return;
     attempt("the optimizer", [&] {
       const Region region("optimizer");
+      // A parameter may get its first gradient in any pass, as an expert's does.
+      std::optional<observe::WriteWatcher> watcher;
+      const auto has_gradient = [](const at::Tensor& each) { return each.grad().defined(); };
+      if (std::erase_if(unstepped_, has_gradient) > 0 && !recorded)
+        watcher.emplace([this](const at::Tensor& tensor) { guard_.keep(tensor); });
       optimizer_->step();
     });
   }
@@ -79,6 +96,28 @@ class TrainingStep {
       throw UsageError(
           "the optimizer's state cannot be copied, so it could not be restored. Derive its class "
           "from torch::optim::OptimizerCloneableParamState.");
+    }
+  }
+
+  /// A backward pass frees what the nodes that it runs have saved. Views and copies save nothing.
+  static void refuse_older_graph(const at::Tensor& loss, trace::NodeNumber first) {
+    std::vector<const torch::autograd::Node*> due{loss.grad_fn().get()};
+    std::unordered_set<const void*> seen{nullptr};
+    while (!due.empty()) {
+      const torch::autograd::Node* node = due.back();
+      due.pop_back();
+      if (!seen.insert(node).second) continue;
+      for (const auto& edge : node->next_edges()) due.push_back(edge.function.get());
+      if (node->thread_id() != first.thread || node->sequence_nr() >= first.number) continue;
+      const std::string name = node->name();
+      if (is_one_of(name.substr(0, name.find("Backward")),
+                    "T Transpose Permute View UnsafeView ReshapeAlias Expand Slice Select Squeeze "
+                    "Unsqueeze AsStrided Alias Clone ToCopy"))
+        continue;
+      throw StepError(
+          "the loss depends on a tensor that was computed with gradients before the pass (" + name +
+          "), and a backward pass would free its graph. Detach that tensor, or compute it within "
+          "the model or the loss.");
     }
   }
 
@@ -126,6 +165,9 @@ class TrainingStep {
 
   Loss loss_;
   torch::optim::Optimizer* optimizer_;
+  StateGuard& guard_;
+  Tensors unstepped_;  ///< The parameters whose state no step has changed yet.
+  bool has_run_ = false;
 };
 
 }  // namespace layerprof::detail::runtime

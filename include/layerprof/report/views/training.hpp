@@ -129,12 +129,12 @@ inline Document largest_batch_view(const LargestBatch& batch, const TextOptions&
   const std::string limit = format_bytes(batch.limit_bytes);
   const char* basis = batch.measured ? "Measured" : "Estimated from other sizes";
   Document document;
-  document.say(
-      batch.batch_size == 0
-          ? fmt::format("{}: no batch fits in {}, since one sample needs {}.", basis, limit, needed)
-          : fmt::format("{}: the largest batch that fits in {} is {}, which needs {}.", basis,
-                        limit, format_exact(batch.batch_size), needed),
-      Role::verdict);
+  document.say(batch.batch_size == 0
+                   ? fmt::format("{}: no batch fits in {}, since the smallest needs {}.", basis,
+                                 limit, needed)
+                   : fmt::format("{}: the largest batch that fits in {} is {}, which needs {}.",
+                                 basis, limit, format_exact(batch.batch_size), needed),
+               Role::verdict);
   add_caveats(document, batch.caveats, options, /*legend=*/false);
   return document;
 }

@@ -38,12 +38,14 @@ class BatchSearch {
     // LibTorch runs a single sample with other kernels than a batch, so that gives no slope.
     if (*own == 1 && fits_ == 1) measure(2);
     const std::int64_t last = points_.rbegin()->first;
-    if (!is_settled()) measure(fits_ == last ? 2 * last : (last + 1) / 2);
+    const auto doubled = 2 * static_cast<double>(points_[last].needed_bytes);
+    const bool grows = fits_ == last && (last < 4 || can_afford(2 * last, doubled));
+    if (!is_settled()) measure(grows ? 2 * last : (last + 1) / 2);
     while (!is_settled()) {
       const auto [small, large] = nearest();
       const std::int64_t guess =
           analysis::predict_largest(*small, *large, result_.limit_bytes, fits_, too_large_);
-      const std::int64_t next = std::max(guess, fits_ + 1);
+      const std::int64_t next = std::max({guess, fits_ + 1, smallest_});
       if (can_afford(next, analysis::predict_need(*small, *large, next))) {
         measure(next);
       } else if (const std::int64_t step = 4 * fits_;
@@ -56,25 +58,34 @@ class BatchSearch {
       }
     }
     result_.measured = true;
-    return conclude(fits_, points_.at(std::max<std::int64_t>(fits_, 1)).needed_bytes);
+    return conclude(fits_, points_.lower_bound(fits_)->second.needed_bytes);
   }
 
  private:
   static constexpr std::int64_t most_samples = std::int64_t{1} << 40U;
 
-  [[nodiscard]] bool is_settled() const { return too_large_ == fits_ + 1; }
+  [[nodiscard]] bool is_settled() const { return too_large_ <= std::max(fits_ + 1, smallest_); }
 
   void measure(std::int64_t size) {
     runner_.use(std::make_shared<const Workload>(
         runtime::with_shapes(workload_, runtime::with_batch(shapes_, dims_, size))));
     const double start_ms = measure::steady_ms();
-    const Profile profile =
-        analysis::build_profile(runner_.record({.allocator = true}), {Metric::memory}, {});
+    trace::Trace trace;
+    try {
+      trace = runner_.record({.allocator = true});
+    } catch (const ForwardError&) {
+      // A batch norm cannot train on one sample.
+      if (size > 1 || too_large_ == most_samples) throw;
+      smallest_ = 2;
+      return;
+    }
+    const Profile profile = analysis::build_profile(trace, {Metric::memory}, {});
     if (points_.empty() || size > points_.rbegin()->first)
       ms_per_sample_ = (measure::steady_ms() - start_ms) / static_cast<double>(size);
     merge_caveats(result_.caveats, fit_in(profile, 0).caveats);
     const analysis::BatchMemory& point = points_[size] = analysis::batch_memory_of(profile, size);
-    (point.needed_bytes <= result_.limit_bytes ? fits_ : too_large_) = size;
+    if (point.needed_bytes <= result_.limit_bytes) fits_ = std::max(fits_, size);
+    if (point.needed_bytes > result_.limit_bytes) too_large_ = size;
   }
 
   /// The two measured sizes around the answer, or else the two that are next to it.
@@ -110,6 +121,7 @@ class BatchSearch {
   double max_ms_;
   LargestBatch result_;
   std::map<std::int64_t, analysis::BatchMemory> points_;
+  std::int64_t smallest_ = 1;  ///< That the model takes.
   std::int64_t fits_ = 0;
   std::int64_t too_large_ = most_samples;
   double ms_per_sample_ = 0;  ///< At the largest size so far.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -91,6 +92,8 @@ class Sweeper {
     const int own = sweep.context.threads;
     sweep.context = runner.context();
     sweep.context.threads = own;
+    for (SweepPoint& point : sweep.points)
+      std::ranges::copy(runner.warnings(), std::back_inserter(point.warnings));
     sweep.advice = advise(sweep, options_.limits);
     return sweep;
   }
