@@ -33,6 +33,13 @@ def test_a_diff_says_that_only_one_side_has_a_backward_pass(tmp_path):
     )
 
 
+def test_an_export_keeps_its_regions():
+    totals = result("profile", FIXTURES / "no_grad.pt2", *COUNTS, "--backward")["totals"]
+    assert totals["backward_macs"] == 3 * 8 * 8  # Only for the second layer's weight.
+    totals = result("profile", FIXTURES / "autocast.pt2", *COUNTS, "--backward")["totals"]
+    assert totals["stashed_bytes"] == 2 * 3 * 8  # The input in bfloat16, and no cast weight.
+
+
 def test_what_has_no_gradients_says_why(tmp_path):
     layerprof("export", "zoo:mlp", "--out", tmp_path / "m.onnx")
     for model, cause in (

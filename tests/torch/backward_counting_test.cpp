@@ -193,6 +193,7 @@ TEST_CASE("operators that contract nothing have backward FLOPs, and no backward 
           return torch::upsample_bilinear2d(x, {8, 8}, false);
         }) == 8 * 4 * all);
   CHECK(backward_flops([](const Tensor& x) { return x.narrow(1, 0, 1); }) == 0);
+  CHECK(backward_flops([](const Tensor& x) { return std::get<0>(x.topk(2)); }) == 0);
   for (const Function& function : std::vector<Function>{
            [](const Tensor& x) { return torch::group_norm(x, 3); },
            [](const Tensor& x) { return F::instance_norm(x); },

@@ -78,6 +78,7 @@ TEST_CASE("a model that differentiates by itself needs no option") {
 TEST_CASE("a second derivative lands on the layers too") {
   const auto model = std::make_shared<Field>();
   model->keeps_graph = true;
+  model->marks_input = GENERATE(true, false);
   const Profile profile = trained(model, torch::randn({10, 3}));
   // The forces take one product. Its two operands then need gradients, and so do those of the
   // forward product, which the derivative of tanh depends on.
@@ -395,6 +396,32 @@ TEST_CASE("a loss gets all outputs if it takes a list, and may not free an older
   options.loss = [&](const Tensor& y) { return torch::mse_loss(y, target); };
   CHECK_THROWS_MATCHES(profiler.profile(options), layerprof::ForwardError, says("(TanhBackward0)"));
   CHECK_NOTHROW(target.sum().backward());
+}
+
+TEST_CASE("the optimizer of a user's own loop calls no layer") {
+  nn::Module model;
+  nn::Linear fc = model.register_module("fc", nn::Linear(3, 4));
+  nn::BatchNorm1d norm = model.register_module("norm", nn::BatchNorm1d(4));
+  torch::optim::SGD sgd(model.parameters(), 0.1);
+  const auto step = [&](const Tensor& x) {
+    norm(fc(x)).sum().backward();
+    sgd.step();
+  };
+  const Profile profile = counted(layerprof::with_forward(model, step), torch::randn({5, 3}));
+  CHECK(profile.layer("norm").calls == 1);
+  CHECK(profile.layer("/add").flops == profile.totals.params);
+}
+
+TEST_CASE("an optimizer must be the model's, and a loss that runs away gets a warning") {
+  nn::Sequential model = mlp();
+  LayerProfiler profiler(model, torch::randn({10, 3}));
+  torch::optim::SGD foreign(mlp()->parameters(), 0.1);
+  CHECK_THROWS_MATCHES(profiler.profile({.optimizer = &foreign}), layerprof::ForwardError,
+                       says("another copy of the model"));
+  torch::optim::SGD reckless(model->parameters(), 1e38);
+  const Profile profile = profiler.profile({.warmup = 2, .steps = 1, .optimizer = &reckless});
+  CHECK_THAT(layerprof::format_warnings(profile.warnings), ContainsSubstring("infinite or NaN"));
+  CHECK(profile.layer("optimizer").output_bytes == 0);
 }
 
 TEST_CASE("TorchScript has a backward pass by layer") {

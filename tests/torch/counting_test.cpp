@@ -122,10 +122,10 @@ TEST_CASE("quantized, frozen and oneDNN models keep their counts") {
 
 TEST_CASE("an operator without a formula is reported, and a formula may be overridden") {
   nn::Module none;
-  const auto gradient =
-      layerprof::with_forward(none, [](const Tensor& x) { return at::_standard_gamma_grad(x, x); });
-  const auto unknown = complexity(gradient, torch::ones(3));
-  CHECK(unknown.profile.uncounted_ops == Names{"aten::_standard_gamma_grad"});
+  const auto combine = layerprof::with_forward(
+      none, [](const Tensor& x) { return at::_compute_linear_combination(x, x); });
+  const auto unknown = complexity(combine, torch::ones({3, 3}));
+  CHECK(unknown.profile.uncounted_ops == Names{"aten::_compute_linear_combination"});
   CHECK(unknown.macs_text.starts_with("at least"));
 
   layerprof::CostTable costs;

@@ -122,7 +122,7 @@ inline constexpr auto backward_builtins = std::to_array<Builtin>({
      "replication_pad3d_backward unfold_backward embedding_dense_backward",
      spread},
     {"avg_pool2d_backward avg_pool3d_backward", average_pool_backward},
-    {"_adaptive_avg_pool2d_backward _adaptive_avg_pool3d_backward "
+    {"_adaptive_avg_pool2d_backward _adaptive_avg_pool3d_backward adaptive_avg_pool3d_backward "
      "mkldnn_adaptive_avg_pool2d_backward",
      adaptive_average_backward},
     {"upsample_linear1d_backward upsample_bilinear2d_backward upsample_trilinear3d_backward "

@@ -90,6 +90,9 @@ inline CountedOp count_by_children(const trace::Trace& trace, Index index,
                                    const std::vector<CountedOp>& counted) {
   const trace::Op& op = trace.ops[index];
   CountedOp sum;
+  // LibTorch's composite derivatives do nothing but call others, which may all be copies.
+  if (op.end > index + 1 && !op.own_kernel && contains(op.name, "_backward"))
+    sum.basis = CountBasis::free;
   for (Index child = index + 1; child < op.end; child = next_sibling(trace, child)) {
     const OpCount& count = counted[child].count;
     sum.count = {checked_sum({sum.count.macs, count.macs}),

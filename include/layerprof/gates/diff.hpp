@@ -149,7 +149,7 @@ class Differ {
       if (*figure.titles.change == 0 || !both(figure.metric)) return true;
       const bool was = has_figure(before_, figure);
       const bool is = has_figure(after_, figure);
-      if (was != is) warn_of_lack(figure.key);
+      if (was != is && !figure.of_backward) warn_of_lack(figure.key);
       return !was || !is;
     });
     std::stable_partition(table_.begin(), table_.end(),

@@ -96,7 +96,13 @@ class Interpreter {
       at::autocast::set_autocast_enabled(device, enabled);
       at::autocast::set_autocast_dtype(device, type);
     };
-    const auto restore = c10::make_scope_exit([&] { set_autocast(was_enabled, dtype_before); });
+    // Its cache of cast parameters would outlive the region, and the pass.
+    const bool was_caching = at::autocast::is_autocast_cache_enabled();
+    const auto restore = c10::make_scope_exit([&] {
+      set_autocast(was_enabled, dtype_before);
+      at::autocast::set_autocast_cache_enabled(was_caching);
+    });
+    at::autocast::set_autocast_cache_enabled(false);
     set_autocast(true, dtype);
     op.callBoxed(stack_);
   }

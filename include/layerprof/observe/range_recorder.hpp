@@ -132,6 +132,10 @@ class RangeRecorder final : private RangeWatcher {
     }
     for (const Index output : op.outputs) {
       const trace::Tensor& tensor = trace_.tensors[output];
+      // A parameter or a cache that it changes in place is no output.
+      if (!trace::written_by(op).empty() && tensor.storage != none &&
+          trace_.storages[tensor.storage].producer == none)
+        continue;
       if (tensor.last_reader == none || tensor.last_reader >= call.end_op)
         call.outputs.push_back(output);
     }

@@ -107,7 +107,8 @@ class StepWriter {
                          goes_on || (returned_ && exact_.size() == 1),
               .reads_stranger = reads_stranger};
     if (!step.settled) step.stack = read_stack();
-    if (!step.settled && !backward) {
+    had_backward_ |= backward;
+    if (!step.settled && !backward && !is_update(trace_.ops[op], step.stack)) {
       for (const Index input : trace::inputs_of(trace_.ops[op])) {
         if (!is_weight_itself(trace_.tensors[input])) continue;
         const auto& owners = model_.tree.owners[trace_.tensors[input].weight];
@@ -128,6 +129,12 @@ class StepWriter {
   };
 
   [[nodiscard]] const Boundary& innermost() const { return exact_.back().boundary; }
+
+  /// The user's own optimizer reads the weights too, with gradients off and from no layer's frame.
+  [[nodiscard]] bool is_update(const trace::Op& op, const StackEvidence& stack) const {
+    return had_backward_ && !op.autograd.enabled && !op.name.ends_with("_norm") &&
+           has_only_own_frames(stack);
+  }
 
   void push(const Boundary& boundary, const std::vector<Index>& inputs, bool settled) {
     const bool repeat = boundary.module == innermost().module;
@@ -193,6 +200,7 @@ class StepWriter {
   std::size_t count_ = 0;
   std::size_t entered_ = 0;
   bool in_backward_ = false;
+  bool had_backward_ = false;
   bool returned_ = false;
 };
 

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <utility>
@@ -49,10 +50,24 @@ inline Caveat substitute_caveat(const std::string& name) {
 
 /// Adds a caveat on the top-level calls of each substitute in the log.
 inline void doubt_substitutes(trace::Trace& trace, const SubstituteLog& log) {
+  const auto is_differentiated = [&](Index op) {
+    const auto needs_gradient = [&](Index input) { return trace.tensors[input].needs_gradient; };
+    return trace.ops[op].autograd.enabled &&
+           std::ranges::any_of(trace::inputs_of(trace.ops[op]), needs_gradient);
+  };
   for (const std::string& name : log.names) {
     std::vector<Index> ops = trace::top_level_ops(trace);
     std::erase_if(ops, [&](Index op) { return trace.ops[op].name != name; });
-    if (!ops.empty()) trace.doubts.push_back({substitute_caveat(name), std::move(ops)});
+    if (ops.empty()) continue;
+    if (std::ranges::any_of(ops, is_differentiated)) {
+      trace.doubts.push_back(
+          {{.kind = CaveatKind::substitute_kernel,
+            .figures = work_figures(),
+            .message = fmt::format("the backward pass of {} and its memory are those of "
+                                   "layerprof's own code for it. Give its library with --library.",
+                                   name)}});
+    }
+    trace.doubts.push_back({substitute_caveat(name), std::move(ops)});
   }
 }
 

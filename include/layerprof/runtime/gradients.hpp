@@ -28,15 +28,14 @@ class Gradients {
   Gradients(const Workload& workload, const observe::ModelMap& model, const RunSettings& settings,
             StateGuard& guard)
       : model_(model),
-        may_turn_on_(settings.may_need_gradients && !settings.backward &&
-                     workload.runtime->instrumentation() != nullptr),
+        may_turn_on_(settings.may_need_gradients && workload.runtime->instrumentation() != nullptr),
         marked_(mapped(inputs_of(workload), &at::Tensor::requires_grad)) {
     for (const at::Tensor& weight : model.weights) keep(weight);
     for (const auto& [index, alias] : model.aliases) keep(alias);
     if (!settings.backward) return;
     require_autograd(*workload.runtime);
     turn_on();
-    step_.emplace(settings, guard, undo_);
+    step_.emplace(settings, model, guard, undo_);
     for (const at::Tensor& parameter : step_->optimized()) keep(parameter);
   }
   Gradients(const Gradients&) = delete;
@@ -46,8 +45,23 @@ class Gradients {
   }
 
   [[nodiscard]] bool are_on() const { return level_ != Level::off; }
-  [[nodiscard]] bool gave_inputs_gradients() const { return level_ == Level::for_inputs; }
   [[nodiscard]] bool ran_backward() const { return ran_backward_ || step_; }
+
+  /// What the user should know of how the passes went.
+  [[nodiscard]] std::vector<std::string> warnings() const {
+    std::vector<std::string> all;
+    if (level_ == Level::for_inputs) {
+      all.emplace_back(
+          "the model differentiates by an input, so each floating-point input was given "
+          "requires_grad.");
+    }
+    if (step_ && step_->has_diverged()) {
+      all.emplace_back(
+          "the loss became infinite or NaN as the optimizer stepped, and such values may take "
+          "another time. Give a loss that has a minimum, or a lower learning rate.");
+    }
+    return all;
+  }
 
   /// A pass on copies of the inputs. Each starts from the same `.grad`, or in training from none.
   BoundPass bind(const Workload& workload, std::optional<c10::Device> device) {
@@ -58,7 +72,7 @@ class Gradients {
     const c10::NoGradGuard leaves;
     BoundPass pass = bind_copies(workload, device);
     for (std::size_t at = 0; at < pass.inputs.size(); ++at) {
-      if (marked_[at] || (gave_inputs_gradients() && pass.inputs[at].is_floating_point()))
+      if (marked_[at] || (level_ == Level::for_inputs && pass.inputs[at].is_floating_point()))
         pass.inputs[at].set_requires_grad(true);
     }
     pass.run = [this, forward = std::move(pass.run)](PassResult* result) {
@@ -82,6 +96,8 @@ class Gradients {
         ran_backward_ |= watcher.saw_backward();
         may_turn_on_ = false;
         return result;
+      } catch (const StepError&) {
+        throw;
       } catch (const ForwardError& error) {
         if (!try_more(first_cause(error))) throw;
       }

@@ -80,13 +80,7 @@ class ModelRunner {
     return context;
   }
 
-  /// What the user should know of how the passes were run.
-  [[nodiscard]] std::vector<std::string> warnings() const {
-    if (!gradients_.gave_inputs_gradients()) return {};
-    return {
-        "the model differentiates by an input, so each floating-point input was given "
-        "requires_grad."};
-  }
+  [[nodiscard]] std::vector<std::string> warnings() const { return gradients_.warnings(); }
 
   /// Makes the next pass ready, which the caller then runs once.
   [[nodiscard]] BoundPass bind() {

@@ -33,13 +33,17 @@ class TrainingStep {
  public:
   /// The optimizer works on a copy of its state until `undo` ends. The tensors in that are still
   /// its own, which `guard` restores as it does any that a pass changes.
-  TrainingStep(const RunSettings& settings, StateGuard& guard, Undo& undo)
+  TrainingStep(const RunSettings& settings, const observe::ModelMap& model, StateGuard& guard,
+               Undo& undo)
       : loss_(settings.loss),
         optimizer_(settings.optimizer),
         guard_(guard),
         unstepped_(optimized()) {
     if (optimizer_ == nullptr) return;
-    for (const at::Tensor& parameter : optimized()) guard.keep(parameter);
+    for (const at::Tensor& parameter : unstepped_) {
+      guard.keep(parameter);
+      optimizes_model_ |= model.find_weight(parameter) != none;
+    }
     auto& state = optimizer_->state();
     const auto other = std::make_shared<std::remove_reference_t<decltype(state)>>();
     for (const auto& [parameter, own] : state) (*other)[parameter] = copy_of(own.get());
@@ -52,6 +56,10 @@ class TrainingStep {
     if (optimizer_ == nullptr) return all;
     for (const auto& group : optimizer_->param_groups()) gather(group.params(), all);
     return all;
+  }
+
+  [[nodiscard]] bool has_diverged() const {
+    return last_loss_.defined() && !last_loss_.is_meta() && !last_loss_.isfinite().item<bool>();
   }
 
   /// Throws StepError, unless it is the model that fails.
@@ -76,12 +84,20 @@ class TrainingStep {
     if (!std::exchange(has_run_, true)) refuse_older_graph(loss, first_node);
     attempt("the backward pass", [&] { torch::autograd::backward({loss}, {seed}); });
     if (optimizer_ == nullptr) return;
+    last_loss_ = loss.tensor_data();
     attempt("the optimizer", [&] {
       const Region region("optimizer");
       // A parameter may get its first gradient in any pass, as an expert's does.
       std::optional<observe::WriteWatcher> watcher;
       const auto has_gradient = [](const at::Tensor& each) { return each.grad().defined(); };
-      if (std::erase_if(unstepped_, has_gradient) > 0 && !recorded)
+      const bool any_new = std::erase_if(unstepped_, has_gradient) > 0;
+      optimizes_model_ |= any_new;
+      if (!optimizes_model_) {
+        throw StepError(
+            "none of the optimizer's parameters is the model's, or has a gradient. Was it made for "
+            "another copy of the model?");
+      }
+      if (any_new && !recorded)
         watcher.emplace([this](const at::Tensor& tensor) { guard_.keep(tensor); });
       optimizer_->step();
     });
@@ -148,9 +164,9 @@ class TrainingStep {
         std::ranges::any_of(outputs, &at::Tensor::requires_grad)
             ? "the loss does not depend on the model's outputs in a way that has a gradient."
             : "there is no backward pass to run, as none of the model's outputs has a gradient. "
-              "Its "
-              "parameters may all be frozen, quantized or made constants, or it may detach its "
-              "outputs, turn gradients off, or return only integers.");
+              "Its parameters may all be frozen, quantized or made constants. Or it may turn "
+              "gradients off, detach its outputs, differentiate without create_graph, or return "
+              "only integers.");
   }
 
   static at::Tensor sum_of(const Tensors& outputs) {
@@ -167,6 +183,8 @@ class TrainingStep {
   torch::optim::Optimizer* optimizer_;
   StateGuard& guard_;
   Tensors unstepped_;  ///< The parameters whose state no step has changed yet.
+  bool optimizes_model_ = false;
+  at::Tensor last_loss_;
   bool has_run_ = false;
 };
 

@@ -123,6 +123,7 @@ inline Table point_table(const Sweep& sweep, Extent extent) {
 inline Document sweep_view(const Sweep& sweep, Extent extent, const TextOptions& options = {}) {
   const bool fixed_threads = sweep.kind == SweepKind::batch || sweep.kind == SweepKind::shape;
   Document document(sweep.model, describe(sweep.context, fixed_threads));
+  if (sweep.context.gradients) document.say(gradient_modes(sweep.context));
   // The advice goes where it is seen first: at the end of a terminal's text, or the top of a page.
   if (extent == Extent::brief) document.section().add(point_table(sweep, extent)).section();
   for (const std::string& sentence : advice_of(sweep)) document.say(sentence, Role::finding);

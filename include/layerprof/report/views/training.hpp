@@ -71,11 +71,12 @@ inline void add_training(Document& document, const Profile& profile, std::size_t
   const analysis::CaveatIndex index(profile);
   const Totals& totals = profile.totals;
   document.add(training_memory_table(profile, index.total));
-  document.say(
-      fmt::format("That peak includes what is alive of the tensors stashed for backward ({} in "
-                  "all) and of the gradients ({} in all).",
-                  index.total.qualify("stashed_bytes", format_bytes(totals.stashed_bytes)),
-                  index.total.qualify("gradient_bytes", format_bytes(totals.gradient_bytes))));
+  const std::string gradients =
+      index.total.qualify("gradient_bytes", format_bytes(totals.gradient_bytes));
+  document.say(fmt::format(
+      "The forward pass stashes {} for backward{}. The peak includes what is alive of that.",
+      index.total.qualify("stashed_bytes", format_bytes(totals.stashed_bytes)),
+      totals.gradient_bytes == 0 ? "" : ", and the gradients take " + gradients));
   add_recomputation(document, profile, top, index.total);
 }
 

@@ -46,16 +46,13 @@ class BatchSearch {
       const std::int64_t guess =
           analysis::predict_largest(*small, *large, result_.limit_bytes, fits_, too_large_);
       const std::int64_t next = std::max({guess, fits_ + 1, smallest_});
-      if (can_afford(next, analysis::predict_need(*small, *large, next))) {
-        measure(next);
-      } else if (const std::int64_t step = 4 * fits_;
-                 step > 0 && step < guess &&
-                 can_afford(step, analysis::predict_need(*small, *large, step))) {
-        measure(step);
-      } else {
-        return conclude(guess, std::llround(analysis::predict_need(
-                                   *small, *large, std::max<std::int64_t>(guess, 1))));
-      }
+      const auto need = [&, from = small, to = large](std::int64_t size) {
+        return analysis::predict_need(*from, *to, size);
+      };
+      const std::int64_t step = 4 * fits_;
+      if (try_size(next, need(next)) || (step > 0 && step < guess && try_size(step, need(step))))
+        continue;
+      return conclude(guess, std::llround(need(std::max(guess, smallest_))));
     }
     result_.measured = true;
     return conclude(fits_, points_.lower_bound(fits_)->second.needed_bytes);
@@ -86,6 +83,17 @@ class BatchSearch {
     const analysis::BatchMemory& point = points_[size] = analysis::batch_memory_of(profile, size);
     if (point.needed_bytes <= result_.limit_bytes) fits_ = std::max(fits_, size);
     if (point.needed_bytes > result_.limit_bytes) too_large_ = size;
+  }
+
+  /// Returns whether it ran. A file may have a largest batch of its own.
+  bool try_size(std::int64_t size, double needed_bytes) {
+    if (!can_afford(size, needed_bytes)) return false;
+    try {
+      measure(size);
+    } catch (const ForwardError&) {
+      return false;
+    }
+    return true;
   }
 
   /// The two measured sizes around the answer, or else the two that are next to it.
