@@ -124,7 +124,7 @@ class Presenter {
                                                             std::string& notices) const {
     if (!request_.fits || !request_.run.backward) return std::nullopt;
     try {
-      const layerprof::LargestBatch batch = largest_batch_of(request_, memory_limit_);
+      layerprof::LargestBatch batch = largest_batch_of(request_, memory_limit_);
       views.push_back(layerprof::format_largest_batch(batch, text_));
       return batch;
     } catch (const layerprof::Error& error) {

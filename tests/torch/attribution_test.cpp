@@ -219,6 +219,7 @@ struct Beginnings : nn::Module {
   std::shared_ptr<PreActivated> block = register_module("block", std::make_shared<PreActivated>());
   Tensor forward(const Tensor& x) {
     Tensor y = stem(x);
+    // NOLINTNEXTLINE(readability-static-accessed-through-instance): as users call their layers.
     for (const auto& gate : *gates) y = y + gate->as<Gate>()->forward(y);
     y = sine->forward(y);
     y = block->forward(y);

@@ -172,7 +172,6 @@ TEST_CASE("random recurrent layers count every step's hidden product, fused or n
 }
 
 TEST_CASE("operators that contract nothing have backward FLOPs, and no backward MACs") {
-  namespace F = nn::functional;
   using Function = std::function<Tensor(const Tensor&)>;
   const auto backward_flops = [](const Function& function) {
     const layerprof::Totals totals = totals_of({torch::randn({2, 3, 4, 4}, torch::requires_grad())},
@@ -196,7 +195,7 @@ TEST_CASE("operators that contract nothing have backward FLOPs, and no backward 
   CHECK(backward_flops([](const Tensor& x) { return std::get<0>(x.topk(2)); }) == 0);
   for (const Function& function : std::vector<Function>{
            [](const Tensor& x) { return torch::group_norm(x, 3); },
-           [](const Tensor& x) { return F::instance_norm(x); },
+           [](const Tensor& x) { return nn::functional::instance_norm(x); },
            [](const Tensor& x) { return torch::grid_sampler(x, x.narrow(3, 0, 2), 0, 0, false); },
            [](const Tensor& x) { return torch::reflection_pad2d(x, {1, 1, 1, 1}); },
            [](const Tensor& x) { return torch::cdist(x.view({48, 2}), x.view({48, 2})); },
@@ -205,7 +204,7 @@ TEST_CASE("operators that contract nothing have backward FLOPs, and no backward 
            [](const Tensor& x) { return torch::mse_loss(x, x.flip(0)); },
            [](const Tensor& x) { return torch::embedding(x.view({24, 4}), torch::arange(5)); },
            [](const Tensor& x) {
-             return F::cross_entropy(x, torch::ones({2, 4, 4}, torch::kInt64));
+             return nn::functional::cross_entropy(x, torch::ones({2, 4, 4}, torch::kInt64));
            }})
     CHECK(backward_flops(function) > 0);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <utility>
@@ -52,6 +53,17 @@ inline std::vector<Attribute> attributes_of(const trace::Op& op) {
   return attributes;
 }
 
+/// A leaf layer's outputs count once, for its last operator.
+inline std::int64_t output_bytes_of(const trace::Trace& trace, const trace::Op& op) {
+  const trace::Call& call = trace.calls[op.call];
+  const bool in_leaf = trace::is_leaf(trace.modules, call.module);
+  if (in_leaf && op.end < call.end_op) return 0;
+  std::int64_t bytes = 0;
+  for (const Index output : in_leaf ? call.outputs : op.outputs)
+    bytes += trace::full_bytes(trace.tensors[output]) * op.repeats;
+  return bytes;
+}
+
 /// The operations get their counts. Their times and memory are the caller's to add.
 inline Dataflow build_dataflow(const trace::Trace& trace, const Rows& rows,
                                const cost::Counts& counts) {
@@ -72,8 +84,7 @@ inline Dataflow build_dataflow(const trace::Trace& trace, const Rows& rows,
   const std::vector<Index> ops = trace::top_level_ops(trace);
   for (const Index index : ops) {
     const trace::Op& op = trace.ops[index];
-    const trace::Call& call = trace.calls[op.call];
-    const bool in_leaf = trace::is_leaf(trace.modules, call.module);
+    const bool in_leaf = trace::is_leaf(trace.modules, trace.calls[op.call].module);
     auto& [last_call, number] = last_calls.try_emplace(op.thread, none, 0).first->second;
     // The backward operators of a leaf's call, or of a container's operator, are one more call.
     const Index part = in_leaf ? op.call : std::min(index, op.autograd.origin) + trace.calls.size();
@@ -98,9 +109,8 @@ inline Dataflow build_dataflow(const trace::Trace& trace, const Rows& rows,
       operation.backward_flops = operation.flops;
       operation.backward_bytes = operation.bytes;
       if (op.autograd.origin != none) operation.origin = count_below(ops, op.autograd.origin);
-    } else if (!in_leaf || op.end >= call.end_op) {
-      for (const Index output : in_leaf ? call.outputs : op.outputs)
-        operation.output_bytes += trace::full_bytes(trace.tensors[output]) * op.repeats;
+    } else {
+      operation.output_bytes = output_bytes_of(trace, op);
     }
     flow.operations.push_back(std::move(operation));
   }

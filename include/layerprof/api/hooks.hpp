@@ -157,11 +157,13 @@ class Hooks {
 
   /// Throws UsageError if the selector picks no layer.
   HookHandle before(const LayerSelector& layers, Hook hook) {
-    return attach(layers, {.hook = std::move(hook)});
+    detail::AttachedHook attached{.hook = std::move(hook)};
+    return attach(layers, std::move(attached));
   }
 
   HookHandle after(const LayerSelector& layers, Hook hook) {
-    return attach(layers, {.hook = std::move(hook), .after = true});
+    detail::AttachedHook attached{.hook = std::move(hook), .after = true};
+    return attach(layers, std::move(attached));
   }
 
   /// As `after`, but the model goes on with what the hook returns: a tensor for each output, in a
@@ -180,7 +182,8 @@ class Hooks {
   /// The hook is called in a backward pass over what a hooked pass returned, once the layer's
   /// gradients are known. That may be after the pass has ended. What it throws comes out of there.
   HookHandle backward(const LayerSelector& layers, BackwardHook hook) {
-    return attach(layers, {.backward = std::move(hook), .after = true});
+    detail::AttachedHook attached{.backward = std::move(hook), .after = true};
+    return attach(layers, std::move(attached));
   }
 
   /// Runs the model once and returns its result. What a hook throws comes out when the pass ends.

@@ -52,6 +52,12 @@ class OutputFinder {
     return trace_.tensors[tensor].released_before > call_.end_op;
   }
 
+  [[nodiscard]] bool is_on_older_memory(const trace::Tensor& result) const {
+    if (result.storage == none) return false;
+    const Index maker = trace_.storages[result.storage].producer;
+    return maker == none || maker < call_.first_op;
+  }
+
   void sort_results_of(Index index) {
     const trace::Op& op = trace_.ops[index];
     const bool in_place = !trace::written_by(op).empty();
@@ -60,8 +66,7 @@ class OutputFinder {
     for (const Index output : op.outputs) {
       const trace::Tensor& tensor = trace_.tensors[output];
       if (tensor.weight != none && index != last_) continue;
-      const Index maker = tensor.storage == none ? index : trace_.storages[tensor.storage].producer;
-      const bool on_older_memory = maker == none || maker < call_.first_op;
+      const bool on_older_memory = is_on_older_memory(tensor);
       if (read_.contains(output)) {
         if (is_alive(output) && !on_older_memory) read_and_alive_.push_back(output);
         if (tensor.released_before == call_.end_op) read_and_dead_.push_back(output);
