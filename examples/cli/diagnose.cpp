@@ -53,21 +53,20 @@ void check_destinations(const DiagnoseRequest& request) {
 void write_model(const DiagnoseRequest& request, const layerprof::RunSetup& setup,
                  const std::optional<std::string>& asked) {
   if (!asked) return;
-  const bool of_onnx = has_ending(request.model.model, ".onnx");
-  if (!setup.program && (!setup.model || of_onnx)) {
+  if (!setup.program && !setup.model) {
     const std::string notice = fmt::format(
-        "{} was not written: {}.", *asked,
-        setup.model ? "for an ONNX file, `layerprof job compile` does that"
-                    : "no cure of the recipe changes the model, so keep the file that you have");
+        "{} was not written: no cure of the recipe changes the model, so keep the file that you "
+        "have.",
+        *asked);
     if (std::filesystem::exists(*asked))
       throw layerprof::InputError(notice + " An older file has that name.");
     print_notice(layerprof::printable(notice) + "\n");
     return;
   }
-  const bool to_onnx = setup.program && setup.model;
+  const bool to_onnx = setup.model && (setup.program || has_ending(request.model.model, ".onnx"));
   const std::filesystem::path path = with_ending(*asked, to_onnx);
   if (to_onnx) {
-    write_onnx(*setup.program, path);
+    write_onnx(*setup.model, path);
   } else if (setup.program) {
     layerprof::save_torchscript(*setup.program, path);
   } else {

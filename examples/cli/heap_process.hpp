@@ -53,13 +53,14 @@ inline PassTimer timer_in_parent() {
 /// The settings are glibc's. A fault costs up to about 2 us.
 inline bool is_worth_a_child([[maybe_unused]] const PassTimer& timer) {
 #ifdef __GLIBC__
+  if (std::getenv("MALLOC_MMAP_MAX_") != nullptr) return false;
   layerprof::PassTime sum;
   timer();
   for (int turn = 0; turn < 2 || (turn < 10 && sum.ms < 300); ++turn) {
     const layerprof::PassTime time = timer();
     sum = {sum.ms + time.ms, sum.page_faults + time.page_faults};
   }
-  return std::getenv("MALLOC_MMAP_MAX_") == nullptr && 0.002 * sum.page_faults > 0.02 * sum.ms;
+  return 0.002 * sum.page_faults > 0.02 * sum.ms;
 #else
   return false;
 #endif

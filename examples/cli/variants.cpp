@@ -67,9 +67,8 @@ layerprof::LoadedModel open_model(const ModelRequest& request, bool to_train) {
 
 layerprof::DiagnosisCheck check_in_onnx() { return layerprof::onnx_check(); }
 
-void write_onnx(const layerprof::Program& program, const std::filesystem::path& path) {
-  layerprof::export_onnx(program, program.inputs(), path,
-                         {.dynamic_batch = program.takes_any_batch()});
+void write_onnx(const layerprof::LoadedModel& model, const std::filesystem::path& path) {
+  layerprof::save_onnx(model, path);
 }
 
 int work_on_job(const JobRequest& request) {

@@ -28,6 +28,7 @@ class MadeUpLab final : public measure::Laboratory {
  public:
   std::function<double(const CureSet&)> speedup;
   std::function<double(const CureSet&)> error = [](const CureSet& /*any*/) { return 0.0; };
+  std::function<bool(const CureSet&)> builds = [](const CureSet& /*any*/) { return true; };
   double noise = 0;
   double budget_seconds = 60;
   double now_ms = 0;
@@ -41,6 +42,8 @@ class MadeUpLab final : public measure::Laboratory {
     if (error(to) > max_error) return {.error = error(to), .failure = "other outputs"};
     return {measure::duel(pass(from), pass(to), plan, [&] { return now_ms; }), error(to)};
   }
+
+  bool can_build(const CureSet& cures) override { return builds(cures); }
 
   double seconds_left() override { return std::max(budget_seconds - now_ms / 1000, 0.0); }
 
@@ -99,11 +102,21 @@ TEST_CASE("only the second recipe may change the outputs, and only within the li
     if (cures.contains(1)) return 0.001;
     return cures.contains(4) ? 0.02 : 0.005 * static_cast<double>(cures.count(3));
   };
+  lab.builds = [](const CureSet& cures) { return !cures.contains(2); };
   const auto result = lab.search({{recording}, {rewrite}, {packing}, {variant}, {variant}});
   CHECK(result.best.cures == CureSet{0, 2});
   CHECK(result.within_limit.cures == CureSet{0, 3});
   CHECK(result.within_limit.proof.gain.value().speedup == Approx(2));
   CHECK(result.attempts.at(4).gain.value().speedup == Approx(4 / 1.5));
+}
+
+TEST_CASE("a variant keeps the packings that can follow it") {
+  MadeUpLab lab(product_of({1, 2, 1.5, 1.2}));
+  lab.builds = [](const CureSet& cures) { return !cures.contains(2); };
+  const auto result = lab.search({{recording}, {variant}, {packing}, {packing}});
+  CHECK(result.best.cures == CureSet{0, 2, 3});
+  CHECK(result.within_limit.cures == CureSet{0, 1, 3});
+  CHECK(result.within_limit.expected() == Approx(2 * 1.2));
 }
 
 TEST_CASE("noise alone gives a recipe in under 1 search of 20") {

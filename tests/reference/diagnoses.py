@@ -1,4 +1,4 @@
-"""Diagnoses twelve models, and applies each recipe in new processes, as its text says.
+"""Diagnoses twelve models, and runs the lines of each recipe in new processes.
 
 Name some models to run only those. `--again N` instead diagnoses a cured model N times, and counts
 the runs that report a gain.
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import warnings
 
+import pasted_recipes
 import torch
 import torchvision
 import transformers
@@ -20,6 +21,7 @@ from common import MODELS, ROOT
 from hugging_face import Tensors
 
 FOLDER = MODELS / "diagnoses"
+LOOSE = "best_within_limit"
 HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 36)}
 
 
@@ -91,17 +93,6 @@ def inputs_of(path):
     return ["--input", "x".join(map(str, listed["shape"])) + values]
 
 
-def by_hand(path, cured, recipe):
-    """The median speed-up of seven pairs of new processes."""
-    variables, flags = settings_of(recipe)
-    timing = [*inputs_of(path), "--max-seconds", 1]
-    return statistics.median(
-        layerprof("benchmark", path, *timing)["p50_ms"]
-        / layerprof("benchmark", cured, *timing, *flags, variables=variables)["p50_ms"]
-        for _ in range(7)
-    )
-
-
 def diagnose(name):
     """Returns the result, and the files of its two recipes."""
     path = exported(name)
@@ -114,24 +105,28 @@ def diagnose(name):
 
 
 def measure(names):
-    speedups = {"best": [], "best_within_limit": []}
+    results = {name: diagnose(name)[0] for name in names}
+    recipes = {
+        name: {f"{name}-best": result["best"]}
+        | ({f"{name}-limit": loose} if (loose := result[LOOSE]) != result["best"] else {})
+        for name, result in results.items()
+    }
+    pasted_recipes.build({key: own[key]["code"] for own in recipes.values() for key in own})
     worst = 0
-    for name in names:
-        result, files = diagnose(name)
-        for key, file in zip(speedups, files, strict=True):
-            recipe = result[key]
-            speedups[key].append(recipe["speedup"])
-            if key != "best" and recipe == result["best"]:
-                continue
-            again = by_hand(exported(name), file, recipe)
+    for name, result in results.items():
+        for key, (again, error) in pasted_recipes.by_hand([*recipes[name]], exported(name)).items():
+            recipe = recipes[name][key]
             worst = max(worst, abs(again / recipe["speedup"] - 1))
             stages = ", ".join(f"{s['cause']} {s['speedup']:.2f}" for s in recipe["stages"])
             print(
-                f"{name} {key}: {result['p50_ms']:.1f} ms, {recipe['speedup']:.2f}x, "
-                f"by hand {again:.2f}x, in {result['seconds']:.0f} s ({stages})",
+                f"{key}: {result['p50_ms']:.1f} ms, {recipe['speedup']:.2f}x, by hand {again:.2f}x "
+                f"with an error of {error:.2%}, in {result['seconds']:.0f} s ({stages})",
                 flush=True,
             )
-    same, loose = map(statistics.geometric_mean, speedups.values())
+    same, loose = (
+        statistics.geometric_mean(result[key]["speedup"] for result in results.values())
+        for key in ("best", LOOSE)
+    )
     print(f"Geometric means: {same:.2f}x (target 1.5), and within 1% {loose:.2f}x (target 2.5)")
     print(f"By hand, the furthest from its claim: {worst:.0%} (target 15%)")
     return same >= 1.5 and loose >= 2.5 and worst <= 0.15

@@ -1,5 +1,7 @@
 // The rewrites that keep the outputs, their files, and a whole diagnosis.
 
+#include <numbers>
+
 #include "variants/support.hpp"
 
 namespace test::cures {
@@ -45,6 +47,70 @@ TEST_CASE("attention is fused with its scale and its masks, in three dimensions 
     };
     CHECK(calls_of("aten::softmax", checked(layerprof::fuse_attention, attend, {2, 3, 6, 8})) == 0);
     CHECK(calls_of("aten::matmul", checked(layerprof::fuse_attention, attend, {2, 6, 8})) == 0);
+  }
+}
+
+TEST_CASE("attention is fused when einsum or baddbmm makes its products") {
+  const std::vector<std::pair<std::string, std::string>> equations{
+      {"b h i d, b h j d -> b h i j", "b h i j, b h j d -> b h i d"},
+      {"bihd,bjhd->bhij", "bhij,bjhd->bihd"},
+      {"...jd,...id->...ij", "...ij,...jd->...id"},
+      {"bhct,bhcs->bhts", "bhts,bhcs->bhct"}};
+  for (const auto& pair : equations) {
+    const Function attend = [&](const Tensor& x) -> std::vector<Tensor> {
+      const Tensor weights = (torch::einsum(pair.first, {x.sin(), x}) / 3).softmax(-1);
+      return {torch::einsum(pair.second, {weights, x.cos()}) *
+              torch::einsum("bhij,bhij->", {x, x}).sign()};
+    };
+    CHECK(calls_of("aten::softmax", checked(layerprof::fuse_attention, attend, {2, 3, 6, 8})) == 0);
+  }
+  for (const double beta : {0.0, 2.0}) {
+    const Tensor bias = beta == 0 ? torch::full({6, 6}, NAN) : torch::randn({6, 6});
+    const Function attend = [&](const Tensor& x) -> std::vector<Tensor> {
+      return {torch::baddbmm(bias, x.sin(), x.transpose(1, 2), beta, 0.5).softmax(-1).bmm(x)};
+    };
+    CHECK(calls_of("aten::softmax", checked(layerprof::fuse_attention, attend, {2, 6, 8})) == 0);
+  }
+}
+
+TEST_CASE("an activation that is written out becomes one operator, however it is spelled") {
+  const Tensor half = torch::full({1}, 0.5);
+  const std::vector<std::pair<const char*, std::function<Tensor(const Tensor&)>>> forms{
+      {"aten::gelu",
+       [](const Tensor& x) {
+         return 0.5 * x *
+                (1 + (std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x.pow(3))).tanh());
+       }},
+      {"aten::gelu",
+       [&](const Tensor& x) { return x * ((x / std::numbers::sqrt2).erf() + 1) * half; }},
+      {"aten::silu", [](const Tensor& x) { return x.sigmoid().mul_(x); }},
+      {"aten::silu", [](const Tensor& x) { return x / (1 + (-x).exp()); }},
+      {"aten::hardswish", [](const Tensor& x) { return x * (x + 3).clamp_(0, 6) / 6; }},
+      {"aten::mish", [](const Tensor& x) { return x * torch::softplus(x).tanh(); }}};
+  for (const auto& form : forms) {
+    const Function function = [&](const Tensor& x) {
+      return std::vector{form.second(x.sin() * 5)};
+    };
+    const Program fused = checked(layerprof::fuse_activations, function, {3, 8});
+    CHECK(calls_of(form.first, fused) == 1);
+    CHECK(data_of(fused).graph.nodes.size() == 3);
+  }
+}
+
+TEST_CASE("what only looks like an activation is not fused") {
+  const std::vector<Function> lookalikes{
+      [](const Tensor& x) { return std::vector{x * (1.702 * x).sigmoid()}; },
+      [](const Tensor& x) { return std::vector{x * x.flip(0).sigmoid()}; },
+      [](const Tensor& x) { return std::vector{x.clamp_max(100) * x.sigmoid()}; },
+      [](const Tensor& x) { return std::vector{x.mul_(x.sigmoid())}; },
+      [](const Tensor& x) {
+        const Tensor gate = x.sigmoid();
+        x.select(0, 0).zero_();
+        return std::vector{x * gate};
+      }};
+  for (const Function& function : lookalikes) {
+    const Program program = record_program(model_of(function), torch::randn({2, 4}));
+    CHECK_THROWS_MATCHES(layerprof::fuse_activations(program), layerprof::Error, says("no GELU"));
   }
 }
 
@@ -132,13 +198,15 @@ TEST_CASE("an int8 program is saved as TorchScript") {
   }
 }
 
-TEST_CASE("a static int8 program can be recorded again, and a packed one cannot") {
+TEST_CASE("static int8 and packed programs can be recorded again, but are not rewritten") {
   const Tensor x = torch::randn({2, 3, 8, 8});
   const Program program = record_program(nn::Sequential(nn::Conv2d(3, 4, 3)), x);
-  const Program small = layerprof::static_int8(program, {{x}});
-  CHECK(run(record_program(small, x), x).equal(run(small, x)));
-  CHECK_THROWS_MATCHES(record_program(layerprof::pack_convolutions(program), x), layerprof::Error,
-                       says("packed"));
+  for (const Program& done :
+       {layerprof::static_int8(program, {{x}}), layerprof::pack_convolutions(program)}) {
+    CHECK(run(record_program(done, x), x).equal(run(done, x)));
+    CHECK_THAT(layerprof::diagnose(done, x, {.max_seconds = 0.2}).warnings.at(0),
+               ContainsSubstring("packed"));
+  }
 }
 
 TEST_CASE("a saved program refuses the shapes that the program does") {
@@ -161,34 +229,29 @@ TEST_CASE("a rewrite is refused if a write through a view would be lost at anoth
       layerprof::Error, says("depends on strides"));
 }
 
-TEST_CASE("int8 in part takes the groups with the most time for their error") {
-  namespace workflows = layerprof::detail::workflows;
-  Profile profile;
-  for (const char* name : {"h.0.fc1", "h.1.fc1", "h.0.fc2", "h.0.norm"}) {
-    layerprof::Layer& layer = profile.layers.emplace_back();
-    layer.name = name;
-    layer.speed_ms = 1;
-    layer.macs = layer.name.ends_with("norm") ? 0 : 1;
-  }
-  const auto patterns = [](const std::vector<workflows::LayerGroup>& groups) {
-    return layerprof::detail::mapped(groups, &workflows::LayerGroup::pattern);
-  };
-  CHECK(patterns(workflows::layer_groups(profile)) == Names{"h.*.fc1", "h.*.fc2"});
-  // 3, 4 and 5 are the sides of a right triangle.
-  CHECK(patterns(workflows::groups_within({{"a", 1, 3}, {"b", 9, 4}, {"c", 4, 4.5}}, 5.01)) ==
-        Names{"b", "a"});
-}
-
-TEST_CASE("a recording that loses a write to an input is refused") {
+TEST_CASE("a write to an input is kept by a recording and its file, and ONNX says that it is not") {
   const auto model = layerprof::with_forward([](const Tensor& x, const Tensor& cache) {
-    cache.select(0, 0).copy_(x.sin());
+    cache.select(1, 0).copy_(x.sin());
     return x.cos();
   });
-  const auto result =
-      layerprof::diagnose(model, std::tuple(torch::randn({1, 9}), torch::zeros({1, 1, 9})),
-                          {.max_seconds = 1000, .skip = {"threads"}});
-  CHECK_FALSE(result.best_setup.program);
-  CHECK_THAT(result.variants.at(0).remark, ContainsSubstring("an input that the model writes to"));
+  const Tensor x = torch::randn({1, 9});
+  const Tensor cache = torch::zeros({1, 1, 9});
+  const Program program = record_program(model, std::tuple(x, cache));
+  const ScratchFolder folder;
+  layerprof::save_torchscript(program, folder / "m.pt");
+  program.forward(x, cache.zero_());
+  CHECK(cache[0].equal(x.sin()));
+  torch::jit::load(folder / "m.pt").forward({x, cache.zero_()});
+  CHECK(cache[0].equal(x.sin()));
+  CHECK_THAT(layerprof::export_onnx(model, std::tuple(x, cache), folder / "m.onnx").notes.back(),
+             ContainsSubstring("writes to one of its inputs"));
+
+  const auto result = layerprof::diagnose(
+      model, std::tuple(x, cache.zero_()),
+      {.max_seconds = 1000, .skip = {"threads"}, .checks = {layerprof::onnx_check()}});
+  const auto onnx = std::ranges::find(result.variants, "onnx", &layerprof::Finding::cause);
+  REQUIRE(onnx != result.variants.end());
+  CHECK(onnx->relative_error > 0.9);
 }
 
 TEST_CASE("outputs can keep their layout through channels last") {

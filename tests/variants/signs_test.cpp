@@ -155,6 +155,19 @@ TEST_CASE("signs: attention that is written out") {
         healthy());
 }
 
+TEST_CASE("signs: an activation that is written out") {
+  CHECK(layers_with("activations", around([](const Tensor& x) { return x * x.sigmoid(); })) ==
+        Names{"1"});
+  CHECK(layers_with("activations", around([](const Tensor& x) {
+                      return x * 0.5 * ((x * 0.7071).erf_() + 1);
+                    })) == Names{"1"});
+  CHECK(layers_with("activations", around([](const Tensor& x) { return torch::silu(x); })) ==
+        healthy());
+  CHECK(layers_with("activations", around([](const Tensor& x) {
+                      return x * x.flip(0).sigmoid() * 2;
+                    })) == healthy());
+}
+
 TEST_CASE("signs: copies, unread results, and reads of single values") {
   CHECK(layers_with("copies", around([](const Tensor& x) { return x.clone(); })) == Names{"1"});
   CHECK(layers_with("copies", around([](const Tensor& x) { return x.contiguous(); })) == healthy());

@@ -84,6 +84,9 @@ struct PruneOptions {
 /// Linear layers get int8 weights, and their inputs are quantized anew in each pass.
 LAYERPROF_API Program dynamic_int8(const Program& program, const LayerChoice& layers = {});
 
+/// As dynamic_int8, with inputs of 8 bits in place of 7. On x86 it needs AVX-512 with VNNI.
+LAYERPROF_API Program full_range_int8(const Program& program, const LayerChoice& layers = {});
+
 /// Folds batch norms, and runs 2-D convolutions and linear layers in int8, with the ranges that
 /// their inputs have on these batches.
 LAYERPROF_API Program static_int8(const Program& program, const std::vector<Batch>& calibration,
@@ -104,6 +107,9 @@ LAYERPROF_API Program fold_constants(const Program& program);
 
 /// Puts scaled_dot_product_attention in the place of a softmax between two products.
 LAYERPROF_API Program fuse_attention(const Program& program);
+
+/// Puts one operator in the place of a GELU, SiLU, Hardswish or Mish that is written out.
+LAYERPROF_API Program fuse_activations(const Program& program);
 
 /// Leaves out each `clone` and `contiguous` whose tensors nothing writes to.
 LAYERPROF_API Program drop_copies(const Program& program);

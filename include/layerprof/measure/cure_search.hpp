@@ -25,6 +25,11 @@ namespace layerprof::detail::measure {
 /// Places in the list of cures, which is the order in which they are applied.
 using CureSet = std::set<std::size_t>;
 
+/// A variant needs plain weights, so packing comes after it.
+constexpr int place_in_recipe(CureKind kind) {
+  return static_cast<int>(kind) + (kind == CureKind::packing ? 2 : 0);
+}
+
 struct CureFacts {
   CureKind kind = CureKind::setting;
   std::string rivals{};  ///< Of the cures that share this name, a recipe has only one.
@@ -45,6 +50,7 @@ class Laboratory {
   /// Times `to` against `from`, unless its error is over `max_error`.
   virtual Attempt attempt(const CureSet& from, const CureSet& to, const DuelPlan& plan,
                           double max_error) = 0;
+  [[nodiscard]] virtual bool can_build(const CureSet& cures) = 0;
   /// 0 once the user has interrupted.
   [[nodiscard]] virtual double seconds_left() = 0;
 };
@@ -87,6 +93,7 @@ class CureSearch {
     Route rewritten = rewrite(settings);
     Route best = faster_of(replaced, rewritten);
     if (best.cures != settings.cures) retry(best, CureKind::setting);
+    if (is_recorded(best)) rewritten = best;
     // A variant of a file needs no recording.
     const bool can_vary = is_recorded(rewritten) || of_kind(CureKind::recording).empty();
     Route variant = can_vary ? best_variant(rewritten, best) : Route{};
@@ -199,15 +206,30 @@ class CureSearch {
     return attempt.gain && attempt.gain->is_sure() ? rewritten : own;
   }
 
+  /// The route without the packings that find nothing to pack after this variant.
+  Route ready_for(Route route, std::size_t variant) {
+    CureSet cures = route.cures;
+    std::erase_if(cures, [&](std::size_t cure) { return cures_[cure].kind == CureKind::packing; });
+    cures.insert(variant);
+    for (const std::size_t cure : of_kind(CureKind::packing)) {
+      if (!route.cures.contains(cure)) continue;
+      cures.insert(cure);
+      if (lab_.can_build(cures)) continue;
+      cures.erase(cure);
+      route.cures.erase(cure);
+    }
+    std::erase_if(route.stages,
+                  [&](const auto& stage) { return !route.cures.contains(stage.first); });
+    return route;
+  }
+
   /// An empty route unless some variant is within the limit, and faster than `best`.
-  Route best_variant(Route base, const Route& best) {
-    for (const std::size_t cure : of_kind(CureKind::packing)) base.cures.erase(cure);
-    std::erase_if(base.stages,
-                  [&](const auto& stage) { return !base.cures.contains(stage.first); });
+  Route best_variant(const Route& rewritten, const Route& best) {
     Route winner;
     double most = 1;
     for (const std::size_t cure : of_kind(CureKind::variant)) {
       if (seconds_to_search() <= 0) break;
+      const Route base = ready_for(rewritten, cure);
       const Attempt& attempt = result_.attempts[cure] =
           lab_.attempt(best.cures, with(base, cure).cures, next_plan(), any_error);
       if (!attempt.gain || !attempt.gain->is_sure() || !(attempt.error <= max_error_) ||

@@ -140,9 +140,10 @@ inline std::string suggestion(std::string_view typed, const std::vector<std::str
 
 /// "unknown metric 'sped'. Did you mean 'speed'? Choose from: speed, memory, ..."
 inline std::string unknown_word(std::string_view what, std::string_view typed,
-                                const std::vector<std::string>& known) {
+                                const std::vector<std::string>& known,
+                                std::size_t most_shown = 16) {
   return "unknown " + std::string(what) + " '" + std::string(typed) + "'." +
-         suggestion(typed, known) + " Choose from: " + join_some(known, 16) + ".";
+         suggestion(typed, known) + " Choose from: " + join_some(known, most_shown) + ".";
 }
 
 }  // namespace layerprof::detail::inline support

@@ -121,11 +121,15 @@ inline void cast_inputs(Rewriter& rewriter, c10::ScalarType from, c10::ScalarTyp
   }
 }
 
+inline bool is_quantized(const ProgramData& program) {
+  return std::ranges::any_of(program.constants,
+                             [](const auto& entry) { return entry.second.is_int8(); });
+}
+
 inline void require_unquantized(const ProgramData& program) {
+  if (is_quantized(program)) throw Error("the model is quantized already.");
   for (const auto& [slot, constant] : program.constants) {
-    if (constant.unpacked.size() == 1)
-      throw Error("the model's weights are packed. Pack them last.");
-    if (!constant.unpacked.empty()) throw Error("the model is quantized already.");
+    if (constant.packer) throw Error("the model's weights are packed. Pack them last.");
   }
 }
 

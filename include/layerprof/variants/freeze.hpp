@@ -12,6 +12,7 @@
 namespace layerprof::detail::variants {
 
 /// The program as a traced module, valid for the shapes and the control flow that were recorded.
+/// Unlike ScriptWriter's it refuses no other shape, as the users of compile jobs expect.
 inline torch::jit::Module traced_script(const ProgramData& program) {
   const c10::NoGradGuard no_grad;
   torch::jit::Module module("__torch__.Model");

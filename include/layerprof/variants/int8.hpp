@@ -39,6 +39,21 @@ inline bool int8_products_overflow() {
   return overflows;
 }
 
+/// The same for the dynamic kernel, which is another library's and needs VNNI with AVX-512.
+inline bool dynamic_products_overflow() {
+  static const bool overflows = [] {
+    constexpr std::int64_t side = 64;
+    const observe::WarningsSilenced quiet;
+    const c10::IValue packed = observe::call_operator(
+        "quantized::linear_prepack", "",
+        {at::quantize_per_tensor(at::full({side, side}, 127, at::kFloat), 1, 0, at::kQInt8)});
+    const c10::IValue sums = observe::call_operator(
+        "quantized::linear_dynamic", "", {at::full({side, side}, 255, at::kFloat), packed, false});
+    return sums.toTensor().ne(255.0 * 127 * side).any().item<bool>();
+  }();
+  return overflows;
+}
+
 /// The int8 kernels take and give float32, so a layer of another dtype has a cast on each side.
 inline Operand as_float32(Rewriter& rewriter, const Operand& value, const WeightView& weight) {
   return weight.tensor.scalar_type() == at::kFloat || !is_given(&value)
@@ -53,7 +68,11 @@ inline void emit_from_float32(Rewriter& rewriter, const std::string& name,
   if (dtype != at::kFloat) rewriter.emit("to.dtype", {made, dtype}, result);
 }
 
-inline ProgramData dynamically_quantized(ProgramData program, const LayerChoice& choice) {
+/// The inputs take 7 bits, or with `full_range` 8.
+inline ProgramData dynamically_quantized(ProgramData program, const LayerChoice& choice,
+                                         bool full_range = false) {
+  if (full_range && dynamic_products_overflow())
+    throw Error("inputs of 8 bits need AVX-512 with VNNI, which this processor lacks.");
   check_choice(weighted_layers(program), choice);
   Rewriter rewriter(std::move(program));
   std::map<std::pair<Index, Index>, Operand> packed;
@@ -80,7 +99,7 @@ inline ProgramData dynamically_quantized(ProgramData program, const LayerChoice&
     const Operand rows =
         rewriter.emit("unsqueeze", {as_float32(rewriter, node.arguments[0], weight), 0});
     emit_from_float32(rewriter, "squeeze.dim",
-                      {rewriter.emit("quantized::linear_dynamic", {rows, operand, true}), 0},
+                      {rewriter.emit("quantized::linear_dynamic", {rows, operand, !full_range}), 0},
                       node.results[0], weight.tensor.scalar_type());
     return true;
   });

@@ -72,24 +72,4 @@ inline ProgramData keeping_output_layout(ProgramData program) {
   return program;
 }
 
-/// A convolution whose weight is channels-last hands that layout on.
-inline ProgramData in_channels_last(ProgramData program) {
-  const Tensors wanted = run_data(program, program.example);
-  Rewriter rewriter(std::move(program));
-  bool any = false;
-  ProgramData result = rewriter.run([&](Node& node) {
-    const auto weight = rewriter.program.constants.find(
-        name_of(node) == "convolution" ? node.arguments[1].slot : none);
-    if (weight != rewriter.program.constants.end() && weight->second.value.toTensor().dim() == 4) {
-      weight->second.value = weight->second.value.toTensor().clone(at::MemoryFormat::ChannelsLast);
-      any = true;
-    }
-    return loosen_view(rewriter, node);
-  });
-  if (!any) throw Error("the model has no 2-D convolution.");
-  if (relative_difference(wanted, run_data(result, result.example)) > 0.05 + rounding_of(result))
-    throw Error("the model depends on its tensors' strides, as by writing through a view.");
-  return result;
-}
-
 }  // namespace layerprof::detail::variants

@@ -43,6 +43,10 @@ struct Constant {
   /// and any bias; or a float weight alone.
   Tensors unpacked{};
   std::optional<Packer> packer{};
+
+  [[nodiscard]] bool is_int8() const {
+    return !unpacked.empty() && unpacked.front().scalar_type() == at::kChar;
+  }
 };
 
 /// What a pass of the same model in another dtype showed of its casts.
@@ -177,13 +181,15 @@ inline void for_each_written(const Node& node, const std::function<void(Index)>&
   }
 }
 
-/// Drops what the outputs do not depend on, and frees each value after its last use.
-inline void tidy(ProgramData& program) {
+/// Drops what the outputs do not depend on, and frees each value after its last use. A write to an
+/// input is a result too, unless it is `only_outputs` that count.
+inline void tidy(ProgramData& program, bool only_outputs = false) {
   graph::Graph& graph = program.graph;
   const std::vector<Index> bases = bases_of(graph);
   std::vector<bool> needed(graph.slots.size());
   std::vector<bool> base_needed(graph.slots.size());
   for_each_slot(graph.outputs, [&](Index slot) { needed[slot] = base_needed[bases[slot]] = true; });
+  for (const Index input : graph.inputs) base_needed[input] = base_needed[input] || !only_outputs;
   std::vector<Node> kept;
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
     bool live = false;

@@ -22,6 +22,39 @@
 
 namespace layerprof::detail::variants {
 
+/// TorchScript that fails on a processor where the program's int8 sums would overflow unnoticed.
+inline std::string overflow_checks(const ProgramData& program) {
+  const auto check = [](const std::string& sums) {
+    return "  sums = " + sums +
+           "\n  assert float(sums.min()) == 255. * 127 * 64, "
+           "'the int8 layers of this model need a processor with VNNI'\n";
+  };
+  const auto has_full_inputs = [](const Node& node) {
+    return node.op->schema().name() == "quantized::linear_dynamic" &&
+           !node.arguments[2].constant.toBool();
+  };
+  const auto has_full_weights = [](const auto& entry) {
+    const Constant& weight = entry.second;
+    return weight.packer && weight.is_int8() && weight.unpacked[0].abs().max().item<int>() > 63;
+  };
+  std::string lines;
+  // The dtypes 0, 1, 4, 6 and 12 are uint8, int8, int64, float32 and qint8.
+  if (std::ranges::any_of(program.graph.nodes, has_full_inputs)) {
+    lines += check(
+        "op_quantized.linear_dynamic(op_aten.full([64, 64], 255., dtype=6), "
+        "op_quantized.linear_prepack(op_aten.quantize_per_tensor("
+        "op_aten.full([64, 64], 127., dtype=6), 1., 0, 12), None), False)");
+  }
+  if (std::ranges::any_of(program.constants, has_full_weights)) {
+    lines += check(
+        "op_onednn.qlinear_pointwise(op_aten.full([64, 64], 255, dtype=0), 1., 0, "
+        "op_onednn.qlinear_prepack(op_aten.full([64, 64], 127, dtype=1), None), "
+        "op_aten.ones([64], dtype=6), op_aten.zeros([64], dtype=4), None, 1., 0, 6, 'none', "
+        "annotate(List[Optional[number]], []), '')");
+  }
+  return lines;
+}
+
 class ScriptWriter {
  public:
   explicit ScriptWriter(const ProgramData& program) : program_(program) {}
@@ -31,6 +64,7 @@ class ScriptWriter {
     for (const auto& [slot, constant] : program_.constants) {
       if (!constant.idle) add_constant(fmt::format("c{}", slot), constant);
     }
+    add_processor_check();
     std::string source = "def forward(self";
     for (const Index input : program_.graph.inputs) source += fmt::format(", v{}", input);
     source += "):\n";
@@ -137,6 +171,21 @@ class ScriptWriter {
     });
     return "  " + (targets.empty() ? "" : join(targets) + " = ") +
            call(node.op->schema().name(), arguments) + "\n";
+  }
+
+  /// A submodule, since its `__setstate__` runs as the file loads.
+  void add_processor_check() {
+    const std::string lines = overflow_checks(program_);
+    if (lines.empty()) return;
+    torch::jit::Module check(c10::QualifiedName("__torch__.ProcessorCheck"),
+                             module_._ivalue()->compilation_unit());
+    check.register_attribute("training", c10::BoolType::get(), false);
+    check.define(
+        "def __getstate__(self):\n  return 0\n"
+        "def __setstate__(self, state: int):\n  self.training = False\n" +
+            lines,
+        resolver_);
+    module_.register_module("processor_check", check);
   }
 
   void add_constant(const std::string& name, const Constant& constant) {

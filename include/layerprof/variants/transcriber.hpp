@@ -31,9 +31,6 @@ class Transcriber final : public observe::OpListener {
   void op_started(const c10::FunctionSchema& schema,
                   c10::ArrayRef<const c10::IValue> inputs) override {
     if (depth_++ > 0) return;
-    // These are what packing leaves, and no rewrite can follow it.
-    if (is_one_of(schema.name(), "mkl::_mkl_linear mkldnn::_convolution_pointwise"))
-      refuse_packed_weights();
     Node node{.op = c10::Dispatcher::singleton().findSchemaOrThrow(schema.name().c_str(),
                                                                    schema.overload_name().c_str())};
     const bool only_shapes = is_view(node) && name_of(node) != "to";
@@ -68,12 +65,6 @@ class Transcriber final : public observe::OpListener {
     Index slot;
     c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl> reference;
   };
-
-  [[noreturn]] static void refuse_packed_weights() {
-    throw Error(
-        "it has weights that are packed for a quantized or oneDNN kernel. Start from the float "
-        "model.");
-  }
 
   static bool is_autocast(const c10::OperatorHandle& op) {
     return (at::autocast::is_autocast_enabled(at::kCPU) &&
@@ -118,7 +109,10 @@ class Transcriber final : public observe::OpListener {
   }
 
   Operand read(const c10::IValue& value, bool unread) {
-    if (value.isObject()) refuse_packed_weights();
+    if (value.isObject())
+      throw Error(
+          "it has weights that are packed for a quantized or oneDNN kernel. Start from the float "
+          "model.");
     if (value.isTensor()) {
       const at::Tensor& tensor = value.toTensor();
       if (!tensor.defined()) return {};

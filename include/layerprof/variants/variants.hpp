@@ -9,11 +9,14 @@
 #include <layerprof/report/write_file.hpp>
 #include <layerprof/runtime/batches.hpp>
 #include <layerprof/runtime/model.hpp>
+#include <layerprof/variants/activations.hpp>
 #include <layerprof/variants/attention.hpp>
+#include <layerprof/variants/channels_last.hpp>
 #include <layerprof/variants/half.hpp>
 #include <layerprof/variants/int8.hpp>
 #include <layerprof/variants/less_work.hpp>
 #include <layerprof/variants/packing.hpp>
+#include <layerprof/variants/products.hpp>
 #include <layerprof/variants/program.hpp>
 #include <layerprof/variants/prune.hpp>
 #include <layerprof/variants/record.hpp>
@@ -31,6 +34,10 @@ inline Program record_workload(const Workload& workload, const RecordOptions& op
 
 inline Program dynamic_int8(const Program& program, const LayerChoice& layers) {
   return Program(detail::variants::dynamically_quantized(data_of(program), layers));
+}
+
+inline Program full_range_int8(const Program& program, const LayerChoice& layers) {
+  return Program(detail::variants::dynamically_quantized(data_of(program), layers, true));
 }
 
 inline Program static_int8(const Program& program, const std::vector<Batch>& calibration,
@@ -51,7 +58,11 @@ inline Program fold_constants(const Program& program) {
   return Program(detail::variants::with_constants_folded(data_of(program)));
 }
 inline Program fuse_attention(const Program& program) {
-  return Program(detail::variants::AttentionFuser(data_of(program)).run());
+  namespace variants = detail::variants;
+  return Program(variants::AttentionFuser(variants::with_plain_products(data_of(program))).run());
+}
+inline Program fuse_activations(const Program& program) {
+  return Program(detail::variants::ActivationFuser(data_of(program)).run());
 }
 inline Program drop_copies(const Program& program) {
   return Program(detail::variants::without_copies(data_of(program)));

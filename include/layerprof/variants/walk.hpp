@@ -39,6 +39,9 @@ inline std::vector<bool> written_slots(const graph::Graph& graph) {
   return mapped(bases, [&](Index base) -> bool { return written[base]; });
 }
 
+/// In a model that rounds to integers, a change in a last digit can move a value by a whole step.
+inline constexpr double steps_tolerance = 0.05;
+
 /// A rewriter that knows each value's shape and dtype, and holds its result against the original.
 class CheckedRewriter : public Rewriter {
  public:
@@ -82,11 +85,18 @@ class CheckedRewriter : public Rewriter {
       return replaced || loosen_view(*this, node);
     });
     if (!any) throw Error(lack);
+    return checked(std::move(result));
+  }
+
+  /// Throws Error if its outputs are not the original's.
+  [[nodiscard]] ProgramData checked(ProgramData result, double tolerance = 0) const {
     double difference = relative_difference(wanted_, run_data(result, result.example));
     if (!wanted_at_two_.empty())
       difference = std::max(
           difference, relative_difference(wanted_at_two_, run_data(result, example_at(result, 2))));
-    if (difference > 10 * rounding_of(result))
+    if (tolerance == 0)
+      tolerance = is_quantized(result) ? steps_tolerance : 10 * rounding_of(result);
+    if (difference > tolerance)
       throw Error("it would change the outputs by {:.2g}, as when the model depends on strides.",
                   difference);
     return result;

@@ -2,6 +2,7 @@
 
 // Exports a model to ONNX.
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <utility>
@@ -67,6 +68,21 @@ OnnxExport export_onnx(Model&& model, Inputs&& inputs, const std::filesystem::pa
 /// The program in ONNX Runtime, without a file, and with a dynamic batch if it takes any.
 inline LoadedModel to_onnx(const Program& program, const OnnxOptions& options = {}) {
   return detail::workflows::export_program(program, options).model;
+}
+
+/// Writes the graph of a model that runs in ONNX Runtime, as `to_onnx` or a diagnosis gives one.
+/// Throws InputError for any other model, and for one whose weights lie in files of their own.
+inline void save_onnx(const LoadedModel& model, const std::filesystem::path& path) {
+  namespace file = detail::onnx_file;
+  check_writable(path);
+  const auto* runtime = dynamic_cast<const file::OnnxRuntime*>(model.runtime.get());
+  if (runtime == nullptr)
+    throw InputError("the model does not run in ONNX Runtime: use export_onnx.");
+  file::ModelProto proto = runtime->proto();
+  if (std::ranges::count(file::stored_tensors(*proto.mutable_graph()), file::TensorProto::EXTERNAL,
+                         &file::TensorProto::data_location) > 0)
+    throw InputError("the model's weights lie in files of their own, so copy its files instead.");
+  write_file(path, proto.SerializeAsString());
 }
 
 }  // namespace layerprof

@@ -22,7 +22,8 @@ inline std::vector<Finding> advice(const Profile& profile) {
   for (const auto read :
        {fixed_training_sign, training_sign, autograd_sign, threads_sign, denormals_sign,
         float64_sign, strided_input_sign, unused_sign, constants_sign, cache_sign, host_reads_sign,
-        attention_sign, memory_format_sign, batch_norm_sign, copies_sign, casts_sign, build_sign}) {
+        attention_sign, activations_sign, memory_format_sign, batch_norm_sign, copies_sign,
+        casts_sign, build_sign}) {
     if (std::optional<Sign> sign = read(flow)) signs.push_back(std::move(*sign));
   }
   // Where the mode is fixed in the model, the advice to call eval() would mislead.

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -73,6 +75,56 @@ inline std::optional<Sign> attention_sign(const Flow& flow) {
                                 " between two products, with all the scores held in memory.",
                     .cure = "Call at::scaled_dot_product_attention(q, k, v, mask) in their place.",
                     .code = {"fast = layerprof::fuse_attention(fast);"}});
+}
+
+/// For each tensor, the one of which it is a function element by element, or itself.
+inline Places pointwise_roots(const Flow& flow) {
+  Places roots = places_up_to(flow.tensors.size());
+  for (Index op = 0; op < flow.ops.size(); ++op) {
+    if (!flow.is(op,
+                 "mul div add sub rsub neg pow square exp log log1p tanh erf sigmoid hardsigmoid "
+                 "softplus relu6 hardtanh clamp") ||
+        flow.ops[op].outputs.empty())
+      continue;
+    std::set<Index> read;
+    for (const Index input : flow.ops[op].inputs) {
+      if (numel(flow.tensors[input].shape) > 1) read.insert(roots[input]);
+    }
+    if (read.size() == 1) roots[flow.ops[op].outputs.front()] = *read.begin();
+  }
+  return roots;
+}
+
+/// A tensor is multiplied by a curve of itself, as in x * sigmoid(x).
+inline std::optional<Sign> activations_sign(const Flow& flow) {
+  const Places roots = pointwise_roots(flow);
+  std::map<Index, Places> formulas;
+  for (Index op = 0; op < flow.ops.size(); ++op) {
+    const std::vector<std::size_t>& made = flow.ops[op].outputs;
+    if (!made.empty() && roots[made.front()] != made.front())
+      formulas[roots[made.front()]].push_back(op);
+  }
+  const auto is_curve = [&](Index op) {
+    return flow.is(op, "exp tanh erf sigmoid hardsigmoid relu6 hardtanh clamp");
+  };
+  const auto is_gate = [&](Index op) {
+    return flow.is(op, "mul div") && flow.input(op, 1).shape == flow.input(op).shape;
+  };
+  Places steps;
+  std::int64_t count = 0;
+  for (const auto& [root, ops] : formulas) {
+    if (std::ranges::none_of(std::ranges::find_if(ops, is_curve), ops.end(), is_gate)) continue;
+    steps.insert(steps.end(), ops.begin(), ops.end());
+    ++count;
+  }
+  return flow.sign(
+      steps, 0.03,
+      {.cause = "activations",
+       .summary = "An activation is written out: use LibTorch's operator for it.",
+       .evidence = fmt::format("It has {} in {}, each of which makes a tensor.",
+                               format_plural(count, "activation"), counted(steps, "operator")),
+       .cure = "Call at::gelu, at::silu, at::hardswish or at::mish in their place.",
+       .code = {"fast = layerprof::fuse_activations(fast);"}});
 }
 
 /// A `cat` that adds a little to a tensor from before the pass, and whose result outlives it.

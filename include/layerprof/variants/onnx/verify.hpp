@@ -69,10 +69,12 @@ inline VerifiedExport verified(LoadedModel model, const variants::ProgramData& p
 }
 
 /// Throws Error, also past `max_error`.
-inline VerifiedExport checked_export(const variants::ProgramData& program,
+inline VerifiedExport checked_export(variants::ProgramData program,
                                      const OnnxExportOptions& options,
                                      const onnx_file::SessionSettings& settings,
                                      const Reference& reference) {
+  const std::size_t all_nodes = program.graph.nodes.size();
+  variants::tidy(program, /*only_outputs=*/true);
   std::optional<variants::ProgramData> wide;  // In float32, if the program has another dtype.
   for (const c10::ScalarType dtype : {at::kBFloat16, at::kHalf, at::kDouble}) {
     if (variants::uses_dtype(program, dtype))
@@ -80,8 +82,11 @@ inline VerifiedExport checked_export(const variants::ProgramData& program,
   }
   const auto check = [&](ModelProto proto) {
     const std::string& name = program.graph.tree.modules.front().type;
-    return verified(onnx_file::loaded_model_of(std::move(proto), settings, name), program,
-                    wide ? *wide : program, options, reference);
+    VerifiedExport made = verified(onnx_file::loaded_model_of(std::move(proto), settings, name),
+                                   program, wide ? *wide : program, options, reference);
+    if (program.graph.nodes.size() < all_nodes)
+      made.notes.emplace_back("The model writes to one of its inputs, and the graph does not.");
+    return made;
   };
   if (!wide) return check(model_of(program, options));
   // ONNX Runtime's CPU has next to no kernels for bfloat16, and lacks some for the other two.

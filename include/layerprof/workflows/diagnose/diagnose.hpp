@@ -29,7 +29,8 @@ class Diagnoser {
       throw InputError("a diagnosis needs a run, and the model cannot run: " + cause);
     for (const std::string& cause : options.skip) {
       if (!is_one_of(cause, skippable_causes))
-        throw UsageError(unknown_word("cause to skip", cause, split(skippable_causes, " ")));
+        throw UsageError(
+            unknown_word("cause to skip", cause, split(skippable_causes, " "), SIZE_MAX));
     }
     examination_.setup = setup_of_caller(options);
     examination_.inputs = runtime::inputs_of(workload);
@@ -125,6 +126,11 @@ class Diagnoser {
     } catch (const std::exception& error) {
       throw Error("its pass cannot be recorded: " + observe::cause_of(error));
     }
+    const auto is_packed = [](const auto& entry) {
+      return entry.second.value.isTensor() && entry.second.value.toTensor().is_mkldnn();
+    };
+    if (std::ranges::any_of(data.constants, is_packed))
+      throw Error("its weights are packed for oneDNN or MKL already.");
     Program program(variants::keeping_output_layout(std::move(data)));
     if (std::ranges::count(program.notes(), variants::own_state_note) > 0)
       throw Error("it changes its own state, which a recording would not.");
@@ -164,8 +170,8 @@ class Diagnoser {
     const c10::NoGradGuard no_grad;
     for (const DiagnosisCheck& check : own_checks(options_)) {
       // A check may measure for itself, and the search needs most of the time.
-      examination_.seconds = std::clamp(budget_.seconds_left() - 0.75 * options_.max_seconds, 0.0,
-                                        options_.max_seconds / 12);
+      examination_.seconds = std::clamp(budget_.seconds_left() - 0.65 * options_.max_seconds, 0.0,
+                                        options_.max_seconds / 8);
       try {
         add(check(examination_));
       } catch (const std::exception& error) {
@@ -173,8 +179,8 @@ class Diagnoser {
       }
     }
     for (const DiagnosisCheck& check : options_.checks) add(check(examination_));
-
-    std::ranges::stable_sort(remedies_, {}, &Remedy::kind);
+    std::ranges::stable_sort(
+        remedies_, {}, [](const Remedy& remedy) { return measure::place_in_recipe(remedy.kind); });
   }
 
   void conclude(const measure::SearchResult& search, ModelLaboratory& lab) {

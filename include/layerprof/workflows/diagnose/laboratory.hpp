@@ -57,6 +57,8 @@ class ModelLaboratory final : public measure::Laboratory {
         setup = known->second;
         continue;
       }
+      if (setup.model && remedies_[cure].kind == CureKind::packing)
+        throw Error("another runtime holds the weights.");
       Undo undo;
       runtime::use_threads(setup.threads, undo);
       runtime::keep_random_state(at::kCPU, undo);
@@ -90,6 +92,15 @@ class ModelLaboratory final : public measure::Laboratory {
       attempt.failure = observe::cause_of(error);
     }
     return attempt;
+  }
+
+  bool can_build(const measure::CureSet& cures) override {
+    try {
+      build(cures);
+      return true;
+    } catch (const std::exception&) {
+      return false;
+    }
   }
 
   double seconds_left() override { return budget_.seconds_left(); }

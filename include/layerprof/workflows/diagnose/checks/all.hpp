@@ -16,7 +16,8 @@ namespace layerprof::detail::workflows {
 inline constexpr const char* skippable_causes =
     "allocator autograd threads denormals strided-input inference-mode "
     "unoptimized-build first-calls not-frozen recording unused-results float64 attention "
-    "constant-work batch-norm copies memory-format weight-layout casts growing-cache host-reads "
+    "constant-work activations batch-norm copies memory-format weight-layout casts growing-cache "
+    "host-reads "
     "slow-layer dispatch dynamic-int8 dynamic-int8-in-part static-int8 "
     "static-int8-in-part bf16 onnx optimized";
 
@@ -60,6 +61,7 @@ inline std::vector<DiagnosisCheck> own_checks(const DiagnoseOptions& options) {
       check_of(float64_sign, to_fp32),
       check_of(attention_sign, fuse_attention),
       check_of(constants_sign, fold_constants),
+      check_of(activations_sign, fuse_activations),
       check_of(batch_norm_sign, fold_batch_norm),
       check_of(copies_sign, drop_copies),
       check_of(memory_format_sign, channels_last),

@@ -2,6 +2,7 @@
 
 // What the model could be: the variants that change its outputs.
 
+#include <exception>
 #include <functional>
 #include <memory>
 #include <string>
@@ -25,65 +26,99 @@ inline Remedies variants_of_file(const Examination& examination) {
       std::vector<std::string> notes;
       setup.model = file->apply(variants::parse_recipe(name), calibration, {}, notes);
     };
-    return Remedy{.finding = {.cause = name,
-                              .summary = "The file's variant " + name + ".",
-                              .cure = "`layerprof compare` says more of it, and `layerprof job "
-                                      "compile` writes such a file."},
-                  .apply = apply,
-                  .kind = CureKind::variant};
+    return Remedy{
+        .finding = {.cause = name,
+                    .summary = "The file's variant " + name + ".",
+                    .cure = "Check its accuracy on your own data, with `layerprof compare`."},
+        .apply = apply,
+        .kind = CureKind::variant};
   });
 }
 
-inline Remedy variant_remedy(std::string cause, std::string summary, const std::string& call,
+inline Remedy variant_remedy(std::string cause, std::string summary, std::vector<std::string> code,
                              std::function<Program(const Program&)> make) {
   return {.finding = {.cause = std::move(cause),
                       .summary = std::move(summary),
                       .cure = "Check its accuracy on your own data, with `layerprof compare`.",
-                      .code = {"fast = layerprof::" + call + ";"}},
+                      .code = std::move(code)},
           .apply = [make = std::move(make)](
                        RunSetup& setup) { setup.program = make(setup.program.value()); },
           .kind = CureKind::variant};
 }
 
-/// `call` lacks its last argument and its closing bracket.
-inline Remedies int8_remedies(const Examination& examination, const std::string& cause,
-                              const std::string& summary, const std::string& call,
-                              const Quantizer& quantize) {
-  const auto remedy = [&](const std::string& name, const std::string& choice,
-                          const std::vector<std::string>& only) {
-    return variant_remedy(
-        name, summary, call + choice + ")",
-        [quantize, only](const Program& program) { return quantize(program, {.only = only}); });
+/// The lines of a call that ends in a choice of layers. `start` lacks its closing bracket.
+inline std::vector<std::string> call_with(const std::string& start,
+                                          const std::vector<std::string>& only) {
+  if (only.empty()) return {start + ");"};
+  std::vector<std::string> lines{start + ", {.only = {"};
+  for (const std::string& layer : only) {
+    const std::string item = fmt::format(" {:?},", layer);
+    if (lines.size() == 1 || lines.back().size() + item.size() > 76) lines.emplace_back("   ");
+    lines.back() += item;
+  }
+  lines.back().pop_back();
+  lines.back() += "}});";
+  return lines;
+}
+
+struct Int8Form {
+  std::string cause{};
+  std::string summary{};
+  std::string call{};          ///< Up to its choice of layers.
+  const char* operators = "";  ///< Those for which it is the form to try in part.
+  Quantizer quantize{};
+};
+
+inline Remedies int8_remedies(const Examination& examination, const Int8Form& form) {
+  const auto remedy = [&](const std::string& cause, const std::vector<std::string>& only) {
+    Remedy made =
+        variant_remedy(cause, form.summary, call_with("fast = layerprof::" + form.call, only),
+                       [quantize = form.quantize, only](const Program& program) {
+                         return quantize(program, {.only = only});
+                       });
+    made.finding.layers = only;
+    return made;
   };
-  Remedies found{remedy(cause, "", {})};
-  const std::vector<std::string> only = layers_for_int8(examination, quantize);
-  if (only.empty()) return found;
-  const auto quoted = [](const std::string& name) { return fmt::format("{:?}", name); };
-  found.push_back(
-      remedy(cause + "-in-part", ", {.only = {" + join(mapped(only, quoted)) + "}}", only));
-  found.back().finding.layers = only;
+  Remedies found{remedy(form.cause, {})};
+  try {
+    const std::vector<std::string> only =
+        layers_for_int8(examination, form.quantize, form.operators);
+    if (!only.empty()) found.push_back(remedy(form.cause + "-in-part", only));
+  } catch (const std::exception&) {
+    return found;  // The try of all layers will say why it fails.
+  }
   return found;
 }
 
 inline Remedies check_dynamic_int8(const Examination& examination) {
   if (!examination.program) return {};
-  return int8_remedies(examination, "dynamic-int8", "Linear layers in int8.", "dynamic_int8(fast",
-                       dynamic_int8);
+  const bool full = !variants::dynamic_products_overflow();
+  return int8_remedies(examination, {"dynamic-int8", "Linear layers in int8.",
+                                     full ? "full_range_int8(fast" : "dynamic_int8(fast", "linear",
+                                     full ? full_range_int8 : dynamic_int8});
 }
 
 inline Remedies check_static_int8(const Examination& examination) {
   if (!examination.program) return {};
-  return int8_remedies(
-      examination, "static-int8", "Convolutions and linear layers in int8, with fixed ranges.",
-      "static_int8(fast, calibration",
-      [batches = examination.calibration](const Program& program, const LayerChoice& layers) {
-        return static_int8(program, batches, layers);
-      });
+  const auto quantize = [batches = examination.calibration](const Program& program,
+                                                            const LayerChoice& layers) {
+    return static_int8(program, batches, layers);
+  };
+  Remedies found = int8_remedies(
+      examination, {"static-int8", "Convolutions and linear layers in int8, with fixed ranges.",
+                    "static_int8(fast, calibration", "convolution", quantize});
+  for (Remedy& remedy : found) {
+    remedy.finding.code.insert(
+        remedy.finding.code.begin(),
+        "const std::vector<layerprof::Batch> calibration{{input}};  // Or your own");
+  }
+  return found;
 }
 
 inline Remedies check_bf16(const Examination& examination) {
   if (!examination.program) return {};
-  return {variant_remedy("bf16", "Everything in bfloat16.", "to_bf16(fast)", to_bf16)};
+  return {variant_remedy("bf16", "Everything in bfloat16.", {"fast = layerprof::to_bf16(fast);"},
+                         to_bf16)};
 }
 
 }  // namespace layerprof::detail::workflows
