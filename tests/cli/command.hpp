@@ -24,14 +24,16 @@ struct Outcome {
   std::string err{};
 };
 
-/// Runs the command that CTest names in LAYERPROF_COMMAND, with an empty environment.
-inline Outcome run_command(Words words) {
+/// Runs the command that CTest names in LAYERPROF_COMMAND, with only these variables.
+inline Outcome run_command(Words words, Words variables = {}) {
   const char* command = std::getenv("LAYERPROF_COMMAND");
   REQUIRE(command != nullptr);
   words.insert(words.begin(), command);
-  std::vector<char*> argv;
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  const auto pointers = [](Words& texts) {
+    std::vector<char*> all(texts.size() + 1);
+    for (std::size_t at = 0; at < texts.size(); ++at) all[at] = texts[at].data();
+    return all;
+  };
 
   const ScratchFolder folder;
   posix_spawn_file_actions_t files;
@@ -39,7 +41,8 @@ inline Outcome run_command(Words words) {
   posix_spawn_file_actions_addopen(&files, 1, (folder / "out").c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&files, 2, (folder / "err").c_str(), O_WRONLY | O_CREAT, 0600);
   pid_t child = 0;
-  const int error = posix_spawn(&child, command, &files, nullptr, argv.data(), &argv.back());
+  const int error = posix_spawn(&child, command, &files, nullptr, pointers(words).data(),
+                                pointers(variables).data());
   posix_spawn_file_actions_destroy(&files);
   REQUIRE(error == 0);
   int status = 0;

@@ -121,3 +121,15 @@ def test_a_quantized_file_is_named_so_and_nothing_is_recommended():
     comparison = result(*arguments)
     assert comparison["variants"][0]["name"] == "int8"
     assert comparison["recommended"] is None
+
+
+def test_a_diagnosis_writes_the_variant_that_it_chose(tmp_path):
+    nodes = [helper.make_node("MatMul", ["x", "w"], ["y"], "/only/MatMul")]
+    ends = [value("x", [64, 2048])], [value("y", [64, 2048])]
+    graph = helper.make_graph(nodes, "g", *ends, [weight("w", 2048, 2048)])
+    source = save(tmp_path / "m.onnx", graph)
+    words = ("--max-seconds", 3, "--max-error", "10%", "--skip", "threads,optimized,allocator")
+    got = result("diagnose", source, *words, "--out-within-limit", tmp_path / "small.onnx")
+    # The clock decides whether int8 is chosen.
+    sizes = [path.stat().st_size / 2048**2 for path in tmp_path.glob("small.*")]
+    assert sizes == [pytest.approx(1, rel=0.02) for _ in got["best_within_limit"]["stages"]]

@@ -113,10 +113,12 @@ def measure(names):
     }
     pasted_recipes.build({key: own[key]["code"] for own in recipes.values() for key in own})
     worst = 0
+    over = []
     for name, result in results.items():
         for key, (again, error) in pasted_recipes.by_hand([*recipes[name]], exported(name)).items():
             recipe = recipes[name][key]
             worst = max(worst, abs(again / recipe["speedup"] - 1))
+            over += [key] if error > (1e-4 if key.endswith("best") else 0.01) else []
             stages = ", ".join(f"{s['cause']} {s['speedup']:.2f}" for s in recipe["stages"])
             print(
                 f"{key}: {result['p50_ms']:.1f} ms, {recipe['speedup']:.2f}x, by hand {again:.2f}x "
@@ -129,7 +131,8 @@ def measure(names):
     )
     print(f"Geometric means: {same:.2f}x (target 1.5), and within 1% {loose:.2f}x (target 2.5)")
     print(f"By hand, the furthest from its claim: {worst:.0%} (target 15%)")
-    return same >= 1.5 and loose >= 2.5 and worst <= 0.15
+    print(f"Over their error limit on new inputs: {over or 'none'}")
+    return same >= 1.5 and loose >= 2.5 and worst <= 0.15 and not over
 
 
 def count_gains(name, runs):

@@ -33,12 +33,16 @@ static Program checked(Program (*rewrite)(const Program&), const Function& funct
 TEST_CASE("attention is fused with its scale and its masks, in three dimensions or four") {
   const Tensor bias = torch::randn({6, 6});
   const Tensor future = torch::ones({6, 6}, torch::kBool).triu(1);
+  const Tensor padding = torch::arange(6) < 3;
   const std::vector<std::function<Tensor(const Tensor&)>> forms{
       [](const Tensor& scores) { return scores; },
       [&](const Tensor& scores) { return scores.masked_fill(future.expand_as(scores), -1e9); },
       [&](const Tensor& scores) { return torch::where(future, -1e30, scores / 2); },
       [&](const Tensor& scores) { return torch::where(~future, scores, torch::full({}, -1e9)); },
       [&](const Tensor& scores) { return scores.div(3).add(bias, 2); },
+      [&](const Tensor& scores) {
+        return scores.masked_fill(future, -1e9).masked_fill(padding, -1e9);
+      },
       [&](const Tensor& scores) { return (scores + bias).mul_(0.25); },
       [&](const Tensor& scores) { return (scores * 0.5 + bias).masked_fill(future, -INFINITY); }};
   for (const auto& form : forms) {
@@ -103,6 +107,7 @@ TEST_CASE("what only looks like an activation is not fused") {
       [](const Tensor& x) { return std::vector{x * x.flip(0).sigmoid()}; },
       [](const Tensor& x) { return std::vector{x.clamp_max(100) * x.sigmoid()}; },
       [](const Tensor& x) { return std::vector{x.mul_(x.sigmoid())}; },
+      [](const Tensor& x) { return std::vector{x.tanh().mul_(torch::tensor({{2.0F}}))}; },
       [](const Tensor& x) {
         const Tensor gate = x.sigmoid();
         x.select(0, 0).zero_();
@@ -206,6 +211,7 @@ TEST_CASE("static int8 and packed programs can be recorded again, but are not re
     CHECK(run(record_program(done, x), x).equal(run(done, x)));
     CHECK_THAT(layerprof::diagnose(done, x, {.max_seconds = 0.2}).warnings.at(0),
                ContainsSubstring("packed"));
+    CHECK_THROWS_MATCHES(record_program(done, x).size_bytes(), layerprof::Error, says("packed"));
   }
 }
 
@@ -229,7 +235,8 @@ TEST_CASE("a rewrite is refused if a write through a view would be lost at anoth
       layerprof::Error, says("depends on strides"));
 }
 
-TEST_CASE("a write to an input is kept by a recording and its file, and ONNX says that it is not") {
+TEST_CASE(
+    "a write to an input is kept by a recording and its file, and other forms say that it is not") {
   const auto model = layerprof::with_forward([](const Tensor& x, const Tensor& cache) {
     cache.select(1, 0).copy_(x.sin());
     return x.cos();
@@ -245,6 +252,13 @@ TEST_CASE("a write to an input is kept by a recording and its file, and ONNX say
   CHECK(cache[0].equal(x.sin()));
   CHECK_THAT(layerprof::export_onnx(model, std::tuple(x, cache), folder / "m.onnx").notes.back(),
              ContainsSubstring("writes to one of its inputs"));
+
+  CHECK_THAT(layerprof::to_bf16(program).notes().at(0), ContainsSubstring("only the copy"));
+  const auto reading = model_of([](const Tensor& in) { return std::vector{in.add_(1) * 2}; });
+  CHECK_THAT(layerprof::export_onnx(reading, x, folder / "m.onnx").notes.at(0),
+             ContainsSubstring("writes to one of its inputs"));
+  layerprof::detail::variants::traced_script(data_of(program)).forward({x, cache.zero_()});
+  CHECK(cache[0].equal(x.sin()));
 
   const auto result = layerprof::diagnose(
       model, std::tuple(x, cache.zero_()),
@@ -332,6 +346,19 @@ TEST_CASE(
   CHECK(remarks.at("hint").empty());
   CHECK_FALSE(causes_in(result).contains("threads"));
   CHECK(result.best_model.forward(x).toTensor().equal(x.sin()));
+}
+
+TEST_CASE("a diagnosis says when the machine was not steady") {
+  namespace workflows = layerprof::detail::workflows;
+  layerprof::detail::measure::SearchResult search;
+  search.within_limit.proof.gain = {.speedup = 2, .low = 1.9, .high = 2.1, .before_ms = 12};
+  CHECK(workflows::baseline_ms_of(search, 10) == 12);
+  CHECK(workflows::noise_warning(search, 10).empty());
+  CHECK_THAT(workflows::noise_warning(search, 3),
+             ContainsSubstring("3.00 ms at one time and 12.00"));
+  search.best.proof.gain = {.speedup = 1.5, .low = 1.2, .high = 1.8, .before_ms = 11};
+  CHECK(workflows::baseline_ms_of(search, 10) == 11);
+  CHECK_THAT(workflows::noise_warning(search, 10), ContainsSubstring("only roughly"));
 }
 
 TEST_CASE("a diagnosis refuses bad options before it runs the model") {

@@ -1,5 +1,6 @@
 // Int8 in a part of the layers. The times that it saves are made up.
 
+#include "cli/command.hpp"
 #include "variants/support.hpp"
 
 namespace test::partial_int8 {
@@ -59,6 +60,20 @@ TEST_CASE("the layer that cannot bear int8 stays float, and is packed") {
   CHECK(difference(model->forward(x), run(mixed, x)) < 0.05);
 }
 
+TEST_CASE("int8 in part passes over layers on constants, and is skipped with its whole") {
+  nn::Sequential model(nn::Linear(8, 8), nn::Linear(8, 8));
+  const Tensor table = torch::randn({2, 8});
+  const auto sum = layerprof::with_forward(model, [&](const Tensor& x) {
+    return model[0]->as<nn::Linear>()->forward(table) + model[1]->as<nn::Linear>()->forward(x);
+  });
+  const layerprof::Examination examination{
+      .program = layerprof::record_program(sum, torch::randn({2, 8}))};
+  CHECK(workflows::int8_candidates(examination.program.value(), "linear") == Names{"1"});
+  CHECK(
+      workflows::int8_remedies(examination, workflows::dynamic_form(examination), {"dynamic-int8"})
+          .empty());
+}
+
 TEST_CASE("inputs of 8 bits have half the error of those of 7") {
   const Tensor identity = torch::eye(256);
   const Tensor x = torch::rand({64, 256});
@@ -72,9 +87,23 @@ TEST_CASE("inputs of 8 bits have half the error of those of 7") {
   CHECK(difference(x, run(layerprof::dynamic_int8(program), x)) == Approx(0.5 / 127).epsilon(0.02));
   const Program fine = layerprof::full_range_int8(program);
   CHECK(difference(x, run(fine, x)) == Approx(0.5 / 255).epsilon(0.02));
+}
+
+TEST_CASE("an int8 file is right on a processor without VNNI, or refuses to load there") {
+  const Tensor x = torch::randn({4, 64});
+  const Program program = layerprof::record_program(nn::Sequential(nn::Linear(64, 64)), x);
   const ScratchFolder folder;
-  layerprof::save_torchscript(fine, folder / "m.pt");
-  CHECK(torch::jit::load(folder / "m.pt").hasattr("processor_check"));
+  const auto without_vnni = [&](const Program& small) {
+    layerprof::save_torchscript(small, folder / "m.pt");
+    return run_command({"params", folder / "m.pt"},
+                       {"FBGEMM_ENABLE_INSTRUCTIONS=AVX2", "ONEDNN_MAX_CPU_ISA=AVX2"});
+  };
+  CHECK(without_vnni(layerprof::dynamic_int8(program)).status == 0);
+  if (layerprof::detail::variants::dynamic_products_overflow()) return;
+  for (const Program& small :
+       {layerprof::full_range_int8(program), layerprof::static_int8(program, {{x}})})
+    CHECK_THAT(without_vnni(small).err,
+               ContainsSubstring("refuses to: the int8 layers of this model need"));
 }
 
 }  // namespace test::partial_int8

@@ -34,7 +34,8 @@ inline void add_compare(CLI::App& app, int& status) {
   command
       .add_option(
           "--variants", request.variants,
-          "Of fp32, fold-bn, channels-last, bf16, fp16, dynamic-int8, static-int8, prune[:SHARE], "
+          "Of fp32, fold-bn, channels-last, bf16, fp16, dynamic-int8, full-range-int8, "
+          "static-int8, prune[:SHARE], "
           "prune-layers[:SHARE] and onnx, which + chains; or other models' files. An ONNX file has "
           "optimized, dynamic-int8 and static-int8")
       ->capture_default_str()

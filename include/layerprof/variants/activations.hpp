@@ -80,15 +80,15 @@ class ActivationFuser {
     for (const Node* node : formula) {
       for (const Index slot : slots_in(node->arguments)) {
         if (const at::Tensor number = number_in(slot); number.defined())
-          values_.set(slot, number.to(at::kCPU, at::kDouble, false, /*copy=*/true));
+          values_.set(slot, number.to(at::kCPU, at::kDouble, false, /*copy=*/true).squeeze());
       }
     }
     values_.set(input, probe_);
     for (const Node* node : formula) values_.compute(*node);
     const at::Tensor got = values_.get((*formula.rbegin())->results[0].slot).toTensor();
     const auto found = std::ranges::find_if(known_, [&](const Activation& activation) {
-      return got.numel() == probe_.numel() &&
-             got.flatten().to(at::kDouble).allclose(activation.values, 1e-5, 1e-5);
+      return got.sizes() == probe_.sizes() &&
+             got.to(at::kDouble).allclose(activation.values, 1e-5, 1e-5);
     });
     return found == known_.end() ? nullptr : &*found;
   }

@@ -34,7 +34,7 @@ class AttentionFuser {
   struct Scores {
     const Node* product = nullptr;
     double scale = 1;
-    std::vector<Mask> masks{};
+    std::vector<Mask> masks{};  ///< The last comes first.
   };
 
   [[nodiscard]] std::optional<double> number(Operand operand) const {
@@ -130,11 +130,17 @@ class AttentionFuser {
 
   Given emit_mask(const std::vector<Mask>& masks, c10::ScalarType dtype) {
     Given sum;
-    for (Mask mask : masks) {
+    for (auto each = masks.rbegin(); each != masks.rend(); ++each) {
+      Mask mask = *each;
       const Node* maker = rewriter_.producer(mask.tensor);
       if (maker != nullptr && name_of(*maker) == "expand_as") mask.tensor = maker->arguments[0];
       const Operand source =
           mask.inverted ? rewriter_.emit("logical_not", {mask.tensor}) : mask.tensor;
+      // A filler replaces the masks before it too.
+      if (mask.filler && sum.slot != none) {
+        sum = rewriter_.emit("where.ScalarSelf", {source, *mask.filler, sum});
+        continue;
+      }
       Operand term = rewriter_.emit("to.dtype", {source, dtype});
       if (mask.filler) {
         term = rewriter_.emit("masked_fill.Scalar", {term, source, *mask.filler});

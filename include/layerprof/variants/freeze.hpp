@@ -18,10 +18,11 @@ inline torch::jit::Module traced_script(const ProgramData& program) {
   torch::jit::Module module("__torch__.Model");
   module.register_attribute("training", c10::BoolType::get(), false);
   const auto run = [&](const torch::jit::Stack& inputs) -> torch::jit::Stack {
-    return {interpreter_for(program, cloned(tensors_in(inputs))).run()};
+    return {interpreter_for(program, tensors_in(inputs)).run()};
   };
+  const Tensors example = cloned(program.example);
   const auto traced = torch::jit::tracer::trace(
-      {program.example.begin(), program.example.end()}, run,
+      {example.begin(), example.end()}, run,
       [](const at::Tensor& /*any*/) { return std::string(); }, false, false, &module);
   module.type()->addMethod(module._ivalue()->compilation_unit()->create_function(
       c10::QualifiedName(*module.type()->name(), "forward"), traced.first->graph));

@@ -99,6 +99,11 @@ class Halver {
 inline ProgramData in_dtype(ProgramData program, c10::ScalarType dtype) {
   const c10::ScalarType own = main_dtype(program);
   if (own == dtype) return program;
+  if (writes_to_inputs(program.graph)) {
+    program.notes.emplace_back(
+        "The model writes to one of its inputs. If that input is cast, the write reaches only the "
+        "copy.");
+  }
   if (own != at::kFloat) return retyped(std::move(program), own, dtype);
   require_unquantized(program);
   const CastJudge judge(program, dtype);

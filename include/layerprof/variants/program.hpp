@@ -27,6 +27,7 @@ inline Arguments by_position(const Tensors& tensors) {
 
 /// Writes the weights into LibTorch's archive format, and counts the bytes.
 inline std::int64_t archive_bytes(const ProgramData& program, bool compress) {
+  require_readable_weights(program);
   std::size_t bytes = 0;
   caffe2::serialize::PyTorchStreamWriter writer([&](const void* /*data*/, std::size_t size) {
     bytes += size;

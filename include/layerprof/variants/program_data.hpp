@@ -181,6 +181,28 @@ inline void for_each_written(const Node& node, const std::function<void(Index)>&
   }
 }
 
+/// For each slot: whether some node writes to the memory that it is on.
+inline std::vector<bool> written_slots(const graph::Graph& graph) {
+  const std::vector<Index> bases = bases_of(graph);
+  std::vector<bool> written(bases.size());
+  for (const Node& node : graph.nodes)
+    for_each_written(node, [&](Index slot) { written[bases[slot]] = true; });
+  return mapped(bases, [&](Index base) -> bool { return written[base]; });
+}
+
+inline bool writes_to_inputs(const graph::Graph& graph) {
+  const std::vector<bool> written = written_slots(graph);
+  return std::ranges::any_of(graph.inputs, [&](Index input) { return written[input]; });
+}
+
+/// A recording of a packed model runs, but its weights cannot be read or saved.
+inline void require_readable_weights(const ProgramData& program) {
+  for (const auto& [slot, constant] : program.constants) {
+    if (constant.unpacked.empty() && constant.value.toTensor().is_mkldnn())
+      throw Error("its weights are packed for a kernel already. Start from the plain model.");
+  }
+}
+
 /// Drops what the outputs do not depend on, and frees each value after its last use. A write to an
 /// input is a result too, unless it is `only_outputs` that count.
 inline void tidy(ProgramData& program, bool only_outputs = false) {

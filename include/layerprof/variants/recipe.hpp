@@ -21,6 +21,7 @@ enum class StepKind : std::uint8_t {
   bf16,
   fp16,
   dynamic_int8,
+  full_range_int8,
   static_int8,
   prune,
   prune_layers,
@@ -30,8 +31,8 @@ enum class StepKind : std::uint8_t {
 
 constexpr Choices<StepKind> choices_of(StepKind /*any*/) {
   return {"variant",
-          "fp32 fold-bn channels-last bf16 fp16 dynamic-int8 static-int8 prune prune-layers onnx "
-          "optimized"};
+          "fp32 fold-bn channels-last bf16 fp16 dynamic-int8 full-range-int8 static-int8 prune "
+          "prune-layers onnx optimized"};
 }
 
 struct RecipeStep {

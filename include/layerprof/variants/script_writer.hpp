@@ -226,6 +226,7 @@ class ScriptWriter {
 
 /// The bytes of the file, which has been loaded again and held against the program.
 inline std::string checked_script_file(const ProgramData& program) {
+  require_readable_weights(program);
   std::stringstream file;
   const c10::NoGradGuard no_grad;
   const Tensors inputs = cloned(program.example);

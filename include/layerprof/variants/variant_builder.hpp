@@ -66,6 +66,8 @@ inline Program apply_step(const Program& program, const RecipeStep& step,
       return to_fp16(program);
     case StepKind::dynamic_int8:
       return dynamic_int8(program, layers);
+    case StepKind::full_range_int8:
+      return full_range_int8(program, layers);
     case StepKind::static_int8:
       return static_int8(program, calibration, layers);
     case StepKind::prune:
@@ -95,7 +97,9 @@ class VariantBuilder {
       return;
     }
     try {
-      program_.emplace(record_data(original_, batch_dims, true));
+      ProgramData data = record_data(original_, batch_dims, true);
+      require_readable_weights(data);
+      program_.emplace(std::move(data));
     } catch (const ForwardError&) {
       throw;
     } catch (const UsageError& refusal) {

@@ -30,15 +30,6 @@ inline Tensors walk(const ProgramData& program,
   return outputs;
 }
 
-/// For each slot: whether some node writes to the memory that it is on.
-inline std::vector<bool> written_slots(const graph::Graph& graph) {
-  const std::vector<Index> bases = bases_of(graph);
-  std::vector<bool> written(bases.size());
-  for (const Node& node : graph.nodes)
-    for_each_written(node, [&](Index slot) { written[bases[slot]] = true; });
-  return mapped(bases, [&](Index base) -> bool { return written[base]; });
-}
-
 /// In a model that rounds to integers, a change in a last digit can move a value by a whole step.
 inline constexpr double steps_tolerance = 0.05;
 

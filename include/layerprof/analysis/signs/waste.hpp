@@ -120,10 +120,10 @@ inline std::optional<Sign> activations_sign(const Flow& flow) {
   return flow.sign(
       steps, 0.03,
       {.cause = "activations",
-       .summary = "An activation is written out: use LibTorch's operator for it.",
+       .summary = "An activation is written out: LibTorch may have one operator for it.",
        .evidence = fmt::format("It has {} in {}, each of which makes a tensor.",
                                format_plural(count, "activation"), counted(steps, "operator")),
-       .cure = "Call at::gelu, at::silu, at::hardswish or at::mish in their place.",
+       .cure = "If it is at::gelu, at::silu, at::hardswish or at::mish, call that.",
        .code = {"fast = layerprof::fuse_activations(fast);"}});
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <torch/csrc/jit/runtime/jit_exception.h>
 #include <torch/csrc/jit/serialization/import.h>
 
 #include <exception>
@@ -33,6 +34,8 @@ inline torch::jit::Module load_torchscript(const std::filesystem::path& path) {
       fail_to_load(path, detail::observe::missing_operators({name}) +
                              " What torch.export.save writes can be counted without them.");
     }
+    if (dynamic_cast<const torch::jit::JITException*>(&error) != nullptr)
+      fail_to_load(path, "its own code refuses to: " + cause);
     fail_to_load(path, "the file is damaged, or too new for this LibTorch: " + cause);
   }
 }

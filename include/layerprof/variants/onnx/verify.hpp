@@ -73,7 +73,7 @@ inline VerifiedExport checked_export(variants::ProgramData program,
                                      const OnnxExportOptions& options,
                                      const onnx_file::SessionSettings& settings,
                                      const Reference& reference) {
-  const std::size_t all_nodes = program.graph.nodes.size();
+  const bool writes = variants::writes_to_inputs(program.graph);
   variants::tidy(program, /*only_outputs=*/true);
   std::optional<variants::ProgramData> wide;  // In float32, if the program has another dtype.
   for (const c10::ScalarType dtype : {at::kBFloat16, at::kHalf, at::kDouble}) {
@@ -84,7 +84,7 @@ inline VerifiedExport checked_export(variants::ProgramData program,
     const std::string& name = program.graph.tree.modules.front().type;
     VerifiedExport made = verified(onnx_file::loaded_model_of(std::move(proto), settings, name),
                                    program, wide ? *wide : program, options, reference);
-    if (program.graph.nodes.size() < all_nodes)
+    if (writes)
       made.notes.emplace_back("The model writes to one of its inputs, and the graph does not.");
     return made;
   };

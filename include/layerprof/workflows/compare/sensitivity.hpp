@@ -17,8 +17,9 @@ namespace detail::workflows {
 inline variants::RecipeStep parse_layer_step(const std::string& step) {
   const std::vector<variants::RecipeStep> steps = variants::parse_recipe(step);
   const variants::StepKind kind = steps.front().kind;
-  if (steps.size() > 1 || (kind != variants::StepKind::dynamic_int8 &&
-                           kind != variants::StepKind::static_int8 && !steps.front().prunes())) {
+  if (steps.size() > 1 ||
+      (kind != variants::StepKind::dynamic_int8 && kind != variants::StepKind::full_range_int8 &&
+       kind != variants::StepKind::static_int8 && !steps.front().prunes())) {
     throw UsageError("sensitivity is of dynamic-int8, static-int8 or prune, not of {}.", step);
   }
   return steps.front();

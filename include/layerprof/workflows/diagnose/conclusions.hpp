@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,6 +14,34 @@
 #include <layerprof/measure/cure_search.hpp>
 
 namespace layerprof::detail::workflows {
+
+/// The time of the model as it is, from the first recipe that was measured against it.
+inline double baseline_ms_of(const measure::SearchResult& search, double first_ms) {
+  const measure::Gain none_measured{.before_ms = first_ms};
+  return search.best.proof.gain.value_or(search.within_limit.proof.gain.value_or(none_measured))
+      .before_ms;
+}
+
+/// Empty if the machine was steady enough for a speed-up to hold within about 15%.
+inline std::string noise_warning(const measure::SearchResult& search, double first_ms) {
+  std::vector<double> times{first_ms};
+  double widest = 1;
+  for (const std::optional<measure::Gain>& gain :
+       {search.best.proof.gain, search.within_limit.proof.gain}) {
+    if (!gain) continue;
+    times.push_back(gain->before_ms);
+    widest = std::max(widest, gain->high / gain->low);
+  }
+  const auto [least, most] = std::ranges::minmax(times);
+  if (most > 1.4 * least) {
+    return fmt::format(
+        "noisy: the model as it is took {} at one time and {} at another. Is the machine busy?",
+        format_time(least), format_time(most));
+  }
+  return widest > 1.35 ? "noisy: a recipe's speed-up is known only roughly. Is the machine busy, "
+                         "or the time short?"
+                       : "";
+}
 
 inline Recipe recipe_of(const measure::Route& route, const std::vector<Remedy>& remedies,
                         const RunSetup& setup, double baseline_ms) {

@@ -126,11 +126,7 @@ class Diagnoser {
     } catch (const std::exception& error) {
       throw Error("its pass cannot be recorded: " + observe::cause_of(error));
     }
-    const auto is_packed = [](const auto& entry) {
-      return entry.second.value.isTensor() && entry.second.value.toTensor().is_mkldnn();
-    };
-    if (std::ranges::any_of(data.constants, is_packed))
-      throw Error("its weights are packed for oneDNN or MKL already.");
+    variants::require_readable_weights(data);
     Program program(variants::keeping_output_layout(std::move(data)));
     if (std::ranges::count(program.notes(), variants::own_state_note) > 0)
       throw Error("it changes its own state, which a recording would not.");
@@ -190,8 +186,7 @@ class Diagnoser {
     result_.context = profile.context;
     result_.context.turned_training_off = result_.context.turned_gradients_off = false;
     result_.max_error = options_.max_error;
-    result_.p50_ms =
-        search.best.proof.gain ? search.best.proof.gain->before_ms : examination_.p50_ms;
+    result_.p50_ms = baseline_ms_of(search, examination_.p50_ms);
     for (const Caveat& caveat : profile.caveats) {
       if (certainty_of({caveat}, "latency_ms") != Certainty::exact)
         result_.caveats.push_back(caveat);
@@ -211,6 +206,8 @@ class Diagnoser {
           "outputs were compared on the example and on random inputs like it, which says little "
           "of accuracy. Give real batches.");
     }
+    if (std::string noise = noise_warning(search, examination_.p50_ms); !noise.empty())
+      result_.warnings.push_back(std::move(noise));
     if (!search.failure.empty())
       result_.warnings.push_back("a recipe could not be measured as a whole: " + search.failure);
     if (budget_.interrupted())

@@ -40,8 +40,21 @@ inline Remedies check_recording(const Examination& examination) {
   return {remedy};
 }
 
+/// A recording settles whether one operator can stand for the formula.
+inline Remedies check_activations(const Examination& examination) {
+  Remedies found = check_of(analysis::activations_sign, fuse_activations)(examination);
+  for (Remedy& remedy : found) remedy.hunch = examination.program.has_value();
+  return found;
+}
+
 inline std::vector<DiagnosisCheck> own_checks(const DiagnoseOptions& options) {
   using namespace analysis;
+  const auto int8 = [skip = options.skip](Int8Form (*form_for)(const Examination&)) {
+    return [skip, form_for](const Examination& examination) {
+      return examination.program ? int8_remedies(examination, form_for(examination), skip)
+                                 : Remedies();
+    };
+  };
   return {
       [measurable = static_cast<bool>(options.in_plain_heap)](const Examination& examination) {
         return check_allocator(examination, measurable);
@@ -61,7 +74,7 @@ inline std::vector<DiagnosisCheck> own_checks(const DiagnoseOptions& options) {
       check_of(float64_sign, to_fp32),
       check_of(attention_sign, fuse_attention),
       check_of(constants_sign, fold_constants),
-      check_of(activations_sign, fuse_activations),
+      check_activations,
       check_of(batch_norm_sign, fold_batch_norm),
       check_of(copies_sign, drop_copies),
       check_of(memory_format_sign, channels_last),
@@ -72,8 +85,8 @@ inline std::vector<DiagnosisCheck> own_checks(const DiagnoseOptions& options) {
       check_of(host_reads_sign),
       check_of(slow_layers_sign),
       check_of(dispatch_sign),
-      check_dynamic_int8,
-      check_static_int8,
+      int8(dynamic_form),
+      int8(static_form),
       check_bf16,
       variants_of_file,
   };

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <string>
 #include <utility>
@@ -115,9 +116,10 @@ inline double sum_of(const LayerTimes& times) {
   return sum;
 }
 
-/// Packed, with its batch norms folded, as far as those apply.
-inline Program at_its_fastest(Program program) {
-  for (const auto rewrite : {fold_batch_norm, pack_convolutions, pack_linear_layers}) {
+/// With those of the rewrites that apply to it.
+inline Program rewritten(Program program,
+                         std::initializer_list<Program (*)(const Program&)> rewrites) {
+  for (const auto rewrite : rewrites) {
     try {
       program = rewrite(program);
     } catch (const Error&) {
@@ -125,6 +127,22 @@ inline Program at_its_fastest(Program program) {
     }
   }
   return program;
+}
+
+/// The layers that run one of the `operators` on stored weights, whether or not constants are
+/// folded.
+inline std::vector<std::string> int8_candidates(const Program& program, const char* operators) {
+  const std::vector<std::string> lasting =
+      variants::weighted_layers(data_of(rewritten(program, {fold_constants})));
+  const variants::Rewriter reader(data_of(program));
+  variants::NameList layers;
+  for (const graph::Node& node : reader.nodes()) {
+    const std::string layer = reader.program.layer_of(node);
+    if (variants::chosen_weight(reader, node, operators, {}).tensor.defined() &&
+        std::ranges::count(lasting, layer) > 0)
+      layers.add(layer);
+  }
+  return layers.names();
 }
 
 class Int8Chooser {
@@ -223,14 +241,12 @@ inline std::vector<std::string> layers_for_int8(const Examination& examination,
   if (1000 * examination.seconds < 30 * examination.p50_ms) return {};
   const Int8Chooser chooser(examination, quantize);
   const Program whole = quantize(program, {});
-  LayerTimes before = times_by_layer(at_its_fastest(program));
+  LayerTimes before =
+      times_by_layer(rewritten(program, {fold_batch_norm, pack_convolutions, pack_linear_layers}));
   LayerTimes after = times_by_layer(whole);
   LayerTimes savings;
-  for (const graph::Node& node : data_of(program).graph.nodes) {
-    const std::string layer = data_of(program).layer_of(node);
-    if (is_one_of(variants::name_of(node), operators))
-      savings[layer] = before[layer] - after[layer];
-  }
+  for (const std::string& layer : int8_candidates(program, operators))
+    savings[layer] = before[layer] - after[layer];
   const double total_ms = sum_of(before);
   const double net_ms = sum_of(savings);
   std::erase_if(savings,

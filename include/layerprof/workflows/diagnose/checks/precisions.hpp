@@ -2,6 +2,7 @@
 
 // What the model could be: the variants that change its outputs.
 
+#include <algorithm>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -67,50 +68,49 @@ struct Int8Form {
   std::string call{};          ///< Up to its choice of layers.
   const char* operators = "";  ///< Those for which it is the form to try in part.
   Quantizer quantize{};
+  std::vector<std::string> first_lines{};
 };
 
-inline Remedies int8_remedies(const Examination& examination, const Int8Form& form) {
+inline Int8Form dynamic_form(const Examination& /*any*/) {
+  if (variants::dynamic_products_overflow())
+    return {"dynamic-int8", "Linear layers in int8.", "dynamic_int8(fast", "linear", dynamic_int8};
+  return {"dynamic-int8", "Linear layers in int8. In a comparison it is full-range-int8.",
+          "full_range_int8(fast", "linear", full_range_int8};
+}
+
+inline Int8Form static_form(const Examination& examination) {
+  return {"static-int8",
+          "Convolutions and linear layers in int8, with fixed ranges.",
+          "static_int8(fast, calibration",
+          "convolution",
+          [batches = examination.calibration](const Program& program, const LayerChoice& layers) {
+            return static_int8(program, batches, layers);
+          },
+          {"const std::vector<layerprof::Batch> calibration{{input}};  // Or your own"}};
+}
+
+/// In all layers, and in a part of them if that is worth a try.
+inline Remedies int8_remedies(const Examination& examination, const Int8Form& form,
+                              const std::vector<std::string>& skip) {
   const auto remedy = [&](const std::string& cause, const std::vector<std::string>& only) {
-    Remedy made =
-        variant_remedy(cause, form.summary, call_with("fast = layerprof::" + form.call, only),
-                       [quantize = form.quantize, only](const Program& program) {
-                         return quantize(program, {.only = only});
-                       });
+    std::vector<std::string> code = call_with("fast = layerprof::" + form.call, only);
+    code.insert(code.begin(), form.first_lines.begin(), form.first_lines.end());
+    Remedy made = variant_remedy(cause, form.summary, code,
+                                 [quantize = form.quantize, only](const Program& program) {
+                                   return quantize(program, {.only = only});
+                                 });
     made.finding.layers = only;
     return made;
   };
+  if (std::ranges::count(skip, form.cause) > 0) return {};
   Remedies found{remedy(form.cause, {})};
+  if (std::ranges::count(skip, form.cause + "-in-part") > 0) return found;
   try {
     const std::vector<std::string> only =
         layers_for_int8(examination, form.quantize, form.operators);
     if (!only.empty()) found.push_back(remedy(form.cause + "-in-part", only));
   } catch (const std::exception&) {
     return found;  // The try of all layers will say why it fails.
-  }
-  return found;
-}
-
-inline Remedies check_dynamic_int8(const Examination& examination) {
-  if (!examination.program) return {};
-  const bool full = !variants::dynamic_products_overflow();
-  return int8_remedies(examination, {"dynamic-int8", "Linear layers in int8.",
-                                     full ? "full_range_int8(fast" : "dynamic_int8(fast", "linear",
-                                     full ? full_range_int8 : dynamic_int8});
-}
-
-inline Remedies check_static_int8(const Examination& examination) {
-  if (!examination.program) return {};
-  const auto quantize = [batches = examination.calibration](const Program& program,
-                                                            const LayerChoice& layers) {
-    return static_int8(program, batches, layers);
-  };
-  Remedies found = int8_remedies(
-      examination, {"static-int8", "Convolutions and linear layers in int8, with fixed ranges.",
-                    "static_int8(fast, calibration", "convolution", quantize});
-  for (Remedy& remedy : found) {
-    remedy.finding.code.insert(
-        remedy.finding.code.begin(),
-        "const std::vector<layerprof::Batch> calibration{{input}};  // Or your own");
   }
   return found;
 }
