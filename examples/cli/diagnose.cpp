@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -67,14 +66,8 @@ void write_model(const DiagnoseRequest& request, const layerprof::RunSetup& setu
   const std::filesystem::path path = with_ending(*asked, to_onnx);
   if (to_onnx) {
     write_onnx(*setup.model, path);
-  } else if (setup.program) {
-    layerprof::save_torchscript(*setup.program, path);
   } else {
-    torch::jit::Module module = layerprof::load_torchscript(request.model.model);
-    module.eval();
-    std::ostringstream bytes;
-    torch::jit::freeze(module).save(bytes);
-    layerprof::write_file(path, bytes.str());
+    layerprof::save_torchscript(setup, path);
   }
   print_notice(fmt::format("Wrote {}. The recipe's settings are not in it.\n",
                            layerprof::printable(path.string())));

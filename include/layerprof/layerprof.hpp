@@ -29,6 +29,7 @@
 #include <layerprof/workflows/compare/compare.hpp>
 #include <layerprof/workflows/complexity.hpp>
 #include <layerprof/workflows/diagnose/diagnose.hpp>
+#include <layerprof/workflows/diagnose/save.hpp>
 #include <layerprof/workflows/generate/generate.hpp>
 #include <layerprof/workflows/hooks.hpp>
 #include <layerprof/workflows/profile.hpp>

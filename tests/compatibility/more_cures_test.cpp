@@ -27,6 +27,12 @@ TEST_CASE("promised: fuse_activations, full_range_int8 and save_onnx") {
   lp::save_onnx(lp::to_onnx(fast), folder / "m.onnx");
   REQUIRE(lp::load_onnx(folder / "m.onnx").forward(x).toTensor().allclose(function(x), 1e-4, 1e-4));
   REQUIRE_THROWS_AS(lp::save_onnx(fast, folder / "m.onnx"), lp::InputError);
+  lp::save_torchscript(lp::RunSetup{.program = fast}, folder / "m.pt");
+  REQUIRE(
+      torch::jit::load(folder / "m.pt").forward({x}).toTensor().allclose(function(x), 1e-4, 1e-4));
+  REQUIRE_THROWS_AS(lp::save_torchscript(lp::RunSetup{}, folder / "m.pt"), lp::InputError);
+  REQUIRE_THROWS_AS(lp::save_onnx(lp::RunSetup{.program = fast}, folder / "m.onnx"),
+                    lp::InputError);
   REQUIRE_THROWS_AS(lp::full_range_int8(fast, {.only = {"no such layer"}}), lp::Error);
 }
 

@@ -333,6 +333,8 @@ TEST_CASE(
 
         {{.cause = "broken"}, [](layerprof::RunSetup& /*any*/) { throw layerprof::Error("no."); }},
         {{.cause = "wrong"}, cheat},
+        {{.cause = "early"},
+         [](layerprof::RunSetup& setup) { setup.model = setup.program.value(); }},
         {{.cause = "hint"}}};
   };
   const auto result = layerprof::diagnose(
@@ -343,9 +345,43 @@ TEST_CASE(
   }
   CHECK(remarks.at("broken") == "no.");
   CHECK_THAT(remarks.at("wrong"), ContainsSubstring("it would change the outputs"));
+  CHECK_THAT(remarks.at("early"), ContainsSubstring("CureKind::rewrite"));
   CHECK(remarks.at("hint").empty());
   CHECK_FALSE(causes_in(result).contains("threads"));
   CHECK(result.best_model.forward(x).toTensor().equal(x.sin()));
+}
+
+TEST_CASE("a recipe names its inputs' order, a cure without lines, and steps that miss the total") {
+  const auto model =
+      layerprof::with_forward([](const Tensor& a, const Tensor& b) { return a - b; });
+  const layerprof::RunSetup setup{
+      .program = record_program(model, std::tuple(torch::randn({2}), torch::randn({2})))};
+  const auto recipe = [&](double together) {
+    return layerprof::detail::workflows::recipe_of(
+        {{0}, {{0, 2.0}}, {layerprof::detail::measure::Gain{together}}}, {{{.cause = "mine"}}},
+        setup, 10, {"mask", "ids"});
+  };
+  CHECK_THAT(recipe(2.2).code.at(0), ContainsSubstring("// mine has no lines"));
+  CHECK_THAT(recipe(2.2).notes.back(), ContainsSubstring("given: mask, ids."));
+  CHECK_THAT(recipe(4).notes.back(), ContainsSubstring("multiply to 2.00"));
+}
+
+TEST_CASE("a recipe that only freezes is saved with the model's own results") {
+  torch::jit::Module module("m");
+  module.register_attribute("training", c10::BoolType::get(), false);
+  module.define("def forward(self, x):\n  return {'sum': x + 1}\n");
+  const auto bound = layerprof::with_method(module, "forward");
+  const Tensor x = torch::ones({1});
+  layerprof::RunSetup setup;
+  layerprof::detail::workflows::check_freezing(
+      {.model = {{bound.runtime, {bound.forward}}}, .inputs = {x}})
+      .at(0)
+      .apply(setup);
+  const ScratchFolder folder;
+  layerprof::save_torchscript(setup, folder / "m.pt");
+  torch::jit::Module loaded = torch::jit::load(folder / "m.pt");
+  CHECK_FALSE(loaded.hasattr("training"));
+  CHECK(loaded.forward({x}).toGenericDict().at("sum").toTensor().item<float>() == 2);
 }
 
 TEST_CASE("a diagnosis says when the machine was not steady") {

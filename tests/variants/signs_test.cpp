@@ -222,9 +222,12 @@ TEST_CASE("signs: a layer far below its peers, and operators too small for their
   for (int layer = 0; layer < 8; ++layer) model->push_back(nn::Linear(32, 32));
   const Profile counts = counted(model, torch::ones({4, 32}));
   const Profile even = timed(counts, [](std::size_t /*any*/) { return 1.0; });
-  const Profile uneven = timed(counts, [](std::size_t layer) { return layer == 5 ? 6.0 : 1.0; });
+  Profile uneven = timed(counts, [](std::size_t layer) { return layer == 5 ? 6.0 : 1.0; });
+  uneven.context.threads = 1;
   CHECK(analysis::slow_layers_sign(analysis::Flow(uneven)).value().finding.layers == Names{"5"});
   CHECK_FALSE(analysis::slow_layers_sign(analysis::Flow(even)));
+  uneven.context.threads = uneven.context.cores + 1;
+  CHECK_FALSE(analysis::slow_layers_sign(analysis::Flow(uneven)));
   const Profile tiny = timed(counts, [](std::size_t /*any*/) { return 0.002; });
   CHECK(analysis::dispatch_sign(analysis::Flow(tiny)));
   CHECK_FALSE(analysis::dispatch_sign(analysis::Flow(even)));

@@ -7,6 +7,7 @@
 //     torch::Tensor scores = result.best_model.forward(image).toTensor();
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -94,6 +95,10 @@ struct Diagnosed : Diagnosis {
   RunSetup best_setup{};
   RunSetup setup_within_limit{};
 };
+
+/// Writes a recipe's model, such as that of `best_setup`, for torch::jit::load. Throws InputError
+/// if its cures are only settings, or if it runs in another runtime.
+LAYERPROF_API void save_torchscript(const RunSetup& setup, const std::filesystem::path& path);
 
 namespace detail::workflows {
 

@@ -50,8 +50,9 @@ struct Diagnosis {
   std::string model{};
   std::vector<Shape> input_shapes{};
   Context context{};
-  double p50_ms = 0;                ///< Of the model as it is run.
-  std::vector<Finding> findings{};  ///< The largest gain first, and the suspicions last.
+  double p50_ms = 0;  ///< Of the model as it is run.
+  /// The largest gain first, and the suspicions last, but for that of a training mode.
+  std::vector<Finding> findings{};
   std::vector<Finding> variants{};  ///< Other precisions and runtimes, each against `best`.
   std::vector<Finding> cleared{};   ///< Cures that were tried, and gained nothing.
   Recipe best{};                    ///< It keeps the outputs.

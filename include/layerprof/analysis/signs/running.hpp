@@ -26,7 +26,7 @@ inline std::optional<Sign> training_sign(const Flow& flow) {
                  "In that mode dropout draws random numbers, and batch norm uses the batch's own "
                  "statistics, so the outputs differ too.",
              .cure = "Switch it to evaluation mode, once.",
-             .code = {"model->eval();  // TorchScript: model.eval()"}}};
+             .code = {"model->eval();"}}};
   if (const std::optional<Sign> where = flow.sign(differing, 0, {}))
     sign.finding.layers = where->finding.layers;
   return sign;
@@ -52,8 +52,9 @@ inline std::optional<Sign> fixed_training_sign(const Flow& flow) {
       {.cause = "training-mode",
        .summary = "Dropout or batch norm runs as in training, whatever eval() says.",
        .evidence = "It has " + counted(training, "operator") + " with training switched on.",
-       .cure = "Call eval() before you export or trace the model. In your own code, pass "
-               "is_training() to the function."});
+       .cure =
+           "Call eval() before you export or trace the model. In your own code, pass "
+           "is_training() to the function, and register_module each layer, or eval() misses it."});
   if (sign) sign->share = 2;
   return sign;
 }
@@ -137,7 +138,10 @@ inline std::optional<Sign> dispatch_sign(const Flow& flow) {
 
 /// Peers run the same operator on the same dtype, with about as many MACs for each byte.
 inline std::optional<Sign> slow_layers_sign(const Flow& flow) {
-  if (!flow.is_timed()) return std::nullopt;
+  // Threads that wait for a core make any layer slow.
+  const Context& context = flow.profile.context;
+  if (!flow.is_timed() || (context.cores > 0 && context.threads > context.cores))
+    return std::nullopt;
   const Places products = flow.where([&](Index op) {
     return flow.ops[op].macs > 0 && flow.ops[op].bytes > 0 && flow.ops[op].speed_ms > 0;
   });

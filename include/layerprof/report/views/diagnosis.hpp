@@ -59,10 +59,12 @@ inline void add_variants(Document& document, const Diagnosis& diagnosis) {
       continue;
     }
     const double error = variant.relative_error.value_or(0);
-    table.add({variant.cause, plain_cell(*variant.speedup, "{:.2f}x"),
-               fmt::format("{:.2f}-{:.2f}", variant.speedup_low, variant.speedup_high),
-               fmt::format("{:.2f}%{}", 100 * error,
-                           error <= diagnosis.max_error ? "" : ", over the limit")});
+    const bool within = error <= diagnosis.max_error;
+    auto& row =
+        table.add({variant.cause, plain_cell(*variant.speedup, "{:.2f}x"),
+                   fmt::format("{:.2f}-{:.2f}", variant.speedup_low, variant.speedup_high),
+                   fmt::format("{:.2f}%{}", 100 * error, within ? "" : ", over the limit")});
+    if (!within && *variant.speedup > 1 && !variant.remark.empty()) row.remarks = {variant.remark};
   }
   document.add(std::move(table));
 }

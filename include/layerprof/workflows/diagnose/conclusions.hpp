@@ -3,6 +3,7 @@
 // From what the search measured to findings and recipes.
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -12,6 +13,7 @@
 
 #include <layerprof/api/diagnose.hpp>
 #include <layerprof/measure/cure_search.hpp>
+#include <layerprof/variants/program.hpp>
 
 namespace layerprof::detail::workflows {
 
@@ -43,27 +45,55 @@ inline std::string noise_warning(const measure::SearchResult& search, double fir
                        : "";
 }
 
+/// How to call a recording, and on what. `names` are those of its inputs, if all have one.
+inline std::vector<std::string> notes_on_calling(const Program& program,
+                                                 const std::vector<std::string>& names) {
+  const variants::ProgramData& data = data_of(program);
+  std::vector<std::string> notes{
+      program.takes_any_batch()
+          ? "The recording takes the example's shapes at any batch size, with its other arguments "
+            "fixed. It is wrong where the model takes another path for a large batch."
+          : "The recording takes only the example's shapes, with its other arguments fixed: " +
+                data.why_fixed};
+  if (data.example.size() > 1) {
+    const bool named = names.size() == data.example.size() && std::ranges::count(names, "") == 0;
+    notes.push_back(
+        "In these lines, input is a std::tuple of the inputs. The result takes their tensors in "
+        "the order in which they were given" +
+        (named ? ": " + join(names) + "." : "."));
+  }
+  if (data.graph.outputs.size() > 1)
+    notes.emplace_back("It returns the model's tensors in their order, as one flat tuple.");
+  return notes;
+}
+
 inline Recipe recipe_of(const measure::Route& route, const std::vector<Remedy>& remedies,
-                        const RunSetup& setup, double baseline_ms) {
+                        const RunSetup& setup, double baseline_ms,
+                        const std::vector<std::string>& input_names) {
   if (!route.proof.gain) return {.p50_ms = baseline_ms};
   const measure::Gain& gain = *route.proof.gain;
   Recipe recipe{gain.speedup, gain.low, gain.high, baseline_ms / gain.speedup, route.proof.error};
   for (const auto& [cure, speedup] : route.stages)
     recipe.stages.push_back({remedies[cure].finding.cause, speedup});
   for (const std::size_t cure : route.cures) {
-    for (const std::string& line : remedies[cure].finding.code) recipe.code.push_back(line);
+    const Finding& finding = remedies[cure].finding;
+    recipe.code.insert(recipe.code.end(), finding.code.begin(), finding.code.end());
+    if (finding.code.empty())
+      recipe.code.push_back("// " + finding.cause +
+                            " has no lines to paste, but the recipe's model has it.");
   }
   if (setup.program) recipe.notes = setup.program->notes();
   if (!recipe.notes.empty()) recipe.condition = "if the inputs take the recorded path";
   if (setup.contiguous_inputs)
     recipe.notes.emplace_back("The time leaves out making the input contiguous.");
   if (setup.program) {
-    recipe.notes.emplace_back(
-        setup.program->takes_any_batch()
-            ? "The recording takes the example's shapes at any batch size, with its other "
-              "arguments "
-              "fixed. It is wrong where the model takes another path for a large batch."
-            : "The recording takes only the example's shapes, with its other arguments fixed.");
+    for (std::string& note : notes_on_calling(*setup.program, input_names))
+      recipe.notes.push_back(std::move(note));
+  }
+  if (std::max(route.expected(), gain.speedup) > 1.25 * std::min(route.expected(), gain.speedup)) {
+    recipe.notes.push_back(fmt::format(
+        "The steps had short tries, which multiply to {:.2f}. Trust the figure for the whole.",
+        route.expected()));
   }
   return recipe;
 }
@@ -144,9 +174,11 @@ inline void add_findings(Diagnosis& diagnosis, const std::vector<Remedy>& remedi
   }
 }
 
+/// Outputs that are random come before any gain.
 inline void rank_findings(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, std::greater(),
-                           [](const Finding& finding) { return finding.speedup.value_or(0); });
+  std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
+    return finding.speedup.value_or(finding.cause == "training-mode" ? INFINITY : 0);
+  });
 }
 
 }  // namespace layerprof::detail::workflows

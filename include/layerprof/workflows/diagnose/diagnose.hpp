@@ -127,6 +127,7 @@ class Diagnoser {
       throw Error("its pass cannot be recorded: " + observe::cause_of(error));
     }
     variants::require_readable_weights(data);
+    if (!thoroughly) data.why_fixed = "the time was too short to try other batch sizes.";
     Program program(variants::keeping_output_layout(std::move(data)));
     if (std::ranges::count(program.notes(), variants::own_state_note) > 0)
       throw Error("it changes its own state, which a recording would not.");
@@ -193,18 +194,21 @@ class Diagnoser {
     }
     result_.best_setup = lab.build(search.best.cures);
     result_.setup_within_limit = lab.build(search.within_limit.cures);
-    result_.best = recipe_of(search.best, remedies_, result_.best_setup, result_.p50_ms);
+    result_.best = recipe_of(search.best, remedies_, result_.best_setup, result_.p50_ms,
+                             workload_.input_names);
     result_.best_within_limit =
-        recipe_of(search.within_limit, remedies_, result_.setup_within_limit, result_.p50_ms);
+        recipe_of(search.within_limit, remedies_, result_.setup_within_limit, result_.p50_ms,
+                  workload_.input_names);
     result_.best_model = runnable_in(result_.best_setup, workload_, profile.model);
     result_.model_within_limit = runnable_in(result_.setup_within_limit, workload_, profile.model);
     add_findings(result_, remedies_, search, unrecorded_, budget_.interrupted());
     rank_findings(result_.findings);
     rank_findings(result_.variants);
     if (search.within_limit.cures != search.best.cures && options_.batches.empty()) {
-      result_.warnings.emplace_back(
-          "outputs were compared on the example and on random inputs like it, which says little "
-          "of accuracy. Give real batches.");
+      result_.warnings.push_back(
+          fmt::format("outputs were compared on the example and on {} like it, which says little "
+                      "of accuracy. Give real batches.",
+                      format_plural(std::ssize(examination_.batches) - 1, "random input")));
     }
     if (std::string noise = noise_warning(search, examination_.p50_ms); !noise.empty())
       result_.warnings.push_back(std::move(noise));

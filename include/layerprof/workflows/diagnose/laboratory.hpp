@@ -88,6 +88,9 @@ class ModelLaboratory final : public measure::Laboratory {
       }
       if (!plan.final) attempt.change = judge_.difference(outputs_of(from), outputs_of(to));
       attempt.gain = time(build(from), after, plan);
+    } catch (const std::bad_optional_access&) {
+      attempt.failure =
+          "the setup has no program yet. A cure that changes one needs CureKind::rewrite.";
     } catch (const std::exception& error) {
       attempt.failure = observe::cause_of(error);
     }

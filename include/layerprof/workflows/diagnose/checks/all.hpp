@@ -21,6 +21,16 @@ inline constexpr const char* skippable_causes =
     "slow-layer dispatch dynamic-int8 dynamic-int8-in-part static-int8 "
     "static-int8-in-part bf16 onnx optimized";
 
+inline Remedies check_training_mode(const Examination& examination) {
+  Remedies found = check_of(
+      analysis::training_sign, [](RunSetup& setup) { setup.eval = true; },
+      CureKind::required)(examination);
+  if (!found.empty() &&
+      dynamic_cast<torchscript::ScriptRuntime*>(examination.model.runtime.get()) != nullptr)
+    found.front().finding.code = {"model.eval();"};
+  return found;
+}
+
 /// A recording leaves out what nothing reads, and the model's own code between the operators.
 inline Remedies check_recording(const Examination& examination) {
   const std::optional<analysis::Sign> unused =
@@ -59,8 +69,7 @@ inline std::vector<DiagnosisCheck> own_checks(const DiagnoseOptions& options) {
       [measurable = static_cast<bool>(options.in_plain_heap)](const Examination& examination) {
         return check_allocator(examination, measurable);
       },
-      check_of(
-          training_sign, [](RunSetup& setup) { setup.eval = true; }, CureKind::required),
+      check_training_mode,
       check_of(fixed_training_sign),
       check_threads,
       check_of(autograd_sign, [](RunSetup& setup) { setup.gradients = false; }),

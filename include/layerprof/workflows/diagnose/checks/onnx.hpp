@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <vector>
 
 #include <layerprof/api/diagnose.hpp>
@@ -20,6 +21,13 @@ inline DiagnosisCheck onnx_check(const OnnxOptions& options = {}) {
              [options](RunSetup& setup) { setup.model = to_onnx(setup.program.value(), options); },
          .kind = CureKind::variant}};
   };
+}
+
+/// Writes the model of a recipe that runs in ONNX Runtime. Throws InputError for any other.
+inline void save_onnx(const RunSetup& setup, const std::filesystem::path& path) {
+  if (!setup.model)
+    throw InputError("the recipe does not run in ONNX Runtime: use save_torchscript.");
+  save_onnx(*setup.model, path);
 }
 
 }  // namespace layerprof

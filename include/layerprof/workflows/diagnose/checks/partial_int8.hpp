@@ -165,7 +165,7 @@ class Int8Chooser {
   [[nodiscard]] std::vector<std::string> choose(const Program& whole, const LayerTimes& savings,
                                                 double least_ms) const {
     const double whole_error = error_of(whole);
-    if (!(whole_error < 10 * limit_)) return {};
+    if (!std::isfinite(whole_error)) return {};
     // The largest difference wanders, so layers are ranked by the mean one, scaled to it.
     const double scale = whole_error / std::max(noise_of(whole), 1e-30);
     const double trial_ms =
@@ -238,7 +238,6 @@ class Int8Chooser {
 inline std::vector<std::string> layers_for_int8(const Examination& examination,
                                                 const Quantizer& quantize, const char* operators) {
   const Program& program = examination.program.value();
-  if (1000 * examination.seconds < 30 * examination.p50_ms) return {};
   const Int8Chooser chooser(examination, quantize);
   const Program whole = quantize(program, {});
   LayerTimes before =

@@ -79,14 +79,16 @@ inline Int8Form dynamic_form(const Examination& /*any*/) {
 }
 
 inline Int8Form static_form(const Examination& examination) {
-  return {"static-int8",
-          "Convolutions and linear layers in int8, with fixed ranges.",
-          "static_int8(fast, calibration",
-          "convolution",
-          [batches = examination.calibration](const Program& program, const LayerChoice& layers) {
-            return static_int8(program, batches, layers);
-          },
-          {"const std::vector<layerprof::Batch> calibration{{input}};  // Or your own"}};
+  return {
+      "static-int8",
+      "Convolutions and linear layers in int8, with fixed ranges.",
+      "static_int8(fast, calibration",
+      "convolution",
+      [batches = examination.calibration](const Program& program, const LayerChoice& layers) {
+        return static_int8(program, batches, layers);
+      },
+      {"// Real batches are better than the example.",
+       "const std::vector<layerprof::Batch> calibration{layerprof::tensors_of(fast.inputs())};"}};
 }
 
 /// In all layers, and in a part of them if that is worth a try.
@@ -105,10 +107,17 @@ inline Remedies int8_remedies(const Examination& examination, const Int8Form& fo
   if (std::ranges::count(skip, form.cause) > 0) return {};
   Remedies found{remedy(form.cause, {})};
   if (std::ranges::count(skip, form.cause + "-in-part") > 0) return found;
+  if (1000 * examination.seconds < 30 * examination.p50_ms) {
+    found.front().finding.remark = "The time was too short to look for a part of the layers.";
+    return found;
+  }
   try {
     const std::vector<std::string> only =
         layers_for_int8(examination, form.quantize, form.operators);
-    if (!only.empty()) found.push_back(remedy(form.cause + "-in-part", only));
+    if (only.empty())
+      found.front().finding.remark = "No part of the layers was found that gains within the limit.";
+    else
+      found.push_back(remedy(form.cause + "-in-part", only));
   } catch (const std::exception&) {
     return found;  // The try of all layers will say why it fails.
   }
