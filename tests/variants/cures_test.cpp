@@ -359,10 +359,10 @@ TEST_CASE("a recipe names its inputs' order, a cure without lines, and steps tha
   const auto recipe = [&](double together) {
     return layerprof::detail::workflows::recipe_of(
         {{0}, {{0, 2.0}}, {layerprof::detail::measure::Gain{together}}}, {{{.cause = "mine"}}},
-        setup, 10, {"mask", "ids"});
+        setup, 10);
   };
   CHECK_THAT(recipe(2.2).code.at(0), ContainsSubstring("// mine has no lines"));
-  CHECK_THAT(recipe(2.2).notes.back(), ContainsSubstring("given: mask, ids."));
+  CHECK_THAT(recipe(2.2).notes.back(), ContainsSubstring("order in which they were given"));
   CHECK_THAT(recipe(4).notes.back(), ContainsSubstring("multiply to 2.00"));
 }
 

@@ -64,7 +64,7 @@ inline void add_variants(Document& document, const Diagnosis& diagnosis) {
         table.add({variant.cause, plain_cell(*variant.speedup, "{:.2f}x"),
                    fmt::format("{:.2f}-{:.2f}", variant.speedup_low, variant.speedup_high),
                    fmt::format("{:.2f}%{}", 100 * error, within ? "" : ", over the limit")});
-    if (!within && *variant.speedup > 1 && !variant.remark.empty()) row.remarks = {variant.remark};
+    if (*variant.speedup > 1 && !variant.remark.empty()) row.remarks = {variant.remark};
   }
   document.add(std::move(table));
 }

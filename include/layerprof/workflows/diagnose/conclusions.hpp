@@ -45,9 +45,7 @@ inline std::string noise_warning(const measure::SearchResult& search, double fir
                        : "";
 }
 
-/// How to call a recording, and on what. `names` are those of its inputs, if all have one.
-inline std::vector<std::string> notes_on_calling(const Program& program,
-                                                 const std::vector<std::string>& names) {
+inline std::vector<std::string> notes_on_calling(const Program& program) {
   const variants::ProgramData& data = data_of(program);
   std::vector<std::string> notes{
       program.takes_any_batch()
@@ -56,11 +54,9 @@ inline std::vector<std::string> notes_on_calling(const Program& program,
           : "The recording takes only the example's shapes, with its other arguments fixed: " +
                 data.why_fixed};
   if (data.example.size() > 1) {
-    const bool named = names.size() == data.example.size() && std::ranges::count(names, "") == 0;
-    notes.push_back(
+    notes.emplace_back(
         "In these lines, input is a std::tuple of the inputs. The result takes their tensors in "
-        "the order in which they were given" +
-        (named ? ": " + join(names) + "." : "."));
+        "the order in which they were given.");
   }
   if (data.graph.outputs.size() > 1)
     notes.emplace_back("It returns the model's tensors in their order, as one flat tuple.");
@@ -68,8 +64,7 @@ inline std::vector<std::string> notes_on_calling(const Program& program,
 }
 
 inline Recipe recipe_of(const measure::Route& route, const std::vector<Remedy>& remedies,
-                        const RunSetup& setup, double baseline_ms,
-                        const std::vector<std::string>& input_names) {
+                        const RunSetup& setup, double baseline_ms) {
   if (!route.proof.gain) return {.p50_ms = baseline_ms};
   const measure::Gain& gain = *route.proof.gain;
   Recipe recipe{gain.speedup, gain.low, gain.high, baseline_ms / gain.speedup, route.proof.error};
@@ -87,7 +82,7 @@ inline Recipe recipe_of(const measure::Route& route, const std::vector<Remedy>& 
   if (setup.contiguous_inputs)
     recipe.notes.emplace_back("The time leaves out making the input contiguous.");
   if (setup.program) {
-    for (std::string& note : notes_on_calling(*setup.program, input_names))
+    for (std::string& note : notes_on_calling(*setup.program))
       recipe.notes.push_back(std::move(note));
   }
   if (std::max(route.expected(), gain.speedup) > 1.25 * std::min(route.expected(), gain.speedup)) {
@@ -165,6 +160,9 @@ inline void add_findings(Diagnosis& diagnosis, const std::vector<Remedy>& remedi
       continue;
     if (remedy.kind == CureKind::variant) {
       diagnosis.variants.push_back(finding);
+      // A variant's own remark says what was done about an error over the limit.
+      if (finding.relative_error.value_or(INFINITY) <= diagnosis.max_error)
+        diagnosis.variants.back().remark.clear();
     } else if (attempt != nullptr && attempt->gain) {
       add_measured(diagnosis, remedy, finding, attempt->gain->is_sure(),
                    search.best.cures.contains(cure));

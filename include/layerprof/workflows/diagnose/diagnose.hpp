@@ -194,11 +194,9 @@ class Diagnoser {
     }
     result_.best_setup = lab.build(search.best.cures);
     result_.setup_within_limit = lab.build(search.within_limit.cures);
-    result_.best = recipe_of(search.best, remedies_, result_.best_setup, result_.p50_ms,
-                             workload_.input_names);
+    result_.best = recipe_of(search.best, remedies_, result_.best_setup, result_.p50_ms);
     result_.best_within_limit =
-        recipe_of(search.within_limit, remedies_, result_.setup_within_limit, result_.p50_ms,
-                  workload_.input_names);
+        recipe_of(search.within_limit, remedies_, result_.setup_within_limit, result_.p50_ms);
     result_.best_model = runnable_in(result_.best_setup, workload_, profile.model);
     result_.model_within_limit = runnable_in(result_.setup_within_limit, workload_, profile.model);
     add_findings(result_, remedies_, search, unrecorded_, budget_.interrupted());

@@ -238,14 +238,15 @@ class Int8Chooser {
 inline std::vector<std::string> layers_for_int8(const Examination& examination,
                                                 const Quantizer& quantize, const char* operators) {
   const Program& program = examination.program.value();
+  const std::vector<std::string> candidates = int8_candidates(program, operators);
+  if (candidates.empty()) return {};
   const Int8Chooser chooser(examination, quantize);
   const Program whole = quantize(program, {});
   LayerTimes before =
       times_by_layer(rewritten(program, {fold_batch_norm, pack_convolutions, pack_linear_layers}));
   LayerTimes after = times_by_layer(whole);
   LayerTimes savings;
-  for (const std::string& layer : int8_candidates(program, operators))
-    savings[layer] = before[layer] - after[layer];
+  for (const std::string& layer : candidates) savings[layer] = before[layer] - after[layer];
   const double total_ms = sum_of(before);
   const double net_ms = sum_of(savings);
   std::erase_if(savings,
