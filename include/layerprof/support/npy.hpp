@@ -59,7 +59,8 @@ inline Shape npy_shape(const std::string& tuple) {
 /// Throws InputError.
 inline NpyArray parse_npy(std::string bytes) {
   if (bytes.starts_with("PK"))
-    throw InputError("it is an .npz archive. Save each array with numpy.save.");
+    throw InputError(
+        "it is an archive, as numpy.savez and torch.save write. Save each array with numpy.save.");
   if (!bytes.starts_with("\x93NUMPY")) throw InputError("it is not a .npy file.");
   const std::size_t start = bytes.size() > 6 && bytes[6] == 1 ? 10 : 12;
   std::size_t length = 0;

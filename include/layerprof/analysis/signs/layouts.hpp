@@ -123,7 +123,10 @@ inline std::optional<Sign> linear_weights_sign(const Flow& flow) {
                    "_transformer_encoder_layer_fwd") &&
            std::ranges::any_of(flow.ops[op].inputs, is_weight);
   });
-  return repacking_sign(flow, ops, "linear layer", "pack_linear_layers");
+  std::optional<Sign> sign = repacking_sign(flow, ops, "linear layer", "pack_linear_layers");
+  if (sign)
+    sign->finding.cure += " The plain weights stay too, so they take over twice the memory.";
+  return sign;
 }
 
 }  // namespace layerprof::detail::analysis

@@ -33,7 +33,7 @@ inline Canvas waterfall_canvas(const Diagnosis& diagnosis, const Recipe& recipe,
       "The last bar is a measurement of its own.";
   canvas.height = row * static_cast<double>(times.size() + 1) + 60;
   Axis x = linear_axis("A pass, in ms", std::ranges::max(times));
-  x.start = 150;
+  x.start = 180;
   x.end = canvas.width - 150;
   for (const auto& [value, label] : x.ticks) {
     canvas.line({{x(value), 8}, {x(value), canvas.height - 48}}, "grid");
