@@ -87,7 +87,7 @@ inline Recipe recipe_of(const measure::Route& route, const std::vector<Remedy>& 
   }
   if (std::max(route.expected(), gain.speedup) > 1.25 * std::min(route.expected(), gain.speedup)) {
     recipe.notes.push_back(fmt::format(
-        "The steps had short tries, which multiply to {:.2f}. Trust the figure for the whole.",
+        "The steps multiply to {:.2f}, far from the whole. Either may be off, so run it again.",
         route.expected()));
   }
   return recipe;
