@@ -10,7 +10,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
-#include <utility>
 #include <vector>
 
 #include <layerprof/estimate/calibrated/kernel.hpp>
@@ -118,31 +117,23 @@ class FamilyModel {
   explicit FamilyModel(const std::vector<Probe>& probes) {
     if (probes.empty()) return;
     const auto terms = mapped(probes, [](const Probe& probe) { return cost_terms(probe.kernel); });
-    places_ = mapped(probes, [](const Probe& probe) { return place_of(probe.kernel); });
+    count_ = probes.size();
     cold_ = fit(probes, terms, &Probe::cold_ms);
     warm_ = fit(probes, terms, &Probe::warm_ms);
-    measure_places();
+    measure_places(mapped(probes, [](const Probe& probe) { return place_of(probe.kernel); }));
   }
 
-  [[nodiscard]] bool empty() const { return places_.empty(); }
+  [[nodiscard]] bool empty() const { return count_ == 0; }
 
   [[nodiscard]] KernelTime predict(const Kernel& kernel) const {
     const Place place = place_of(kernel);
-    std::vector<std::pair<float, std::size_t>> nearest(places_.size());
-    for (std::size_t probe = 0; probe < places_.size(); ++probe) {
-      float distance = 0;
-      for (std::size_t at = 0; at < place.size(); ++at) {
-        const float step = (place[at] - places_[probe][at]) * scales_[at];
-        distance += step * step;
-      }
-      nearest[probe] = {distance, probe};
-    }
-    const auto count = std::min<std::ptrdiff_t>(std::ssize(nearest), 16);
-    std::nth_element(nearest.begin(), nearest.begin() + count - 1, nearest.end());
-    nearest.resize(count);
+    const std::vector<std::size_t> nearest = nearest_to(place);
     const Numbers terms = cost_terms(kernel);
-    return {cold_.time(terms, nearest), warm_.time(terms, nearest), is_outside(place),
-            warm_.scatter(nearest)};
+    const Numbers warm_errors = warm_.errors_of(nearest);
+    // The scatter is large where the library changes its method between neighbours.
+    return {cold_.time(terms, cold_.errors_of(nearest)), warm_.time(terms, warm_errors),
+            is_outside(place),
+            (measure::quantile(warm_errors, 0.84) - measure::quantile(warm_errors, 0.16)) / 2};
   }
 
  private:
@@ -150,23 +141,40 @@ class FamilyModel {
     Numbers costs{};
     Numbers errors{};  ///< For each probe, the logarithm of its time over the sum of its costs.
 
-    /// It is large where the library changes its method between neighbours.
-    [[nodiscard]] double scatter(const std::vector<std::pair<float, std::size_t>>& nearest) const {
-      const Numbers near =
-          measure::sorted(mapped(nearest, [&](const auto& each) { return errors[each.second]; }));
-      return (measure::quantile(near, 0.84) - measure::quantile(near, 0.16)) / 2;
+    /// In rising order.
+    [[nodiscard]] Numbers errors_of(const std::vector<std::size_t>& probes) const {
+      return measure::sorted(mapped(probes, [&](std::size_t probe) { return errors[probe]; }));
     }
 
     /// The middle half of the neighbours' errors leaves out those that were disturbed.
-    [[nodiscard]] double time(const Numbers& terms,
-                              const std::vector<std::pair<float, std::size_t>>& nearest) const {
-      Numbers near = mapped(nearest, [&](const auto& each) { return errors[each.second]; });
-      std::sort(near.begin(), near.end());
+    [[nodiscard]] double time(const Numbers& terms, const Numbers& near) const {
       const auto cut = std::ssize(near) / 4;
       const double sum = std::accumulate(near.begin() + cut, near.end() - cut, 0.0);
       return dot(terms, costs) * std::exp(sum / static_cast<double>(std::ssize(near) - 2 * cut));
     }
   };
+
+  /// It goes by column, which a compiler turns into vector instructions.
+  [[nodiscard]] std::vector<std::size_t> nearest_to(const Place& place) const {
+    std::vector<float> distances(count_);
+    for (std::size_t at = 0; at < place.size(); ++at) {
+      const float own = place[at];
+      const float scale = scales_[at];
+      const float* column = columns_[at].data();
+      for (std::size_t probe = 0; scale != 0 && probe < count_; ++probe) {
+        const float step = (own - column[probe]) * scale;
+        distances[probe] += step * step;
+      }
+    }
+    // A distance's bits rise with it, so one integer orders by distance and then by probe.
+    std::vector<std::uint64_t> keys(count_);
+    for (std::size_t probe = 0; probe < count_; ++probe)
+      keys[probe] = (std::uint64_t{std::bit_cast<std::uint32_t>(distances[probe])} << 32U) | probe;
+    const auto count = std::min<std::ptrdiff_t>(std::ssize(keys), 16);
+    std::nth_element(keys.begin(), keys.begin() + count - 1, keys.end());
+    keys.resize(count);
+    return mapped(keys, [](std::uint64_t key) -> std::size_t { return key & UINT32_MAX; });
+  }
 
   /// Each round takes out more of the machine's drift, and trusts the outliers less.
   static Fit fit(const std::vector<Probe>& probes, const std::vector<Numbers>& terms,
@@ -192,13 +200,14 @@ class FamilyModel {
     return fitted;
   }
 
-  void measure_places() {
-    const auto count = static_cast<float>(places_.size());
+  void measure_places(const std::vector<Place>& places) {
+    const auto count = static_cast<float>(count_);
     for (std::size_t at = 0; at < scales_.size(); ++at) {
       float mean = 0;
       float variance = 0;
-      for (const Place& place : places_) mean += place[at] / count;
-      for (const Place& place : places_) {
+      for (const Place& place : places) mean += place[at] / count;
+      for (const Place& place : places) {
+        columns_[at].push_back(place[at]);
         variance += (place[at] - mean) * (place[at] - mean) / count;
         highest_[at] = std::max(highest_[at], place[at]);
       }
@@ -211,10 +220,11 @@ class FamilyModel {
     for (std::size_t at = 0; at < sizes_in_place; ++at) {
       if (place[at] > highest_[at] + (at < Kernel().dims.size() ? 3.0F : 5.0F)) return true;
     }
-    return places_.size() < 16;
+    return count_ < 16;
   }
 
-  std::vector<Place> places_;
+  std::size_t count_ = 0;
+  std::array<std::vector<float>, Place().size()> columns_;  ///< Of the probes' places.
   Place scales_{};
   Place highest_{};
   Fit cold_;
