@@ -40,12 +40,26 @@ macro(layerprof_add_core)
   endif()
 endmacro()
 
+# PyTorch's wheels carry fmt's headers, which hide those of a fmt in /usr/include. If the two differ
+# in their major version, the headers do not fit the library, and must do without it.
+function(layerprof_mind_other_fmt)
+  foreach(folder IN LISTS TORCH_INCLUDE_DIRS)
+    if(fmt_VERSION_MAJOR AND EXISTS ${folder}/fmt/base.h)
+      file(STRINGS ${folder}/fmt/base.h same REGEX "define FMT_VERSION ${fmt_VERSION_MAJOR}")
+      if(NOT same)
+        target_compile_definitions(layerprof::layerprof INTERFACE FMT_HEADER_ONLY)
+      endif()
+    endif()
+  endforeach()
+endfunction()
+
 macro(layerprof_add_layerprof)
   layerprof_add_component(core)
   layerprof_find(torch Torch)
   layerprof_define(layerprof layerprof::core torch)
   if(TARGET layerprof::layerprof)
     target_link_libraries(layerprof::layerprof INTERFACE ${CMAKE_DL_LIBS})
+    layerprof_mind_other_fmt()
   endif()
 endmacro()
 

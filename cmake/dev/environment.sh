@@ -60,6 +60,8 @@ create_environment() {
 
   mapfile -t specs < <(package_specs "$file")
   ((${#specs[@]} > 0)) || die "$file lists no dependencies"
+  # MKL is only for x86-64.
+  [[ $(uname -m) == x86_64 ]] || specs=("${specs[@]/cpu_mkl/cpu_generic}")
 
   for tool in micromamba mamba conda; do
     if command -v "$tool" >/dev/null; then
@@ -80,6 +82,8 @@ create_environment() {
   rm -rf -- "$prefix"
   if ! "${installer[@]}" "${specs[@]}" >"$prefix.log" 2>&1 </dev/null; then
     tail -n 30 -- "$prefix.log" >&2
+    [[ $(uname -m) == x86_64 ]] || say "conda-forge may lack some of these packages for $(uname -m)." \
+      "Then build with CMake and the LibTorch of PyPI's torch: see 'On Arm' in docs/building.md"
     die "$tool could not install the packages of $file; its full output is in $prefix.log"
   fi
   touch -- "$prefix/.complete"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and tests in other ways than ./dev does, each in build/matrix/NAME:
-#   tests/matrix/run.sh oldest clang-release clang-debug compiled wheel cuda asan tsan headers
+#   tests/matrix/run.sh oldest clang-release clang-debug compiled wheel arm cuda asan tsan headers
 set -euo pipefail
 
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
@@ -11,6 +11,8 @@ source "$root/cmake/dev/common.sh"
 source "$root/cmake/dev/environment.sh"
 # shellcheck source=cmake/dev/build.sh
 source "$root/cmake/dev/build.sh"
+# shellcheck source=tests/matrix/arm.sh
+source "$folder/arm.sh"
 
 # Installs NAME-environment.yml, and sets `prefix` to its folder.
 install() {
@@ -34,7 +36,7 @@ build() {
 
 test_core() {
   build "$folder" "$@"
-  (cd -- "$root/tests" && "$tree/core_tests")
+  (cd -- "$root/tests" && "${emulator[@]}" "$tree/core_tests")
 }
 
 test_headers() {
@@ -56,7 +58,7 @@ test_headers() {
 }
 
 run() {
-  local tree=$root/build/matrix/$1 targets=(all) prefix
+  local tree=$root/build/matrix/$1 targets=(all) emulator=() prefix
   case $1 in
     oldest)
       install oldest
@@ -82,6 +84,11 @@ run() {
       python -m pip install --quiet --root-user-action=ignore torch numpy
       test_core -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0 \
         "-DCMAKE_PREFIX_PATH=$(python -c 'import torch; print(torch.utils.cmake_prefix_path)')"
+      ;;
+    arm)
+      enter_arm
+      emulator=(qemu-aarch64 -L "$arm_root")
+      test_core -DCMAKE_BUILD_TYPE=Release "${arm_flags[@]}"
       ;;
     cuda)
       # With this machine's compiler, CUDA toolkit and PyTorch. CMAKE_PREFIX_PATH leads to the rest.

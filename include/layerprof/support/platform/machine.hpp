@@ -33,9 +33,21 @@ inline std::string system_value(const std::string& path, std::string_view key) {
   return "";
 }
 
+/// Linux gives Arm's processors no name. A board has one, and else the core has a number.
+inline std::string cpu_name_in(const std::string& cpuinfo, const std::string& board_file) {
+  std::string name = system_value(cpuinfo, "model name");
+  if (name.empty()) std::getline(std::ifstream(board_file), name, '\0');
+  if (!name.empty()) return name;
+  const std::string part = system_value(cpuinfo, "CPU part");
+  return part.empty()
+             ? "unknown"
+             : "Arm core " + part + " of maker " + system_value(cpuinfo, "CPU implementer");
+}
+
 inline std::string cpu_name() {
-  static const std::string name = system_value("/proc/cpuinfo", "model name");
-  return name.empty() ? "unknown" : name;
+  static const std::string name =
+      cpu_name_in("/proc/cpuinfo", "/sys/firmware/devicetree/base/model");
+  return name;
 }
 
 /// Asks the driver that LibTorch has loaded, since LibTorch's own way needs CUDA's headers.
