@@ -76,7 +76,9 @@ TEST_CASE("a compiled package takes its tensors, and not its constant arguments"
       node("builtins.tuple", "null",
            {node("builtins.tuple", "null", {leaf, node("builtins.dict", R"(["pos"])", {leaf})}),
             node("builtins.dict", R"(["scale", "mask"])", {leaf, leaf})});
-  const layerprof::detail::aot::AotInputs inputs(folder / "m.pt2", Json::array({1, spec}).dump());
+  const layerprof::detail::aot::AotInputs inputs(
+      layerprof::detail::aot::PackageReader::read(folder / "m.pt2").input_count,
+      Json::array({1, spec}).dump());
   const auto order = [&](const Names& specs) {
     return layerprof::detail::runtime::shapes_of(inputs.in_order(described(specs)));
   };

@@ -225,6 +225,8 @@ class Differ {
                    change == Change::removed ? form_was : form_is};
     const bool reshaped = change == Change::changed && form_was != form_is;
     if (reshaped) made.form += ", was " + form_was;
+    if (!is.fused_into.empty() && is.fused_into != was.fused_into)
+      made.form += ", now fused into " + is.fused_into;
     // Among many rows some pass any test by chance, so a change must also be 1% of the pass.
     const double spread = was.speed_p75_ms - was.speed_p25_ms + is.speed_p75_ms - is.speed_p25_ms;
     const double noise =

@@ -39,7 +39,7 @@ struct Layer : SharedFigures {
   std::string provider;  ///< ONNX Runtime and LiteRT: what ran it, as "CPUExecutionProvider".
   /// ONNX Runtime, LiteRT and jobs: "CPU", "GPU" or "NPU", or several joined by +.
   std::string compute_unit;
-  std::string fused_into;  ///< ONNX Runtime and LiteRT: the row that has this one's time.
+  std::string fused_into;  ///< Of compiled code or an engine: the row that has this one's time.
 };
 
 /// A module that has rows under it. The first is the model, and a parent precedes its children.

@@ -50,22 +50,34 @@ inline LoadedModel load_script_model(const std::filesystem::path& path, const st
   return model;
 }
 
+/// A graph's model, or a package's. `graph` may be null.
+LoadedModel model_on(const auto& runtime, const std::filesystem::path& path,
+                     const exported::ExportedRuntime* graph) {
+  const auto call = [runtime](const Arguments& arguments) { return runtime->call(arguments); };
+  LoadedModel model{{runtime, {call}}, path.filename().string()};
+  if (graph == nullptr) return model;
+  model.input_names = exported::input_names(graph->program());
+  model.example = [owner = runtime, graph] { return graph->example_inputs(); };
+  return model;
+}
+
+inline LoadedModel load_package(const std::filesystem::path& path,
+                                const std::filesystem::path& source) {
+  if (detect_format(path) != ModelFormat::aot_package)
+    fail_to_load(path, "a source is only for an AOTInductor package, and this is none.");
+  const auto runtime = std::make_shared<aot::AotRuntime>(path, source);
+  return model_on(runtime, path, runtime->source());
+}
+
 inline LoadedModel load_pytorch_archive(const std::filesystem::path& path,
                                         const std::string& method) {
   const ModelFormat format = detect_format(path);
   if (format == ModelFormat::torchscript) return load_script_model(path, method);
   if (method != "forward")
     fail_to_load(path, "only TorchScript and LiteRT have other methods than forward.");
-  const auto model_on = [&](const auto& runtime) {
-    const auto call = [runtime](const Arguments& arguments) { return runtime->call(arguments); };
-    return LoadedModel{{runtime, {call}}, path.filename().string()};
-  };
-  if (format == ModelFormat::aot_package) return model_on(std::make_shared<aot::AotRuntime>(path));
+  if (format == ModelFormat::aot_package) return load_package(path, {});
   const auto runtime = std::make_shared<exported::ExportedRuntime>(path);
-  LoadedModel model = model_on(runtime);
-  model.input_names = exported::input_names(runtime->program());
-  model.example = [runtime] { return runtime->example_inputs(); };
-  return model;
+  return model_on(runtime, path, runtime.get());
 }
 
 }  // namespace layerprof::detail::runtime

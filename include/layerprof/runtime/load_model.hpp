@@ -15,6 +15,8 @@ namespace layerprof {
 
 struct LoadOptions {
   std::string method = "forward";  ///< Of TorchScript, or a LiteRT model's signature.
+  /// Of an AOTInductor package: the export that it was compiled from, for its inputs and layers.
+  std::filesystem::path source{};
 };
 
 namespace detail::runtime {
@@ -42,6 +44,10 @@ inline void load_operator_library(const std::filesystem::path& path) {
 /// Loads a model onto the CPU, telling its format from its content. Throws InputError. A model file
 /// can run code: load only those that you trust.
 inline LoadedModel load_model(const std::filesystem::path& path, const LoadOptions& options = {}) {
+  if (!options.source.empty()) {
+    if (options.method != "forward") throw InputError("a package has only forward.");
+    return detail::runtime::load_package(path, options.source);
+  }
   const std::string head = detail::naming_file(path, [&] { return detail::read_head(path); });
   for (const detail::runtime::FileKind& kind : detail::runtime::file_kinds) {
     if (kind.matches(head)) return kind.load(path, options.method);

@@ -58,9 +58,12 @@ inline Profile profile_by_running(const Workload& workload, const ProfileOptions
                                           ? runner.probe().time(trace, plan, options.operators)
                                           : analysis::Measurement{};
   const std::string no_layers = workload.runtime->why_it_shows_no_layers();
+  // Compiled code may show its steps, which have times and nothing else.
+  const std::vector<Metric> metrics =
+      no_layers.empty() ? options.metrics : std::vector{Metric::speed};
   Profile profile =
-      no_layers.empty()
-          ? analysis::build_profile(trace, options.metrics, options.costs, times, options.operators)
+      no_layers.empty() || !trace.ops.empty()
+          ? analysis::build_profile(trace, metrics, options.costs, times, options.operators)
           : profile_as_a_whole(trace, times);
   if (!no_layers.empty()) profile.warnings.push_back(no_layers);
   if (times.nodes) analysis::add_providers(profile, *times.nodes);

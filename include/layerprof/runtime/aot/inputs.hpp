@@ -1,15 +1,13 @@
 // Which tensors an AOTInductor package takes, and in what order.
 #pragma once
 
-#include <caffe2/serialize/inline_container.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cstddef>
-#include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <layerprof/observe/tensors.hpp>
@@ -20,12 +18,13 @@ namespace layerprof::detail::aot {
 
 class AotInputs {
  public:
-  /// The call spec is the tree of the arguments by position and by keyword.
-  AotInputs(const std::filesystem::path& package, const std::string& call_spec) {
+  /// The call spec is the tree of the arguments by position and by keyword. It has a leaf for a
+  /// constant argument too, which `tensor_count` leaves out.
+  AotInputs(std::optional<std::size_t> tensor_count, const std::string& call_spec) {
     check_nesting(call_spec);
     const nlohmann::json spec = nlohmann::json::parse(call_spec);
     for (const nlohmann::json& half : spec.at(1).at("children_spec")) add_leaves(half, "");
-    count_ = tensor_count(package).value_or(leaves_.size());
+    count_ = tensor_count.value_or(leaves_.size());
   }
 
   /// The tensors in the order that the package takes them. Throws InputError for a wrong number of
@@ -48,8 +47,12 @@ class AotInputs {
     }
     inputs.insert(inputs.end(), next, unplaced.end());
     if (inputs.size() == count_) return inputs;
-    throw InputError("it takes {}, not {}.",
-                     format_plural(static_cast<std::int64_t>(count_), "input"), inputs.size());
+    throw InputError(
+        "it takes {}, not {}.{}", format_plural(static_cast<std::int64_t>(count_), "input"),
+        inputs.size(),
+        inputs.empty()
+            ? " Describe each with --input, or give the export that it came from with --source."
+            : "");
   }
 
  private:
@@ -79,19 +82,6 @@ class AotInputs {
                                      key_of(leaves_[leaf]) != key_of(name)))
       ++leaf;
     return leaf;
-  }
-
-  /// The spec has a leaf for a constant argument too, which was compiled in. The package's own
-  /// source lists only the tensors.
-  static std::optional<std::size_t> tensor_count(const std::filesystem::path& package) {
-    caffe2::serialize::PyTorchStreamReader archive(package.string());
-    for (const std::string& record : archive.getAllRecords()) {
-      if (!record.ends_with(".cpp") || archive.getRecordSize(record) > most_text_bytes) continue;
-      const auto [data, size] = archive.getRecord(record);
-      const std::string_view source(static_cast<const char*>(data.get()), size);
-      if (contains(source, "in_spec_ = ")) return split(source, "  inputs_info_[").size() - 1;
-    }
-    return std::nullopt;
   }
 
   std::vector<std::string> leaves_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -137,8 +138,20 @@ class GraphReader {
         node.control == graph::Control::none ? node.results.push_back(result)
                                              : flatten(result, node.results);
       }
+      node.name = name_of(json, name, node);
       place.nodes->push_back(std::move(node));
     }
+  }
+
+  /// Older files keep only the names of values. A node with one result has that one's name, and the
+  /// exporter numbers the others by their operator: "split", "split_1".
+  std::string name_of(const Json& json, const std::string& op, const graph::Node& node) {
+    if (const auto own = json.find("name"); own != json.end() && own->is_string()) return *own;
+    if (node.results.size() == 1 && node.results.front().slot != none)
+      return graph_.slots[node.results.front().slot].name;
+    const std::string base = op.substr(op.rfind(':') + 1);
+    const std::size_t earlier = unnamed_[base]++;
+    return earlier == 0 ? base : base + "_" + std::to_string(earlier);
   }
 
   /// A part of a tensor subclass is a weight of its own, so taking it out is no work.
@@ -262,6 +275,7 @@ class GraphReader {
   WeightReader weights_;
   ModuleTreeBuilder modules_;
   std::size_t node_count_ = 0;
+  std::map<std::string, std::size_t> unnamed_;
 };
 
 }  // namespace layerprof::detail::exported

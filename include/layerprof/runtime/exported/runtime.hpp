@@ -118,16 +118,18 @@ class ExportedRuntime final : public runtime::DispatchedRuntime {
       return StaticTracer::trace_of(graph_, graph_.slots);
     // A run shows how tensors of other strides are copied.
     if (can_run && !outlines) return std::nullopt;
-    check_inputs(graph_, {inputs.begin(), inputs.end()});
-    const Resized resized = Resizer::resize(graph_, solver_, inputs);
-    trace::Trace trace = StaticTracer::trace_of(graph_, resized.slots);
-    const bool in_doubt = !resized.doubt.empty();
-    if (can_run && (graph_.needs_run || in_doubt) && analysis::is_worth_a_run(trace))
-      return std::nullopt;
-    if (in_doubt)
-      trace.doubts.push_back(
-          {{CaveatKind::unknown_shape, Certainty::uncertain, work_figures(), {}, resized.doubt}});
+    const Resized resized = resized_for(inputs);
+    trace::Trace trace = trace_at(resized);
+    const bool in_doubt = graph_.needs_run || !resized.doubt.empty();
+    if (can_run && in_doubt && analysis::is_worth_a_run(trace)) return std::nullopt;
     return trace;
+  }
+
+  /// Never by a run. What only that would settle is in the trace's doubts.
+  [[nodiscard]] trace::Trace trace_from_graph(
+      const Tensors& inputs, std::vector<std::string>* node_names = nullptr) const {
+    return trace_at(has_saved_shapes(inputs) ? Resized{graph_.slots} : resized_for(inputs),
+                    node_names);
   }
 
   [[nodiscard]] std::string why_it_cannot_run() const override {
@@ -139,6 +141,22 @@ class ExportedRuntime final : public runtime::DispatchedRuntime {
   static runtime::SizeSolver solver_for(const graph::Graph& graph) {
     const runtime::Signature signature = signature_of(graph);
     return {signature, runtime::InputRoles(signature)};
+  }
+
+  [[nodiscard]] Resized resized_for(const Tensors& inputs) const {
+    if (inputs.size() != graph_.inputs.size())
+      throw InputError("with an input that is no tensor, it is counted only at its saved shapes.");
+    check_inputs(graph_, {inputs.begin(), inputs.end()});
+    return Resizer::resize(graph_, solver_, inputs);
+  }
+
+  [[nodiscard]] trace::Trace trace_at(const Resized& resized,
+                                      std::vector<std::string>* node_names = nullptr) const {
+    trace::Trace trace = StaticTracer::trace_of(graph_, resized.slots, node_names);
+    if (!resized.doubt.empty())
+      trace.doubts.push_back(
+          {{CaveatKind::unknown_shape, Certainty::uncertain, work_figures(), {}, resized.doubt}});
+    return trace;
   }
 
   /// A large input is one row, expanded. It takes memory only when a pass copies it.

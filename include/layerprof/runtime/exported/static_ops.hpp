@@ -179,6 +179,7 @@ class StaticOpWriter {
     if (unknown) doubts_.sizes.ops.push_back(index);
     if (sparse) doubts_.sparse.ops.push_back(index);
     trace_.ops.push_back(std::move(op));
+    node_names_.push_back(node.name);
     steps_.push_back({.op = index, .settled = true});
   }
 
@@ -215,6 +216,7 @@ class StaticOpWriter {
   trace::Trace trace_;
   std::vector<observe::Step> steps_;
   StaticDoubts doubts_;
+  std::vector<std::string> node_names_;  ///< For each operator.
 
  private:
   std::unordered_map<Index, Index> tensor_of_;  ///< By slot.

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -15,10 +16,13 @@ namespace layerprof::detail::exported {
 
 class StaticTracer : StaticOpWriter {
  public:
-  static trace::Trace trace_of(const graph::Graph& graph, const std::vector<graph::Slot>& slots) {
+  /// `node_names`, if given, gets the name of each operator's node.
+  static trace::Trace trace_of(const graph::Graph& graph, const std::vector<graph::Slot>& slots,
+                               std::vector<std::string>* node_names = nullptr) {
     Choices choices;
     StaticTracer tracer(graph, slots, choices);
     tracer.add_graph();
+    if (node_names != nullptr) *node_names = std::move(tracer.node_names_);
     return std::move(tracer.trace_);
   }
 

@@ -87,6 +87,7 @@ inline LoadedModel load_any_model(const std::filesystem::path& path,
     return load_model(path, options);
   }
   if (options.method != "forward") throw InputError("an ONNX model has only forward.");
+  if (!options.source.empty()) throw InputError("a source is only for an AOTInductor package.");
   return context ? load_qnn_context(path, onnx) : load_onnx(path, onnx);
 }
 
