@@ -19,7 +19,7 @@ target_compile_options(plain_tests PRIVATE -O0)
 add_dependencies(plain_tests layerprof_cli)
 
 find_package(Threads REQUIRED)
-target_link_libraries(plain_tests PRIVATE Threads::Threads layerprof::jobs layerprof::xlsx)
+target_link_libraries(plain_tests PRIVATE Threads::Threads ${CMAKE_DL_LIBS} layerprof::jobs layerprof::xlsx)
 
 file(GLOB torch_tests CONFIGURE_DEPENDS torch/*_test.cpp)
 # It checks what the others have included, so it comes last.
@@ -72,6 +72,15 @@ foreach(trap crash kill_switch)
   set_target_properties(${trap} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   layerprof_warnings(${trap})
   add_dependencies(plain_tests ${trap})
+endforeach()
+
+# A library of the same name that is loaded already comes before the driver's own.
+foreach(name cuda nvidia-ml)
+  add_library(stand_in_${name} SHARED traps/nvidia.cpp)
+  set_target_properties(stand_in_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nvidia)
+  layerprof_warnings(stand_in_${name})
+  add_dependencies(plain_tests stand_in_${name})
 endforeach()
 
 # Not a test: it measures, and takes minutes. `./dev bench` runs it.

@@ -28,6 +28,8 @@ struct BenchmarkOptions {
   bool backward = false;
   Loss loss{};
   torch::optim::Optimizer* optimizer = nullptr;
+  /// Also measures the joules of a pass, in further passes and about three seconds.
+  bool energy = false;
 };
 
 namespace detail::workflows {

@@ -61,6 +61,7 @@ struct CompareOptions {
   std::optional<int> steps{};
   double max_seconds = 3;  ///< Of timing, for each variant.
   ProgressCallback progress{};
+  bool energy = false;  ///< As in BenchmarkOptions, for each variant.
 };
 
 namespace detail::workflows {

@@ -47,6 +47,8 @@ struct GenerateOptions {
   std::string position_input{};
   std::vector<std::string> cache_names{};  ///< Of inputs or buffers, with `*` for any text.
   std::vector<Dim> dims{};                 ///< For other open dimensions, such as an encoder's.
+
+  bool energy = false;  ///< As in BenchmarkOptions, for a whole generation.
 };
 
 namespace detail::workflows {

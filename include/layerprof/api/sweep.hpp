@@ -41,6 +41,7 @@ struct SweepOptions {
   /// The points are estimated on it, and not measured. A model's file then needs no weights.
   std::optional<Target> target{};
   EstimateOptions estimate{};
+  bool energy = false;  ///< As in BenchmarkOptions, for each point.
 };
 
 namespace detail::workflows {

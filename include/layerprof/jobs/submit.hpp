@@ -69,8 +69,10 @@ inline void check_options_apply(const Job& job, StoredFormat format) {
   const bool profiles = job.kind == JobKind::profile;
   const bool onnx = format == StoredFormat::onnx || format == StoredFormat::qnn;
   only(options.max_memory_bytes || options.steps || options.warmup || options.max_seconds ||
-           !options.torch_device.empty(),
-       profiles, "a compile job takes no memory budget, timing options or torch device.");
+           !options.torch_device.empty() || options.energy,
+       profiles, "a compile job takes no memory budget, timing options, energy or torch device.");
+  only(!options.source.empty(), profiles && format == StoredFormat::pytorch,
+       "a source is only for profiling an AOTInductor package.");
   only(!options.calibration.empty(), job.compile_to == CompileFormat::int8,
        "calibration data is only for compiling to int8.");
   only(!options.provider.empty() || !options.provider_options.empty() ||
@@ -82,14 +84,14 @@ inline void check_options_apply(const Job& job, StoredFormat format) {
        "only TorchScript and LiteRT have other methods than forward.");
 }
 
-/// The job keeps its own copy of each file of values, and names that relative to its folder.
-/// Libraries stay where they are. Throws InputError.
+/// The job keeps its own copy of its source and of each file of values, and names that relative to
+/// its folder. Libraries stay where they are. Throws InputError.
 inline JobOptions with_own_files(JobOptions options, const std::filesystem::path& from,
                                  const std::filesystem::path& folder) {
   int count = 0;
-  const auto take = [&](std::string& file) {
+  const auto take = [&](std::string& file, std::string name = "") {
     if (file.empty()) return;
-    const std::string name = fmt::format("input{}.npy", count++);
+    if (name.empty()) name = fmt::format("input{}.npy", count++);
     std::error_code error;
     copy_file(from / file, folder / name, error);
     if (error) throw InputError("cannot read '{}': {}.", file, error.message());
@@ -97,6 +99,7 @@ inline JobOptions with_own_files(JobOptions options, const std::filesystem::path
   };
   for (InputSpec& input : options.inputs) take(input.file);
   for (std::string& file : options.calibration) take(file);
+  take(options.source, "source.pt2");
   const auto locate = [](std::string& library) {
     if (!std::filesystem::exists(library)) throw InputError("there is no library '{}'.", library);
     library = std::filesystem::absolute(library).string();

@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include <layerprof/measure/energy_meter.hpp>
 #include <layerprof/measure/sampler.hpp>
 #include <layerprof/measure/warnings.hpp>
 #include <layerprof/result/sweep.hpp>
@@ -52,7 +54,8 @@ inline void set_figures(SweepPoint& point, Timing timing, const Warmup& warmup) 
 
 /// Measures the points of a sweep. They take turns, so that drift does not pose as a trend, and one
 /// that fails keeps its error while the others go on. `max_seconds` holds for each point.
-inline void measure_points(Sweep& sweep, const PreparePoint& prepare, const SamplingPlan& plan) {
+inline void measure_points(Sweep& sweep, const PreparePoint& prepare, const SamplingPlan& plan,
+                           std::optional<EnergyMeter> meter = {}) {
   Sampler sampler(plan);
   std::vector<SweepPoint*> running;
   std::vector<Subject> subjects;
@@ -75,6 +78,11 @@ inline void measure_points(Sweep& sweep, const PreparePoint& prepare, const Samp
       set_figures(*running[i], std::move(timings[i]), warmups[i]);
   }
   sweep.interrupted = sampler.cancelled();
+  for (std::size_t i = 0; meter && !sweep.interrupted && i < running.size(); ++i) {
+    SweepPoint& point = *running[i];
+    if (point.failure.empty()) point.energy = meter->measure(subjects[i], point.batch_size);
+    if (!point.failure.empty()) point.energy.reset();
+  }
 }
 
 }  // namespace layerprof::detail::measure

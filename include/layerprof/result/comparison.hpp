@@ -50,6 +50,7 @@ struct VariantResult : Fidelity {
   Distribution weights;
   Distribution errors;  ///< Of its outputs less the original's.
   std::vector<std::string> notes;
+  std::optional<Energy> energy;  ///< If it was asked for.
 };
 
 struct ErrorLimits {

@@ -112,6 +112,8 @@ struct Generation {
 
   std::vector<std::string> warnings{};
   std::vector<Caveat> caveats{};  ///< Those of both phases.
+  /// If it was asked for. A pass is a whole generation, with its prompt.
+  std::optional<Energy> energy{};
 };
 
 }  // namespace layerprof

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/result/conditions.hpp>
 #include <layerprof/result/estimate.hpp>
 #include <layerprof/result/onnx_optimization.hpp>
 #include <layerprof/result/precision.hpp>
@@ -32,10 +33,10 @@ struct StoredModel {
   std::vector<InputSpec> inputs{};  ///< Used by a job that gives no inputs.
 };
 
-enum class DeviceKind : std::uint8_t { local, slurm, estimate };
+enum class DeviceKind : std::uint8_t { local, slurm, estimate, ssh };
 
 constexpr detail::Choices<DeviceKind> choices_of(DeviceKind /*any*/) {
-  return {"kind of device", "local slurm estimate"};
+  return {"kind of device", "local slurm estimate ssh"};
 }
 
 struct JobDevice {
@@ -82,6 +83,8 @@ struct JobOptions {
   std::map<std::string, std::string> provider_options{};
   std::vector<std::string> calibration{};  ///< For int8: a .npy file for each input.
   std::vector<Dim> dims{};
+  bool energy = false;   ///< As in BenchmarkOptions. An estimate has none.
+  std::string source{};  ///< As in LoadOptions.
 };
 
 struct LoadTimes {
@@ -107,6 +110,8 @@ struct JobResult {
   /// The largest gap between a compiled model's outputs and its source's, over the largest output.
   std::optional<double> relative_error{};
   std::vector<std::string> notes{};
+  std::optional<Energy> energy{};
+  std::optional<Conditions> conditions{};  ///< Of a job that timed something.
 };
 
 struct Job : JobResult {

@@ -26,6 +26,7 @@ struct SweepPoint : Timing {
   Dim dim;              ///< In a sweep of a dimension.
   /// `p50_ms` and its interval are an estimate and its range, and there are no samples.
   bool estimated = false;
+  std::optional<Energy> energy;  ///< If it was asked for.
 };
 
 enum class SweepKind : std::uint8_t { batch, threads, batch_and_threads, shape, dim };

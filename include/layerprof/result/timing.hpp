@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <layerprof/result/caveat.hpp>
+#include <layerprof/result/energy.hpp>
 #include <layerprof/support/choice.hpp>
 #include <layerprof/support/shape.hpp>
 #include <layerprof/support/units.hpp>
@@ -110,6 +111,7 @@ struct BenchmarkResult : Timing {
   std::vector<Caveat> caveats;  ///< On its times.
   std::optional<double> deadline_ms;
   std::int64_t deadline_misses = 0;  ///< The samples that took longer than that.
+  std::optional<Energy> energy;      ///< If it was asked for.
 };
 
 enum class Verdict : std::uint8_t { faster, slower, cannot_tell };

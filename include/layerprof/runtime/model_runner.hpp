@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <layerprof/analysis/steering.hpp>
+#include <layerprof/measure/energy_meter.hpp>
 #include <layerprof/measure/reading.hpp>
 #include <layerprof/observe/failure.hpp>
 #include <layerprof/observe/made_up.hpp>
@@ -102,6 +103,15 @@ class ModelRunner {
 
   [[nodiscard]] measure::Sampler sampler(measure::SamplingPlan plan) const {
     return measure::Sampler(adapted(std::move(plan)));
+  }
+
+  /// For the hardware that runs the passes.
+  [[nodiscard]] measure::EnergyMeter energy_meter(ProgressCallback progress) const {
+    if (!device_.is_cpu() && !device_.is_cuda())
+      return measure::EnergyMeter(
+          {.failure = "layerprof reads no counter of " + device_.str() + "."});
+    const auto gpu = device_.is_cuda() ? std::optional<int>(device_.index()) : std::nullopt;
+    return measure::EnergyMeter(measure::energy_sources(gpu), std::move(progress));
   }
 
   /// What to call before an operator writes to a tensor, to have it restored at the end.

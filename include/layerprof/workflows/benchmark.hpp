@@ -39,6 +39,8 @@ inline BenchmarkResult benchmark_workload(const Workload& workload,
   result.batch_size = batch_size.value_or(1);
   if (result.p50_ms > 0)
     result.throughput_s = 1000 * static_cast<double>(result.batch_size) / result.p50_ms;
+  if (options.energy && !sampler.cancelled())
+    result.energy = runner.energy_meter(options.progress).measure(bare, result.batch_size);
   result.deadline_ms = options.deadline_ms;
   for (const double sample_ms : result.samples_ms)
     result.deadline_misses += options.deadline_ms && sample_ms > *options.deadline_ms ? 1 : 0;

@@ -22,7 +22,7 @@ void fields(auto& io, Is<VariantResult> auto& variant) {
   LAYERPROF_KEYS(io, variant, p50_ms, speedup, speedup_low, speedup_high, verdict);
   io.if_set("peak_memory_bytes", variant.peak_memory_bytes);
   fields(io, base_of<Fidelity>(variant));
-  io.if_set("metric", variant.metric);
+  LAYERPROF_KEYS(io.if_set, variant, metric, energy);
   LAYERPROF_KEYS(io, variant, within_limits, notes, weights, errors);
 }
 

@@ -49,7 +49,7 @@ inline void fields(JsonWriter& io, const Generation& result) {
   if (result.times == TimeSource::measured) io("context", result.context);
   LAYERPROF_KEYS(io, result, params, active_params, cache, cache_bytes_per_token, max_context,
                  weight_bytes, cache_bytes, needed_bytes);
-  io.if_set("fit", result.fit);
+  LAYERPROF_KEYS(io.if_set, result, fit, energy);
   LAYERPROF_KEYS(io, result, curve, warnings, caveats, prefill, decode);
 }
 

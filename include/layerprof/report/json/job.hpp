@@ -30,15 +30,20 @@ void fields(auto& io, Is<JobOptions> auto& options) {
   io("method", options.method);
   io.if_set("libraries", options.libraries);
   io("optimization", options.optimization);
-  LAYERPROF_KEYS(io.if_set, options, provider, provider_options, calibration);
+  LAYERPROF_KEYS(io.if_set, options, provider, provider_options, calibration, energy, source);
 }
 
 LAYERPROF_FIELDS(LoadTimes, first_ms, warm_ms)
 LAYERPROF_FIELDS(ProcessMemory, baseline_bytes, load_peak_bytes, inference_peak_bytes)
 
+void fields(auto& io, Is<Conditions> auto& conditions) {
+  LAYERPROF_KEYS(io.if_set, conditions, governor, clock_mhz, max_clock_mhz, start_celsius,
+                 max_celsius, throttled, throttling);
+}
+
 void fields(auto& io, Is<JobResult> auto& result) {
-  LAYERPROF_KEYS(io.if_set, result, load, memory, needed_bytes, fits, relative_error, notes,
-                 estimate, profile);
+  LAYERPROF_KEYS(io.if_set, result, load, memory, needed_bytes, fits, relative_error, notes, energy,
+                 conditions, estimate, profile);
 }
 
 void fields(auto& io, Is<Job> auto& job) {

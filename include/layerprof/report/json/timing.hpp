@@ -34,12 +34,22 @@ void fields(auto& io, Is<MachineLoad> auto& load) {
   LAYERPROF_KEYS(io.if_set, load, stalled_ms, waited_ms, reference_ms);
 }
 
+LAYERPROF_FIELDS(EnergyCounter, name, joules_per_pass, watts, idle_watts)
+
+void fields(auto& io, Is<Energy> auto& energy) {
+  io.if_set("failure", energy.failure);
+  if (!energy.failure.empty()) return;
+  LAYERPROF_KEYS(io, energy, joules_per_pass, joules_per_sample, joules_above_idle, watts,
+                 idle_watts, passes, counters, warnings);
+}
+
 void fields(auto& io, Is<BenchmarkResult> auto& result) {
   LAYERPROF_KEYS(io, result, model, input_shapes, context, first_call_ms, batch_size, throughput_s,
                  warnings);
   io.if_present("caveats", result.caveats);
   io.if_set("deadline_ms", result.deadline_ms);
   if (result.deadline_ms) io("deadline_misses", result.deadline_misses);
+  io.if_set("energy", result.energy);
   fields(io, base_of<Timing>(result));
 }
 
@@ -57,6 +67,7 @@ void fields(auto& io, Is<SweepPoint> auto& point) {
   io.if_set("peak_memory_bytes", point.peak_memory_bytes);
   if (point.peak_memory_bytes > 0) io("peak_activation_bytes", point.peak_activation_bytes);
   io("warnings", point.warnings);
+  io.if_set("energy", point.energy);
   if (!point.estimated) return fields(io, base_of<Timing>(point));
   io("estimated_ms", point.p50_ms);
   io("low_ms", point.p50_low_ms);

@@ -12,6 +12,7 @@
 
 #include <layerprof/report/charts/comparison.hpp>
 #include <layerprof/report/views/common.hpp>
+#include <layerprof/report/views/energy.hpp>
 
 namespace layerprof::detail::report {
 
@@ -139,6 +140,8 @@ inline Document comparison_view(const Comparison& comparison, Extent extent) {
       format_plural(comparison.predictions, "prediction")));
   document.add_notes(variant_notes(comparison));
   add_warnings(document, comparison.caveats, comparison.warnings, {});
+  add_energy_table(document, "Variant", comparison.variants,
+                   [](const VariantResult& variant) { return variant.name; });
   if (full) document.section("Charts").add(Charts{comparison_canvases(comparison)});
   if (full ? !comparison.sensitivity.empty() : !comparison.sensitivity_of.empty()) {
     document.section("Sensitivity")

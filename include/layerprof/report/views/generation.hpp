@@ -15,6 +15,7 @@
 #include <layerprof/analysis/folding.hpp>
 #include <layerprof/report/charts/generation.hpp>
 #include <layerprof/report/views/common.hpp>
+#include <layerprof/report/views/energy.hpp>
 #include <layerprof/report/views/generation_findings.hpp>
 
 namespace layerprof::detail::report {
@@ -175,6 +176,7 @@ inline Document generation_view(const std::vector<Generation>& all, std::size_t 
   if (all.size() > 1) document.section().add(side_by_side(all)).section();
   for (const std::string& sentence : generation_findings(result))
     document.say(sentence, Role::finding);
+  add_energy(document, result.energy, "generation", "new token");
   std::vector<std::string> warnings;
   for (const Generation& each : all) {
     for (const std::string& warning : each.warnings) add_once(warnings, warning);

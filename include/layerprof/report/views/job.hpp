@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/report/views/energy.hpp>
 #include <layerprof/report/views/estimate.hpp>
 #include <layerprof/result/job.hpp>
 #include <layerprof/support/lists.hpp>
@@ -80,6 +81,29 @@ inline void add_measurements(Document& document, const Job& job) {
                            format_bytes(job.memory->baseline_bytes)));
 }
 
+/// What the machine's state was while the job ran. A machine that was throttled gets two sentences.
+inline std::vector<std::string> condition_sentences(const Job& job) {
+  if (!job.conditions) return {};
+  const Conditions& seen = *job.conditions;
+  std::vector<std::string> facts;
+  if (!seen.governor.empty()) facts.push_back("governor " + seen.governor);
+  if (seen.clock_mhz) {
+    facts.push_back(fmt::format("clock {:.0f} MHz", *seen.clock_mhz) +
+                    (seen.max_clock_mhz ? fmt::format(" of {:.0f}", *seen.max_clock_mhz) : ""));
+  }
+  if (seen.start_celsius && seen.max_celsius) {
+    facts.push_back(fmt::format("{:.0f} C at the start and {:.0f} C at most", *seen.start_celsius,
+                                *seen.max_celsius));
+  }
+  if (seen.throttled) facts.emplace_back(*seen.throttled ? "throttled" : "not throttled");
+  std::vector<std::string> sentences{"Machine: " + join(facts, "; ") + "."};
+  if (!seen.throttling.empty()) {
+    sentences.push_back("It was throttled by " + join(seen.throttling) +
+                        ", so its times may be longer than usual.");
+  }
+  return sentences;
+}
+
 inline std::string memory_verdict(const Job& job) {
   const std::string need = "The model needs " + qualified(memory_certainty(job),
                                                           (job.estimated() ? "an estimated " : "") +
@@ -124,6 +148,8 @@ inline Document job_view(const Job& job, std::size_t top, const TextOptions& opt
   if (job.profile) document.say("Inputs: " + format_shapes(job.profile->input_shapes));
   if (job.profile && job.load && job.memory) add_measurements(document, job);
   if (job.needed_bytes) document.say(memory_verdict(job));
+  add_energy(document, job.energy);
+  for (const std::string& sentence : condition_sentences(job)) document.say(sentence);
   if (job.relative_error) {
     document.say(
         fmt::format("It made the model {}, whose outputs are within {:.1e} of its source's.",

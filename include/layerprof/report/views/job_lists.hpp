@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <ctime>
+#include <iterator>
 #include <map>
 #include <string>
 #include <utility>
@@ -56,6 +57,8 @@ inline std::vector<std::string> remarks_on(const Job& job) {
   if (!job.message.empty()) remarks.push_back(job.message);
   for (const Caveat& caveat : caveats_of(job)) remarks.push_back(caveat_sentence(caveat));
   if (fit_rests_on_caveat(job)) remarks.emplace_back("Whether it fits rests on a caveat.");
+  for (const std::string& sentence : condition_sentences(job)) remarks.push_back(sentence);
+  if (job.energy && !job.energy->failure.empty()) remarks.push_back(energy_sentence(*job.energy));
   if (!job.estimate || !job.profile) return remarks;
   const bool bound = !job.estimate->calibrated;
   if (!bound) {
@@ -172,6 +175,11 @@ inline Document job_results_view(const std::vector<Job>& jobs, Extent extent) {
     return !caveats_of(job).empty() || (full && job.profile && !job.profile->caveats.empty());
   };
   if (std::ranges::any_of(jobs, has_marks)) document.say(marks_legend, Role::note);
+  std::vector<Job> measured;  // The others' rows say why they have no energy.
+  std::ranges::copy_if(jobs, std::back_inserter(measured),
+                       [](const Job& job) { return job.energy && job.energy->failure.empty(); });
+  add_energy_table(document, "Device", measured,
+                   [&](const Job& job) { return job_label(jobs, job); });
   if (!full) return document;
   Charts bars;
   add_job_bars(bars, {"latency", "Latency", "Of one pass. A hollow bar is an estimate."}, jobs,

@@ -16,6 +16,7 @@
 #include <layerprof/analysis/shares.hpp>
 #include <layerprof/report/charts/sweep.hpp>
 #include <layerprof/report/views/common.hpp>
+#include <layerprof/report/views/energy.hpp>
 
 namespace layerprof::detail::report {
 
@@ -51,6 +52,7 @@ inline Document benchmark_view(const BenchmarkResult& result, const TextOptions&
   document.say(fmt::format("{} after {} to warm up, {}",
                            format_plural(std::ssize(result.samples_ms), "sample"), result.warmup,
                            reasons.at(static_cast<std::size_t>(result.stop))));
+  add_energy(document, result.energy);
   add_modes(document, result.context);
   add_warnings(document, result.caveats, result.warnings, options);
   return document;
@@ -140,7 +142,15 @@ inline Document sweep_view(const Sweep& sweep, Extent extent, const TextOptions&
                                                       : estimate_words(sweep));
   if (sweep.context.gradients) document.say(gradient_modes(sweep.context));
   // The advice goes where it is seen first: at the end of a terminal's text, or the top of a page.
-  if (extent == Extent::brief) document.section().add(point_table(sweep, extent)).section();
+  const auto add_energies = [&] {
+    add_energy_table(document, "Point", sweep.points,
+                     [&](const SweepPoint& point) { return label_of(point, sweep.kind); });
+  };
+  if (extent == Extent::brief) {
+    document.section().add(point_table(sweep, extent));
+    add_energies();
+    document.section();
+  }
   for (const std::string& sentence : advice_of(sweep)) document.say(sentence, Role::finding);
   if (sweep.interrupted)
     document.say("Interrupted: the figures are from the samples so far.", Role::note);
@@ -148,6 +158,7 @@ inline Document sweep_view(const Sweep& sweep, Extent extent, const TextOptions&
   if (extent == Extent::full) {
     document.section("Curves").add(Charts{sweep_canvases(sweep)});
     document.section("Points").add(point_table(sweep, extent));
+    add_energies();
   }
   for (const SweepPoint& point : sweep.points) {
     const std::string label = label_of(point, sweep.kind) + ": ";

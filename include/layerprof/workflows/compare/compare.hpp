@@ -59,6 +59,7 @@ class Comparer {
     if (original_ms_.empty())
       original_ms_ = runner_.sampler(plan_).sample({bare}).front().samples_ms;
     result_.variants.front().p50_ms = measure::median(original_ms_);
+    result_.variants.front().energy = energy_of(runner_);
     if (!options_.sensitivity.empty()) add_sensitivity();
     analysis::recommend(result_);
     return std::move(result_);
@@ -125,6 +126,7 @@ class Comparer {
       runtime::ModelRunner runner(built.workload, {});
       VariantResult row = measure(variant.name, built);
       time(runner, row);
+      row.energy = energy_of(runner);
       result_.variants.push_back(std::move(row));
     } catch (const std::exception& error) {
       VariantResult& row = result_.variants.emplace_back();
@@ -206,6 +208,15 @@ class Comparer {
                         speed.baseline.samples_ms.end());
   }
 
+  std::optional<Energy> energy_of(runtime::ModelRunner& runner) {
+    if (!options_.energy) return std::nullopt;
+    if (!meter_) meter_ = runner_.energy_meter(options_.progress);
+    const std::vector<Shape>& shapes = result_.input_shapes;
+    const auto samples =
+        runtime::batch_size_of(shapes, runtime::batch_dims_of(shapes, options_.batch_dims));
+    return meter_->measure([&] { return runner.time_bare(); }, samples.value_or(1));
+  }
+
   const CompareOptions& options_;
   measure::SamplingPlan plan_;
   runtime::ModelRunner runner_;
@@ -215,6 +226,7 @@ class Comparer {
   std::vector<Tensors> reference_;
   std::vector<double> original_ms_;
   double pass_ms_ = 0;
+  std::optional<measure::EnergyMeter> meter_;
 };
 
 inline Variant variant_of(std::string name, Workload workload) {

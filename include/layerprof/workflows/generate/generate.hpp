@@ -133,6 +133,8 @@ inline Generation generate_with(Decoder& decoder, const runtime::Runtime& model,
     }
   }
   if (measures) measure_generation(decoder, plan, options, result);
+  if (options.energy && !measures)
+    result.energy.emplace().failure = "the model was not run, and energy is never estimated.";
   conclude(result.prefill, plan.prompt, result);
   conclude(result.decode, 1, result);
   result.total_ms = result.prefill.ms + static_cast<double>(plan.tokens) * result.decode.ms;

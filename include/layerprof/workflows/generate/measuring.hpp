@@ -47,6 +47,10 @@ class GenerationTimer {
     take(result.decode, measure::summarize(steps));
     result.times = TimeSource::measured;
     result.context = runner_.context();
+    if (options_.energy && !sampler.cancelled()) {
+      result.energy =
+          runner_.energy_meter(options_.progress).measure(generation, plan_.batch * plan_.tokens);
+    }
   }
 
   /// The points take turns, so that a drift in the machine's speed touches all alike. Each is the

@@ -37,7 +37,9 @@ struct JobModel {
     if (order.format == StoredFormat::onnx) return load_onnx(order.model_file, onnx);
     if (order.format == StoredFormat::qnn) return load_qnn_context(order.model_file, onnx);
     if (order.format == StoredFormat::zoo) return zoo(read_bytes(order.model_file, 1024).substr(4));
-    return load_model(order.model_file, {options().method});
+    const std::string& source = options().source;
+    return load_model(order.model_file,
+                      {options().method, source.empty() ? "" : folder.path / source});
   }
 
   [[nodiscard]] Arguments inputs(const LoadedModel& model, bool outline = false) const {

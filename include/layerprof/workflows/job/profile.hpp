@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <layerprof/estimate/roofline/estimate.hpp>
+#include <layerprof/measure/condition_watch.hpp>
 #include <layerprof/measure/reading.hpp>
 #include <layerprof/support/folders.hpp>
 #include <layerprof/support/platform/memory.hpp>
@@ -116,8 +117,14 @@ inline void measure_profile(const JobModel& job, JobResult& result) {
     options.device = observe::require_device(parse_device(given.torch_device));
   measure_deployment(job, options.device, result);
   const LoadedModel model = job.open();
-  Profile& profile =
-      result.profile.emplace(LayerProfiler(model, job.inputs(model)).profile(options));
+  const Arguments inputs = job.inputs(model);
+  result.conditions = measure::conditions_during(
+      [&] { result.profile = LayerProfiler(model, inputs).profile(options); });
+  if (given.energy) {
+    result.energy =
+        benchmark(model, inputs, {.device = options.device, .steps = 1, .energy = true}).energy;
+  }
+  Profile& profile = result.profile.value();
   const bool on_cpu = !options.device || options.device->is_cpu();
   for (Layer& layer : profile.layers) {
     if (layer.compute_unit.empty() && layer.calls > 0) layer.compute_unit = on_cpu ? "CPU" : "GPU";

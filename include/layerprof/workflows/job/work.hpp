@@ -19,9 +19,13 @@ namespace detail::workflows {
 
 inline void run_calibration_job(const JobModel& job, JobResult& result) {
   const std::string& name = job.options().name;
-  CalibrateOptions options{.name = name.empty() ? jobs::node_name() : name};
+  const Job& asked = job.order.job;
+  const std::string machine =
+      asked.device_kind == DeviceKind::ssh ? asked.device : jobs::node_name();
+  CalibrateOptions options{.name = name.empty() ? machine : name};
   options.max_seconds = job.options().max_seconds.value_or(options.max_seconds);
-  const Target target = calibrate(options);
+  Target target;
+  result.conditions = measure::conditions_during([&] { target = calibrate(options); });
   jobs::publish(job.folder.target(), format_json(target));
   result.notes.push_back("The target '" + target.name + "' is " + target.description + ".");
 }

@@ -33,6 +33,8 @@ class Sweeper {
         shapes_(runtime::shapes_of(runtime::inputs_of(workload_))),
         batch_dims_(runtime::batch_dims_of(shapes_, options.batch_dims)) {
     analysis::validate(options.limits);
+    if (options.energy && options.target)
+      throw UsageError("energy is only measured, and never estimated. Leave out the target.");
     if (options.batch_dims == runtime::BatchDims{0}) follow_the_file();
   }
 
@@ -146,7 +148,8 @@ class Sweeper {
     sweep.context = runner.context();
     measure::measure_points(
         sweep, [&](SweepPoint& point) { return prepare(runner, point, sweep.caveats); },
-        runner.adapted(plan_));
+        runner.adapted(plan_),
+        options_.energy ? std::optional(runner.energy_meter(options_.progress)) : std::nullopt);
     const int own = sweep.context.threads;
     sweep.context = runner.context();
     sweep.context.threads = own;
