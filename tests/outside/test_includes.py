@@ -37,6 +37,7 @@ OWN_NAMESPACES = {
     "runtime/torchscript/": "torchscript",
     "variants/onnx/": "onnx_export",
     "jobs/executors/slurm": "slurm",
+    "jobs/executors/ssh/": "ssh",
 }
 NAMES = sorted(path.relative_to(HEADERS).as_posix() for path in HEADERS.rglob("*.hpp"))
 LIBTORCH = {"torch", "ATen", "c10", "caffe2"}

@@ -68,8 +68,9 @@ class BoardExecutor : public jobs::Executor {
     }
   }
 
-  void cancel(const jobs::JobFolder& job) const override {
+  [[nodiscard]] std::string cancel(const jobs::JobFolder& job) const override {
     layerprof::detail::remove_tree(board_->folder(job.id()).path);
+    return {};
   }
 
  private:

@@ -34,6 +34,11 @@ struct UploadOptions {
   std::vector<InputSpec> inputs{};  ///< For jobs that give none. They cannot be files.
 };
 
+struct DeviceOptions {
+  /// The layerprof command on that machine: a path, or a name on the PATH that ssh gets there.
+  std::string command = "layerprof";
+};
+
 /// Any number of processes may use one store at once; each thread needs a JobStore of its own.
 /// Every call throws InputError for an unknown id or a file that cannot be used.
 ///
@@ -43,7 +48,7 @@ struct UploadOptions {
 class JobStore {
  public:
   explicit JobStore(const JobStoreOptions& options = {})
-      : JobStore(options, detail::jobs::all_executors()) {}
+      : JobStore(options, detail::jobs::all_executors(options.home)) {}
 
   /// With other executors than the library's. Like all that is in `detail`, they may change.
   JobStore(const JobStoreOptions& options, detail::jobs::Executors executors)
@@ -106,9 +111,27 @@ class JobStore {
     store().remove_model(own);
   }
 
-  // These make one job for each device, and return at once. A model is an id, or a file, which is
-  // uploaded. A device is a name, attributes with + between them, or a target's file; without any
-  // it is "local". They submit nothing if a device or an option is wrong.
+  /// Makes a machine a device. `destination` is as ssh takes it: "user@host", or a Host of its
+  /// configuration. Nothing is added unless the machine answers.
+  JobDevice add_device(const std::string& name, const std::string& destination,
+                       const DeviceOptions& options = {}) {
+    return detail::ssh::add_device(
+        detail::ssh::DeviceFiles(home()),
+        detail::ssh::described_device(name, destination, options.command));
+  }
+
+  /// Its jobs stay, and the unfinished ones wait for a device of that name.
+  void remove_device(const std::string& name) { detail::ssh::DeviceFiles(home()).remove(name); }
+
+  /// As job_devices, with the machines that were added to this store.
+  [[nodiscard]] std::vector<JobDevice> devices(const std::string& selector = "") const {
+    return detail::jobs::DeviceFinder(tracker_.executors())
+        .matching(selector.empty() ? std::nullopt : std::optional(selector));
+  }
+
+  // These make one job for each device, and return when it has its files. A model is an id, or a
+  // file, which is uploaded. A device is a name, attributes with + between them, or a target's
+  // file; without any it is "local". They submit nothing if a device or an option is wrong.
 
   std::vector<Job> submit_profile(const std::string& model,
                                   const std::vector<std::string>& devices = {},
@@ -174,8 +197,11 @@ class JobStore {
     Job before = status(id);
     if (before.finished()) return before;
     store().job_folder(id).end(JobState::cancelled, "it was cancelled.");
-    executor_of(tracker_.executors(), before.device_kind).cancel(store().job_folder(id));
-    return status(id);
+    const std::string trouble =
+        executor_of(tracker_.executors(), before.device_kind).cancel(store().job_folder(id));
+    Job after = status(id);
+    if (!trouble.empty()) after.message += " " + trouble;
+    return after;
   }
 
   /// What the job's process printed: the last 16 MiB.

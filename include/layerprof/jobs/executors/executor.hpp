@@ -72,8 +72,8 @@ class Executor {
   virtual void fetch(const JobFolder& /*job*/) const {}
 
   /// Stops a job whose folder already says that it is cancelled. A runner that sees the folder
-  /// stops by itself.
-  virtual void cancel(const JobFolder& /*job*/) const {}
+  /// stops by itself. Returns a sentence if the job may go on all the same, and else "".
+  [[nodiscard]] virtual std::string cancel(const JobFolder& /*job*/) const { return {}; }
 };
 
 using Executors = std::vector<std::shared_ptr<const Executor>>;

@@ -2,6 +2,7 @@
 
 // The list of executors, and which of their devices a name or some attributes pick.
 
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
@@ -12,14 +13,17 @@
 #include <layerprof/jobs/executors/estimates.hpp>
 #include <layerprof/jobs/executors/local.hpp>
 #include <layerprof/jobs/executors/slurm.hpp>
+#include <layerprof/jobs/executors/ssh/executor.hpp>
+#include <layerprof/jobs/store/home.hpp>
 
 namespace layerprof {
 namespace detail::jobs {
 
 /// Of two devices that match a selector, the earlier executor's is taken: hardware comes first.
-inline Executors all_executors() {
-  return {std::make_shared<LocalExecutor>(), std::make_shared<slurm::SlurmExecutor>(),
-          std::make_shared<EstimateExecutor>()};
+inline Executors all_executors(const std::filesystem::path& home = {}) {
+  return {std::make_shared<LocalExecutor>(),
+          std::make_shared<ssh::SshExecutor>(home_or_default(home)),
+          std::make_shared<slurm::SlurmExecutor>(), std::make_shared<EstimateExecutor>()};
 }
 
 /// Asks an executor for its devices at most once, and only if the answer could change the choice.
@@ -81,9 +85,9 @@ class DeviceFinder {
 
 }  // namespace detail::jobs
 
-/// This machine, the nodes of Slurm if there is one, and the catalogue's targets; or those of them
-/// that have a name, or some attributes, as in "kind:slurm+feature:gpu". Throws InputError if
-/// none does.
+/// This machine, those added to the default store, the nodes of Slurm if there is one, and the
+/// catalogue's targets; or those of them that have a name, or some attributes, as in
+/// "kind:slurm+feature:gpu". Throws InputError if none does.
 inline std::vector<JobDevice> job_devices(const std::string& selector = "") {
   return detail::jobs::DeviceFinder(detail::jobs::all_executors())
       .matching(selector.empty() ? std::nullopt : std::optional(selector));

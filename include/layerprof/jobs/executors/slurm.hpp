@@ -83,8 +83,9 @@ class SlurmExecutor : public jobs::Executor {
   }
 
   /// If this fails, the runner still sees that the job has ended.
-  void cancel(const jobs::JobFolder& job) const override {
+  [[nodiscard]] std::string cancel(const jobs::JobFolder& job) const override {
     ask({"scancel", "--name=" + name_of(job)});
+    return {};
   }
 
  private:

@@ -35,6 +35,7 @@ class Descriptor {
  public:
   Descriptor(const std::filesystem::path& path, int flags)
       : number_(open(path.c_str(), flags | O_CLOEXEC, 0666)), error_(errno) {}
+  explicit Descriptor(int opened) : number_(opened), error_(0) {}
   Descriptor(Descriptor&& other) noexcept
       : number_(std::exchange(other.number_, -1)), error_(other.error_) {}
   ~Descriptor() {

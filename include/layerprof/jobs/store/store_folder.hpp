@@ -9,24 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/jobs/store/home.hpp>
 #include <layerprof/jobs/store/ledger.hpp>
-#include <layerprof/support/environment.hpp>
 
 namespace layerprof::detail::jobs {
-
-/// Makes the store's folder, and those within it. Throws InputError.
-inline std::filesystem::path open_home(std::filesystem::path home) {
-  if (home.empty()) home = user_folder("LAYERPROF_HOME", "XDG_DATA_HOME", ".local/share");
-  if (home.empty()) throw InputError("there is no place for the job store. Set LAYERPROF_HOME.");
-  for (const char* part : {"models", "jobs", "drafts"}) {
-    std::error_code error;
-    create_directories(home / part, error);
-    if (!error) continue;
-    throw InputError("cannot make the job store '{}': {}. Set LAYERPROF_HOME.", home.string(),
-                     error.message());
-  }
-  return canonical(home);
-}
 
 class StoreFolder : public Ledger {
  public:
