@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Unpacks the makers' wheels of the runtimes that layerprof loads when a model needs them.
+# Unpacks the makers' wheels of the runtimes that layerprof loads when a model needs them,
+# and installs the PyTorch that compiles the tests' AOTInductor packages.
 
 # install_wheel PYTHON REQUIREMENT FOLDER
 install_wheel() {
@@ -15,13 +16,25 @@ install_wheel() {
   mv -- "$folder.part" "$folder"
 }
 
+fetch_pytorch() {
+  local file=$root/tests/reference/today-environment.yml prefix
+  prefix=$(environment_prefix "$file")
+  ensure_environment "$file" "$prefix" "PyTorch for Python"
+  mkdir -p -- "$(cache_folder)/runtimes"
+  ln -sfn -- "$prefix" "$(cache_folder)/runtimes/pytorch"
+}
+
 # fetch_runtime NAME
 fetch_runtime() {
   local prefix requirement folder
   case $1 in
     litert) requirement=ai-edge-litert==2.2.0 ;;
     qnn) requirement=onnxruntime-qnn==2.7.0 ;;
-    *) usage_error "unknown runtime '$1'; choose litert or qnn" ;;
+    pytorch)
+      fetch_pytorch
+      return
+      ;;
+    *) usage_error "unknown runtime '$1'; choose litert, qnn or pytorch" ;;
   esac
   ensure_python
   folder=$(cache_folder)/runtimes/$1

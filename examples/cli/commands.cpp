@@ -163,9 +163,10 @@ int benchmark(const BenchmarkRequest& request) {
   auto options = options_for<layerprof::BenchmarkOptions>(request.run);
   options.batch_dim = request.batch_dim;
   options.deadline_ms = request.deadline_ms;
+  options.energy = request.run.energy;
   const std::vector<layerprof::InputSpec> specs = parse_inputs(request.model);
   const std::vector<layerprof::Dim> dims = parse_dims(request.model);
-  check_output(request.output, {request.model.model});
+  check_output(request.output, {request.model.model, request.model.source});
 
   const layerprof::LoadedModel model = open_model(request.model, request.run.backward);
   layerprof::BenchmarkResult result = interruptibly(
@@ -181,6 +182,7 @@ int benchmark(const BenchmarkRequest& request) {
 int sweep(const SweepRequest& request) {
   auto options = options_for<layerprof::SweepOptions>(request.run);
   options.batch_dims = parse_batch_dims(request.batch_dims);
+  options.energy = request.run.energy;
   options.limits.max_latency_ms = request.max_latency_ms;
   if (request.max_memory)
     options.limits.max_memory_bytes = layerprof::parse_bytes(*request.max_memory);
@@ -188,7 +190,7 @@ int sweep(const SweepRequest& request) {
   const SweepValues values = parse_sweep_values(request);
   const std::vector<layerprof::InputSpec> specs =
       parse_inputs(request.model, options.target.has_value());
-  check_output(request.output, {request.model.model});
+  check_output(request.output, {request.model.model, request.model.source});
 
   const layerprof::LoadedModel model = open_model(request.model, request.run.backward);
   const layerprof::Sweep result =
@@ -202,7 +204,7 @@ int sweep(const SweepRequest& request) {
 }
 
 int parameters(const ParametersRequest& request) {
-  check_output(request.output, {request.model.model});
+  check_output(request.output, {request.model.model, request.model.source});
   const layerprof::ParameterReport report = layerprof::parameter_report(open_model(request.model));
   deliver(layerprof::format_parameters(report, {request.output.width}),
           {{request.output.json, [&] { return layerprof::format_json(report); }}},

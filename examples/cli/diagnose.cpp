@@ -23,7 +23,7 @@ std::filesystem::path with_ending(const std::string& name, bool onnx) {
 }
 
 void check_destinations(const DiagnoseRequest& request) {
-  std::vector<std::string> taken{request.model.model};
+  std::vector<std::string> taken{request.model.model, request.model.source};
   taken.insert(taken.end(), request.batches.begin(), request.batches.end());
   taken.insert(taken.end(), request.calibration.begin(), request.calibration.end());
   check_output(request.output, taken);

@@ -32,7 +32,8 @@ layerprof::GenerateOptions options_of(const GenerateRequest& request) {
                                      .steps = request.run.steps,
                                      .token_input = request.token_input,
                                      .position_input = request.position_input,
-                                     .dims = parse_dims(request.model)};
+                                     .dims = parse_dims(request.model),
+                                     .energy = request.run.energy};
   if (request.fits) options.memory_bytes = layerprof::parse_bytes(*request.fits);
   if (request.contexts) {
     std::vector<std::string> words = items_of(*request.contexts);

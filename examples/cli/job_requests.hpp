@@ -32,6 +32,8 @@ struct JobRequest {
   std::optional<std::string> of_model;
   std::optional<std::string> on_device;
   std::int64_t limit = 50;
+  std::string destination;
+  std::optional<std::string> device_command;
 };
 
 // These return the exit status, or throw layerprof::Error.
@@ -40,6 +42,8 @@ int list_models(const JobRequest& request);
 int download_model(const JobRequest& request);
 int remove_models(const JobRequest& request);
 int list_devices(const JobRequest& request);
+int add_device(const JobRequest& request);
+int remove_device(const JobRequest& request);
 int submit_jobs(const JobRequest& request);
 int submit_calibration(const JobRequest& request);
 int rerun_job(const JobRequest& request);

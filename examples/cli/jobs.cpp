@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <set>
 #include <string>
@@ -41,7 +42,9 @@ layerprof::JobOptions options_of(const JobRequest& request) {
       .provider = request.model.provider,
       .provider_options = layerprof::parse_settings(request.model.provider_options),
       .calibration = request.calibration,
-      .dims = parse_dims(request.model)};
+      .dims = parse_dims(request.model),
+      .energy = request.run.energy,
+      .source = request.model.source};
   if (!request.precision.empty()) options.precision = layerprof::parse_precision(request.precision);
   if (request.model.optimization)
     options.optimization =
@@ -98,11 +101,17 @@ std::vector<Job> named_jobs(JobStore& store, const JobRequest& request) {
 int wait_and_print(JobStore& store, std::vector<Job> jobs, const JobRequest& request) {
   const auto start = std::chrono::steady_clock::now();
   bool passed = true;
+  std::set<std::string> told;
   for (Job& job : jobs) {
-    const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
-    job = store.wait(job.id, request.timeout_seconds
-                                 ? std::optional(*request.timeout_seconds - waited.count())
-                                 : std::nullopt);
+    // Why a job waits may change, as when its device cannot be reached.
+    for (bool patient = true; patient;) {
+      const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
+      const double left = request.timeout_seconds.value_or(HUGE_VAL) - waited.count();
+      job = store.wait(job.id, std::min(left, 10.0));
+      patient = !job.finished() && left > 10;
+      if (patient && !job.message.empty() && told.insert(job.id + job.message).second)
+        print_notice(layerprof::format_status(job, {request.output.width}));
+    }
     passed &= job.passed();
   }
   const int status = print_results(jobs, request, false);
@@ -112,7 +121,7 @@ int wait_and_print(JobStore& store, std::vector<Job> jobs, const JobRequest& req
 template <class Submit>
 int submit_with(const JobRequest& request, const Submit& submit) {
   std::vector<std::string> sources = request.devices;
-  sources.push_back(request.model.model);
+  sources.insert(sources.end(), {request.model.model, request.model.source});
   sources.insert(sources.end(), request.calibration.begin(), request.calibration.end());
   for (const layerprof::InputSpec& input : parse_inputs(request.model))
     sources.push_back(input.file);
@@ -170,6 +179,21 @@ int list_devices(const JobRequest& request) {
   const std::vector<layerprof::JobDevice> devices = layerprof::job_devices(request.name);
   deliver(layerprof::format_devices(devices, {request.output.width}),
           {{request.output.json, [&] { return layerprof::format_json(devices); }}});
+  return 0;
+}
+
+int add_device(const JobRequest& request) {
+  check_output(request.output, {});
+  layerprof::DeviceOptions options;
+  options.command = request.device_command.value_or(options.command);
+  const std::vector devices{JobStore().add_device(request.name, request.destination, options)};
+  deliver(layerprof::format_devices(devices, {request.output.width}),
+          {{request.output.json, [&] { return layerprof::format_json(devices); }}});
+  return 0;
+}
+
+int remove_device(const JobRequest& request) {
+  JobStore().remove_device(request.name);
   return 0;
 }
 
@@ -234,7 +258,9 @@ int cancel_jobs(const JobRequest& request) {
 }
 
 int show_log(const JobRequest& request) {
-  const std::string log = JobStore().log(request.ids.front());
+  JobStore store;
+  static_cast<void>(store.status(request.ids.front()));  // It fetches a remote job's log.
+  const std::string log = store.log(request.ids.front());
   std::string text;
   for (std::size_t start = 0, end = 0; start < log.size(); start = end + 1) {
     end = std::min(log.find('\n', start), log.size());

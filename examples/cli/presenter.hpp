@@ -55,7 +55,7 @@ class Presenter {
     if (request.samples) samples_ = layerprof::parse_count(*request.samples);
     if (samples_ == 0) throw layerprof::InputError("--samples must be at least 1.");
     std::vector<std::string> sources = request.target.targets;
-    sources.push_back(request.model.model);
+    sources.insert(sources.end(), {request.model.model, request.model.source});
     if (request.output.graph) layerprof::picture_format(*request.output.graph);
     check_output(request.output, sources);
     budgets_ = what_ifs_.aim(parse_budgets(request.budget, request.output.strict));

@@ -19,6 +19,7 @@ struct ModelRequest {
   std::string provider{};
   std::vector<std::string> provider_options{};
   std::vector<std::string> dims{};
+  std::string source{};
 };
 
 struct RunRequest {
@@ -28,6 +29,7 @@ struct RunRequest {
   std::optional<int> steps;
   std::optional<double> max_seconds;
   bool backward = false;
+  bool energy = false;
 };
 
 struct OutputRequest {

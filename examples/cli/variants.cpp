@@ -58,9 +58,12 @@ layerprof::LoadedModel open_model(const ModelRequest& request, bool to_train) {
   set_output_aside();
   for (const std::string& library : request.libraries) layerprof::load_operator_library(library);
   if (!is_zoo(request.model))
-    return layerprof::load_any_model(request.model, {request.method}, onnx_options(request));
+    return layerprof::load_any_model(request.model, {request.method, request.source},
+                                     onnx_options(request));
   if (!request.provider.empty())
     throw layerprof::InputError("a provider runs only ONNX models. Export this one first.");
+  if (!request.source.empty())
+    throw layerprof::InputError("a source is only for an AOTInductor package.");
   if (request.method != "forward") throw layerprof::InputError("a zoo model has only forward.");
   return (to_train ? zoo_model_to_train : zoo_model)(request.model.substr(4));
 }
@@ -78,7 +81,7 @@ int work_on_job(const JobRequest& request) {
 
 int compare(const CompareRequest& request) {
   std::vector<std::string> sources = items_of(request.variants);
-  sources.push_back(request.model.model);
+  sources.insert(sources.end(), {request.model.model, request.model.source});
   check_output(request.output, sources);
   ModelRequest original = request.model;
   // Unless the model is ONNX itself, a provider is for its onnx variants.
@@ -98,7 +101,8 @@ int compare(const CompareRequest& request) {
       .batch_dims = parse_batch_dims(request.batch_dims),
       .threads = request.run.threads,
       .warmup = request.run.warmup,
-      .steps = request.run.steps};
+      .steps = request.run.steps,
+      .energy = request.run.energy};
   options.max_seconds = request.run.max_seconds.value_or(options.max_seconds);
   if (has_ending(original.model, ".onnx") && request.variants == CompareRequest().variants) {
     // The library's defaults stand for the variants that an ONNX file has.

@@ -1,9 +1,11 @@
 import json
 import os
+import subprocess
 
 import pytest
 from playwright.sync_api import sync_playwright
-from support import ODD_NAMES, ROOT, layerprof, program, read_json, result
+from ssh_board import Board
+from support import ODD_NAMES, ROOT, layerprof, program, read_json, result, runtime
 
 
 @pytest.fixture(autouse=True)
@@ -71,3 +73,25 @@ def store(tmp_path, monkeypatch):
     for order in home.glob("jobs/*/order.json"):
         if not order.with_name("outcome.json").exists():
             result("job", "cancel", order.parent.name)
+
+
+@pytest.fixture
+def board(store, tmp_path_factory, monkeypatch):
+    """A machine that `ssh board` reaches. Its jobs are stopped at the end."""
+    machine = Board(tmp_path_factory.mktemp("board"))
+    monkeypatch.setenv("PATH", str(machine.folder / "bin"), prepend=os.pathsep)
+    yield machine
+    machine.stop()
+    for order in machine.jobs.glob("*/order.json"):
+        order.unlink()
+
+
+@pytest.fixture(scope="session")
+def packages(tmp_path_factory):
+    """A folder of AOTInductor packages, and of exports that are or are not their source."""
+    folder = tmp_path_factory.mktemp("packages")
+    python = runtime("pytorch") / "bin" / "python"
+    variables = {**os.environ, "TORCHINDUCTOR_CACHE_DIR": str(folder / "cache")}
+    script = ROOT / "tests" / "outside" / "make_packages.py"
+    subprocess.run([python, "-B", script, folder], env=variables, check=True)
+    return folder

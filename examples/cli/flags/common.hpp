@@ -86,6 +86,10 @@ inline void add_model_options(CLI::App& command, ModelRequest& request) {
              "[name=]1x3x224x224[:dtype[:low..high]] or FILE.npy, for one input. Those that are "
              "left out follow from it, or from the model's file");
   add_dims(command, request);
+  command
+      .add_option("--source", request.source,
+                  "For an AOTInductor package: the .pt2 export that it was compiled from")
+      ->type_name("FILE");
   add_loading_options(command, request);
 }
 
@@ -119,6 +123,11 @@ inline void add_run_options(CLI::App& command, RunRequest& request) {
 inline void add_backward(CLI::App& command, RunRequest& request) {
   command.add_flag("--backward", request.backward,
                    "Add a backward pass, from the sum of the outputs to the parameters");
+}
+
+inline void add_energy(CLI::App& command, RunRequest& request) {
+  command.add_flag("--energy", request.energy,
+                   "Also measure joules, from the processor's or the GPU's own counters");
 }
 
 inline void add_output_options(CLI::App& command, OutputRequest& request) {

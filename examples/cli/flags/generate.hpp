@@ -68,6 +68,7 @@ inline void add_generate(CLI::App& app, int& status) {
   add_loading_options(command, request.model);
   add_threads(command, request.run);
   add_run_options(command, request.run);
+  add_energy(command, request.run);
   add_target_options(command, request.target);
   add_generation_what_ifs(command, request);
   add_decoder_names(command, request);

@@ -88,12 +88,32 @@ inline void add_model_commands(CLI::App& app, int& status) {
 }
 
 inline void add_device_commands(CLI::App& app, int& status) {
-  CLI::App& group = *app.add_subcommand("device", "List where jobs can run")->require_subcommand(1);
-  const StoreCommand list(group, "list", "This machine, Slurm's nodes and the estimated targets",
+  CLI::App& group = *app.add_subcommand("device", "List and add the places where jobs can run")
+                         ->require_subcommand(1);
+  const StoreCommand list(group, "list",
+                          "This machine, those added, Slurm's nodes and the estimated targets",
                           list_devices, status);
   list.output()
       .command.add_option("NAME", list.request.name, "Or attributes, as in kind:slurm+feature:gpu")
       ->type_name("");
+  const StoreCommand add(group, "add", "Add a machine that your ssh reaches", add_device, status);
+  add.output()
+      .command.add_option("NAME", add.request.name, "What --device will call it")
+      ->required()
+      ->type_name("");
+  add.command
+      .add_option("DESTINATION", add.request.destination,
+                  "user@host, user@host:port, or a Host of ~/.ssh/config")
+      ->required()
+      ->type_name("");
+  add.command
+      .add_option("--command", add.request.device_command,
+                  "The layerprof command there (default: the one on its PATH)")
+      ->type_name("PATH");
+  add.command.footer("Example: layerprof device add pi user@host");
+  const StoreCommand remove(group, "remove", "Remove a machine that was added; its jobs stay",
+                            remove_device, status);
+  remove.command.add_option("NAME", remove.request.name)->required()->type_name("");
 }
 
 inline void add_submit(CLI::App& group, int& status) {
@@ -106,6 +126,7 @@ inline void add_submit(CLI::App& group, int& status) {
       "A stored model's id, the id of the job that compiled it, a file, or zoo:NAME");
   submit.running();
   add_timing_options(command, request.run);
+  add_energy(command, request.run);
   command.add_option("--torch-device", request.run.device, "cpu (the default), cuda or cuda:N")
       ->type_name("NAME");
   command.add_option("--max-memory", request.max_memory, "The budget, as in 512MiB")

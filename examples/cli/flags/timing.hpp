@@ -14,6 +14,7 @@ inline void add_benchmark(CLI::App& app, int& status) {
   add_threads(command, request.run);
   add_run_options(command, request.run);
   add_backward(command, request.run);
+  add_energy(command, request.run);
   command.add_option("--batch-dim", request.batch_dim, "The batch dimension, for the throughput")
       ->transform(at_least(0))
       ->type_name("N");
@@ -43,6 +44,7 @@ inline void add_sweep(CLI::App& app, int& status) {
       ->type_name("LIST");
   add_run_options(command, request.run);
   add_backward(command, request.run);
+  add_energy(command, request.run);
   command
       .add_option("--batch-dim", request.batch_dims,
                   "The batch dimension, or one for each input, with - for none")

@@ -69,6 +69,7 @@ inline void add_compare(CLI::App& app, int& status) {
   add_batch_dims(command, request.batch_dims);
   add_threads(command, request.run);
   add_timing_options(command, request.run);
+  add_energy(command, request.run);
   add_output_options(command, request.output);
   add_page_options(command, request.output);
   add_strict(command, request.output);
