@@ -259,7 +259,8 @@ int cancel_jobs(const JobRequest& request) {
 
 int show_log(const JobRequest& request) {
   JobStore store;
-  static_cast<void>(store.status(request.ids.front()));  // It fetches a remote job's log.
+  const Job job = store.status(request.ids.front());  // It fetches a remote job's log.
+  if (!job.finished() && !job.message.empty()) print_notice(layerprof::format_status(job));
   const std::string log = store.log(request.ids.front());
   std::string text;
   for (std::size_t start = 0, end = 0; start < log.size(); start = end + 1) {

@@ -61,5 +61,6 @@ enter_arm() {
     # GCC 12 sees overlaps and bad frees in std::string and std::vector where there are none.
     "-DCMAKE_CXX_FLAGS=-Wno-restrict -Wno-free-nonheap-object -Wno-psabi"
     # These must come before the compiler's own, which may be older.
-    "-DCMAKE_EXE_LINKER_FLAGS=-B$libraries -L$libraries -l:libstdc++.so.6")
+    "-DCMAKE_EXE_LINKER_FLAGS=-B$libraries -Wl,-rpath-link,$libraries"
+    "-DCMAKE_CXX_STANDARD_LIBRARIES=$libraries/libstdc++.so.6")
 }

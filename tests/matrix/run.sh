@@ -87,7 +87,8 @@ run() {
       ;;
     arm)
       enter_arm
-      emulator=(qemu-aarch64 -L "$arm_root")
+      # This LibTorch crashes on qemu's default core, and in places on one without SVE.
+      emulator=(qemu-aarch64 -cpu 'max,sve256=on,sme=off' -L "$arm_root")
       test_core -DCMAKE_BUILD_TYPE=Release "${arm_flags[@]}"
       ;;
     cuda)

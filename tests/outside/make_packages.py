@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 PROFILED = {"cpp.enable_kernel_profile": True, "trace.provenance_tracking_level": 1}
+FROZEN = {**PROFILED, "freezing": True}
 
 
 class Net(nn.Module):
@@ -25,6 +26,20 @@ class Net(nn.Module):
         return self.head(mixed.mean((1, 2))) * gain
 
 
+class Branching(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.down = nn.Linear(64, 16)
+        self.up = nn.Linear(16, 64)
+        self.inner = nn.Linear(64, 64)
+        self.head = nn.Linear(64, 8)
+
+    def forward(self, x):
+        x = (x + self.up(self.down(x))).relu()
+        x = torch.cond(x.sum() > 0, lambda y: self.inner(y).relu(), lambda y: y.sin(), (x,))
+        return self.head(x).argmax(-1)
+
+
 def export(name, seed=0, side=8, **options):
     torch.manual_seed(seed)
     program = torch.export.export(
@@ -37,18 +52,23 @@ def export(name, seed=0, side=8, **options):
     return program
 
 
+def compile_to(name, program, settings):
+    with torch.no_grad():
+        torch._inductor.aoti_compile_and_package(
+            program, package_path=f"{sys.argv[1]}/{name}.pt2", inductor_configs=dict(settings)
+        )
+
+
 export("wider", width=24)
 export("larger", side=12)
 export("retrained", seed=1)
 export("other_activation", activation=nn.GELU)
-for name, settings in {
-    "plain": {},
-    "profiled": PROFILED,
-    "frozen": {**PROFILED, "freezing": True},
-}.items():
-    with torch.no_grad():
-        torch._inductor.aoti_compile_and_package(
-            export("source"),
-            package_path=f"{sys.argv[1]}/{name}.pt2",
-            inductor_configs=dict(settings),
-        )
+# This setting marks the whole pass, and no kernel.
+compile_to("plain", export("source"), {"profiler_mark_wrapper_call": True})
+compile_to("profiled", export("source"), PROFILED)
+compile_to("frozen", export("source"), FROZEN)
+branching = torch.export.export(Branching().eval(), (torch.randn(1, 64, 64),))
+torch.export.save(branching, Path(sys.argv[1]) / "branching_source.pt2")
+# This one has generated kernels for its products.
+TUNED = {"max_autotune": True, "max_autotune_gemm_backends": "CPP"}
+compile_to("branching", branching, {**FROZEN, **TUNED})

@@ -38,13 +38,25 @@ def test_with_its_source_a_package_has_the_models_layers(packages, package):
     assert rows["act"]["fused_into"] == ("first" if package == "frozen" else "norm")
 
 
+def test_each_product_of_an_adapter_keeps_its_time_and_a_branch_is_in_doubt(packages):
+    flags = with_source(packages, "branching", "branching_source")
+    profile = result("profile", *flags, *STEPS)
+    rows = rows_of(profile)
+    assert min(rows["down"]["speed_ms"], rows["up"]["speed_ms"]) > 0
+    assert rows["head"]["speed_ms"] > 0
+    assert rows["inner"]["speed_ms"] == 0
+    assert any("inner" in caveat["layers"] for caveat in profile["caveats"])
+    assert "no output depends" not in layerprof("profile", *flags, *STEPS).stdout
+    assert "could not be compared" in profile["warnings"][-1]
+
+
 def test_a_diff_shows_what_was_fused(packages, tmp_path):
     before, after = tmp_path / "before.json", tmp_path / "after.json"
     layerprof("profile", packages / "source.pt2", *STEPS, "--json", before)
     layerprof("profile", *with_source(packages, "profiled"), *STEPS, "--json", after)
     assert list(rows_of(read_json(before))) == list(rows_of(read_json(after)))
-    text = layerprof("diff", before, after, "--threshold", 1e6).stdout
-    assert "now fused into norm" in text
+    changes = rows_of(result("diff", before, after, "--threshold", 1e6))
+    assert changes["norm"]["form"].endswith("now fused with ReLU")
 
 
 def test_without_its_source_each_kernel_and_call_is_a_row(packages):
@@ -66,6 +78,9 @@ def test_a_plain_package_shows_its_library_calls_and_says_how_to_get_more(packag
     for setting in ("cpp.enable_kernel_profile", "trace.provenance_tracking_level"):
         assert setting in profile["warnings"][-1]
     assert "--source" in layerprof("benchmark", packages / "plain.pt2", status=2).stderr
+    smaller = ("--input", "2x3x4x8", "--input", "gain=1")
+    refused = layerprof("benchmark", packages / "plain.pt2", *smaller, status=2)
+    assert "must have 8 in dimension 2" in refused.stderr
 
 
 @pytest.mark.parametrize("package", ["plain", "profiled", "frozen"])

@@ -6,6 +6,8 @@ import os
 import shutil
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -149,8 +151,7 @@ def runner_of(board, job):
 
 def is_gone(process):
     try:
-        with open(f"/proc/{process}/stat") as stat:  # noqa: PTH123
-            return stat.read().rpartition(") ")[2].startswith("Z")
+        return Path(f"/proc/{process}/stat").read_text().rpartition(") ")[2].startswith("Z")
     except (FileNotFoundError, ProcessLookupError):
         return True
 
@@ -191,12 +192,20 @@ def test_a_job_goes_on_while_the_board_is_out_of_reach(pi):
     assert result("job", "show", job)["profile"]["totals"]["macs"] == MLP_MACS
 
 
-def test_a_board_that_is_gone_for_good_ends_its_jobs(quick_pi, store):
-    job = submit(FIXTURES / "cnn.tflite", *ON_PI)
+def test_a_week_later_a_job_is_given_up_only_if_its_board_is_gone(quick_pi, store):
+    def submitted_long_ago():
+        job = submit(FIXTURES / "cnn.tflite", *ON_PI)
+        wait_until((quick_pi.jobs / job / "outcome.json").exists)
+        order = read_json(store / "jobs" / job / "order.json")
+        order["job"]["submitted_s"] -= 8 * 24 * 3600
+        (store / "jobs" / job / "order.json").write_text(json.dumps(order))
+        return job
+
+    job = submitted_long_ago()
+    quick_pi.cut_connection(2, "kill -9 $$")
+    wait_for_state(job, "success")
+    job = submitted_long_ago()
     quick_pi.stop()
-    order = read_json(store / "jobs" / job / "order.json")
-    order["job"]["submitted_s"] -= 8 * 24 * 3600
-    (store / "jobs" / job / "order.json").write_text(json.dumps(order))
     assert "a week past" in wait_for_state(job, "failed")["message"]
 
 
@@ -241,6 +250,17 @@ def test_a_cut_connection_loses_nothing_and_repeats_nothing(quick_pi, connection
     (job,) = result("job", "list")["jobs"]
     wait_for_state(job["id"], "success")
     assert len(runs_of(quick_pi)) == 1
+
+
+def test_commands_that_poll_at_once_send_each_job_once(quick_pi):
+    ids = []
+    for _ in range(3):
+        quick_pi.cut_connection(2, "kill -9 $$")
+        ids.append(submit(FIXTURES / "cnn.tflite", *ON_PI))
+    quick_pi.set_ssh()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: layerprof("job", "wait", *ids), range(4)))
+    assert len(runs_of(quick_pi)) == 3
 
 
 def test_a_submitter_killed_at_any_step_loses_no_result(quick_pi, store):

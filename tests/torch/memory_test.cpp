@@ -2,21 +2,24 @@
 
 namespace test {
 
+// Two of these are in float64, since on Arm a product in float32 copies its weights.
+
 TEST_CASE("memory follows the lifetimes of storages") {
-  const nn::Sequential model(nn::Linear(8, 64), nn::ReLU(nn::ReLUOptions(true)), nn::Flatten(),
-                             nn::Linear(64, 32), nn::Linear(32, 1));
-  const Profile profile = counted(model, torch::randn({4, 8}));
-  CHECK(profile.layer("1").output_bytes == 1024);
+  nn::Sequential model(nn::Linear(8, 64), nn::ReLU(nn::ReLUOptions(true)), nn::Flatten(),
+                       nn::Linear(64, 32), nn::Linear(32, 1));
+  model->to(torch::kDouble);
+  const Profile profile = counted(model, torch::randn({4, 8}, torch::kDouble));
+  CHECK(profile.layer("1").output_bytes == 2048);
   CHECK(profile.layer("1").allocated_bytes == 0);
-  CHECK(profile.layer("4").live_bytes == 512 + 16);
+  CHECK(profile.layer("4").live_bytes == 1024 + 32);
   const layerprof::MemoryPeak& peak = profile.memory.activations;
-  CHECK(peak.bytes == 1024 + 512);
+  CHECK(peak.bytes == 2048 + 1024);
   CHECK(peak.layer == "3");
   REQUIRE(peak.tensors.size() == 2);
   CHECK(peak.tensors[0].layer == "0");
   CHECK(peak.tensors[0].shape == Shape{4, 64});
 
-  constexpr std::int64_t needed = 4 * (9 * 64 + 65 * 32 + 33) + 128 + 1536;
+  constexpr std::int64_t needed = 8 * (9 * 64 + 65 * 32 + 33) + 256 + 3072;
   CHECK(layerprof::fit_in(profile, needed).fits);
   CHECK_FALSE(layerprof::fit_in(profile, needed - 1).fits);
 }
@@ -33,15 +36,16 @@ TEST_CASE("the allocator's peak includes what an operator frees before it return
 }
 
 TEST_CASE("the operator table has self and total figures that add up") {
-  const nn::Sequential model(nn::Linear(8, 16), nn::ReLU(), nn::Linear(16, 4));
-  const Profile profile =
-      LayerProfiler(model, torch::randn({2, 8})).profile({.steps = 3, .operators = true});
+  nn::Sequential model(nn::Linear(8, 16), nn::ReLU(), nn::Linear(16, 4));
+  model->to(torch::kDouble);
+  const Profile profile = LayerProfiler(model, torch::randn({2, 8}, torch::kDouble))
+                              .profile({.steps = 3, .operators = true});
   const auto rows =
       layerprof::operator_table(profile, {.sort_by = layerprof::OperatorColumn::total_flops});
   CHECK(rows.at(0).name == "aten::addmm");
   CHECK(rows.at(0).calls == 2);
   CHECK(rows.at(0).total_flops == 2 * 2 * (128 + 64) + 2 * 20);
-  CHECK(rows.at(0).total_allocated_bytes == 2 * 20 * 4);
+  CHECK(rows.at(0).total_allocated_bytes == 2 * 20 * 8);
   layerprof::OperatorRow sum;
   for (const auto& row : rows) {
     sum.add(row);

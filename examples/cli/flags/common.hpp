@@ -80,16 +80,20 @@ inline void add_loading_options(CLI::App& command, ModelRequest& request) {
       ->type_name("NAME");
 }
 
+inline void add_source(CLI::App& command, ModelRequest& request) {
+  command
+      .add_option("--source", request.source,
+                  "For an AOTInductor package: the .pt2 export that it was compiled from")
+      ->type_name("FILE");
+}
+
 inline void add_model_options(CLI::App& command, ModelRequest& request) {
   add_model(command, request);
   add_inputs(command, request,
              "[name=]1x3x224x224[:dtype[:low..high]] or FILE.npy, for one input. Those that are "
              "left out follow from it, or from the model's file");
   add_dims(command, request);
-  command
-      .add_option("--source", request.source,
-                  "For an AOTInductor package: the .pt2 export that it was compiled from")
-      ->type_name("FILE");
+  add_source(command, request);
   add_loading_options(command, request);
 }
 

@@ -55,6 +55,7 @@ inline void add_calibrate(CLI::App& app, int& status) {
                                        "Only tell whether this machine is as fast as FILE says")
                            ->type_name("FILE");
   add_model(command, request.model);
+  add_source(command, request.model);
   CLI::Option* model = command.get_option("MODEL")->required(false)->needs(check);
   model->description("With --check: a model to time, and to set beside its prediction");
   add_inputs(command, request.model, "An input of that model, such as 1x3x224x224");

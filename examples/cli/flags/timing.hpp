@@ -71,6 +71,7 @@ inline void add_parameters(CLI::App& app, int& status) {
       *app.add_subcommand("params", "List the parameters and buffers, with their sizes");
   auto& request = request_of(command, parameters, status);
   add_model(command, request.model);
+  add_source(command, request.model);
   add_strict(command, request.output);
   add_output_options(command, request.output);
 }

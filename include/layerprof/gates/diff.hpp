@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <limits>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -69,6 +70,7 @@ class Differ {
     choose_figures();
     add_caveats();
     add_totals();
+    find_guests();
     if (diff_.totals.empty()) throw UsageError("the two profiles have no metric in common.");
     std::multimap<std::string, std::size_t> earlier;
     for (std::size_t row = 0; row < before_.layers.size(); ++row)
@@ -119,8 +121,10 @@ class Differ {
         diff_.warnings.push_back(fmt::format("{}: {} before, and {} after.", what, was, is));
     };
     if (before_.context.threads > 0 && after_.context.threads > 0) {
-      warn("the machines differ, so their times may too", describe(before_.context),
-           describe(after_.context));
+      const bool engines_differ = before_.context.engine != after_.context.engine &&
+                                  before_.context.cpu == after_.context.cpu;
+      warn(engines_differ ? "the runtimes differ" : "the machines differ, so their times may too",
+           describe(before_.context), describe(after_.context));
     }
     const auto [inputs_were, inputs_are] = shapes_apart(before_.input_shapes, after_.input_shapes);
     warn("the inputs differ", inputs_were, inputs_are);
@@ -141,7 +145,8 @@ class Differ {
                   "the machine was busy, so the latencies leave out waits for a core.");
     warn_of_times(time_.of_fastest,
                   "the medians were noisy, so the latencies are the fastest passes'.");
-    warn_of_times(!time_.layers_compare, "the layers' times are not compared.");
+    warn_of_times(!time_.layers_compare,
+                  "the layers' times are not compared, since a run was noisy or too short.");
     for (const std::string& text : before_.warnings) diff_.warnings.push_back("before: " + text);
     for (const std::string& text : after_.warnings) diff_.warnings.push_back("after: " + text);
   }
@@ -216,6 +221,26 @@ class Differ {
     if (total.failed || (strict_ && total.rests_on_caveat)) diff_.passed = false;
   }
 
+  /// For each later row, the types of the rows with work of their own whose time it has taken over.
+  void find_guests() {
+    std::set<std::string> apart;
+    for (const Layer& row : before_.layers) {
+      if (row.fused_into.empty() && row.speed_ms > 0) apart.insert(row.name);
+    }
+    for (const Layer& row : after_.layers) {
+      const bool works = row.bytes > 0 || !after_.has(Metric::compute);
+      if (!row.fused_into.empty() && works && apart.contains(row.name))
+        add_once(guests_[row.fused_into], row.type);
+    }
+  }
+
+  /// It names no row, so that repeated blocks still fold.
+  [[nodiscard]] std::string new_fusion(const Layer& was, const Layer& is) const {
+    if (const auto found = guests_.find(is.name); found != guests_.end())
+      return ", now fused with " + join_some(found->second, 4);
+    return was.fused_into.empty() && !is.fused_into.empty() ? ", now fused into another" : "";
+  }
+
   void add_layer(Change change, const Layer& was, const Layer& is,
                  const analysis::Certainties& was_sure, const analysis::Certainties& is_sure) {
     const auto [shapes_were, shapes_are] = shapes_apart(was.output_shapes, is.output_shapes);
@@ -225,8 +250,8 @@ class Differ {
                    change == Change::removed ? form_was : form_is};
     const bool reshaped = change == Change::changed && form_was != form_is;
     if (reshaped) made.form += ", was " + form_was;
-    if (!is.fused_into.empty() && is.fused_into != was.fused_into)
-      made.form += ", now fused into " + is.fused_into;
+    const std::string fusion = change == Change::changed ? new_fusion(was, is) : "";
+    made.form += fusion;
     // Among many rows some pass any test by chance, so a change must also be 1% of the pass.
     const double spread = was.speed_p75_ms - was.speed_p25_ms + is.speed_p75_ms - is.speed_p25_ms;
     const double noise =
@@ -247,7 +272,8 @@ class Differ {
       figure.before_certainty = was_sure.of(figure.figure);
       figure.after_certainty = is_sure.of(figure.figure);
     }
-    if (change == Change::changed && !reshaped && made.figures.empty()) {
+    const bool hosts = guests_.contains(is.name);
+    if (change == Change::changed && !reshaped && !hosts && made.figures.empty()) {
       ++diff_.unchanged_layers;
     } else {
       diff_.layers.push_back(std::move(made));
@@ -263,6 +289,7 @@ class Differ {
   std::vector<FigureSpec> table_;
   TimeVerdict time_;
   Diff diff_;
+  std::map<std::string, std::vector<std::string>> guests_;
 };
 
 }  // namespace detail::gates

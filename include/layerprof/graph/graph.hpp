@@ -103,7 +103,7 @@ struct Node {
   std::string unknown{};  ///< Without `op`: the name of an operator that cannot be run.
   std::vector<std::string> argument_names{};  ///< Of that operator.
   bool no_grad = false;                       ///< It is in a torch.no_grad() region.
-  std::string name{};                         ///< In an exported graph: "conv2d_3".
+  std::string name{};  ///< As "conv2d_3", in an exported graph, but not in its blocks.
 
   [[nodiscard]] bool is_size_math() const { return !function.empty(); }
 };

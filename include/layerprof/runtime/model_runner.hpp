@@ -105,11 +105,15 @@ class ModelRunner {
     return measure::Sampler(adapted(std::move(plan)));
   }
 
-  /// For the hardware that runs the passes.
+  /// What runs the passes: "cpu", "cuda:0", or a plug-in's "NPU".
+  [[nodiscard]] std::string hardware() const {
+    return runtime().other_unit().empty() ? device_.str() : runtime().other_unit();
+  }
+
   [[nodiscard]] measure::EnergyMeter energy_meter(ProgressCallback progress) const {
-    if (!device_.is_cpu() && !device_.is_cuda())
+    if (hardware() != "cpu" && !hardware().starts_with("cuda"))
       return measure::EnergyMeter(
-          {.failure = "layerprof reads no counter of " + device_.str() + "."});
+          {.failure = "layerprof reads no counter of the " + hardware() + "."});
     const auto gpu = device_.is_cuda() ? std::optional<int>(device_.index()) : std::nullopt;
     return measure::EnergyMeter(measure::energy_sources(gpu), std::move(progress));
   }
@@ -193,7 +197,9 @@ class ModelRunner {
     for (const trace::Weight& weight : model_.tree.weights) {
       if (weight.parameter) add_once(names, weight.dtype);
     }
-    if (!names.empty() || !runtime().engine().empty()) return join(names);
+    if (!names.empty() || !runtime().engine().empty() ||
+        !runtime().why_it_shows_no_layers().empty())
+      return join(names);
     for (const at::Tensor& input : inputs_of(*workload_))
       add_once(names, observe::dtype_name(input.scalar_type()));
     return join(names);

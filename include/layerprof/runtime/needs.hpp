@@ -32,10 +32,11 @@ inline void require_autograd(Runtime& runtime) {
 /// "put hooks on". Throws UsageError.
 inline Instrumentation& require_dispatcher(Runtime& runtime, std::string_view wish) {
   if (Instrumentation* found = runtime.instrumentation()) return *found;
-  const std::string cause =
-      shows_layers(runtime)
-          ? runtime.engine() + " runs it, and shows its layers only while it is profiled."
-          : runtime.why_it_shows_no_layers();
+  const std::string cause = shows_layers(runtime)
+                                ? runtime.engine() +
+                                      " runs it, and shows its layers only while it is profiled. "
+                                      "Use the model that it was made from."
+                                : runtime.why_it_shows_no_layers();
   throw UsageError(
       "cannot {} this model, as that takes a native module, TorchScript or an exported program: {}",
       wish, cause);

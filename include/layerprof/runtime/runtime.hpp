@@ -42,6 +42,12 @@ class Runtime {
   /// The name of what runs the model, such as "LiteRT". Empty for LibTorch.
   [[nodiscard]] virtual std::string engine() const { return {}; }
 
+  /// What a plug-in of the engine runs the model on, such as "NPU". Empty for the device itself.
+  [[nodiscard]] virtual std::string other_unit() const { return {}; }
+
+  /// What a reader of any profile of it should know.
+  [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
+
   /// It has no ports unless the model's file states its inputs.
   [[nodiscard]] virtual Signature signature() const { return {}; }
 

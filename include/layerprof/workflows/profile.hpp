@@ -158,6 +158,7 @@ inline Profile run_profile(const Workload& workload, const ProfileOptions& optio
   check_grouping(options.rows, options.metrics);
   Profile profile = profile_what_can_be(workload, options);
   if (!workload.name.empty()) profile.model = workload.name;
+  std::ranges::copy(workload.runtime->warnings(), std::back_inserter(profile.warnings));
   if (!profile.has(Metric::speed)) {
     if (const auto places = workload.runtime->placement(runtime::inputs_of(workload)))
       analysis::add_providers(profile, *places);

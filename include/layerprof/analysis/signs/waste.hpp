@@ -174,6 +174,11 @@ inline std::optional<Sign> unused_sign(const Flow& flow) {
   }
   // Code that reads its results by pointer, and returns no tensor, seems to need nothing.
   if (flow.profile.dataflow.outputs.empty()) return std::nullopt;
+  // Nothing reads the condition of a branch or a loop that is only taken from a graph.
+  const auto steers = [](const Caveat& caveat) {
+    return caveat.kind == CaveatKind::branch || caveat.kind == CaveatKind::loop;
+  };
+  if (std::ranges::any_of(flow.profile.caveats, steers)) return std::nullopt;
   return flow.sign(
       unused, 0.03,
       {.cause = "unused-results",

@@ -42,8 +42,15 @@ class EstimateExecutor : public LocalExecutor {
   [[nodiscard]] std::optional<DeviceChoice> choose_unlisted(
       const std::string& selector) const override {
     if (!lowercase(selector).ends_with(".json") && !contains(selector, "@")) return std::nullopt;
-    const Target target = load_target(selector);
-    return DeviceChoice{target.name, kind(), target};
+    try {
+      const Target target = load_target(selector);
+      return DeviceChoice{target.name, kind(), target};
+    } catch (const InputError& error) {
+      if (lowercase(selector).ends_with(".json")) throw;
+      throw InputError(
+          "{} For a machine that SSH reaches, first run `layerprof device add NAME user@host`.",
+          error.what());
+    }
   }
 };
 

@@ -29,6 +29,12 @@ inline std::string peak_text(const MemoryPeak& peak, const analysis::Certainties
          (peak.bytes == 0 ? "" : " in " + peak.layer);
 }
 
+inline std::string fused_text(const Profile& profile) {
+  const auto is_fused = [](const Layer& layer) { return !layer.fused_into.empty(); };
+  if (std::ranges::none_of(profile.layers, is_fused)) return "";
+  return "; a layer that was fused into another has its time there";
+}
+
 inline std::string headline(const Profile& profile, const analysis::Certainties& total,
                             Metric metric) {
   const std::string weights =
@@ -42,12 +48,13 @@ inline std::string headline(const Profile& profile, const analysis::Certainties&
   switch (metric) {
     case Metric::speed:
       return fmt::format(
-          "Speed: {} a pass (median of {}); layers {}{}, remainder {}; {} of observing taken off",
+          "Speed: {} a pass (median of {}); layers {}{}, remainder {}; {} of observing taken off{}",
           total.qualify("latency_ms", format_time(profile.latency.p50_ms)),
           profile.latency.samples_ms.size(),
           total.qualify("speed_ms", format_time(totals.speed_ms)),
           in_backward("backward_ms", format_time(totals.backward_ms)),
-          format_time(profile.remainder_ms), format_time(profile.observer.cost_ms));
+          format_time(profile.remainder_ms), format_time(profile.observer.cost_ms),
+          fused_text(profile));
     case Metric::memory:
       return fmt::format("Memory: weights {}{}; activations {}{}{}", weights, state,
                          totals.gradient_bytes > 0 ? "and gradients " : "",

@@ -37,19 +37,17 @@ class KernelMap {
         ready_at_(trace.ops.size()) {
     for (Index op = 0; op < nodes.size(); ++op) ops_.try_emplace(nodes[op], op);
     for (Index site = 0; site < sites.size(); ++site) {
-      if (is_library_call(sites[site].name)) take_for_call(site, sites[site]);
+      if (is_call(sites[site])) take_for_call(site, sites[site]);
     }
     for (Index site = 0; site < sites.size(); ++site) {
-      if (receivers[site] == none && multiplies(sites[site].name))
-        take_by_weight(site, sites[site]);
+      if (receivers[site] == none && multiplies(sites[site])) take_by_weight(site, sites[site]);
     }
     for (Index op = 0; op < trace.ops.size(); ++op) {
       for (const Index maker : makers_of(op))
         ready_at_[op] = std::max(ready_at_[op], ready_at_[maker]);
     }
     for (Index site = 0; site < sites.size(); ++site)
-      is_library_call(sites[site].name) ? take_epilogue(site, sites[site])
-                                        : take_for_kernel(site, sites[site]);
+      is_call(sites[site]) ? take_epilogue(site, sites[site]) : take_for_kernel(site, sites[site]);
     for (Index op = 0; op < trace.ops.size(); ++op) follow_its_input(op);
   }
 
@@ -98,10 +96,15 @@ class KernelMap {
     });
   }
 
-  static bool multiplies(const std::string& function) {
-    const auto has = [&](const char* part) { return contains(function, part); };
-    return is_library_call(function) &&
-           (has("mm") || has("conv") || has("linear") || has("attention") || has("rnn"));
+  /// A template stands in for a library call.
+  static bool is_call(const CallSite& site) {
+    return site.is_template || is_library_call(site.name);
+  }
+
+  static bool multiplies(const CallSite& site) {
+    const auto has = [&](const char* part) { return contains(site.name, part); };
+    return site.is_template || (is_call(site) && (has("mm") || has("conv") || has("linear") ||
+                                                  has("attention") || has("rnn")));
   }
 
   /// Of the operators that a call names, the others lead up to the last.
@@ -109,11 +112,12 @@ class KernelMap {
     const std::set<Index> named = named_by(site);
     if (named.empty()) return;
     Index op = none;
-    if (multiplies(site.name)) {
+    if (multiplies(site)) {
       for (const Index each : named) {
         if (is_product(each) && (op == none || hosts[each] == none || hosts[op] != none)) op = each;
       }
-      if (op == none) op = product_before(named, site);
+      const Index unnamed = op == none || hosts[op] != none ? product_before(named, site) : none;
+      if (op == none || (unnamed != none && has_its_weight(unnamed, site))) op = unnamed;
     }
     give(at, op == none ? *named.rbegin() : op);
   }

@@ -28,6 +28,9 @@ struct CallSite {
   std::vector<std::string> nodes{};    ///< Of the source. They include some that are only near it.
   std::vector<std::string> weights{};  ///< The paths of those that it is passed.
   std::vector<Shape> input_shapes{};   ///< Of a library call, with 0 for an open size.
+  bool in_control =
+      false;  ///< It lies within a branch or a loop, whose nodes have names of their own.
+  bool is_template = false;  ///< A generated kernel for a matrix product. Only a run shows that.
 };
 
 struct PackageInput {
@@ -65,7 +68,7 @@ class PackageReader {
       const auto [data, size] = archive.getRecord(record);
       const std::string_view text(static_cast<const char*>(data.get()), size);
       if (!is_code) kernels = text;
-      reader.facts_.marks_kernels |= contains(text, "RecordFunctionHandle record_");
+      reader.facts_.marks_kernels |= marks_a_kernel(text);
       if (is_code && !reader.facts_.input_count && contains(text, "in_spec_ = "))
         reader.read_wrapper(text);
     }
@@ -74,6 +77,13 @@ class PackageReader {
   }
 
  private:
+  /// Another setting marks only the whole pass.
+  static bool marks_a_kernel(std::string_view code) {
+    const std::string mark = "RecordFunctionHandle record_";
+    return code.find(mark) != code.find(mark + "inductor_wrapper_call") ||
+           code.find(mark) != code.rfind(mark);
+  }
+
   static std::int64_t number(std::string_view text) {
     return parse_number<std::int64_t>(trim(text)).value_or(0);
   }
@@ -84,9 +94,13 @@ class PackageReader {
     for (std::size_t at = 0; at < *facts_.input_count; ++at)
       read_input(between(code, "void check_input_" + std::to_string(at) + "(", "\n}"));
     read_constants(code);
-    for (const std::string& part : split(code, "[Provenance debug handles] ")) {
-      const std::string key = part.substr(0, part.find('\n'));
-      read_arguments(key, between(part, " " + key.substr(0, key.rfind(':')) + "(", "\n"));
+    constexpr std::string_view mark = "// [Provenance debug handles] ";
+    for (auto at = code.find(mark); at != std::string_view::npos; at = code.find(mark, at + 1)) {
+      const std::string key(between(code.substr(at), mark, "\n"));
+      const std::string_view call = between(code.substr(at), mark, mark);
+      CallSite& site = sites_[key];
+      site.in_control = code.substr(0, at).ends_with("     ");  // It is indented further.
+      site.weights = weights_in(between(call, " " + key.substr(0, key.rfind(':')) + "(", "\n"));
     }
   }
 
@@ -111,15 +125,17 @@ class PackageReader {
     }
   }
 
-  void read_arguments(const std::string& key, std::string_view arguments) {
+  [[nodiscard]] std::vector<std::string> weights_in(std::string_view arguments) const {
+    std::vector<std::string> paths;
     std::string words(arguments);
     std::ranges::replace_if(
         words, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; },
         ' ');
     for (const std::string& word : split(words, " ")) {
       if (const auto found = paths_.find(word); found != paths_.end())
-        passed_[key].push_back(found->second);
+        paths.push_back(found->second);
     }
+    return paths;
   }
 
   /// A key is a name, a colon, and a number that rises through the code.
@@ -129,8 +145,9 @@ class PackageReader {
     std::multimap<std::int64_t, CallSite> in_order;
     for (const auto& [key, entry] : all.items()) {
       const std::size_t colon = key.rfind(':');
-      CallSite site{key.substr(0, colon), entry.value("pre_grad_nodes", std::vector<std::string>()),
-                    passed_[key]};
+      CallSite site = sites_[key];
+      site.name = key.substr(0, colon);
+      site.nodes = entry.value("pre_grad_nodes", std::vector<std::string>());
       for (const nlohmann::json& sizes : entry.value("input_shapes", nlohmann::json::array())) {
         Shape& shape = site.input_shapes.emplace_back();
         for (const nlohmann::json& size : sizes)
@@ -142,8 +159,8 @@ class PackageReader {
   }
 
   PackageFacts facts_;
-  std::map<std::string, std::string> paths_;                ///< Of weights, by their names in C++.
-  std::map<std::string, std::vector<std::string>> passed_;  ///< Weights, by the key of a site.
+  std::map<std::string, std::string> paths_;  ///< Of weights, by their names in C++.
+  std::map<std::string, CallSite> sites_;     ///< As far as the code shows them, by their keys.
 };
 
 }  // namespace layerprof::detail::aot

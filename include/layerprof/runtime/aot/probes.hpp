@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <layerprof/runtime/aot/kernel_map.hpp>
+#include <layerprof/runtime/aot/sites.hpp>
 #include <layerprof/runtime/probes/latency_meter.hpp>
 
 namespace layerprof::detail::aot {
@@ -160,43 +161,41 @@ class SourceProbe final : public runtime::Probe {
                              bool /*nested*/) override {
     runner_.time_bare();  // The first pass sets the package up.
     const std::vector<std::string> names = StepWatcher::watch(runner_).names;
-    const KernelMap map(trace, nodes_, sites_);
+    const MatchedSteps matched = match_steps(names, sites_);
+    const KernelMap map(trace, nodes_, matched.sites);
     std::vector<Index> places{none};
-    for (const Index op : receivers_of(names, map, trace)) places.insert(places.end(), 2, op);
+    for (const Index op : receivers_of(names, matched, map, trace))
+      places.insert(places.end(), 2, op);
     analysis::Measurement result = sample_steps(runner_, plan, names, trace);
     add_doubts(trace, map, places, measure::typical_pass(result.passes));
     give_to_ops(places, trace.ops.size(), result);
     result.nodes = {.providers = std::vector<std::string>(trace.ops.size()), .hosts = map.hosts};
     if (!runner_.device().is_cpu()) result.nodes->units.assign(trace.ops.size(), "GPU");
-    result.warnings.emplace_back(
-        "counts and memory are the source's. The compiled code keeps fewer tensors in memory.");
     return result;
   }
 
  private:
-  /// The nth step of a name is the nth site of that name, unless a branch or a loop is involved.
-  /// An operator of the user's own is called by its name, as in the source.
-  std::vector<Index> receivers_of(const std::vector<std::string>& steps, const KernelMap& map,
-                                  const trace::Trace& trace) const {
-    std::map<std::string, std::vector<Index>> by_name;
-    for (Index site = 0; site < sites_.size(); ++site)
-      by_name[sites_[site].name].push_back(map.receivers[site]);
-    for (Index op = 0; op < trace.ops.size(); ++op) by_name[trace.ops[op].name].push_back(op);
+  /// An operator of the user's own has no site, and is called by its name, as in the source.
+  static std::vector<Index> receivers_of(const std::vector<std::string>& steps,
+                                         const MatchedSteps& matched, const KernelMap& map,
+                                         const trace::Trace& trace) {
+    std::map<std::string, std::vector<Index>> ops_named;
+    for (Index op = 0; op < trace.ops.size(); ++op) ops_named[trace.ops[op].name].push_back(op);
     std::map<std::string, std::size_t> totals;
     for (const std::string& name : steps) ++totals[name];
     std::map<std::string, std::size_t> seen;
-    return mapped(steps, [&](const std::string& name) {
-      const std::vector<Index>& ops = by_name[name];
-      if (ops.size() == totals[name]) return ops[seen[name]++];
-      return ops.size() == 1 ? ops.front() : none;
+    return mapped(places_up_to(steps.size()), [&](Index step) {
+      if (matched.of_steps[step] != none) return map.receivers[matched.of_steps[step]];
+      const std::vector<Index>& ops = ops_named[steps[step]];
+      return ops.size() == totals[steps[step]] ? ops[seen[steps[step]]++] : none;
     });
   }
 
   static void add_doubts(trace::Trace& trace, const KernelMap& map,
                          const std::vector<Index>& places, const measure::PassTimes& stretches) {
-    const auto doubt = [&](Certainty certainty, std::string message, std::vector<Index> ops) {
+    const auto doubt = [&](std::string message, std::vector<Index> ops) {
       trace.doubts.push_back(
-          {{CaveatKind::missing_times, certainty, {"speed_ms"}, {}, std::move(message)},
+          {{CaveatKind::missing_times, Certainty::at_least, {"speed_ms"}, {}, std::move(message)},
            std::move(ops)});
     };
     double all_ms = 0;
@@ -206,18 +205,17 @@ class SourceProbe final : public runtime::Probe {
       lost_ms += places[at] == none ? stretches[at] : 0;
     }
     if (lost_ms > all_ms / 100) {
-      doubt(Certainty::at_least,
-            fmt::format("{:.0f}% of the time is in kernels that the package ties to no layer. "
+      doubt(fmt::format("{:.0f}% of the time is in kernels that the package ties to no layer, as "
+                        "in a branch or a loop. "
                         "Without the source, each has a row.",
                         100 * lost_ms / all_ms),
             {});
     }
-    if (!map.lost_products.empty()) {
-      doubt(Certainty::at_least,
-            "the compiler merged some products with others, or dropped them, so their layers have "
-            "no time of their own.",
-            map.lost_products);
-    }
+    if (map.lost_products.empty()) return;
+    doubt(
+        "some products have no kernel that is known as theirs, and so no time. They lie in a "
+        "branch or a loop, or the compiler merged them with others.",
+        map.lost_products);
   }
 
   runtime::ModelRunner& runner_;

@@ -4,6 +4,7 @@
 
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 
+#include <algorithm>
 #include <exception>
 #include <filesystem>
 #include <memory>
@@ -42,10 +43,10 @@ class AotRuntime final : public runtime::Runtime {
   [[nodiscard]] const exported::ExportedRuntime* source() const { return source_.get(); }
 
   [[nodiscard]] c10::IValue call(const std::vector<Keyword>& arguments) const {
-    if (!source_) return runtime::as_result(loader_->run(inputs_->in_order(arguments)));
+    if (!source_) return run(inputs_->in_order(arguments));
     const std::vector<c10::IValue> inputs = exported::in_order(source_->program(), arguments);
     exported::check_inputs(source_->program(), inputs);
-    return runtime::as_result(loader_->run(tensors_in(inputs)));
+    return run(tensors_in(inputs));
   }
 
   [[nodiscard]] observe::ModelMap describe() const override {
@@ -98,11 +99,35 @@ class AotRuntime final : public runtime::Runtime {
            (source_ ? "." : ", and " + give);
   }
 
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    if (!has_layers()) return {};
+    std::vector<std::string> all{
+        "counts and memory are the source's. The compiled code keeps fewer tensors in memory."};
+    if (!match_.outputs_agree) {
+      all.emplace_back(
+          "the source's outputs could not be compared with the package's, so only its names and "
+          "shapes are known to match.");
+    }
+    return all;
+  }
+
   [[nodiscard]] std::int64_t serialized_bytes() const override {
     return static_cast<std::int64_t>(file_size(path_));
   }
 
  private:
+  /// Unless asked to check, the compiled code would read past the end of a smaller input.
+  [[nodiscard]] c10::IValue run(const Tensors& inputs) const {
+    for (std::size_t at = 0; at < std::min(inputs.size(), facts_.inputs.size()); ++at) {
+      for (const auto& [axis, size] : facts_.inputs[at].fixed_sizes) {
+        if (axis < inputs[at].sizes().size() && inputs[at].sizes()[axis] == size) continue;
+        throw InputError("the package's input {} must have {} in dimension {}, and is {}.", at,
+                         size, axis, format_shape(inputs[at].sizes().vec()));
+      }
+    }
+    return runtime::as_result(loader_->run(inputs));
+  }
+
   [[nodiscard]] bool has_layers() const {
     return source_ && facts_.marks_kernels && !facts_.sites.empty();
   }
@@ -111,23 +136,23 @@ class AotRuntime final : public runtime::Runtime {
     if (runtime::detect_format(path) != runtime::ModelFormat::exported_program)
       runtime::fail_to_load(path, "a source must be the .pt2 that torch.export.save writes.");
     source_ = std::make_unique<exported::ExportedRuntime>(path);
-    std::string cause;
     try {
-      cause = mismatch(path, source_->program(), facts_,
-                       [this](const std::vector<Keyword>& inputs) { return call(inputs); });
+      match_ = match_source(path, source_->program(), facts_,
+                            [this](const std::vector<Keyword>& inputs) { return call(inputs); });
     } catch (const Error&) {
       throw;
     } catch (const std::exception& error) {
-      cause = "one of them fails on its example inputs: " + observe::cause_of(error);
+      match_.mismatch = "one of them fails on its example inputs: " + observe::cause_of(error);
     }
-    if (cause.empty()) return;
+    if (match_.mismatch.empty()) return;
     throw InputError("'{}' is not the export that '{}' was compiled from: {}", path.string(),
-                     path_.string(), cause);
+                     path_.string(), match_.mismatch);
   }
 
   std::filesystem::path path_;
   std::unique_ptr<torch::inductor::AOTIModelPackageLoader> loader_;
   PackageFacts facts_;
+  SourceMatch match_;
   std::optional<AotInputs> inputs_;
   std::unique_ptr<exported::ExportedRuntime> source_;
 };

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -69,19 +70,33 @@ inline std::string unknown_node(const graph::Graph& source, const PackageFacts& 
   return {};
 }
 
-/// The mean gap over the mean size, in the worst floating-point output; 1 if the shapes differ.
-inline double gap_between(const Tensors& expected, const Tensors& found) {
+/// The mean gap over the mean size, in the worst floating-point output. It is 1 if the shapes
+/// differ, and unset if there is no such output.
+inline std::optional<double> gap_between(const Tensors& expected, const Tensors& found) {
   if (expected.size() != found.size()) return 1;
-  double worst = 0;
+  const auto finite = [](const at::Tensor& tensor) {
+    return tensor.to(at::kDouble).nan_to_num(0, 0, 0);
+  };
+  std::optional<double> worst;
   for (std::size_t at = 0; at < expected.size(); ++at) {
     if (expected[at].sizes() != found[at].sizes()) return 1;
     if (!expected[at].is_floating_point() || !found[at].is_cpu()) continue;
-    const at::Tensor wanted = expected[at].to(at::kDouble).nan_to_num(0, 0, 0);
-    const double gap =
-        (wanted - found[at].to(at::kDouble).nan_to_num(0, 0, 0)).abs().sum().item<double>();
-    worst = std::max(worst, gap / std::max(wanted.abs().sum().item<double>(), 1e-30));
+    const auto gap = (finite(expected[at]) - finite(found[at])).abs().sum().item<double>();
+    const auto size = finite(expected[at]).abs().sum().item<double>();
+    worst = std::max(worst.value_or(0), gap / std::max(size, 1e-30));
   }
   return worst;
+}
+
+/// Dropout, attention and recurrent layers draw only in training, which two runs show.
+inline bool draws_numbers(const graph::Graph& source) {
+  bool draws = false;
+  graph::for_each_node(source.nodes, [&](const graph::Node& node) {
+    if (!node.op || !node.op->hasTag(at::Tag::nondeterministic_seeded)) return;
+    const auto has = [&](const char* part) { return contains(node.op->schema().name(), part); };
+    draws |= !has("dropout") && !has("attention") && !has("lstm") && !has("gru") && !has("rnn");
+  });
+  return draws;
 }
 
 using PackageCall = std::function<c10::IValue(const std::vector<Keyword>&)>;
@@ -91,7 +106,7 @@ using PackageCall = std::function<c10::IValue(const std::vector<Keyword>&)>;
 inline std::optional<double> output_gap(const std::filesystem::path& path,
                                         const PackageCall& package) {
   const exported::ExportedRuntime source(path);  // Its weights go with it.
-  if (!source.why_it_cannot_run().empty() ||
+  if (!source.why_it_cannot_run().empty() || draws_numbers(source.program()) ||
       source.serialized_bytes() > available_memory().value_or(INT64_MAX) / 2)
     return std::nullopt;
   const c10::NoGradGuard no_grad;
@@ -100,36 +115,35 @@ inline std::optional<double> output_gap(const std::filesystem::path& path,
                   [](const at::Tensor& output) { return output.clone(); });
   };
   const auto own = [&](const std::vector<Keyword>& inputs) { return source.call(inputs); };
-  bool draws = false;
-  graph::for_each_node(source.program().nodes, [&](const graph::Node& node) {
-    const std::string name = node.op ? node.op->schema().name() : "";
-    draws |= node.op && node.op->hasTag(at::Tag::nondeterministic_seeded) &&
-             !contains(name, "dropout") && !contains(name, "attention") &&
-             !contains(name, "lstm") && !contains(name, "gru");
-  });
-  if (draws) return std::nullopt;
   const Tensors expected = outputs_of(own);
-  if (gap_between(expected, outputs_of(own)) > 0) return std::nullopt;
-  return gap_between(expected, outputs_of(package));
+  if (gap_between(expected, outputs_of(own)).value_or(1) > 0) return std::nullopt;
+  const Tensors found = outputs_of(package);
+  // A package returns a size as a tensor, and the source as a number.
+  const bool has_numbers = expected.size() < source.program().outputs.size();
+  return has_numbers && found.size() != expected.size() ? std::nullopt
+                                                        : gap_between(expected, found);
 }
 
-/// Why an export is not the one that a package was compiled from, or "".
-inline std::string mismatch(const std::filesystem::path& path, const graph::Graph& source,
-                            const PackageFacts& package, const PackageCall& call) {
+struct SourceMatch {
+  std::string mismatch{};  ///< Why it is not the export that the package was compiled from, or "".
+  bool outputs_agree = false;
+};
+
+inline SourceMatch match_source(const std::filesystem::path& path, const graph::Graph& source,
+                                const PackageFacts& package, const PackageCall& call) {
   for (const auto check : {other_inputs, other_weights}) {
-    if (std::string cause = check(source, package); !cause.empty()) return cause;
+    if (const std::string cause = check(source, package); !cause.empty()) return {cause};
   }
-  // Half precision alone moves outputs by a few percent.
-  constexpr double most_gap = 0.1;
   const std::optional<double> gap = output_gap(path, call);
   // A pass of the compiler may add nodes, which equal outputs excuse.
   if (const std::string node = unknown_node(source, package);
       !node.empty() && gap.value_or(1) > 1e-3)
-    return fmt::format("it lacks the package's node '{}'.", node);
-  if (gap.value_or(0) <= most_gap) return {};
-  return fmt::format(
-      "on its example inputs, their outputs differ by {:.0f}%. Are its weights others?",
-      100 * *gap);
+    return {fmt::format("it lacks the package's node '{}'.", node)};
+  // Half precision alone moves outputs by a few percent.
+  if (gap.value_or(0) <= 0.1) return {.outputs_agree = gap.has_value()};
+  return {fmt::format(
+      "on its example inputs, their outputs differ by {:.0f}%. Does it have other weights?",
+      100 * *gap)};
 }
 
 }  // namespace layerprof::detail::aot

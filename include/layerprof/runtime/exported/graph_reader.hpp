@@ -251,6 +251,7 @@ class GraphReader {
                                      : inner.alias(parameter, captured, next);
       }
       read_nodes(inner, {&block.nodes, node.calls, node.autocast, depth, node.no_grad});
+      graph::for_each_node(block.nodes, [](graph::Node& each) { each.name.clear(); });
       block.outputs = outputs_of(inner);
       block.frees = graph::plan_frees(block.nodes, first_slot, block.outputs);
     }

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -210,11 +211,13 @@ class Comparer {
 
   std::optional<Energy> energy_of(runtime::ModelRunner& runner) {
     if (!options_.energy) return std::nullopt;
-    if (!meter_) meter_ = runner_.energy_meter(options_.progress);
+    measure::EnergyMeter& meter =
+        meters_.try_emplace(runner.hardware(), runner.energy_meter(options_.progress))
+            .first->second;
     const std::vector<Shape>& shapes = result_.input_shapes;
     const auto samples =
         runtime::batch_size_of(shapes, runtime::batch_dims_of(shapes, options_.batch_dims));
-    return meter_->measure([&] { return runner.time_bare(); }, samples.value_or(1));
+    return meter.measure([&] { return runner.time_bare(); }, samples.value_or(1));
   }
 
   const CompareOptions& options_;
@@ -226,7 +229,7 @@ class Comparer {
   std::vector<Tensors> reference_;
   std::vector<double> original_ms_;
   double pass_ms_ = 0;
-  std::optional<measure::EnergyMeter> meter_;
+  std::map<std::string, measure::EnergyMeter> meters_;  ///< By hardware.
 };
 
 inline Variant variant_of(std::string name, Workload workload) {

@@ -31,13 +31,14 @@ struct JobModel {
   }
 
   /// The source of a compile job or an estimate runs on the CPU.
-  [[nodiscard]] LoadedModel open() const {
+  /// Without `with_export`, a package is opened as an application would.
+  [[nodiscard]] LoadedModel open(bool with_export = true) const {
     const OnnxOptions onnx =
         order.job.compile_to || order.job.estimated() ? OnnxOptions{} : onnx_options();
     if (order.format == StoredFormat::onnx) return load_onnx(order.model_file, onnx);
     if (order.format == StoredFormat::qnn) return load_qnn_context(order.model_file, onnx);
     if (order.format == StoredFormat::zoo) return zoo(read_bytes(order.model_file, 1024).substr(4));
-    const std::string& source = options().source;
+    const std::string source = with_export ? options().source : "";
     return load_model(order.model_file,
                       {options().method, source.empty() ? "" : folder.path / source});
   }

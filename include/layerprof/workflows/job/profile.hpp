@@ -36,7 +36,7 @@ class Deployment {
       session_.emplace(std::filesystem::path(job.order.model_file), settings);
       if (settings.plugin) onnx_file::require_hardware(*settings.plugin);
     } else {
-      model = job.open();
+      model = job.open(false);
       static_cast<void>(model->runtime->describe());  // It may read its weights only now.
     }
     load_ms = measure::steady_ms() - start_ms;
@@ -88,22 +88,25 @@ inline void measure_deployment(const JobModel& job, std::optional<c10::Device> d
   const double first_ms = load_ms();
   memory.load_peak_bytes = peak_memory();
 
-  // layerprof parses an ONNX file itself to make the inputs. The memory that this leaves resident
-  // is measured here, and taken off the model's.
+  // To make the inputs, layerprof parses an ONNX file itself, and opens a package's source. The
+  // memory that this leaves resident is measured here, and taken off the model's.
+  const bool has_source = !job.options().source.empty();
+  const bool opens_again = !deployed->model || has_source;
   std::int64_t ours = -restart_peak_memory();
   Arguments inputs;
   std::vector<std::string> names;
   {
-    const LoadedModel model = deployed->model ? *deployed->model : job.open();
+    const LoadedModel model = opens_again ? job.open() : *deployed->model;
     inputs = job.inputs(model);
     names = model.input_names;
   }
+  if (has_source)
+    inputs = mapped(tensors_in(inputs), [](const at::Tensor& input) { return Keyword{"", input}; });
   ours += restart_peak_memory();
   for (const at::Tensor& input : tensors_in(inputs))
     ours -= static_cast<std::int64_t>(input.nbytes());
   deployed->run(inputs, names, device);
-  memory.inference_peak_bytes =
-      peak_memory() - (deployed->model ? 0 : std::max<std::int64_t>(ours, 0));
+  memory.inference_peak_bytes = peak_memory() - (opens_again ? std::max<std::int64_t>(ours, 0) : 0);
   result.needed_bytes =
       std::max(memory.load_peak_bytes, memory.inference_peak_bytes) - memory.baseline_bytes;
   result.load = {first_ms, measure::median({load_ms(), load_ms(), load_ms()})};

@@ -9,7 +9,9 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <layerprof/jobs/executors/ssh/link.hpp>
@@ -90,18 +92,22 @@ class SshExecutor : public jobs::Executor {
         if (is_new) entry->second = try_to_look(job.device, folder);
         return standing_of(job, folder, entry->second);
       } catch (const InputError& error) {
-        return {JobState::failed, error.what()};
+        return {JobState::failed, error.what(), false};
       }
     });
   }
 
+  /// The device keeps a job's files until its outcome is safe in the store.
   void fetch(const jobs::JobFolder& job) const override {
-    if (job.has_ended() || !job.has("delivered") || is_given_up(job.order().job)) {
-      // Its device may be gone for good, and must not keep the job open.
-      if_possible([&] { return collect(job); });
-    } else {
-      collect(job);
+    if (job.has_ended() || !job.has("delivered")) return;
+    const Device device = files_.named(job.order().job.device);
+    const Answer answer = ask(device, {.verb = Verb::fetch, .jobs = {job.id()}});
+    std::string_view rest = answer.bytes;
+    for (const SentFile& file : answer.files) {
+      if (!job.has_ended()) keep(job, file.name, rest.substr(0, file.size));
+      rest.remove_prefix(file.size);
     }
+    forget_if_ended(device, job);
   }
 
   [[nodiscard]] std::string cancel(const jobs::JobFolder& job) const override {
@@ -118,6 +124,12 @@ class SshExecutor : public jobs::Executor {
   static bool is_given_up(const Job& job) {
     constexpr double week_s = 7 * 24 * 3600;
     return jobs::seconds_since_1970() > job.submitted_s + job.options.time_limit_seconds + week_s;
+  }
+
+  /// If this fails, the next look does it.
+  static void forget_if_ended(const Device& device, const jobs::JobFolder& job) {
+    if (job.has("outcome"))
+      if_possible([&] { return ask(device, {.verb = Verb::forget, .jobs = {job.id()}}); });
   }
 
   static void mark_delivered(const jobs::JobFolder& job) {
@@ -162,45 +174,40 @@ class SshExecutor : public jobs::Executor {
       return error.what();
     }
     mark_delivered(job);
+    forget_if_ended(device, job);  // It may have been cancelled during the copy.
     return {};
   }
 
-  /// A job on a device that is not reached stays open, since its result may be waiting there.
-  [[nodiscard]] jobs::Standing standing_of(const Job& job, const jobs::JobFolder& folder,
-                                           const Reply& there) const {
-    if (!there.error.empty()) {
-      if (!is_given_up(job)) return {JobState::queued, there.error};
-      return {JobState::failed, "it is a week past its time limit, and " + there.error};
-    }
-    const auto found = std::ranges::find(there.jobs, job.id, &RemoteJob::id);
-    if (found != there.jobs.end()) {
-      mark_delivered(folder);
-      const bool waits = found->state == JobState::queued;
-      return {found->state, waits ? "it waits for its turn on the device." : found->message};
-    }
-    if (folder.has("delivered"))
-      return {JobState::failed, "the device no longer has it, and it left no result."};
-    try {
-      const Device device = files_.named(job.device);
-      return {JobState::queued, deliver(device, folder, look(device, folder, job.model))};
-    } catch (const NoReply& error) {
-      return {JobState::queued, error.what()};
-    }
+  /// A job stays open while its device is not reached, since its result may be waiting there.
+  static jobs::Standing out_of_reach(const Job& job, const std::string& cause) {
+    if (cause.empty() || !is_given_up(job)) return {JobState::queued, cause};
+    return {JobState::failed, "it is a week past its time limit, and " + cause, false};
   }
 
-  /// The device keeps a job's files until its outcome is safe in the store. Returns whether it is.
-  bool collect(const jobs::JobFolder& job) const {
-    if (job.has_ended()) return true;
-    const Device device = files_.named(job.order().job.device);
-    const Answer answer = ask(device, {.verb = Verb::fetch, .jobs = {job.id()}});
-    std::string_view rest = answer.bytes;
-    for (const SentFile& file : answer.files) {
-      if (!job.has_ended()) keep(job, file.name, rest.substr(0, file.size));
-      rest.remove_prefix(file.size);
+  static std::optional<jobs::Standing> standing_in(const Reply& there, const jobs::JobFolder& job) {
+    const auto found = std::ranges::find(there.jobs, job.id(), &RemoteJob::id);
+    if (found == there.jobs.end()) return std::nullopt;
+    mark_delivered(job);
+    const bool waits = found->state == JobState::queued;
+    return {{found->state, waits ? "it waits for its turn on the device." : found->message}};
+  }
+
+  [[nodiscard]] jobs::Standing standing_of(const Job& job, const jobs::JobFolder& folder,
+                                           const Reply& seen) const {
+    if (!seen.error.empty()) return out_of_reach(job, seen.error);
+    if (auto standing = standing_in(seen, folder)) return *std::move(standing);
+    // Another process may have sent the job since that look, or be sending it now.
+    const jobs::Descriptor lock = jobs::lock_file(folder.lock());
+    try {
+      const Device device = files_.named(job.device);
+      const Reply there = look(device, folder, job.model);
+      if (auto standing = standing_in(there, folder)) return *std::move(standing);
+      if (folder.has("delivered") || folder.has_ended())
+        return {JobState::failed, "the device no longer has it, and it left no result."};
+      return out_of_reach(job, deliver(device, folder, there));
+    } catch (const NoReply& error) {
+      return out_of_reach(job, error.what());
     }
-    if (!job.has("outcome")) return false;
-    if_possible([&] { return ask(device, {.verb = Verb::forget, .jobs = {job.id()}}); });
-    return true;
   }
 
   static void keep(const jobs::JobFolder& job, const std::string& name, std::string_view content) {

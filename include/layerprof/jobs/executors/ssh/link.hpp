@@ -107,6 +107,8 @@ inline Answer ask(const Device& device, const Request& request) {
   const std::size_t mark = result.out.find(reply_mark);
   const std::size_t start = mark + reply_mark.size();
   const std::size_t end = mark == std::string::npos ? mark : result.out.find('\n', start);
+  if (result.timed_out && request.verb == Verb::start)
+    throw InputError("copying its files to {} took over an hour.", device.destination);
   if (end == std::string::npos) throw NoReply(std::string(trim(why_no_reply(device, result))));
   Answer answer;
   static_cast<Reply&>(answer) = parse_message<Reply>(result.out.substr(start, end - start));

@@ -65,6 +65,10 @@ class OnnxRuntime final : public runtime::EngineRuntime {
     return "ONNX Runtime " + Ort::GetVersionString();
   }
 
+  [[nodiscard]] std::string other_unit() const override {
+    return settings_.plugin && settings_.plugin->unit != "CPU" ? settings_.plugin->unit : "";
+  }
+
   /// ONNX Runtime gets as many threads as LibTorch has now.
   [[nodiscard]] SessionSettings settings_now() const {
     SessionSettings settings = settings_;
