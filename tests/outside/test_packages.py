@@ -9,6 +9,8 @@ INPUTS = ("--input", "2x3x8x8", "--input", "gain=1")
 MACS = {
     "first": 64 * 3 * 9 * 16,
     "second": 64 * 16 * 9 * 16,
+    "down": 64 * 16 * 8,
+    "up": 64 * 8 * 16,
     "query": 64 * 16 * 16,
     "/scaled_dot_product_attention": 2 * 64 * 64 * 16,
     "head": 16 * 10,
@@ -23,9 +25,10 @@ def rows_of(profile):
     return {row["name"]: row for row in profile["layers"]}
 
 
-@pytest.mark.parametrize("package", ["profiled", "frozen"])
+@pytest.mark.parametrize("package", ["profiled", "frozen", "tuned"])
 def test_with_its_source_a_package_has_the_models_layers(packages, package):
-    profile = result("profile", *with_source(packages, package), "--dim", "image.0=3", *STEPS)
+    flags = with_source(packages, package, "fixed" if package == "tuned" else "source")
+    profile = result("profile", *flags, "--dim", "image.0=3", *STEPS)
     rows = rows_of(profile)
     assert profile["input_shapes"] == [[3, 3, 8, 8], [1]]
     assert {name: row["macs"] for name, row in rows.items() if row["macs"]} == {
@@ -35,15 +38,14 @@ def test_with_its_source_a_package_has_the_models_layers(packages, package):
     assert profile["caveats"] == []
     # One kernel does the norm and its activation, or else the convolution does both.
     assert rows["act"]["speed_ms"] == 0
-    assert rows["act"]["fused_into"] == ("first" if package == "frozen" else "norm")
+    assert rows["act"]["fused_into"] == ("norm" if package == "profiled" else "first")
 
 
-def test_each_product_of_an_adapter_keeps_its_time_and_a_branch_is_in_doubt(packages):
+def test_layers_around_a_branch_keep_their_times_and_those_within_say_that_they_have_none(packages):
     flags = with_source(packages, "branching", "branching_source")
     profile = result("profile", *flags, *STEPS)
     rows = rows_of(profile)
-    assert min(rows["down"]["speed_ms"], rows["up"]["speed_ms"]) > 0
-    assert rows["head"]["speed_ms"] > 0
+    assert min(rows["stem"]["speed_ms"], rows["head"]["speed_ms"]) > 0
     assert rows["inner"]["speed_ms"] == 0
     assert any("inner" in caveat["layers"] for caveat in profile["caveats"])
     assert "no output depends" not in layerprof("profile", *flags, *STEPS).stdout

@@ -71,9 +71,8 @@ class KernelMap {
     return makers;
   }
 
-  /// Freezing folds a norm into its convolution, and the call then names only a later operator. So
-  /// this takes the first free product before the named ones, if possible with the call's weight.
-  [[nodiscard]] Index product_before(const std::set<Index>& named, const CallSite& site) const {
+  /// The products that no call has yet, among the named operators and those that lead up to them.
+  [[nodiscard]] std::set<Index> free_products(const std::set<Index>& named) const {
     std::set<Index> seen;
     for (std::vector<Index> open(named.begin(), named.end()); !open.empty();) {
       const Index op = open.back();
@@ -82,10 +81,21 @@ class KernelMap {
       for (const Index maker : makers_of(op)) open.push_back(maker);
     }
     std::erase_if(seen, [&](Index op) { return !is_product(op); });
-    const auto passed =
-        std::ranges::find_if(seen, [&](Index op) { return has_its_weight(op, site); });
-    if (passed != seen.end()) return *passed;
-    return seen.empty() ? none : *seen.begin();
+    return seen;
+  }
+
+  /// A frozen package's call may name only later operators than its own, so the weight that it is
+  /// passed is the best sign. Else it is the last that it names, since the others lead up to that.
+  [[nodiscard]] Index product_of(const std::set<Index>& named, const CallSite& site) const {
+    const std::set<Index> free = free_products(named);
+    for (const Index op : free) {
+      if (has_its_weight(op, site)) return op;
+    }
+    Index last = none;
+    for (const Index op : named) {
+      if (is_product(op) && (last == none || free.contains(op) || !free.contains(last))) last = op;
+    }
+    return last != none || free.empty() ? last : *free.begin();
   }
 
   [[nodiscard]] bool has_its_weight(Index op, const CallSite& site) const {
@@ -107,18 +117,10 @@ class KernelMap {
                                                   has("attention") || has("rnn")));
   }
 
-  /// Of the operators that a call names, the others lead up to the last.
   void take_for_call(Index at, const CallSite& site) {
     const std::set<Index> named = named_by(site);
     if (named.empty()) return;
-    Index op = none;
-    if (multiplies(site)) {
-      for (const Index each : named) {
-        if (is_product(each) && (op == none || hosts[each] == none || hosts[op] != none)) op = each;
-      }
-      const Index unnamed = op == none || hosts[op] != none ? product_before(named, site) : none;
-      if (op == none || (unnamed != none && has_its_weight(unnamed, site))) op = unnamed;
-    }
+    const Index op = multiplies(site) ? product_of(named, site) : none;
     give(at, op == none ? *named.rbegin() : op);
   }
 

@@ -214,7 +214,7 @@ class SourceProbe final : public runtime::Probe {
     if (map.lost_products.empty()) return;
     doubt(
         "some products have no kernel that is known as theirs, and so no time. They lie in a "
-        "branch or a loop, or the compiler merged them with others.",
+        "branch or a loop, or the compiler merged or dropped them.",
         map.lost_products);
   }
 

@@ -19,6 +19,14 @@ inline std::string kernel_of(const std::string& step) {
   return at == std::string::npos || step.starts_with("cpp_") ? step : step.substr(at + 1);
 }
 
+inline void mark_template(const std::string& step, CallSite& site) {
+  const auto size = [&](const char* start, const char* end) {
+    return parse_number<std::int64_t>(between(step, start, end)).value_or(0);
+  };
+  site.input_shapes = {{size("n", "k"), size("k", "_")}, {size("k", "_"), size("n", "k")}};
+  site.is_template = true;
+}
+
 struct MatchedSteps {
   std::vector<CallSite> sites{};  ///< Those that ran once, in order.
   std::vector<Index> of_steps{};  ///< Each step's place among them, or none.
@@ -45,17 +53,16 @@ inline MatchedSteps match_steps(const std::vector<std::string>& steps,
     sites_named[matched.sites[site].name].push_back(site);
   for (const auto& [name, sites] : sites_named) {
     const std::vector<Index>& ran = steps_named[name];
-    if (ran.size() < sites.size() || (ran.size() > sites.size() && first == all.end())) continue;
-    for (std::size_t at = 0; at < sites.size(); ++at) {
-      const Index step = ran[sites[at] < before ? at : ran.size() - sites.size() + at];
-      matched.of_steps[step] = sites[at];
-      if (steps[step] == name) continue;
-      const auto size = [&](const char* start, const char* end) {
-        return parse_number<std::int64_t>(between(steps[step], start, end)).value_or(0);
-      };
-      const Shape weight{size("n", "k"), size("k", "_")};
-      matched.sites[sites[at]].input_shapes = {weight, {weight[1], weight[0]}};
-      matched.sites[sites[at]].is_template = true;
+    // A template for a batch of products is announced for each of them.
+    const bool batched = !ran.empty() && steps[ran.front()] != name && contains(name, "bmm");
+    const std::size_t each = batched ? ran.size() / sites.size() : 1;
+    const bool fits = first == all.end() ? ran.size() == each * sites.size()
+                                         : ran.size() >= sites.size() && !batched;
+    for (std::size_t at = 0; fits && at < each * sites.size(); ++at) {
+      const Index site = sites[at / each];
+      const Index step = ran[site < before ? at : ran.size() - sites.size() + at];
+      matched.of_steps[step] = site;
+      if (steps[step] != name) mark_template(steps[step], matched.sites[site]);
     }
   }
   return matched;

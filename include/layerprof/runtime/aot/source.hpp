@@ -139,10 +139,14 @@ inline SourceMatch match_source(const std::filesystem::path& path, const graph::
   if (const std::string node = unknown_node(source, package);
       !node.empty() && gap.value_or(1) > 1e-3)
     return {fmt::format("it lacks the package's node '{}'.", node)};
-  // Half precision alone moves outputs by a few percent.
-  if (gap.value_or(0) <= 0.1) return {.outputs_agree = gap.has_value()};
+  // Rounding alone moves the outputs of half precision or int8 by a few percent.
+  const bool coarse = std::ranges::any_of(source.slots, [](const graph::Slot& slot) {
+    return slot.tensor && slot.tensor->dtype != at::kBool &&
+           c10::elementSize(slot.tensor->dtype) < 4;
+  });
+  if (gap.value_or(0) <= (coarse ? 0.1 : 0.005)) return {.outputs_agree = gap.has_value()};
   return {fmt::format(
-      "on its example inputs, their outputs differ by {:.0f}%. Does it have other weights?",
+      "on its example inputs, their outputs differ by {:.1f}%. Does it have other weights?",
       100 * *gap)};
 }
 
