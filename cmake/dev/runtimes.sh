@@ -2,6 +2,8 @@
 # Unpacks the makers' wheels of the runtimes that layerprof loads when a model needs them,
 # and installs the PyTorch that compiles the tests' AOTInductor packages.
 
+: "${root:?is set by ./dev}"
+
 # install_wheel PYTHON REQUIREMENT FOLDER
 install_wheel() {
   local python=$1 requirement=$2 folder=$3

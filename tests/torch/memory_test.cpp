@@ -58,7 +58,7 @@ TEST_CASE("the operator table has self and total figures that add up") {
       profile, {.by_shape = true, .sort_by = layerprof::OperatorColumn::total_flops, .top = 2});
   REQUIRE(by_shape.size() == 2);
   CHECK(by_shape[1].input_shapes == Shapes{{4}, {2, 16}, {16, 4}});
-  CHECK_THROWS_MATCHES(layerprof::operator_table(counted(model, torch::ones(8))),
+  CHECK_THROWS_MATCHES(layerprof::operator_table(counted(model, torch::ones(8, torch::kDouble))),
                        layerprof::UsageError, says("operators were not profiled"));
 }
 

@@ -113,15 +113,18 @@ class JobStore {
 
   /// Makes a machine a device. `destination` is as ssh takes it: "user@host", or a Host of its
   /// configuration. Nothing is added unless the machine answers.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): it is called for what it adds.
   JobDevice add_device(const std::string& name, const std::string& destination,
-                       const DeviceOptions& options = {}) {
+                       const DeviceOptions& options = {}) const {
     return detail::ssh::add_device(
         detail::ssh::DeviceFiles(home()),
         detail::ssh::described_device(name, destination, options.command));
   }
 
   /// Its jobs stay, and the unfinished ones wait for a device of that name.
-  void remove_device(const std::string& name) { detail::ssh::DeviceFiles(home()).remove(name); }
+  void remove_device(const std::string& name) const {
+    detail::ssh::DeviceFiles(home()).remove(name);
+  }
 
   /// As job_devices, with the machines that were added to this store.
   [[nodiscard]] std::vector<JobDevice> devices(const std::string& selector = "") const {

@@ -59,7 +59,7 @@ inline ProgramResult run_ssh(const Device& device, const Request& request) {
     return true;
   };
   const std::string head = device.command + "\n" + line_of(request);
-  const auto writer = std::async(std::launch::async, [&] {
+  [[maybe_unused]] const auto writer = std::async(std::launch::async, [&] {
     if (write(head)) send_files(request.files, write);
     shutdown(ours.number(), SHUT_WR);
   });
