@@ -98,7 +98,7 @@ inline std::vector<std::string> condition_sentences(const Job& job) {
   if (seen.throttled) facts.emplace_back(*seen.throttled ? "throttled" : "not throttled");
   std::vector<std::string> sentences{"Machine: " + join(facts, "; ") + "."};
   if (!seen.throttling.empty()) {
-    sentences.push_back("It was throttled by " + join(seen.throttling) +
+    sentences.push_back("It was throttled by " + join(seen.throttling, " and ") +
                         ", so its times may be longer than usual.");
   }
   return sentences;

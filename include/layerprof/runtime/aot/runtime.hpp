@@ -102,7 +102,8 @@ class AotRuntime final : public runtime::Runtime {
   [[nodiscard]] std::vector<std::string> warnings() const override {
     if (!has_layers()) return {};
     std::vector<std::string> all{
-        "counts and memory are the source's. The compiled code keeps fewer tensors in memory."};
+        "counts, estimates and the layers' memory are the source's. The compiled code keeps fewer "
+        "tensors in memory."};
     if (!match_.outputs_agree) {
       all.emplace_back(
           "the source's outputs could not be compared with the package's, so only its names and "
