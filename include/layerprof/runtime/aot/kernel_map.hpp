@@ -33,6 +33,7 @@ class KernelMap {
       : receivers(sites.size(), none),
         hosts(trace.ops.size(), none),
         trace_(trace),
+        nodes_(nodes),
         counts_(cost::count_ops(trace)),
         ready_at_(trace.ops.size()) {
     for (Index op = 0; op < nodes.size(); ++op) ops_.try_emplace(nodes[op], op);
@@ -80,13 +81,15 @@ class KernelMap {
       if (hosts[op] != none || !seen.insert(op).second) continue;
       for (const Index maker : makers_of(op)) open.push_back(maker);
     }
-    std::erase_if(seen, [&](Index op) { return !is_product(op); });
+    std::erase_if(seen, [&](Index op) { return !is_product(op) || nodes_[op].empty(); });
     return seen;
   }
 
   /// A frozen package's call may name only later operators than its own, so the weight that it is
-  /// passed is the best sign. Else it is the last that it names, since the others lead up to that.
+  /// passed is the best sign, unless it names one product alone. Else it is the last that it names,
+  /// since the others lead up to that.
   [[nodiscard]] Index product_of(const std::set<Index>& named, const CallSite& site) const {
+    if (named.size() == 1 && is_product(*named.begin())) return *named.begin();
     const std::set<Index> free = free_products(named);
     for (const Index op : free) {
       if (has_its_weight(op, site)) return op;
@@ -127,7 +130,8 @@ class KernelMap {
   /// For a call that names nothing.
   void take_by_weight(Index at, const CallSite& site) {
     for (Index op = 0; op < hosts.size() && receivers[at] == none; ++op) {
-      if (hosts[op] == none && is_product(op) && has_its_weight(op, site)) give(at, op);
+      if (hosts[op] == none && is_product(op) && !nodes_[op].empty() && has_its_weight(op, site))
+        give(at, op);
     }
   }
 
@@ -221,6 +225,7 @@ class KernelMap {
   }
 
   const trace::Trace& trace_;
+  const std::vector<std::string>& nodes_;  ///< Empty for an operator within a branch or a loop.
   cost::Counts counts_;
   std::map<std::string, Index> ops_;  ///< By the name of their node.
   std::set<Index> called_;            ///< The operators that library calls run.
