@@ -10,7 +10,7 @@
 
 namespace layerprof {
 
-/// What a cell leaves empty is unset. docs/predictions.md describes the columns.
+/// What a cell leaves empty is unset. docs/reference/predictions.md describes the columns.
 struct LatencyRow {
   std::size_t number = 0;  ///< As a spreadsheet counts it.
   std::string model{};

@@ -1,6 +1,6 @@
 #pragma once
 
-// Results as JSON, and back; docs/json.md lists the keys.
+// Results as JSON, and back; docs/reference/reports.md lists the keys.
 
 #include <filesystem>
 #include <optional>

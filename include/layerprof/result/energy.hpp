@@ -1,6 +1,7 @@
 #pragma once
 
-// The energy of a pass, from the machine's own counters. docs/energy.md defines each figure.
+// The energy of a pass, from the machine's own counters. docs/reference/timing.md defines each
+// figure.
 
 #include <cstdint>
 #include <string>

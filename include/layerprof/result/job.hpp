@@ -1,6 +1,6 @@
 #pragma once
 
-// Stored models, devices, and the jobs that join them. docs/jobs.md defines each figure.
+// Stored models, devices, and the jobs that join them. docs/reference/jobs.md defines each figure.
 
 #include <cstdint>
 #include <map>

@@ -1,7 +1,7 @@
 #pragma once
 
-// The result of profiling. docs/counting.md defines each figure. The figures of a metric that was
-// not profiled are zero.
+// The result of profiling. docs/reference/counting.md defines each figure. The figures of a metric
+// that was not profiled are zero.
 
 #include <algorithm>
 #include <cstddef>

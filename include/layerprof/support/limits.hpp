@@ -1,6 +1,7 @@
 #pragma once
 
-// What layerprof refuses to read, well above what real models need. docs/limits.md lists these.
+// What layerprof refuses to read, well above what real models need. docs/reference/caveats.md lists
+// these.
 
 #include <cstddef>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #pragma once
 
-// What open dimensions are when nobody sets them. docs/inputs.md states the same.
+// What open dimensions are when nobody sets them. docs/reference/models.md states the same.
 
 #include <cstdint>
 #include <vector>
