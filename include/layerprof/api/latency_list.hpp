@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include <layerprof/api/linkage.hpp>
 #include <layerprof/api/target.hpp>
 
 namespace layerprof {
@@ -29,5 +31,8 @@ struct LatencyList {
   std::vector<LatencyRow> rows{};
   std::vector<std::string> notes{};  ///< On the rows and columns that were not read.
 };
+
+/// Reads a CSV file as spreadsheets save it. Throws InputError, which names the row.
+LAYERPROF_API LatencyList load_latency_list(const std::filesystem::path& path);
 
 }  // namespace layerprof

@@ -6,48 +6,41 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/job_reports.hpp>
 #include <layerprof/report/formats.hpp>
 #include <layerprof/report/views/job_lists.hpp>
 
 namespace layerprof {
 
-/// Whether a caveat could turn `Job::fits`, as `Fit::rests_on_caveat` says of a profile.
 inline bool rests_on_caveat(const Job& job) { return detail::report::fit_rests_on_caveat(job); }
 
-/// One line, and why it waits or did not succeed.
-inline std::string format_status(const Job& job, const TextOptions& options = {}) {
+inline std::string format_status(const Job& job, const TextOptions& options) {
   return as_text(detail::report::status_view(job), options);
 }
 
-/// A job with its result, and its `top` rows.
-inline std::string format_job(const Job& job, std::size_t top = 10,
-                              const TextOptions& options = {}) {
+inline std::string format_job(const Job& job, std::size_t top, const TextOptions& options) {
   return as_text(detail::report::job_view(job, top, options), options);
 }
 
-/// Jobs with their results, side by side.
-inline std::string format_job_results(const std::vector<Job>& jobs,
-                                      const TextOptions& options = {}) {
+inline std::string format_job_results(const std::vector<Job>& jobs, const TextOptions& options) {
   return as_text(detail::report::job_results_view(jobs, detail::report::Extent::brief), options);
 }
 
-/// The same as a page, with charts and each layer's times.
 inline std::string format_html(const std::vector<Job>& jobs) {
   return write_html(detail::report::job_results_view(jobs, detail::report::Extent::full));
 }
 
-/// A line for each job.
-inline std::string format_jobs(const std::vector<Job>& jobs, const TextOptions& options = {}) {
+inline std::string format_jobs(const std::vector<Job>& jobs, const TextOptions& options) {
   return as_text(detail::report::jobs_view(jobs), options);
 }
 
 inline std::string format_models(const std::vector<StoredModel>& models,
-                                 const TextOptions& options = {}) {
+                                 const TextOptions& options) {
   return as_text(detail::report::models_view(models), options);
 }
 
 inline std::string format_devices(const std::vector<JobDevice>& devices,
-                                  const TextOptions& options = {}) {
+                                  const TextOptions& options) {
   return as_text(detail::report::devices_view(devices), options);
 }
 

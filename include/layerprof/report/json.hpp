@@ -11,6 +11,7 @@
 
 #include <layerprof/analysis/bounds.hpp>
 #include <layerprof/analysis/check_profile.hpp>
+#include <layerprof/api/json.hpp>
 #include <layerprof/estimate/catalogue.hpp>
 #include <layerprof/report/json/comparison.hpp>
 #include <layerprof/report/json/diagnosis.hpp>
@@ -81,7 +82,6 @@ inline std::string format_json(const Generation& generation) {
   return detail::report::dump(detail::report::document_of("generation", generation));
 }
 
-/// The first, with the rest under "others". Throws UsageError if there is none.
 inline std::string format_json(const std::vector<Generation>& generations) {
   if (generations.empty()) throw UsageError("there is no generation to report.");
   detail::report::JsonWriter io{{}, detail::report::document_of("generation", generations.front())};
@@ -89,17 +89,15 @@ inline std::string format_json(const std::vector<Generation>& generations) {
   return detail::report::dump(io.json);
 }
 
-/// The profile with estimates that were made from it.
 inline std::string format_json(const Profile& profile, const std::vector<Estimate>& estimates,
-                               const std::vector<Headroom>& headroom = {}) {
+                               const std::vector<Headroom>& headroom) {
   return detail::report::dump(detail::report::json_of(profile, estimates, headroom));
 }
 
-/// The same, with what else was worked out for the profile.
 inline std::string format_json(const Profile& profile, const std::vector<Estimate>& estimates,
                                const std::vector<Headroom>& headroom,
                                const std::optional<RunCost>& run,
-                               const std::optional<LargestBatch>& batch = {}) {
+                               const std::optional<LargestBatch>& batch) {
   detail::report::JsonWriter io{{}, detail::report::json_of(profile, estimates, headroom)};
   io.if_set("run", run);
   io.if_set("largest_batch", batch);
@@ -131,7 +129,6 @@ inline Sweep sweep_from(const Json& json) {
 
 }  // namespace detail::report
 
-/// Reads what format_json wrote of a profile, or of a profile with estimates. Throws InputError.
 inline Profile parse_profile(std::string_view json) {
   return detail::report::profile_from(detail::report::parse_object(json));
 }
@@ -148,7 +145,6 @@ inline Sweep load_sweep(const std::filesystem::path& path) {
   return detail::parse_file(path, parse_sweep);
 }
 
-/// Whichever of the two the file holds. Throws InputError.
 inline std::variant<Profile, Sweep> load_profile_or_sweep(const std::filesystem::path& path) {
   return detail::parse_file(path, [](std::string_view text) -> std::variant<Profile, Sweep> {
     const detail::report::Json json = detail::report::parse_object(text);
@@ -157,13 +153,10 @@ inline std::variant<Profile, Sweep> load_profile_or_sweep(const std::filesystem:
   });
 }
 
-/// `name` is for a target that gives none. Throws InputError, which names the key at fault.
-inline Target parse_target(std::string_view json, const std::string& name = "custom") {
+inline Target parse_target(std::string_view json, const std::string& name) {
   return detail::report::target_from(detail::report::parse_object(json), name);
 }
 
-/// A target of the catalogue by its name, or one from a file. "gpu.json@pytorch" is a file with a
-/// stack. Throws InputError.
 inline Target load_target(const std::string& name_or_path) {
   std::error_code ignored;
   const bool exists = std::filesystem::is_regular_file(name_or_path, ignored);

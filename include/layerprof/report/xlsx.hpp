@@ -2,13 +2,13 @@
 
 #include <string>
 
+#include <layerprof/api/xlsx.hpp>
 #include <layerprof/report/views/profile_report.hpp>
 #include <layerprof/report/writers/xlsx.hpp>
 
 namespace layerprof {
 
-/// The bytes of an .xlsx file, for write_file, with the sheets "Profile Report" and "Statistics".
-inline std::string format_xlsx(const Profile& profile, const ReportOptions& options = {}) {
+inline std::string format_xlsx(const Profile& profile, const ReportOptions& options) {
   return write_xlsx(detail::report::rows_and_statistics_view(profile, options));
 }
 

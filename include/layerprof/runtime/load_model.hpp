@@ -7,17 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include <layerprof/api/load_model.hpp>
 #include <layerprof/runtime/litert/load.hpp>
 #include <layerprof/runtime/load_archive.hpp>
 #include <layerprof/support/platform/library.hpp>
 
 namespace layerprof {
-
-struct LoadOptions {
-  std::string method = "forward";  ///< Of TorchScript, or a LiteRT model's signature.
-  /// Of an AOTInductor package: the export that it was compiled from, for its inputs and layers.
-  std::filesystem::path source{};
-};
 
 namespace detail::runtime {
 
@@ -35,15 +30,12 @@ inline constexpr std::array file_kinds{
 
 }  // namespace detail::runtime
 
-/// Loads a shared library that registers a model's own operators. Throws InputError.
 inline void load_operator_library(const std::filesystem::path& path) {
   detail::substitutes::Registry::instance().while_withdrawn(
       [&] { detail::load_library(absolute(path), "the library"); });
 }
 
-/// Loads a model onto the CPU, telling its format from its content. Throws InputError. A model file
-/// can run code: load only those that you trust.
-inline LoadedModel load_model(const std::filesystem::path& path, const LoadOptions& options = {}) {
+inline LoadedModel load_model(const std::filesystem::path& path, const LoadOptions& options) {
   if (!options.source.empty()) {
     if (options.method != "forward") throw InputError("a package has only forward.");
     return detail::runtime::load_package(path, options.source);

@@ -8,20 +8,13 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/onnx_export.hpp>
 #include <layerprof/report/write_file.hpp>
 #include <layerprof/runtime/onnx/load.hpp>
 #include <layerprof/variants/onnx/verify.hpp>
 #include <layerprof/variants/variants.hpp>
 
 namespace layerprof {
-
-struct OnnxExport {
-  std::int64_t size_bytes = 0;
-  std::int64_t nodes = 0;
-  /// The largest difference from the original's outputs, over their largest value.
-  double relative_error = 0;
-  std::vector<std::string> notes{};
-};
 
 namespace detail::workflows {
 
@@ -54,24 +47,10 @@ inline onnx_export::VerifiedExport export_program(const Program& program,
 
 }  // namespace detail::workflows
 
-/// Records a pass, lowers it, checks it, and runs it against the model; only then is the file
-/// written. It takes the models and the inputs that LayerProfiler does, with several inputs in a
-/// tuple. Throws Error, which lists every operator that has no lowering.
-template <class Model, class Inputs>
-OnnxExport export_onnx(Model&& model, Inputs&& inputs, const std::filesystem::path& path,
-                       const OnnxExportOptions& options = {}) {
-  return detail::workflows::export_workload(
-      detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), path,
-      options);
-}
-
-/// The program in ONNX Runtime, without a file, and with a dynamic batch if it takes any.
-inline LoadedModel to_onnx(const Program& program, const OnnxOptions& options = {}) {
+inline LoadedModel to_onnx(const Program& program, const OnnxOptions& options) {
   return detail::workflows::export_program(program, options).model;
 }
 
-/// Writes the graph of a model that runs in ONNX Runtime, as `to_onnx` or a diagnosis gives one.
-/// Throws InputError for any other model, and for one whose weights lie in files of their own.
 inline void save_onnx(const LoadedModel& model, const std::filesystem::path& path) {
   namespace file = detail::onnx_file;
   check_writable(path);

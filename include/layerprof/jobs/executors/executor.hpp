@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/jobs.hpp>
 #include <layerprof/jobs/store/job_folder.hpp>
 
 namespace layerprof::detail::jobs {
@@ -75,8 +76,6 @@ class Executor {
   /// stops by itself. Returns a sentence if the job may go on all the same, and else "".
   [[nodiscard]] virtual std::string cancel(const JobFolder& /*job*/) const { return {}; }
 };
-
-using Executors = std::vector<std::shared_ptr<const Executor>>;
 
 inline const Executor& executor_of(const Executors& executors, DeviceKind kind) {
   for (const auto& executor : executors) {

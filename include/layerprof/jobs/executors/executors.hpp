@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/jobs.hpp>
 #include <layerprof/jobs/executors/estimates.hpp>
 #include <layerprof/jobs/executors/local.hpp>
 #include <layerprof/jobs/executors/slurm.hpp>
@@ -85,10 +86,7 @@ class DeviceFinder {
 
 }  // namespace detail::jobs
 
-/// This machine, those added to the default store, the nodes of Slurm if there is one, and the
-/// catalogue's targets; or those of them that have a name, or some attributes, as in
-/// "kind:slurm+feature:gpu". Throws InputError if none does.
-inline std::vector<JobDevice> job_devices(const std::string& selector = "") {
+inline std::vector<JobDevice> job_devices(const std::string& selector) {
   return detail::jobs::DeviceFinder(detail::jobs::all_executors())
       .matching(selector.empty() ? std::nullopt : std::optional(selector));
 }

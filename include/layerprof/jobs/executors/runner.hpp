@@ -12,6 +12,7 @@
 #include <string_view>
 #include <thread>
 
+#include <layerprof/api/jobs.hpp>
 #include <layerprof/jobs/executors/ssh/host.hpp>
 #include <layerprof/jobs/store/job_folder.hpp>
 #include <layerprof/support/platform/supervise.hpp>
@@ -86,9 +87,6 @@ inline void see_through(const JobFolder& folder, bool local) {
 
 }  // namespace detail::jobs
 
-/// The whole `main` of layerprof-runner, which a store or Slurm starts for each job. It waits for
-/// the device, starts `COMMAND job work FOLDER`, and holds that to the job's time limit. On a
-/// machine that is reached by SSH, it also answers the store.
 inline int job_runner_main(int argc, const char* const* argv) {
   if (argc == 4 && std::string_view(argv[1]) == "serve") {
     detail::ssh::serve(argv[2], argv[3]);

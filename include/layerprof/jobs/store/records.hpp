@@ -9,19 +9,13 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/jobs.hpp>
 #include <layerprof/jobs/store/sqlite.hpp>
 #include <layerprof/report/json/job.hpp>
 
 namespace layerprof {
 
 inline constexpr int job_store_version = 1;
-
-struct JobFilter {
-  std::optional<JobState> state{};
-  std::optional<std::string> model{};   ///< Its id.
-  std::optional<std::string> device{};  ///< As it was asked for, or the host that ran it.
-  std::optional<std::int64_t> limit{};  ///< Only so many of the newest.
-};
 
 namespace detail::jobs {
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/job_reports.hpp>
 #include <layerprof/report/json.hpp>
 #include <layerprof/result/job.hpp>
 
@@ -69,7 +70,6 @@ std::string list_document(const char* kind, const auto& items) {
 
 }  // namespace detail::report
 
-/// Its `profile` is a document of its own, which parse_profile reads.
 inline std::string format_json(const Job& job) {
   detail::report::Json json = detail::report::document_of("job", job);
   if (job.profile) json["profile"] = detail::report::document_of("profile", *job.profile);

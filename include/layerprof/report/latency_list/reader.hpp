@@ -244,7 +244,6 @@ class LatencyReader {
 
 }  // namespace detail::report
 
-/// Reads a CSV file as spreadsheets save it. Throws InputError, which names the row.
 inline LatencyList load_latency_list(const std::filesystem::path& path) {
   return detail::parse_file(
       path, [](std::string_view text) { return detail::report::LatencyReader(text).list; },

@@ -8,18 +8,12 @@
 #include <system_error>
 #include <utility>
 
+#include <layerprof/api/onnx_models.hpp>
 #include <layerprof/runtime/load_model.hpp>
 #include <layerprof/runtime/onnx/read/qnn_context.hpp>
 #include <layerprof/runtime/onnx/run/runtime.hpp>
 
 namespace layerprof {
-
-/// ONNX Runtime runs on as many threads as LibTorch does, so `threads` in any options holds for it
-/// too.
-struct OnnxOptions {
-  OnnxOptimization optimization = OnnxOptimization::all;
-  std::optional<OnnxProvider> provider{};  ///< Unset: the CPU's, or QNN for what that compiled.
-};
 
 namespace detail::onnx_file {
 
@@ -33,16 +27,14 @@ inline SessionSettings settings_of(const OnnxOptions& options,
 
 }  // namespace detail::onnx_file
 
-/// Reads "qnn", the path of a provider's library, or "" for none. Throws InputError.
 inline std::optional<OnnxProvider> parse_provider(
-    const std::string& name, const std::map<std::string, std::string>& options = {}) {
+    const std::string& name, const std::map<std::string, std::string>& options) {
   if (name.empty() && !options.empty()) throw InputError("a provider's options need a provider.");
   if (name.empty()) return std::nullopt;
   return detail::lowercase(name) == "qnn" ? qnn_provider(options) : OnnxProvider{name, options};
 }
 
-/// A model like any other for profiles, benchmarks and sweeps. Throws InputError.
-inline LoadedModel load_onnx(const std::filesystem::path& path, OnnxOptions options = {}) {
+inline LoadedModel load_onnx(const std::filesystem::path& path, OnnxOptions options) {
   namespace file = detail::onnx_file;
   std::error_code ignored;
   const auto parse = [&](const std::string& bytes) {
@@ -61,9 +53,7 @@ inline LoadedModel load_onnx(const std::filesystem::path& path, OnnxOptions opti
   return file::loaded_model_of(std::move(model), settings, path.filename().string());
 }
 
-/// A bare context binary of one graph. It is compiled code, so it has one row and no counts.
-/// Throws InputError.
-inline LoadedModel load_qnn_context(const std::filesystem::path& path, OnnxOptions options = {}) {
+inline LoadedModel load_qnn_context(const std::filesystem::path& path, OnnxOptions options) {
   namespace file = detail::onnx_file;
   if (!options.provider) options.provider = qnn_provider();
   const auto wrap = [&](std::string bytes) {
@@ -74,10 +64,8 @@ inline LoadedModel load_qnn_context(const std::filesystem::path& path, OnnxOptio
                                file::settings_of(options, path), path.filename().string());
 }
 
-/// `load_onnx` for a file that ends in .onnx, `load_qnn_context` for such a .bin, and else
-/// `load_model`. Throws InputError, also for options that are not for this format.
-inline LoadedModel load_any_model(const std::filesystem::path& path,
-                                  const LoadOptions& options = {}, const OnnxOptions& onnx = {}) {
+inline LoadedModel load_any_model(const std::filesystem::path& path, const LoadOptions& options,
+                                  const OnnxOptions& onnx) {
   const std::string ending = detail::lowercase(path.extension().string());
   // A .bin file may also be one of PyTorch's.
   const bool context = ending == ".bin" && detail::is_qnn_context(detail::naming_file(

@@ -12,23 +12,12 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/api/onnx_export.hpp>
 #include <layerprof/support/version.hpp>
 #include <layerprof/variants/onnx/editor.hpp>
 #include <layerprof/variants/onnx/translator.hpp>
 
-namespace layerprof {
-
-struct OnnxExportOptions {
-  int opset = 17;                          ///< From 17 to 21.
-  std::vector<std::string> input_names{};  ///< Unset: a file's own, "input", or "input0" and so on.
-  std::vector<std::string> output_names{};  ///< Unset: "output", or "output0" and so on.
-  bool dynamic_batch = false;
-  /// The most `relative_error` to accept, beyond what a model in half precision loses by itself.
-  double max_error = 1e-3;
-  std::vector<std::optional<int>> batch_dims{0};  ///< As in RecordOptions.
-};
-
-namespace detail::onnx_export {
+namespace layerprof::detail::onnx_export {
 
 inline Names port_names(const Names& given, std::size_t count, const std::string& kind) {
   if (!given.empty() && given.size() != count) {
@@ -134,5 +123,4 @@ inline ModelProto model_of(const variants::ProgramData& program, const OnnxExpor
   return model;
 }
 
-}  // namespace detail::onnx_export
-}  // namespace layerprof
+}  // namespace layerprof::detail::onnx_export

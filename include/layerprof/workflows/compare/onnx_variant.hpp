@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <layerprof/api/onnx_export.hpp>
 #include <layerprof/variants/onnx/variants.hpp>
 #include <layerprof/workflows/compare/compare.hpp>
 #include <layerprof/workflows/export_onnx.hpp>
@@ -29,8 +30,7 @@ inline variants::BuiltVariant build_onnx_variant(variants::VariantBuilder& build
 
 }  // namespace detail::workflows
 
-/// For CompareOptions::variants: the model in ONNX Runtime, after any steps such as "prune".
-inline Variant onnx_variant(const OnnxOptions& options = {}, const std::string& steps = "") {
+inline Variant onnx_variant(const OnnxOptions& options, const std::string& steps) {
   return {steps.empty() ? "onnx" : steps + "+onnx",
           {[options, steps](detail::variants::VariantBuilder& builder) {
             return detail::workflows::build_onnx_variant(builder, options, steps);

@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include <layerprof/api/job_worker.hpp>
 #include <layerprof/workflows/calibrate/calibrate.hpp>
 #include <layerprof/workflows/job/compile.hpp>
 #include <layerprof/workflows/job/profile.hpp>
@@ -61,9 +62,6 @@ inline void work_on(const jobs::JobFolder& folder, Zoo zoo) {
 
 }  // namespace detail::workflows
 
-/// Does the job in `folder` and stores its result or its failure there, as `COMMAND job work
-/// FOLDER` must. `zoo` opens the model "zoo:NAME", given NAME. Throws Error only if the folder
-/// holds no job.
 inline void run_job(const std::filesystem::path& folder,
                     std::function<LoadedModel(const std::string&)> zoo) {
   detail::workflows::work_on({folder}, std::move(zoo));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/load_model.hpp>
 #include <layerprof/runtime/engine.hpp>
 #include <layerprof/workflows/sweep/sweep.hpp>
 
@@ -62,10 +63,8 @@ inline Arguments inputs_of_points(const runtime::EngineRuntime& engine,
 
 }  // namespace detail::workflows
 
-/// sweep_input_shapes without example inputs. The dtypes, and the shapes that a point leaves out,
-/// come from the model's file. A scripted model states neither, and gets float32.
 inline Sweep sweep_model_shapes(const LoadedModel& model, std::vector<std::vector<Shape>> points,
-                                const SweepOptions& options = {}) {
+                                const SweepOptions& options) {
   if (const auto* engine = dynamic_cast<detail::runtime::EngineRuntime*>(model.runtime.get())) {
     const Arguments inputs =
         detail::workflows::inputs_of_points(*engine, points, options.target.has_value());

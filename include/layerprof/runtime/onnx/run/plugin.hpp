@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <layerprof/api/onnx_models.hpp>
 #include <layerprof/runtime/onnx/run/environment.hpp>
 #include <layerprof/support/environment.hpp>
 #include <layerprof/support/error.hpp>
@@ -20,15 +21,7 @@
 
 namespace layerprof {
 
-/// A plug-in provider. What it does not take runs on the CPU.
-struct OnnxProvider {
-  std::filesystem::path library{};
-  std::map<std::string, std::string> options{};  ///< The provider's own.
-};
-
-/// Qualcomm's, for the NPU, from the onnxruntime-qnn wheel. `soc_model` or `htp_arch` among the
-/// options names the chip to compile for. Throws InputError, which says how to get it.
-inline OnnxProvider qnn_provider(std::map<std::string, std::string> options = {}) {
+inline OnnxProvider qnn_provider(std::map<std::string, std::string> options) {
   const std::string named = detail::variable("LAYERPROF_QNN");
   const std::filesystem::path folder = named.empty()
                                            ? detail::fetched_runtimes() / "qnn" / "onnxruntime_qnn"

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include <layerprof/api/diagnose.hpp>
+#include <layerprof/api/onnx_export.hpp>
 #include <layerprof/workflows/export_onnx.hpp>
 
 namespace layerprof {
 
-/// For DiagnoseOptions::checks: tries the model in ONNX Runtime.
-inline DiagnosisCheck onnx_check(const OnnxOptions& options = {}) {
+inline DiagnosisCheck onnx_check(const OnnxOptions& options) {
   return [options](const Examination& examination) -> std::vector<Remedy> {
     if (!examination.program) return {};
     return {
@@ -23,7 +23,6 @@ inline DiagnosisCheck onnx_check(const OnnxOptions& options = {}) {
   };
 }
 
-/// Writes the model of a recipe that runs in ONNX Runtime. Throws InputError for any other.
 inline void save_onnx(const RunSetup& setup, const std::filesystem::path& path) {
   if (!setup.model)
     throw InputError("the recipe does not run in ONNX Runtime: use save_torchscript.");
