@@ -15,24 +15,27 @@
 
 namespace layerprof {
 
+/// How calibrate() measures this machine.
 struct CalibrateOptions {
-  std::string name = "this-machine";
-  std::optional<int>
-      threads{};  ///< Unset, LibTorch's present count. The target holds for this one.
-  double max_seconds = 150;
-  ProgressCallback progress{};
+  std::string name = "this-machine";  ///< What the new target is called.
+  std::optional<int> threads{};  ///< The one count that the target holds for. Unset, LibTorch's.
+  double max_seconds = 150;      ///< How long the probes run.
+  ProgressCallback progress{};   ///< Returning false throws Cancelled.
 };
 
-/// Times synthetic operators on the CPU, in fp32. Keep the machine otherwise idle. Throws Cancelled
-/// if the progress callback says so, and UsageError for bad options.
+/// Measures this machine's CPU with synthetic operators in fp32, and returns a target that predicts
+/// it. Keep the machine otherwise idle. Throws Cancelled if the progress callback says so, and
+/// UsageError for bad options.
 LAYERPROF_API Target calibrate(const CalibrateOptions& options = {});
 
-/// The time of the reference probe now, over that in the target's calibration. Above 1, this
-/// machine is slower than the target. It takes a second or so. Throws InputError without one.
+/// How slow this machine is now: the time of a fixed product, over that in the target's
+/// calibration. Above 1 is slower. It takes a second or so. Throws InputError if the target has no
+/// calibration.
 LAYERPROF_API double measure_drift(const Target& target);
 
+/// How check_prediction() times a model.
 struct CheckOptions {
-  double max_seconds = 2;
+  double max_seconds = 2;               ///< How long to time it. It takes at least three passes.
   std::function<void()> before_pass{};  ///< Resets the model's state. It is not timed.
   ProgressCallback progress{};          ///< If it ends the timing, the passes so far count.
 };

@@ -9,13 +9,15 @@
 
 namespace layerprof {
 
+/// How long compare_speed() measures.
 struct CompareSpeedOptions {
   std::optional<int> warmup{};  ///< Calls of each. Unset, until its times settle.
   std::optional<int> steps{};   ///< Timed calls of each. Unset, until the ratio is known to 1%.
   double max_seconds = 5;       ///< Ends the timed calls, if `steps` is unset.
-  /// A smaller difference is not called one: where code lies in memory can cause as much.
+  /// A smaller difference, as a share, gives Verdict::cannot_tell: where code lies in memory can
+  /// cause as much.
   double min_difference = 0.01;
-  ProgressCallback progress{};
+  ProgressCallback progress{};  ///< Can end the timing early.
 };
 
 /// Tells whether `candidate` is faster than `baseline`, from calls that take turns. They run as

@@ -15,15 +15,19 @@
 
 namespace layerprof {
 
+/// A model's counts for one pass, from complexity().
 struct Complexity {
+  /// @{ The model's total, as defined in Figures.
   std::int64_t macs = 0;
   std::int64_t flops = 0;
   std::int64_t params = 0;
+  /// @}
   std::string macs_text{};    ///< "1.81 GMac", or "at least 1.81 GMac" with a caveat.
-  std::string flops_text{};   ///< "3.64 GFLOP"
-  std::string params_text{};  ///< "11.69 M"
-  Profile profile{};          ///< Its rows, and any caveats.
+  std::string flops_text{};   ///< As in "3.64 GFLOP".
+  std::string params_text{};  ///< As in "11.69 M".
+  Profile profile{};          ///< The rows behind the totals, and any caveats.
 
+  /// The counts by module, as format_tree() prints them.
   [[nodiscard]] std::string tree(std::size_t max_depth = SIZE_MAX,
                                  const TextOptions& options = {}) const {
     return format_tree(profile, max_depth, options);
@@ -47,7 +51,7 @@ Complexity complexity(Model&& model, Inputs&&... inputs) {
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)...), {});
 }
 
-/// The same with formulas of your own. Several inputs go in a tuple.
+/// Counts in one pass, with formulas of your own. Several inputs go in a tuple.
 template <class Model, class Inputs>
 Complexity complexity(Model&& model, Inputs&& inputs, const CostTable& costs) {
   return detail::workflows::count_once(

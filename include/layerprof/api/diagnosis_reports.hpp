@@ -12,13 +12,15 @@
 
 namespace layerprof {
 
-/// The suspicions that need no timing, the weightiest first. `diagnose` measures their cures.
+/// What may make the model slow, as far as a profile shows it, the weightiest first. Nothing is
+/// measured; diagnose() does that.
 LAYERPROF_API std::vector<Finding> advice(const Profile& profile);
 
 /// The best recipes with their waterfalls, and each finding with its cure.
 LAYERPROF_API std::string format_diagnosis(const Diagnosis& diagnosis,
                                            const TextOptions& options = {});
 
+/// A diagnosis as one HTML page that needs no other file.
 LAYERPROF_API std::string format_diagnosis_html(const Diagnosis& diagnosis);
 
 /// The waterfall of each recipe that gains something.

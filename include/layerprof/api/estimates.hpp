@@ -12,8 +12,10 @@
 
 namespace layerprof {
 
+/// What-ifs for an estimate.
 struct EstimateOptions {
-  /// As if every real-valued tensor had it. Unset, each operator keeps its own.
+  /// Estimates as if every real-valued tensor had this precision. Unset, each operator keeps its
+  /// own.
   std::optional<Precision> precision{};
   /// As if each convolution or linear layer ran as one kernel with its norm and activation. The
   /// time of them all goes to its row.
@@ -26,8 +28,9 @@ LAYERPROF_API std::vector<Estimate> estimate_latencies(const Profile& profile,
                                                        const std::vector<Target>& targets,
                                                        const EstimateOptions& options = {});
 
-/// Each layer takes the larger of its compute time and its memory time, or with a calibrated
-/// target, what its kernels were measured to take.
+/// How long a pass would take on a target. If Target::predicts(), that is a prediction. Else it is
+/// a lower bound, in which each layer takes the larger of its compute time and its memory time. It
+/// throws as estimate_latencies() does.
 LAYERPROF_API Estimate estimate_latency(const Profile& profile, const Target& target,
                                         const EstimateOptions& options = {});
 

@@ -20,33 +20,40 @@
 
 namespace layerprof {
 
+/// What generate() measures or estimates. The what-ifs `precision`, `weights` and `cache` change
+/// the memory and the estimates, and cannot be measured.
 struct GenerateOptions {
-  std::optional<std::int64_t> prompt{};  ///< Unset: 128, or less if the model has no room for that.
-  std::optional<std::int64_t> tokens{};  ///< The steps after it. Unset: 32, or likewise less.
-  std::optional<std::int64_t> batch{};   ///< Unset: 1, or the one that the file fixes.
-  std::optional<Target> target{};        ///< Unset, the times are measured here.
-  std::optional<std::int64_t> memory_bytes{};  ///< To fit in. Unset: the target's, if it has one.
-  std::vector<std::int64_t> contexts{};        ///< For the curve. Empty: some that the model takes.
+  std::optional<std::int64_t> prompt{};  ///< Tokens in the prompt. Unset: 128, or as many as fit.
+  std::optional<std::int64_t> tokens{};  ///< Steps after the prompt. Unset: 32, or as many as fit.
+  std::optional<std::int64_t> batch{};   ///< Sequences. Unset: 1, or what the file fixes.
+  std::optional<Target> target{};  ///< Estimates the times for it. Unset, they are measured here.
+  /// The memory to fit in. Unset: the target's, if any.
+  std::optional<std::int64_t> memory_bytes{};
+  /// The lengths for Generation::curve. Empty: some that the model takes.
+  std::vector<std::int64_t> contexts{};
 
-  // What-ifs. They change the memory and the estimates, and cannot be measured.
-  std::optional<Precision> precision{};   ///< As in EstimateOptions.
-  std::optional<Quantization> weights{};  ///< Of the matrices of products. Arithmetic is unchanged.
-  std::int64_t group_size = 128;          ///< The int4 weights that share a scale.
-  std::optional<Quantization> cache{};
+  std::optional<Precision> precision{};  ///< As in EstimateOptions.
+  /// As if the matrices of products were stored so. Their arithmetic is unchanged.
+  std::optional<Quantization> weights{};
+  std::int64_t group_size = 128;        ///< How many int4 weights share a scale.
+  std::optional<Quantization> cache{};  ///< As if the cache were stored so.
 
-  // As in ProfileOptions. `warmup` and `steps` count whole generations.
+  /// @{ As in ProfileOptions.
   std::optional<c10::Device> device{};
   std::optional<int> threads{};
-  std::optional<int> warmup{};  ///< Unset: 1.
-  std::optional<int> steps{};
-  double max_seconds = 5;
-  ProgressCallback progress{};
+  /// @}
+  std::optional<int> warmup{};  ///< Whole generations before the timed ones. Unset: 1.
+  std::optional<int> steps{};   ///< Timed generations. Unset, until the median is known to 1%.
+  double max_seconds = 5;       ///< Ends the timed generations, if `steps` is unset.
+  ProgressCallback progress{};  ///< Can end the timing early.
 
-  // For a file whose names do not tell what its inputs are for.
+  /// @{ The name of that input of a file. If empty, it is told from the inputs' names.
   std::string token_input{};
   std::string position_input{};
-  std::vector<std::string> cache_names{};  ///< Of inputs or buffers, with `*` for any text.
-  std::vector<Dim> dims{};                 ///< For other open dimensions, such as an encoder's.
+  /// @}
+  /// Patterns of the inputs or buffers that are the cache, for a file whose names do not tell.
+  std::vector<std::string> cache_names{};
+  std::vector<Dim> dims{};  ///< Sizes of other open dimensions, such as an encoder's.
 
   bool energy = false;  ///< As in BenchmarkOptions, for a whole generation.
 };
@@ -60,13 +67,14 @@ LAYERPROF_API Generation generate_natively(Workload prefill, Workload step,
 
 }  // namespace detail::workflows
 
-/// For a decoder in a .pt2, ONNX or TFLite file, whose cache is found by itself. With a target it
-/// needs no weights. Throws InputError, UsageError and ForwardError.
+/// How fast a decoder in a .pt2, ONNX or TFLite file generates, and in how much memory. layerprof
+/// finds its cache. With a target it needs no weights. Throws InputError, UsageError and
+/// ForwardError.
 LAYERPROF_API Generation generate(const LoadedModel& model, const GenerateOptions& options = {});
 
-/// For a decoder in C++. `prefill` forgets any earlier sequence and reads batch x length token ids.
-/// `step` reads batch x 1 more, and may take their position as a second argument. The cache is
-/// theirs to keep, and is left as their last call left it.
+/// How fast a decoder in C++ generates. `prefill` forgets any earlier sequence and reads batch x
+/// length token ids. `step` reads batch x 1 more, and may take their position as a second argument.
+/// The cache is theirs to keep, and is left as their last call left it.
 ///
 ///     layerprof::generate(
 ///         model, [&](const Tensor& ids) { cache.clear(); return model->forward(ids, cache); },

@@ -19,25 +19,29 @@ namespace layerprof {
 /// One call of a layer, as a hook sees it. The tensors are the model's own: a later layer may
 /// overwrite them, so clone what you keep.
 struct LayerCall {
-  std::string name{};
-  std::string type{};
-  std::vector<at::Tensor> inputs{};
+  std::string name{};                 ///< The module's dotted path: "layer1.0.conv1".
+  std::string type{};                 ///< As in "Conv2d".
+  std::vector<at::Tensor> inputs{};   ///< A flat list. Before the layer has run, it may lack some.
   std::vector<at::Tensor> outputs{};  ///< Empty before the layer has run.
   bool inferred = false;  ///< The name, the extent, the outputs or their order is a guess.
 };
 
+/// What Hooks::before() and Hooks::after() call. Its own operators are not observed.
 using Hook = std::function<void(const LayerCall&)>;
 
 /// One call of a layer, as a backward hook sees it. A gradient that did not come is undefined.
 struct LayerGradients {
+  /// @{ As in LayerCall.
   std::string name{};
   std::string type{};
+  /// @}
   std::vector<at::Tensor> output_gradients{};  ///< What comes in: one for each of its outputs.
   /// What goes out: for each of its inputs, the part of the gradient that went through this call.
   std::vector<at::Tensor> input_gradients{};
   bool inferred = false;  ///< As in LayerCall; or a gradient may hold other readers' parts too.
 };
 
+/// What Hooks::backward() calls. It must not change the gradients.
 using BackwardHook = std::function<void(const LayerGradients&)>;
 
 namespace detail::inline api {
@@ -92,11 +96,14 @@ LAYERPROF_API void finish_pass(runtime::HookedPass& pass, const Tensors& outputs
 
 }  // namespace detail::workflows
 
-/// Picks layers. A string picks the module with that dotted path, and "" the model itself.
+/// Picks the layers for a hook: a dotted path, by_type() or all_leaves().
 class LayerSelector {
  public:
+  /// @{ The module with this dotted path, or for "" the model itself.
   LayerSelector(std::string name) : selection_{.text = std::move(name)} {}
   LayerSelector(const char* name) : selection_{.text = name} {}
+  /// @}
+  /// For layerprof's own use.
   explicit LayerSelector(detail::Selection selection) : selection_(std::move(selection)) {}
 
  private:
@@ -119,12 +126,18 @@ inline LayerSelector all_leaves() {
 /// Keeps a hook attached. Destroying it, or `remove`, detaches the hook.
 class [[nodiscard]] HookHandle {
  public:
+  /// Holds no hook.
   HookHandle() = default;
+  /// For layerprof's own use.
   explicit HookHandle(std::shared_ptr<detail::AttachedHook> hook) : hook_(std::move(hook)) {}
+  /// @{ The hook goes with the move. Assigning detaches the hook that this handle had.
   HookHandle(HookHandle&&) = default;
   HookHandle& operator=(HookHandle&&) = default;
+  /// @}
+  /// Detaches the hook.
   ~HookHandle() = default;
 
+  /// Detaches the hook now.
   void remove() { hook_.reset(); }
 
   /// How often the hook has been called, or 0 once it is removed.
@@ -134,8 +147,8 @@ class [[nodiscard]] HookHandle {
   std::shared_ptr<detail::AttachedHook> hook_;
 };
 
-/// Hooks on the layers of a model that needs no change. They are called in the passes that
-/// go through `forward` or `run`, or lie within a HookScope, on the calling thread.
+/// Hooks on the layers of a model that needs no change. They are called in the passes that go
+/// through forward() or run(), or lie within a HookScope, on the calling thread.
 ///
 ///     layerprof::Hooks hooks(model);
 ///     Tensor features;
@@ -149,18 +162,20 @@ class [[nodiscard]] HookHandle {
 template <class Forward>
 class Hooks {
  public:
+  /// Takes any model that LibTorch runs. Make a new one after adding or replacing modules.
   template <class Model>
     requires(!std::is_same_v<std::remove_cvref_t<Model>, Hooks>)
   explicit Hooks(Model&& model)
       : model_(detail::as_runnable(std::forward<Model>(model))),
         map_(detail::workflows::map_of(*model_.runtime)) {}
 
-  /// Throws UsageError if the selector picks no layer.
+  /// Calls `hook` as each of these layers starts. Throws UsageError if the selector picks no layer.
   HookHandle before(const LayerSelector& layers, Hook hook) {
     detail::AttachedHook attached{.hook = std::move(hook)};
     return attach(layers, std::move(attached));
   }
 
+  /// Calls `hook` as each of these layers ends. Throws UsageError if the selector picks no layer.
   HookHandle after(const LayerSelector& layers, Hook hook) {
     detail::AttachedHook attached{.hook = std::move(hook), .after = true};
     return attach(layers, std::move(attached));
@@ -237,11 +252,12 @@ class Hooks {
   detail::HookList hooks_;
 };
 
+/// Deduces the type from the model: `layerprof::Hooks hooks(model)`.
 template <class Model>
 Hooks(Model&&) -> Hooks<decltype(detail::as_runnable(std::declval<Model>()).forward)>;
 
-/// While it lives, plain calls of the model on this thread call the hooks that were attached
-/// before.
+/// While it lives, plain calls of the model on this thread call the hooks that were attached before
+/// it began.
 ///
 ///     layerprof::HookScope scope(hooks);
 ///     const Tensor logits = model->forward(image);
@@ -250,6 +266,7 @@ Hooks(Model&&) -> Hooks<decltype(detail::as_runnable(std::declval<Model>()).forw
 /// `hooks` must outlive it. What a hook throws comes out of `flush`, or at the end of the scope.
 class HookScope {
  public:
+  /// Throws UsageError if a hook would replace the output of the model itself.
   template <class Forward>
   [[nodiscard]] C10_NOINLINE explicit HookScope(Hooks<Forward>& hooks) {
     for (const auto& weak : hooks.hooks_) {
@@ -266,14 +283,15 @@ class HookScope {
   HookScope(const HookScope&) = delete;
   HookScope& operator=(const HookScope&) = delete;
 
+  /// Calls any hook that is still due, and throws what a hook threw.
   // NOLINTNEXTLINE(performance-noexcept-destructor): it throws only if nothing else is thrown.
   ~HookScope() noexcept(false) {
     if (!failed_ && std::uncaught_exceptions() == exceptions_)
       detail::workflows::finish_pass(*pass_, {});
   }
 
-  /// A layer's end shows only at the next operator, so the last layer's hook may still be due when
-  /// the model returns. This calls it.
+  /// Calls the last layer's hook now. A layer's end shows only at the next operator, so that hook
+  /// may still be due when the model returns.
   void flush() {
     failed_ = true;
     detail::workflows::flush_pass(*pass_);

@@ -19,18 +19,19 @@ namespace layerprof {
 LAYERPROF_API InputSpec input(Shape shape, c10::ScalarType dtype = at::kFloat,
                               std::optional<ValueRange> range = std::nullopt);
 
-/// Throws InputError.
+/// Reads a NumPy file as a contiguous tensor on the CPU. Throws InputError.
 LAYERPROF_API at::Tensor load_npy(const std::filesystem::path& path);
 
-/// Makes the tensor on the CPU. The values depend on `seed` alone, and LibTorch's own random state
-/// is not touched. Throws InputError.
+/// Makes the tensor that `spec` describes, on the CPU. The values depend on `seed` alone, and
+/// LibTorch's own random state is not touched. Throws InputError.
 LAYERPROF_API at::Tensor make_tensor(const InputSpec& spec, std::uint64_t seed = 0);
 
 /// The input tensors of one pass, in order.
 using Batch = std::vector<at::Tensor>;
 
-/// Each file holds one input's samples along its batch dimension. They are cut to the size of the
-/// example's batch, and a last few that do not fill one are left. Throws InputError.
+/// Reads batches from a .npy file for each input, which holds its samples along the batch
+/// dimension. They are cut to the size of the example's batch, and a last few that do not fill one
+/// are left out. Throws InputError.
 LAYERPROF_API std::vector<Batch> load_batches(const std::vector<std::filesystem::path>& files,
                                               const Batch& example,
                                               const std::vector<std::optional<int>>& batch_dims = {

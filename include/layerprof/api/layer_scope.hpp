@@ -42,6 +42,7 @@ struct AddedScope {
 ///     }
 class LayerScope {
  public:
+  /// Starts the layer. Give the scope a name, so that it lives to the end of the block.
   [[nodiscard]] C10_NOINLINE explicit LayerScope(const torch::nn::Module& module) {
     enter(&module, LAYERPROF_STACK_MARK());
   }
@@ -56,12 +57,14 @@ class LayerScope {
     if (holder) enter(&*holder, LAYERPROF_STACK_MARK());
   }
 
+  /// For the code that the CMake function layerprof_scope_layers adds.
   C10_NOINLINE explicit LayerScope(const detail::AddedScope& added) {
     enter(added.module, LAYERPROF_STACK_MARK(), &added);
   }
 
   LayerScope(const LayerScope&) = delete;
   LayerScope& operator=(const LayerScope&) = delete;
+  /// Ends the layer, unless result() has done so.
   ~LayerScope();
 
   /// Ends the layer, and says what it returns: a tensor, or a tuple, vector or map of them. Returns

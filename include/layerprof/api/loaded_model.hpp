@@ -19,7 +19,7 @@ namespace layerprof {
 /// position.
 using Arguments = std::vector<Keyword>;
 
-/// The tensors among them, in order, with those in tuples, lists and dicts.
+/// The tensors among some arguments, in order, with those in tuples, lists and dicts.
 inline Batch tensors_of(const Arguments& arguments) { return detail::tensors_in(arguments); }
 
 namespace detail::inline api {
@@ -39,35 +39,36 @@ struct LoadedForward {
 
 }  // namespace detail::inline api
 
-/// A model chosen at run time, as from a file. It goes wherever a model does:
+/// A model chosen at run time, as from a file. Its methods throw InputError for inputs that it
+/// cannot take. It goes wherever a model does:
 ///
 ///     layerprof::LayerProfiler profiler(model, model.inputs());
 struct LoadedModel : Runnable<detail::LoadedForward> {
-  std::string name{};
-  std::vector<std::string> input_names{};  ///< Of the inputs that have no default.
-  std::function<Arguments()> example{};    ///< Empty, or returns nothing, if the model has none.
-
-  // These throw InputError.
+  std::string name{};                      ///< What reports call the model.
+  std::vector<std::string> input_names{};  ///< The names of the inputs that have no default.
+  /// Makes the model's own example. It is empty, or returns nothing, if the model has none.
+  std::function<Arguments()> example{};
 
   /// Random inputs to these descriptions. The other inputs follow from them, or are the model's own
   /// example, or get default sizes.
   [[nodiscard]] LAYERPROF_API Arguments inputs(const std::vector<InputSpec>& specs = {}) const;
 
-  /// The same, with some open dimensions set: `model.inputs_at({{"sequence", 512}})`.
+  /// As inputs(), with some open dimensions set: `model.inputs_at({{"sequence", 512}})`.
   [[nodiscard]] LAYERPROF_API Arguments inputs_at(const std::vector<Dim>& dims,
                                                   const std::vector<InputSpec>& specs = {}) const;
 
-  /// The same, for counts, memory and estimates at any size. Large inputs take no memory, and a
-  /// profile without speed is then made from the file's graph, without a run.
+  /// As inputs_at(), for counts, memory and estimates at any size. Large inputs take no memory, and
+  /// a profile without speed is then made from the file's graph, without a run.
   [[nodiscard]] LAYERPROF_API Arguments outline_at(const std::vector<Dim>& dims,
                                                    const std::vector<InputSpec>& specs = {}) const;
 
-  /// The inputs that those would give, and the open dimensions. Nothing is made.
+  /// Describes what inputs_at() would give, and the open dimensions. No tensor is made.
   [[nodiscard]] LAYERPROF_API InputList list_inputs(const std::vector<Dim>& dims = {},
                                                     const std::vector<InputSpec>& specs = {}) const;
 };
 
-/// A C++ module for code that also takes files. `forward` gets one tensor for each of `example`.
+/// Wraps a C++ module, for code that also takes files. `forward` gets one tensor for each of
+/// `example`.
 LAYERPROF_API LoadedModel as_loaded_model(std::string name,
                                           std::shared_ptr<torch::nn::Module> module,
                                           std::function<c10::IValue(const Batch&)> forward,

@@ -29,8 +29,8 @@ class ScriptRuntime;
 /// A module and the callable that runs it. `with_forward` and `with_method` make one.
 template <class Forward>
 struct Runnable {
-  std::shared_ptr<detail::runtime::Runtime> runtime;
-  Forward forward;
+  std::shared_ptr<detail::runtime::Runtime> runtime;  ///< For layerprof's own use.
+  Forward forward;                                    ///< Runs one pass: `model.forward(x)`.
 };
 
 namespace detail::inline api {

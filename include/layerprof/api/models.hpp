@@ -40,13 +40,14 @@ LAYERPROF_API std::shared_ptr<Runtime> joint_runtime(std::vector<NamedModel> mod
 /// Throws UsageError for a name that is empty or given twice, for a model that is given twice, and
 /// for an ONNX, LiteRT or AOTInductor model.
 struct Models {
+  /// Takes pairs of a name and a model.
   Models(std::initializer_list<detail::NamedModel> models)
       : runtime(detail::runtime::joint_runtime(models)) {}
 
-  std::shared_ptr<detail::runtime::Runtime> runtime;
+  std::shared_ptr<detail::runtime::Runtime> runtime;  ///< For layerprof's own use.
 };
 
-/// Code that has no module. Its rows are its operators and its regions.
+/// Makes a model of code that has no module. Its rows are its operators and its regions.
 template <class Forward>
 Runnable<Forward> with_forward(Forward forward) {
   return {detail::runtime::joint_runtime({}), std::move(forward)};

@@ -19,8 +19,9 @@
 
 namespace layerprof {
 
+/// What LayerProfiler::profile() measures, and how.
 struct ProfileOptions {
-  std::vector<Metric> metrics = all_metrics();
+  std::vector<Metric> metrics = all_metrics();  ///< Without speed, no pass is timed.
   /// Moves the model and its inputs there while profiling. Unset, they run where they are.
   std::optional<c10::Device> device{};
   std::optional<int> threads{};  ///< Unset, LibTorch's present count.
@@ -30,10 +31,11 @@ struct ProfileOptions {
   bool eval = true;              ///< False keeps each module's training flag as it is.
   bool operators = false;        ///< Gathers the operator table too.
   CostTable costs{};             ///< Formulas for your own operators.
-  GroupOptions rows{};           ///< Merges them: `{.mode = Mode::cba}`.
-  BoundLimits bound_limits{};
-  ProgressCallback progress{};
-  /// A model that cannot run gives what needs no run, with a warning, as it does for all metrics.
+  GroupOptions rows{};           ///< Merges rows: `{.mode = Mode::cba}`.
+  BoundLimits bound_limits{};    ///< Decide each row's Layer::bound.
+  ProgressCallback progress{};   ///< Can end the timing early.
+  /// If the model cannot run, gives the figures that need no run, with a warning in place of an
+  /// error. A profile of all metrics does so anyway.
   bool fall_back_to_counts = false;
   std::function<void()> before_pass{};  ///< Resets the model's state. It is not timed or counted.
   bool user_scopes = false;             ///< LibTorch's RECORD_USER_SCOPE ranges are regions too.
@@ -67,27 +69,30 @@ class LayerProfiler {
       : workload_(
             detail::make_workload(std::forward<Given>(model), std::forward<Inputs>(inputs)...)) {}
 
-  /// Throws UsageError for bad options, and ForwardError if the model fails.
+  /// Profiles the model, and keeps the result for the methods below, which throw UsageError until
+  /// there is one. Throws UsageError for bad options, and ForwardError if the model fails.
   Profile profile(const ProfileOptions& options = {}) {
     latest_ = detail::workflows::run_profile(workload_, options);
     return *latest_;
   }
 
-  // These read the latest profile, and throw UsageError if there is none.
-
+  /// The costliest rows of the latest profile: see layerprof::top().
   [[nodiscard]] std::vector<Layer> top(Metric metric, std::size_t count = 10,
                                        bool ascending = false) const {
     return layerprof::top(latest(), metric, count, ascending);
   }
 
+  /// The latest profile, as format_summary() prints it.
   [[nodiscard]] std::string summary(std::size_t top = 10, const TextOptions& options = {}) const {
     return format_summary(latest(), top, options);
   }
 
+  /// The latest profile, as format_table() prints it.
   [[nodiscard]] std::string table(const TextOptions& options = {}) const {
     return format_table(latest(), options);
   }
 
+  /// The latest profile, as format_tree() prints it.
   [[nodiscard]] std::string tree(std::size_t max_depth = SIZE_MAX,
                                  const TextOptions& options = {}) const {
     return format_tree(latest(), max_depth, options);
@@ -103,6 +108,7 @@ class LayerProfiler {
   std::optional<Profile> latest_;
 };
 
+/// Deduces the type from the model: `layerprof::LayerProfiler profiler(model, x)`.
 template <class Model, class... Inputs>
 LayerProfiler(Model&&, Inputs&&...) -> LayerProfiler<std::remove_cvref_t<Model>>;
 

@@ -20,8 +20,10 @@ class ProgressBar {
   ProgressBar() = default;
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
+  /// Wipes the bar.
   ~ProgressBar() { draw(""); }
 
+  /// Redraws the bar. It returns true, so it never ends the work.
   bool operator()(const Progress& progress) {
     constexpr std::size_t length = 30;
     const auto filled = static_cast<std::size_t>(progress.fraction * length);

@@ -83,11 +83,13 @@ class RangeWatcher {
 /// It does nothing unless a profiler or a service is watching this thread.
 class Region {
  public:
+  /// Starts the region. Give the object a name, so that it lives to the end of the block.
   [[nodiscard]] explicit Region(std::string_view name) {
     if (detail::RangeWatcher::any()) detail::RangeWatcher::open(this, name, nullptr);
   }
   Region(const Region&) = delete;
   Region& operator=(const Region&) = delete;
+  /// Ends the region, and any that are still open within it.
   ~Region() {
     if (detail::RangeWatcher::any()) detail::RangeWatcher::close(this);
   }

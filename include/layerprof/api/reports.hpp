@@ -18,26 +18,27 @@
 
 namespace layerprof {
 
+/// What a profile's page, charts and other files show.
 struct ReportOptions {
-  /// Made from the same profile. It adds its times, and its target decides the bounds.
+  /// An estimate of the same profile. It adds its times, and its target decides the bounds.
   std::optional<Estimate> estimate{};
   /// A page, its charts and Markdown show every row, and fold no repeated blocks. CSV, a workbook
   /// and DOT always do.
   bool unfold = false;
-  /// If there are several, a page sets them side by side.
+  /// Estimates of the same profile. If there are several, a page sets them side by side.
   std::vector<Estimate> estimates{};
 };
 
-/// One page that needs no other file and no network.
+/// A profile as one HTML page that needs no other file and no network.
 LAYERPROF_API std::string format_html(const Profile& profile, const ReportOptions& options = {});
 
-/// The advice, the curves and every point.
+/// A sweep as a page: the advice, the curves and every point.
 LAYERPROF_API std::string format_html(const Sweep& sweep);
 
-/// The recommendation, every variant, and the charts.
+/// A comparison as a page: the recommendation, every variant, and the charts.
 LAYERPROF_API std::string format_html(const Comparison& comparison);
 
-/// The verdict, the totals, and every layer that changed.
+/// A diff as a page: the verdict, the totals, and every layer that changed.
 LAYERPROF_API std::string format_html(const Diff& diff);
 
 /// The findings, the totals and the rows, in GitHub's dialect.
@@ -63,14 +64,16 @@ LAYERPROF_API std::string format_chrome_trace(const Profile& profile);
 /// One chart as an SVG file's content. It follows the viewer's light or dark setting.
 struct Chart {
   std::string name{};  ///< Fit for a file's name: "roofline".
-  std::string svg{};
+  std::string svg{};   ///< A whole document, for write_file().
 };
 
-/// Those that the profile's metrics allow.
+/// The flame views, roofline, memory and graph, as far as the profile's metrics allow.
 LAYERPROF_API std::vector<Chart> charts(const Profile& profile, const ReportOptions& options = {});
 
+/// A sweep's curves: throughput, latency, and memory where that is known.
 LAYERPROF_API std::vector<Chart> charts(const Sweep& sweep);
 
+/// The variants side by side, and the histograms of their weights and errors.
 LAYERPROF_API std::vector<Chart> charts(const Comparison& comparison);
 
 /// Several targets side by side. There is none for fewer than two.

@@ -16,11 +16,12 @@
 
 namespace layerprof {
 
+/// Which requests a ServiceProfiler times, and what it keeps of them.
 struct ServiceOptions {
   std::int64_t sample_every = 100;  ///< Times one request in so many.
   /// Counts the requests that take longer. For that, each request reads the clock twice.
   std::optional<double> deadline_ms{};
-  std::size_t keep_slowest = 5;  ///< The timed requests whose layers' times are kept.
+  std::size_t keep_slowest = 5;  ///< How many of the slowest timed requests are kept by layer.
   bool user_scopes = false;      ///< LibTorch's RECORD_USER_SCOPE ranges are regions too.
 };
 
@@ -46,6 +47,7 @@ LAYERPROF_API std::shared_ptr<Service> start_service(std::shared_ptr<runtime::Ru
 /// constructor throws UsageError for an ONNX, LiteRT or AOTInductor model.
 class ServiceProfiler {
  public:
+  /// Takes any model that LibTorch runs, or several as Models.
   template <class Model>
     requires(!std::is_same_v<std::remove_cvref_t<Model>, ServiceProfiler>)
   explicit ServiceProfiler(Model&& model, const ServiceOptions& options = {})
@@ -70,11 +72,13 @@ class ServiceProfiler {
 /// one atomic increment, and one that ends in an exception counts only against a deadline.
 class RequestScope {
  public:
+  /// Starts the request. Give the scope a name, so that it lives to the end of the block.
   C10_NOINLINE explicit RequestScope(ServiceProfiler& service) : service_(*service.service_) {
     begin(LAYERPROF_STACK_MARK());
   }
   RequestScope(const RequestScope&) = delete;
   RequestScope& operator=(const RequestScope&) = delete;
+  /// Ends the request. It never throws: a failure to profile is only printed on standard error.
   ~RequestScope();
 
  private:

@@ -21,27 +21,32 @@
 
 namespace layerprof {
 
-/// Those without a comment are as in ProfileOptions.
+/// How a sweep measures each of its points.
 struct SweepOptions {
-  std::optional<c10::Device> device{};
-  std::optional<int> threads{};  ///< Where the sweep does not vary them.
+  std::optional<c10::Device> device{};  ///< As in ProfileOptions.
+  std::optional<int> threads{};  ///< For a sweep that does not vary them. Unset, LibTorch's count.
+  /// @{ As in BenchmarkOptions, for each point.
   std::optional<int> warmup{};
   std::optional<int> steps{};
-  double max_seconds = 2;  ///< For each point.
+  double max_seconds = 2;
   bool eval = true;
-  /// One for each input tensor, with std::nullopt for one that has no batch. A single entry holds
-  /// for every input that has as many samples there as the first.
+  /// @}
+  /// The batch dimension of each input tensor, with std::nullopt for one that has no batch. A
+  /// single entry holds for every input that has as many samples there as the first.
   std::vector<std::optional<int>> batch_dims{0};
-  SweepLimits limits{};  ///< For the advice.
+  SweepLimits limits{};  ///< What Sweep::advice must keep to.
+  /// @{ As in ProfileOptions.
   ProgressCallback progress{};
   std::function<void()> before_pass{};
   bool backward = false;
   Loss loss{};
   torch::optim::Optimizer* optimizer = nullptr;
-  /// The points are estimated on it, and not measured. A model's file then needs no weights.
+  /// @}
+  /// If set, the points are estimated on it, and not measured. A model's file then needs no
+  /// weights.
   std::optional<Target> target{};
-  EstimateOptions estimate{};
-  bool energy = false;  ///< As in BenchmarkOptions, for each point.
+  EstimateOptions estimate{};  ///< The what-ifs on `target`.
+  bool energy = false;         ///< As in BenchmarkOptions, for each point.
 };
 
 namespace detail::workflows {
@@ -58,6 +63,9 @@ LAYERPROF_API LargestBatch find_largest_batch(Workload workload, std::int64_t li
 
 }  // namespace detail::workflows
 
+/// Times a model at each batch size, with its inputs cut or repeated to size. Every sweep takes the
+/// models and the inputs that LayerProfiler does, up to six inputs one by one or more in a tuple,
+/// and leaves the model as it was. A point that fails keeps its error, and the sweep goes on.
 template <class Model, class Inputs>
 Sweep sweep_batch_sizes(Model&& model, Inputs&& inputs,
                         const std::vector<std::int64_t>& batch_sizes,
@@ -67,6 +75,7 @@ Sweep sweep_batch_sizes(Model&& model, Inputs&& inputs,
       SweepKind::batch, batch_sizes, {});
 }
 
+/// Times a model at each thread count. It takes models and inputs as sweep_batch_sizes() does.
 template <class Model, class Inputs>
 Sweep sweep_threads(Model&& model, Inputs&& inputs, const std::vector<int>& threads,
                     const SweepOptions& options = {}) {
@@ -75,7 +84,7 @@ Sweep sweep_threads(Model&& model, Inputs&& inputs, const std::vector<int>& thre
       SweepKind::threads, {}, threads);
 }
 
-/// Every batch size at every thread count.
+/// Times a model at every batch size with every thread count.
 template <class Model, class Inputs>
 Sweep sweep_batch_and_threads(Model&& model, Inputs&& inputs,
                               const std::vector<std::int64_t>& batch_sizes,
@@ -85,8 +94,9 @@ Sweep sweep_batch_and_threads(Model&& model, Inputs&& inputs,
       SweepKind::batch_and_threads, batch_sizes, threads);
 }
 
-/// Each point is a list of shapes, one for each input tensor. A point of one shape gives it to the
-/// first input, and to those that had the same shape as the first, as a mask does.
+/// Times a model on inputs of other shapes. Each point is a list of shapes, one for each input
+/// tensor. A point of one shape gives it to the first input, and to those that had the same shape
+/// as the first, as a mask does.
 template <class Model, class Inputs>
 Sweep sweep_input_shapes(Model&& model, Inputs&& inputs,
                          const std::vector<std::vector<Shape>>& points,

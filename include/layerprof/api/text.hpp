@@ -19,6 +19,7 @@
 
 namespace layerprof {
 
+/// How results are laid out as text for a terminal.
 struct TextOptions {
   std::size_t width = 80;       ///< Columns; taken as 60 if less. Wider tables show more.
   std::vector<RowKind> hide{};  ///< Rows to leave out. The totals still hold them.
@@ -30,7 +31,7 @@ struct TextOptions {
 };
 
 /// Makes a name or a message safe for a terminal: a control character or a stray byte becomes an
-/// escape such as \x1b. All the text below has been through it.
+/// escape such as `\x1b`. The text of every report has been through it.
 LAYERPROF_API std::string printable(std::string_view text);
 
 /// A paragraph of your own, wrapped as those of a report are.
@@ -65,8 +66,10 @@ LAYERPROF_API std::string format_tree(const Profile& profile, std::size_t max_de
 /// unless memory was profiled.
 LAYERPROF_API std::string format_memory(const Profile& profile, const TextOptions& options = {});
 
+/// One sentence: whether a pass fits, and what it needs memory for.
 LAYERPROF_API std::string format_fit(const Fit& fit, const TextOptions& options = {});
 
+/// A line for each parameter and buffer, then the totals.
 LAYERPROF_API std::string format_parameters(const ParameterReport& report,
                                             const TextOptions& options = {});
 
@@ -75,13 +78,15 @@ LAYERPROF_API std::string format_operators(const Profile& profile,
                                            const OperatorTableOptions& choice = {},
                                            const TextOptions& options = {});
 
+/// The median with its interval, the throughput, the tail, and why the sampling ended.
 LAYERPROF_API std::string format_benchmark(const BenchmarkResult& result,
                                            const TextOptions& options = {});
 
-/// "slower: 1.052x the baseline's time (99% interval 1.044 to 1.061)"
+/// The verdict, as in "slower: 1.052x the baseline's time (99% interval 1.044 to 1.061)".
 LAYERPROF_API std::string format_speed_comparison(const SpeedComparison& comparison,
                                                   const TextOptions& options = {});
 
+/// A line for each point, then the advice.
 LAYERPROF_API std::string format_sweep(const Sweep& sweep, const TextOptions& options = {});
 
 /// The `top` slowest layers of a service.
@@ -108,10 +113,11 @@ LAYERPROF_API std::string format_targets(const std::vector<Target>& targets,
 /// A target's figures, and where each comes from.
 LAYERPROF_API std::string format_target(const Target& target, const TextOptions& options = {});
 
-/// `drift` is what measure_drift gave for this target.
+/// Says whether a calibration still holds. `drift` is what measure_drift() gave for this target.
 LAYERPROF_API std::string format_drift(const Target& target, double drift,
                                        const TextOptions& options = {});
 
+/// The prediction beside the measured time, and how far off it is.
 LAYERPROF_API std::string format_prediction_check(const PredictionCheck& check,
                                                   const TextOptions& options = {});
 
@@ -119,11 +125,11 @@ LAYERPROF_API std::string format_prediction_check(const PredictionCheck& check,
 LAYERPROF_API std::string format_budget(const BudgetResult& result,
                                         const TextOptions& options = {});
 
-/// The totals, and at most `top` layers.
+/// A diff's totals, and at most `top` of the layers that changed.
 LAYERPROF_API std::string format_diff(const Diff& diff, std::size_t top = 20,
                                       const TextOptions& options = {});
 
-/// The `top` layers that a step hurts most.
+/// The `top` layers of a ranking from sensitivity(): those that its step hurts most.
 LAYERPROF_API std::string format_sensitivity(const std::vector<LayerSensitivity>& ranking,
                                              std::size_t top = 10, const TextOptions& options = {});
 

@@ -21,8 +21,10 @@ namespace layerprof {
 ///     options.loss = [&](const Tensor& logits) { return cross_entropy(logits, labels); };
 class Loss {
  public:
+  /// No loss of your own: see empty().
   Loss() = default;
 
+  /// Takes a callable of one tensor, or of a vector of them. An empty std::function gives no loss.
   template <class Function>
     requires(!std::same_as<Function, Loss> &&
              (std::invocable<Function&, const at::Tensor&> ||
@@ -40,8 +42,10 @@ class Loss {
     }
   }
 
+  /// Whether no function was given. A backward pass then starts from the sum of the outputs.
   [[nodiscard]] bool empty() const { return !function_; }
 
+  /// Calls the function on a model's outputs. The loss must not be empty.
   at::Tensor operator()(const std::vector<at::Tensor>& outputs) const { return function_(outputs); }
 
  private:

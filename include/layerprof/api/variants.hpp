@@ -27,20 +27,26 @@ struct ProgramData;
 
 /// One recorded pass of a model, with weights of its own. It is a model like any other, takes the
 /// tensors that the original took, and returns its tensors: one, or a flat tuple.
+///
+/// record_program() makes one. dynamic_int8() and the other rewrites each return a new one, and
+/// throw Error if the program has nothing for them to change.
 class Program : public LoadedModel {
  public:
+  /// For layerprof's own use.
   explicit Program(detail::variants::ProgramData data);
 
-  /// What it does not share with the original, such as control flow that depends on values.
+  /// Where it may differ from the original, such as in control flow that depends on values.
   [[nodiscard]] LAYERPROF_API const std::vector<std::string>& notes() const;
 
-  /// If not, it takes only the shapes that it was recorded on.
+  /// Whether the batch size may vary. If not, it takes only the shapes that it was recorded on.
   [[nodiscard]] LAYERPROF_API bool takes_any_batch() const;
 
-  /// Of its weights in LibTorch's archive format, as they are and deflated.
+  /// The size of its weights in LibTorch's archive format.
   [[nodiscard]] LAYERPROF_API std::int64_t size_bytes() const;
+  /// The size of that archive when deflated, which shows what pruning gains.
   [[nodiscard]] LAYERPROF_API std::int64_t compressed_bytes() const;
 
+  /// For layerprof's own use.
   friend const detail::variants::ProgramData& data_of(const Program& program) {
     return *program.data_;
   }
@@ -49,6 +55,7 @@ class Program : public LoadedModel {
   std::shared_ptr<const detail::variants::ProgramData> data_;
 };
 
+/// Tells record_program() where the batch is, so that its size may vary.
 struct RecordOptions {
   std::vector<std::optional<int>> batch_dims{0};  ///< As in SweepOptions.
 };
@@ -67,19 +74,18 @@ Program record_program(Model&& model, Inputs&& inputs, const RecordOptions& opti
       detail::make_workload(std::forward<Model>(model), std::forward<Inputs>(inputs)), options);
 }
 
-/// Patterns of layers' names, in which `*` stands for any text.
+/// The layers that a rewrite changes, by patterns of their names, in which `*` stands for any text.
 struct LayerChoice {
   std::vector<std::string> skip{};  ///< These stay as they are.
-  std::vector<std::string> only{};  ///< If any, all others stay.
+  std::vector<std::string> only{};  ///< If there are any, all other layers stay as they are.
 };
 
+/// Which weights prune() zeroes.
 struct PruneOptions {
-  double amount = 0.5;  ///< The share of the weights that becomes zero.
-  bool global = true;   ///< The smallest of all layers together; else that share of each layer.
-  LayerChoice layers{};
+  double amount = 0.5;   ///< The share of the weights that becomes zero.
+  bool global = true;    ///< Takes the smallest of all layers together; else that share of each.
+  LayerChoice layers{};  ///< By default, all convolutions and linear layers.
 };
-
-// These throw Error if the program has nothing for them to change.
 
 /// Linear layers get int8 weights, and their inputs are quantized anew in each pass.
 LAYERPROF_API Program dynamic_int8(const Program& program, const LayerChoice& layers = {});
@@ -92,14 +98,18 @@ LAYERPROF_API Program full_range_int8(const Program& program, const LayerChoice&
 LAYERPROF_API Program static_int8(const Program& program, const std::vector<Batch>& calibration,
                                   const LayerChoice& layers = {});
 
-/// As `model.bfloat16()` and `model.half()`: the model's own casts to float32 stay. The inputs and
-/// outputs keep their dtypes.
+/// @{ Converts to half precision as `model.bfloat16()` and `model.half()` do: the model's own casts
+/// to float32 stay. The inputs and outputs keep their dtypes.
 LAYERPROF_API Program to_bf16(const Program& program);
 LAYERPROF_API Program to_fp16(const Program& program);
+/// @}
+/// Makes a program in bf16, fp16 or fp64 compute in float32.
 LAYERPROF_API Program to_fp32(const Program& program);
 
+/// Gives 2-D convolutions, and what follows them, the channels-last layout.
 LAYERPROF_API Program channels_last(const Program& program);
 
+/// Merges each batch norm into the weights of the convolution straight before it.
 LAYERPROF_API Program fold_batch_norm(const Program& program);
 
 /// Works out once what no input has any effect on, such as a weight norm or a causal mask.
@@ -114,12 +124,14 @@ LAYERPROF_API Program fuse_activations(const Program& program);
 /// Leaves out each `clone` and `contiguous` whose tensors nothing writes to.
 LAYERPROF_API Program drop_copies(const Program& program);
 
-/// Lay float32 weights out once for the CPU's kernels, and for the example's shapes. Activations
-/// become a part of the convolution before them. Apply these last.
+/// @{ Lays float32 weights out once for the CPU's kernels, and for the example's shapes.
+/// Activations become a part of the convolution before them. Apply these last.
 LAYERPROF_API Program pack_convolutions(const Program& program);
 LAYERPROF_API Program pack_linear_layers(const Program& program);
+/// @}
 
-/// Writes a file for torch::jit::load, once it has given the program's outputs. Throws Error.
+/// Writes a file for torch::jit::load, after checking that it gives the program's outputs. Throws
+/// Error.
 LAYERPROF_API void save_torchscript(const Program& program, const std::filesystem::path& path);
 
 /// Zeroes the weights of least magnitude in convolutions and linear layers.

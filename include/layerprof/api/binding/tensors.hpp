@@ -18,8 +18,8 @@ namespace layerprof {
 
 /// A keyword argument of a TorchScript method: `layerprof::Keyword{"mask", mask}`.
 struct Keyword {
-  std::string name;
-  c10::IValue value;
+  std::string name;   ///< Empty passes it by position. "data.pos" is a tensor in a dict or a tuple.
+  c10::IValue value;  ///< A tensor, or any other value that the method takes.
 };
 
 namespace detail::inline api {
