@@ -21,9 +21,9 @@ namespace layerprof {
 /// What a formula had to take for granted. It becomes a caveat of the profile.
 struct Assumption {
   std::string text{};  ///< Continues "the count of myops::gemm assumes": "that no row is skipped".
-  Certainty certainty = Certainty::uncertain;
-  bool of_macs = true;      ///< False if only the elementwise FLOPs rest on it.
-  bool only_bytes = false;  ///< The traffic rests on it, and no arithmetic does.
+  Certainty certainty = Certainty::uncertain;  ///< On which side of the count the truth may lie.
+  bool of_macs = true;                         ///< False if only the elementwise FLOPs rest on it.
+  bool only_bytes = false;                     ///< The traffic rests on it, and no arithmetic does.
 };
 
 /// The work of one call of an operator. Its FLOPs are 2 x `macs` + `elementwise`.
@@ -32,19 +32,22 @@ struct Cost {
   std::int64_t elementwise = 0;  ///< All other arithmetic, in FLOPs.
   /// The traffic, where it is not that of reading every input and writing every output.
   std::optional<std::int64_t> bytes{};
-  std::optional<Assumption> assumption{};
+  std::optional<Assumption> assumption{};  ///< Set it if the count rests on a guess.
 };
 
 /// Picks an argument by its position or its name in the operator's schema.
 struct ArgumentKey {
+  /// By position, counting from 0.
   template <std::integral Position>
   ArgumentKey(Position at) : position(static_cast<std::size_t>(at)) {}
+  /// @{ By name. The key does not copy the text.
   ArgumentKey(const char* called) : name(called) {}
   ArgumentKey(std::string_view called) : name(called) {}
   ArgumentKey(const std::string& called) : name(called) {}
+  /// @}
 
-  std::size_t position = detail::trace::none;
-  std::string_view name{};
+  std::size_t position = detail::trace::none;  ///< Read only if `name` is empty.
+  std::string_view name{};                     ///< Empty for a key by position.
 };
 
 /// One call of an operator, as a formula sees it. It refers to the trace, so do not keep it.
@@ -54,6 +57,7 @@ struct ArgumentKey {
 ///          .elementwise = op.has("bias") ? numel(op.output()) : 0}
 class OpCall {
  public:
+  /// For layerprof's own use.
   OpCall(const detail::trace::Trace& trace, const detail::trace::Op& op)
       : trace_(&trace), op_(&op) {}
 
@@ -80,6 +84,7 @@ class OpCall {
     return trace_->tensors[tensors[item]];
   }
 
+  /// The shape of a tensor argument, or of one item of a list of them.
   [[nodiscard]] const Shape& shape(ArgumentKey key, std::size_t item = 0) const {
     return tensor(key, item).shape;
   }
@@ -98,6 +103,7 @@ class OpCall {
     return sizes[static_cast<std::size_t>(dim < 0 ? dim + rank : dim)];
   }
 
+  /// An argument that is a single integer, boolean or enumeration.
   [[nodiscard]] std::int64_t integer(ArgumentKey key) const {
     const auto& values = argument(key).integers;
     if (values.size() != 1) fail(key, "is not an integer");
@@ -109,6 +115,7 @@ class OpCall {
     return argument(key).integers;
   }
 
+  /// A boolean argument, or whether an integer one is not 0.
   [[nodiscard]] bool flag(ArgumentKey key) const { return integer(key) != 0; }
 
   /// A float, or a Scalar of either kind.
@@ -125,11 +132,13 @@ class OpCall {
   /// The number of tensors returned, with lists flattened.
   [[nodiscard]] std::size_t output_count() const { return op_->outputs.size(); }
 
+  /// An output's record, with its `shape`, `dtype`, `element_bytes` and `bytes`.
   [[nodiscard]] const detail::trace::Tensor& output_tensor(std::size_t index = 0) const {
     if (index >= output_count()) fail("it has no output " + std::to_string(index));
     return trace_->tensors[op_->outputs[index]];
   }
 
+  /// The shape of an output.
   [[nodiscard]] const Shape& output(std::size_t index = 0) const {
     return output_tensor(index).shape;
   }
@@ -150,6 +159,7 @@ class OpCall {
     return total;
   }
 
+  /// The bytes of all outputs. With input_bytes(), they make the default traffic.
   [[nodiscard]] std::int64_t output_bytes() const {
     std::int64_t total = 0;
     for (const detail::trace::Index each : op_->outputs)

@@ -10,6 +10,7 @@
 
 namespace layerprof {
 
+/// Counts one call of an operator from its shapes and arguments, for CostTable::set().
 using CostFormula = std::function<Cost(const OpCall&)>;
 
 /// Your own formulas, which take precedence over the built-in ones.
@@ -32,12 +33,14 @@ class CostTable {
   /// Declares that `name` does no arithmetic. The bytes that it moves still count.
   CostTable& set_free(std::string name) { return put(std::move(name), {}); }
 
-  /// What was set under exactly this name, or null. A free operator's formula is empty.
+  /// For layerprof's own use: what was set under exactly this name, or null. A free operator's
+  /// formula is empty.
   friend const CostFormula* formula_in(const CostTable& table, const std::string& name) {
     const auto found = table.formulas_.find(name);
     return found == table.formulas_.end() ? nullptr : &found->second;
   }
 
+  /// Whether nothing has been set, so that only the built-in formulas count.
   [[nodiscard]] bool empty() const { return formulas_.empty(); }
 
  private:

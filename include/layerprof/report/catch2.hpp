@@ -16,14 +16,17 @@
 
 namespace layerprof {
 
-/// Its description is the table of the latest match.
+/// What within_budget() and no_worse_than() return, for `REQUIRE_THAT(profile, ...)`.
 class ProfileMatcher final : public Catch::Matchers::MatcherBase<Profile> {
  public:
+  /// Returns whether a profile passes, and the table to show for it.
   using Check = std::function<std::pair<bool, std::string>(const Profile&)>;
 
+  /// `claim` continues "the profile of MODEL", as in "is within its budget".
   ProfileMatcher(std::string claim, Check check)
       : claim_(std::move(claim)), check_(std::move(check)) {}
 
+  /// Runs the check, and keeps its table for describe().
   bool match(const Profile& profile) const override {
     auto [passed, table] = check_(profile);
     table_ = std::move(table);
@@ -31,6 +34,7 @@ class ProfileMatcher final : public Catch::Matchers::MatcherBase<Profile> {
   }
 
  protected:
+  /// The claim, and the table of the latest match.
   [[nodiscard]] std::string describe() const override { return claim_ + "\n" + table_; }
 
  private:
@@ -45,6 +49,7 @@ inline constexpr std::size_t catch_width = 74;  // Catch2 indents, and wraps at 
 
 }  // namespace detail::report
 
+/// Matches a profile that passes check_budgets().
 inline ProfileMatcher within_budgets(std::vector<Budget> budgets) {
   return {"is within its budget", [all = std::move(budgets)](const Profile& profile) {
             const BudgetResult result = check_budgets(profile, all);
@@ -52,9 +57,12 @@ inline ProfileMatcher within_budgets(std::vector<Budget> budgets) {
           }};
 }
 
+/// Matches a profile that passes check_budget().
+///
+///     REQUIRE_THAT(profile, layerprof::within_budget({.max_params = 12'000'000}));
 inline ProfileMatcher within_budget(const Budget& budget) { return within_budgets({budget}); }
 
-/// Passes as `diff(baseline, profile, options)` does.
+/// Matches a profile for which `diff(baseline, profile, options)` passes.
 inline ProfileMatcher no_worse_than(Profile baseline, const DiffOptions& options = {}) {
   return {"is no worse than the baseline",
           [before = std::move(baseline), options](const Profile& profile) {
@@ -65,9 +73,11 @@ inline ProfileMatcher no_worse_than(Profile baseline, const DiffOptions& options
 
 }  // namespace layerprof
 
+/// \cond
 template <>
 struct Catch::StringMaker<layerprof::Profile> {
   static std::string convert(const layerprof::Profile& profile) {
     return "the profile of " + layerprof::detail::report::printable(profile.model);
   }
 };
+/// \endcond

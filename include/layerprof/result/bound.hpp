@@ -8,17 +8,16 @@ namespace layerprof {
 
 /// What limits a layer's speed.
 enum class Bound : std::uint8_t {
-  none,  ///< It neither computes nor moves anything.
-  memory,
-  balanced,
-  compute,
+  none,      ///< It neither computes nor moves anything.
+  memory,    ///< Its traffic: it does few FLOPs for each byte.
+  balanced,  ///< Neither clearly: it lies between the BoundLimits, or a target's times are equal.
+  compute,   ///< Its arithmetic: it does many FLOPs for each byte.
 };
 
-/// Where no target decides: FLOP/byte below the first is memory-bound, and above the second
-/// compute-bound.
+/// The FLOP/byte that decide a layer's Bound, where no target does.
 struct BoundLimits {
-  double memory_below = 10;
-  double compute_above = 100;
+  double memory_below = 10;    ///< A layer below this is memory-bound.
+  double compute_above = 100;  ///< A layer above this is compute-bound.
 };
 
 /// What a profile's rows are.

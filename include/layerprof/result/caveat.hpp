@@ -11,6 +11,7 @@
 
 namespace layerprof {
 
+/// Why a figure is not exact. docs/reference/caveats.md has the way out of each.
 enum class CaveatKind : std::uint8_t {
   uncounted_operator,    ///< An operator has no formula.
   assumed_value,         ///< A formula needed a value that was not known, and assumed one.
@@ -39,14 +40,21 @@ constexpr detail::Choices<CaveatKind> choices_of(CaveatKind /*any*/) {
 }
 
 /// Where the true value lies, seen from the figure.
-enum class Certainty : std::uint8_t { exact, at_least, at_most, uncertain };
+enum class Certainty : std::uint8_t {
+  exact,     ///< No caveat touches the figure.
+  at_least,  ///< The true value is the figure, or more.
+  at_most,   ///< The true value is the figure, or less.
+  uncertain  ///< The true value may lie on either side.
+};
 
 constexpr detail::Choices<Certainty> choices_of(Certainty /*any*/) {
   return {"certainty", "exact at-least at-most uncertain"};
 }
 
+/// Says which figures are not exact, and why. A figure that no caveat names is exact.
 struct Caveat {
-  CaveatKind kind = CaveatKind::uncounted_operator;
+  CaveatKind kind = CaveatKind::uncounted_operator;  ///< The cause.
+  /// On which side of its figures the true values lie.
   Certainty certainty = Certainty::uncertain;
   std::vector<std::string> figures{};  ///< Their keys in JSON: "macs", "params", "speed_ms".
   std::vector<std::string> layers{};   ///< The rows concerned. Empty means that any may be.

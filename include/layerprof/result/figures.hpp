@@ -21,48 +21,56 @@
 
 namespace layerprof {
 
-/// The figures that add up from rows to subtotals and totals.
+/// The figures that add up from rows to subtotals and totals. Each covers one pass, with the whole
+/// batch and all calls. Those of a metric that was not profiled are 0. docs/reference/counting.md
+/// defines them.
 struct Figures {
-  double speed_ms = 0;
-  std::int64_t output_bytes = 0;
-  std::int64_t allocated_bytes = 0;  ///< Of new tensors: 0 for a view or an in-place operator.
-  std::int64_t params = 0;
-  std::int64_t weight_bytes = 0;  ///< Of parameters and buffers.
-  std::int64_t macs = 0;
-  std::int64_t flops = 0;
+  double speed_ms = 0;               ///< The median time, less the cost of observing it.
+  std::int64_t output_bytes = 0;     ///< The size of what it returns.
+  std::int64_t allocated_bytes = 0;  ///< New tensors' memory: 0 for a view or an in-place operator.
+  std::int64_t params = 0;           ///< Parameter elements. A shared tensor counts once.
+  std::int64_t weight_bytes = 0;     ///< Parameters and buffers, as they are stored.
+  std::int64_t macs = 0;         ///< Multiply-accumulates of convolutions, products and attention.
+  std::int64_t flops = 0;        ///< 2 x `macs`, plus the elementwise work.
   std::int64_t bytes = 0;        ///< Traffic: inputs, outputs and weights.
   std::int64_t saved_bytes = 0;  ///< Traffic that fusion took out of `bytes`.
-  std::int64_t state_bytes =
-      0;  ///< Of caches and unregistered weights, in the row that first reads them.
-  // The parts of `speed_ms`, `macs`, `flops` and `bytes` that are in a backward pass.
+  /// Caches and unregistered weights, in the first row to read them.
+  std::int64_t state_bytes = 0;
+  /// @{ The part of `speed_ms`, `macs`, `flops` or `bytes` that is in a backward pass.
   double backward_ms = 0;
   std::int64_t backward_macs = 0;
   std::int64_t backward_flops = 0;
   std::int64_t backward_bytes = 0;
-  /// Of the pass's own tensors that autograd keeps for that, in the first row that needs them.
+  /// @}
+  /// The pass's own tensors that autograd keeps for backward, in the first row that needs them.
   std::int64_t stashed_bytes = 0;
-  std::int64_t gradient_bytes = 0;  ///< Of the `.grad` of its parameters.
+  std::int64_t gradient_bytes = 0;  ///< The `.grad` of its parameters.
 
   /// The arithmetic intensity, or 0 where nothing moves.
   [[nodiscard]] double flops_per_byte() const {
     return bytes == 0 ? 0 : static_cast<double>(flops) / static_cast<double>(bytes);
   }
 
+  /// Adds each of the other's figures to this one's.
   void add(const Figures& other);
 };
 
-/// Figures with their shares of the totals, from 0 to 100.
+/// Figures with their shares of the totals.
 struct SharedFigures : Figures {
+  /// @{ That figure's share of the sum of all rows, from 0 to 100.
   double speed_percent = 0;
   double output_bytes_percent = 0;
   double params_percent = 0;
   double macs_percent = 0;
   double flops_percent = 0;
+  /// @}
 };
 
+/// The sums of a profile's rows, and the figures that only the whole model has.
 struct Totals : Figures {
-  std::int64_t trainable_params = 0;
-  std::int64_t buffers = 0;  ///< Elements.
+  std::int64_t trainable_params = 0;  ///< The part of `params` that is not frozen.
+  std::int64_t buffers = 0;           ///< The elements of all buffers.
+  /// The most that the pass's own tensors hold at once, without inputs, weights or workspace.
   std::int64_t peak_activation_bytes = 0;
 };
 

@@ -11,6 +11,7 @@
 
 namespace layerprof {
 
+/// A family of figures that a profile can gather.
 enum class Metric : std::uint8_t {
   speed,    ///< Time; ranks layers by `speed_ms`.
   memory,   ///< Activations; ranks by `output_bytes`.
@@ -18,6 +19,7 @@ enum class Metric : std::uint8_t {
   compute,  ///< Arithmetic; ranks by `macs`, then `flops`.
 };
 
+/// All four, which is what a profile gathers by default.
 inline std::vector<Metric> all_metrics() {
   return {Metric::speed, Metric::memory, Metric::size, Metric::compute};
 }

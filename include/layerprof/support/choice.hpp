@@ -63,7 +63,8 @@ std::string to_string(Enum value) {
   return choices_of(value).name(value);
 }
 
-/// The reverse, in any case: `from_string<Mode>("cba")`. Throws InputError.
+/// Reads a name that to_string() gives, in upper or lower case: `from_string<Mode>("cba")`. Throws
+/// InputError.
 template <class Enum>
 Enum from_string(std::string_view text) {
   return choices_of(Enum{}).parse(text);

@@ -44,6 +44,7 @@ class LAYERPROF_VISIBLE Cancelled : public Error {
 /// The model's forward pass failed. The original exception is nested in this one.
 class LAYERPROF_VISIBLE ForwardError : public Error {
  public:
+  /// `layer` is the name of the row that failed, if it is known.
   explicit ForwardError(const std::string& message, std::string layer = {})
       : Error(message), layer_(std::move(layer)) {}
 

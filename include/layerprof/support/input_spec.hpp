@@ -20,30 +20,32 @@
 
 namespace layerprof {
 
-/// Both ends are included.
+/// The range that an input's random values are drawn from, uniformly.
 struct ValueRange {
+  /// @{ Both ends are included.
   double low = 0;
   double high = 0;
+  /// @}
 };
 
 /// Stands for a tensor of random values. Without a range, floats are standard normal, integers
 /// are 0 or 1, which any embedding accepts, and booleans are true.
 struct InputSpec {
-  Shape shape{};
-  std::string dtype = "float32";
-  std::optional<ValueRange> range{};
-  std::string name{};  ///< Of the argument, for a model that takes keywords.
+  Shape shape{};                      ///< Empty for a scalar.
+  std::string dtype = "float32";      ///< A name such as "float16", "int64" or "bool".
+  std::optional<ValueRange> range{};  ///< Set it for token ids: `{{0, 999}}`.
+  std::string name{};                 ///< The argument's name, for a model that takes keywords.
   /// A .npy file that gives the shape and the values. They are cast to `dtype` unless that is
   /// empty.
   std::string file{};
-  /// The dtype that the model's file states for this input, if it does, takes the place of `dtype`.
+  /// If the model's file states a dtype for this input, that takes the place of `dtype`.
   bool dtype_of_model = false;
 };
 
 /// A size for an open dimension of a model's inputs, and so for all that are tied to it.
 struct Dim {
-  std::string name{};  ///< The name in an ONNX file, or INPUT.AXIS: "sequence", "input_ids.1".
-  std::int64_t size = 0;
+  std::string name{};     ///< The name in an ONNX file, or INPUT.AXIS: "sequence", "input_ids.1".
+  std::int64_t size = 0;  ///< 0 or more, and within the range that the model was exported for.
 };
 
 namespace detail::inline support {
@@ -238,7 +240,7 @@ inline InputSpec read_input(std::string_view text, bool to_be_made) {
 /// Reads "[name=]1x3x224x224[:dtype[:low..high]]" or "[name=]FILE.npy[:dtype]". Throws InputError.
 inline InputSpec parse_input(std::string_view text) { return detail::read_input(text, true); }
 
-/// The same without the limit on an input's bytes, for LoadedModel::outline_at.
+/// As parse_input(), without the limit on an input's bytes, for LoadedModel::outline_at().
 inline InputSpec parse_outline(std::string_view text) { return detail::read_input(text, false); }
 
 }  // namespace layerprof

@@ -8,6 +8,7 @@
 
 namespace layerprof {
 
+/// The sizes of a tensor's dimensions, as `{1, 3, 224, 224}`. A scalar has none.
 using Shape = std::vector<std::int64_t>;
 
 /// The number of elements in a tensor of this shape.

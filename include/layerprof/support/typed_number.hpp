@@ -143,25 +143,25 @@ inline std::vector<std::int64_t> parse_wholes(const std::vector<std::string>& it
 
 }  // namespace detail::inline support
 
-// These throw InputError. In its message, `what` continues "'2,5' is not": "a number of seconds".
-
-/// Reads "2.5" or "1e3". One of `units`, such as "s sec", may follow, and does not scale it.
+/// Reads "2.5" or "1e3". One of `units`, such as "s sec", may follow, and does not scale it. Throws
+/// InputError, in whose message `what` continues "'2,5' is not", as with "a number of seconds".
 inline double parse_real(std::string_view typed, std::string_view what,
                          std::string_view units = {}) {
   return detail::TypedNumber(typed, what).real(units);
 }
 
-/// Reads "1000", "1,000" or "1e3".
+/// Reads "1000", "1,000" or "1e3". It throws as parse_real() does.
 inline std::int64_t parse_integer(std::string_view typed, std::string_view what) {
   return detail::TypedNumber(typed, what).whole();
 }
 
-/// Reads "1,2,4". It refuses "1,024", whose comma was meant to mark thousands.
+/// Reads "1,2,4". It throws as parse_real() does, also for "1,024", whose comma was meant to mark
+/// thousands.
 inline std::vector<std::int64_t> parse_integers(std::string_view typed, std::string_view what) {
   return detail::parse_wholes(detail::split(typed, ","), what, true);
 }
 
-/// Reads "0.05" and "5%" alike.
+/// Reads "0.05" and "5%" alike. Throws InputError.
 inline double parse_share(std::string_view typed) {
   const detail::TypedNumber number(typed, "a share such as 0.05 or 5%");
   return number.real("%") / (number.unit().empty() ? 1 : 100);

@@ -11,8 +11,14 @@
 
 namespace layerprof {
 
-/// What a figure is of.
-enum class Unit : std::uint8_t { count, bytes, ms, percent, plain };
+/// What a figure measures, which decides how reports print it.
+enum class Unit : std::uint8_t {
+  count,    ///< Elements or operations, printed as "11.69 M".
+  bytes,    ///< Printed as "44.59 MiB".
+  ms,       ///< Milliseconds, printed in the unit that suits.
+  percent,  ///< A share from 0 to 100.
+  plain     ///< A number without unit or prefix, such as calls or FLOP/byte.
+};
 
 namespace detail::inline support {
 
@@ -27,17 +33,17 @@ inline std::string format_scaled(std::int64_t count, double base,
 
 }  // namespace detail::inline support
 
-/// "11.69 M", or with a unit "1.81 GMac".
+/// A count in powers of 1000: "11.69 M", or with a unit "1.81 GMac".
 inline std::string format_count(std::int64_t count, const char* unit = "") {
   return detail::format_scaled(count, 1000, {"", "k", "M", "G", "T", "P", "E"}, unit);
 }
 
-/// "44.59 MiB".
+/// A size in powers of 1024: "44.59 MiB".
 inline std::string format_bytes(std::int64_t bytes) {
   return detail::format_scaled(bytes, 1024, {"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"}, "B");
 }
 
-/// "11,689,512".
+/// A count with all its digits: "11,689,512".
 inline std::string format_exact(std::int64_t count) {
   std::string text = std::to_string(count);
   const std::size_t sign = count < 0 ? 1 : 0;
@@ -45,7 +51,7 @@ inline std::string format_exact(std::int64_t count) {
   return text;
 }
 
-/// "41.25 ms", in the unit that suits.
+/// Milliseconds in the unit that suits: "41.25 ms", "80.9 us".
 inline std::string format_time(double ms) {
   if (std::abs(ms) >= 1000) return fmt::format("{:.2f} s", ms / 1000);
   if (std::abs(ms) >= 1) return fmt::format("{:.2f} ms", ms);

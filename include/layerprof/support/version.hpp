@@ -4,6 +4,7 @@
 
 namespace layerprof {
 
+/// The release of these headers, as MAJOR.MINOR.PATCH.
 inline constexpr std::string_view version = "0.1.0";
 
 }  // namespace layerprof
