@@ -9,6 +9,8 @@ dependencies:
   - clang-22
   - shellcheck>=0.10
   - biome=2
+  # Its warnings differ between releases too.
+  - doxygen=1.18
   - ruff
   - mypy
   - python>=3.10

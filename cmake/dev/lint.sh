@@ -71,6 +71,8 @@ lint() {
   check mypy --strict --no-error-summary --config-file .ci/mypy.ini "${typed_python_files[@]}"
   check biome check --config-path .ci/biome.json --error-on-warnings "${page_files[@]}"
   check python cmake/page/embed.py --check
+  say "running doxygen"
+  check_docs || failed+=(doxygen)
 
   if (($# > 0)); then
     set -- -- "$@"
