@@ -5,6 +5,7 @@
 # be defined leaves the reason in layerprof_missing. These are macros so that packages' variables
 # reach the caller.
 
+include(${CMAKE_CURRENT_LIST_DIR}/compiled.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/scope_layers/scope_layers.cmake)
 
 # layerprof_find(TARGET PACKAGE [ARG...])
@@ -63,18 +64,18 @@ macro(layerprof_add_layerprof)
   endif()
 endmacro()
 
-# Built within the project that asks for it, and so with that project's compiler, flags and LibTorch.
+# It holds the components that are defined by now, so callers add it last.
 macro(layerprof_add_compiled)
   layerprof_add_component(layerprof)
   if(TARGET layerprof::layerprof)
-    file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/layerprof_compiled.cpp
-         CONTENT "#include <layerprof/compiled.hpp>\n")
-    add_library(layerprof_compiled STATIC EXCLUDE_FROM_ALL
-                ${CMAKE_CURRENT_BINARY_DIR}/layerprof_compiled.cpp)
-    target_link_libraries(layerprof_compiled PUBLIC layerprof::layerprof)
-    target_compile_definitions(layerprof_compiled INTERFACE LAYERPROF_COMPILED)
-    set_target_properties(layerprof_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
-    add_library(layerprof::compiled ALIAS layerprof_compiled)
+    layerprof_define_compiled()
+  endif()
+endmacro()
+
+macro(layerprof_put_compiled_last components)
+  if("compiled" IN_LIST ${components})
+    list(REMOVE_ITEM ${components} compiled)
+    list(APPEND ${components} compiled)
   endif()
 endmacro()
 

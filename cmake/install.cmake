@@ -12,7 +12,8 @@ configure_package_config_file(
 write_basic_package_version_file(package/layerprofConfigVersion.cmake
                                  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(DIRECTORY include/layerprof TYPE INCLUDE)
-install(FILES cmake/components.cmake ${PROJECT_BINARY_DIR}/package/layerprofConfig.cmake
+install(FILES cmake/components.cmake cmake/compiled.cmake
+              ${PROJECT_BINARY_DIR}/package/layerprofConfig.cmake
               ${PROJECT_BINARY_DIR}/package/layerprofConfigVersion.cmake
         DESTINATION ${package_folder})
 install(DIRECTORY cmake/scope_layers DESTINATION ${package_folder} PATTERN __pycache__ EXCLUDE)

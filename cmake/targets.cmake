@@ -18,9 +18,15 @@ function(layerprof_use_torch target)
   layerprof_warnings(${target})
 endfunction()
 
-# The command and the examples spend their time inside LibTorch, so they are built to compile
-# quickly: LibTorch's headers are parsed once for all of them, and they are optimized less.
+# The command and the examples spend their time inside LibTorch, so they are optimized less, to
+# compile quickly.
 set(layerprof_quick_flags $<$<AND:$<CONFIG:Release>,$<NOT:$<CXX_COMPILER_ID:MSVC>>>:-O1>)
+foreach(library layerprof_compiled_core layerprof_compiled)
+  layerprof_warnings(${library})
+  target_compile_options(${library} PRIVATE ${layerprof_quick_flags})
+endforeach()
+
+# LibTorch's headers are parsed once for all the examples.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/torch_pch.cpp CONTENT "")
 add_library(layerprof_torch_pch OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/torch_pch.cpp)
 layerprof_use_torch(layerprof_torch_pch)

@@ -1,15 +1,19 @@
 find_package(CLI11 2.3 REQUIRED)
 
-layerprof_program(layerprof_cli cli/main.cpp cli/models.cpp cli/commands.cpp cli/profiles.cpp
-                  cli/variants.cpp cli/generate.cpp cli/diagnose.cpp cli/jobs.cpp)
-target_link_libraries(layerprof_cli PRIVATE layerprof::jobs layerprof::onnx layerprof::xlsx
-                                            CLI11::CLI11)
-set_target_properties(layerprof_cli PROPERTIES OUTPUT_NAME layerprof)
-set_source_files_properties(cli/main.cpp cli/profiles.cpp cli/jobs.cpp
-                            PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# Two units: the files that include LibTorch, and the others.
+set(with_torch cli/models.cpp cli/commands.cpp cli/variants.cpp cli/generate.cpp cli/diagnose.cpp)
+set(without_torch cli/main.cpp cli/profiles.cpp cli/jobs.cpp)
+add_executable(layerprof_cli ${with_torch} ${without_torch})
+set_source_files_properties(${with_torch} PROPERTIES UNITY_GROUP with_torch)
+set_source_files_properties(${without_torch} PROPERTIES UNITY_GROUP without_torch)
+set_target_properties(layerprof_cli PROPERTIES OUTPUT_NAME layerprof UNITY_BUILD ON
+                                               UNITY_BUILD_MODE GROUP)
+layerprof_use_torch(layerprof_cli)
+target_compile_options(layerprof_cli PRIVATE ${layerprof_quick_flags})
+target_link_libraries(layerprof_cli PRIVATE layerprof::compiled CLI11::CLI11)
 
 add_executable(layerprof-runner cli/runner.cpp)
-target_link_libraries(layerprof-runner PRIVATE layerprof::jobs)
+target_link_libraries(layerprof-runner PRIVATE layerprof_compiled_core)
 target_compile_options(layerprof-runner PRIVATE ${layerprof_quick_flags})
 layerprof_warnings(layerprof-runner)
 add_dependencies(layerprof_cli layerprof-runner)
@@ -35,11 +39,9 @@ layerprof_example(service "Mlp: [0-9]+ of 400 requests timed.*fc1 +Linear")
 layerprof_example(whole_way "As ONNX it is .*, with 6.65 MMac.*onnx +4.*Recommended" ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(example_whole_way PRIVATE layerprof::onnx)
 
-# The first example and the last compile the headers themselves.
-layerprof_warnings(layerprof_compiled)
-target_compile_options(layerprof_compiled PRIVATE ${layerprof_quick_flags})
+# The first example compiles the headers itself.
 foreach(name feature_maps grad_cam force_field custom_forward torchscript custom_operator
-             batch_sweep service)
+             batch_sweep service whole_way)
   target_link_libraries(example_${name} PRIVATE layerprof::compiled)
 endforeach()
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <layerprof/json.hpp>
+#include <layerprof/onnx.hpp>
 
 #include "heap_process.hpp"
 #include "interruptible.hpp"
@@ -65,7 +66,7 @@ void write_model(const DiagnoseRequest& request, const layerprof::RunSetup& setu
   const bool to_onnx = setup.model && (setup.program || has_ending(request.model.model, ".onnx"));
   const std::filesystem::path path = with_ending(*asked, to_onnx);
   if (to_onnx) {
-    write_onnx(*setup.model, path);
+    layerprof::save_onnx(*setup.model, path);
   } else {
     layerprof::save_torchscript(setup, path);
   }
@@ -115,7 +116,7 @@ int diagnose(const DiagnoseRequest& request) {
                                      .max_error = request.max_error,
                                      .threads = request.run.threads,
                                      .skip = request.skip,
-                                     .checks = {check_in_onnx()},
+                                     .checks = {layerprof::onnx_check()},
                                      .batch_dims = parse_batch_dims(request.batch_dims),
                                      .in_plain_heap = timer_in_parent()};
   const auto read = [&](const std::vector<std::string>& files) {

@@ -19,10 +19,6 @@ layerprof::Generation generate_in_zoo(const std::string& name,
 
 layerprof::LoadedModel open_model(const ModelRequest& request, bool to_train = false);
 
-// These two keep ONNX's headers in one file.
-layerprof::DiagnosisCheck check_in_onnx();
-void write_onnx(const layerprof::LoadedModel& model, const std::filesystem::path& path);
-
 /// A sentence on the sizes that layerprof chose, if it chose any but a batch of 1.
 std::vector<std::string> defaults_taken(const layerprof::LoadedModel& model,
                                         const std::vector<layerprof::Dim>& dims,

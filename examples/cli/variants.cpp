@@ -1,4 +1,4 @@
-// The commands that make other forms of a model, and all that needs ONNX.
+// The commands that make other forms of a model, and the opening of any model.
 
 #include <filesystem>
 #include <locale>
@@ -66,12 +66,6 @@ layerprof::LoadedModel open_model(const ModelRequest& request, bool to_train) {
     throw layerprof::InputError("a source is only for an AOTInductor package.");
   if (request.method != "forward") throw layerprof::InputError("a zoo model has only forward.");
   return (to_train ? zoo_model_to_train : zoo_model)(request.model.substr(4));
-}
-
-layerprof::DiagnosisCheck check_in_onnx() { return layerprof::onnx_check(); }
-
-void write_onnx(const layerprof::LoadedModel& model, const std::filesystem::path& path) {
-  layerprof::save_onnx(model, path);
 }
 
 int work_on_job(const JobRequest& request) {

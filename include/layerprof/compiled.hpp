@@ -6,6 +6,6 @@
 #ifdef LAYERPROF_API
 #error "<layerprof/compiled.hpp> must be the first header of layerprof in its file"
 #endif
-#define LAYERPROF_EMIT
 
+#include <layerprof/api/emit.hpp>
 #include <layerprof/layerprof.hpp>

@@ -4,6 +4,11 @@
 // layerprof::jobs, which needs SQLite, OpenSSL, reproc++ and nlohmann_json, and no LibTorch.
 // Linux only.
 
+#include <layerprof/api/job_reports.hpp>
+#include <layerprof/api/jobs.hpp>
+#include <layerprof/json.hpp>
+
+#if !defined(LAYERPROF_COMPILED_JOBS) || defined(LAYERPROF_EMIT)
 #include <layerprof/jobs/executors/runner.hpp>
 #include <layerprof/jobs/store.hpp>
-#include <layerprof/json.hpp>
+#endif

@@ -11,6 +11,7 @@
 #include <layerprof/api/analysis.hpp>
 #include <layerprof/result/profile.hpp>
 #include <layerprof/result/trace.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof {
 
@@ -64,7 +65,7 @@ inline MemoryPeak peak_at(const trace::Trace& trace, const Rows& rows,
         {layers[rows.of_op(storage.producer)].name, tensor.shape, tensor.dtype, storage.bytes});
     peak.workspace_bytes = std::max<std::int64_t>(peak.workspace_bytes - storage.bytes, 0);
   }
-  std::ranges::stable_sort(peak.tensors, std::greater(), &LiveTensor::bytes);
+  detail::sort_by(peak.tensors, std::greater(), &LiveTensor::bytes);
   return peak;
 }
 

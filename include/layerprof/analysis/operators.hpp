@@ -16,6 +16,7 @@
 #include <layerprof/api/analysis.hpp>
 #include <layerprof/cost/count.hpp>
 #include <layerprof/result/profile.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof {
 namespace detail::analysis {
@@ -119,7 +120,7 @@ inline std::vector<OperatorRow> called_operators(const Profile& profile) {
   }
   rows = merge_operators(std::move(rows), false);
   const auto rank = [](const OperatorRow& row) { return std::pair(row.total_ms, row.total_flops); };
-  std::ranges::stable_sort(rows, std::greater(), rank);
+  detail::sort_by(rows, std::greater(), rank);
   return rows;
 }
 

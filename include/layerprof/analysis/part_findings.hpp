@@ -17,6 +17,7 @@
 #include <layerprof/analysis/folding.hpp>
 #include <layerprof/analysis/shares.hpp>
 #include <layerprof/analysis/standouts.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof::detail::analysis {
@@ -35,7 +36,7 @@ inline std::string leaders(const std::vector<Fold>& parts,
     for (const std::size_t row : parts[at].rows) shares[at] += share(row);
   }
   std::vector<std::size_t> order = places_up_to(parts.size());
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t at) { return shares[at]; });
+  sort_by(order, std::greater(), [&](std::size_t at) { return shares[at]; });
   std::vector<std::string> names;
   for (const std::size_t at : first_few(order, most)) {
     const std::string times = parts[at].times > 1 ? fmt::format("{} times, ", parts[at].times) : "";

@@ -17,6 +17,7 @@
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/api/training_costs.hpp>
 #include <layerprof/result/trace.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof {
 namespace detail::analysis {
@@ -77,7 +78,7 @@ inline std::vector<Recomputation> rank_recomputation(const Profile& profile) {
     throw UsageError("the profile has no backward pass. Profile with backward (--backward).");
   std::vector<Recomputation> rows = detail::analysis::Recomputations(profile).rows();
   std::erase_if(rows, [](const Recomputation& row) { return row.freed_bytes <= 0; });
-  std::ranges::stable_sort(rows, std::greater(), [&](const Recomputation& row) {
+  detail::sort_by(rows, std::greater(), [&](const Recomputation& row) {
     const double cost =
         profile.has(Metric::speed) ? 1e6 * row.cost_ms : static_cast<double>(row.cost_flops);
     return static_cast<double>(row.freed_bytes) / std::max(cost, 1.0);

@@ -130,7 +130,7 @@ class RepeatFinder {
     constexpr std::size_t most_tries = 32;
     std::vector<Places> equals =
         grouped_by(siblings, [&](std::size_t node) { return nodes_[node].layers; });
-    std::ranges::stable_sort(equals, std::greater(), &Places::size);
+    sort_by(equals, std::greater(), &Places::size);
     std::vector<Places> kinds;
     Places founders;
     for (std::size_t at = 0; at < equals.size(); ++at) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <layerprof/result/service_profile.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::analysis {
 
@@ -62,8 +63,8 @@ class RequestTail {
             {profile.layers[row].name, request.by_row[row], profile.layers[row].p50_ms});
         slow.remainder_ms -= request.by_row[row];
       }
-      std::ranges::stable_sort(slow.layers, std::greater(),
-                               [](const SlowLayer& layer) { return layer.ms - layer.usual_ms; });
+      sort_by(slow.layers, std::greater(),
+              [](const SlowLayer& layer) { return layer.ms - layer.usual_ms; });
       profile.slowest.push_back(std::move(slow));
     }
   }

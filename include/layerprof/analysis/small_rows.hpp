@@ -10,6 +10,7 @@
 #include <layerprof/analysis/certainties.hpp>
 #include <layerprof/analysis/folding.hpp>
 #include <layerprof/analysis/shares.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::analysis {
 
@@ -46,7 +47,7 @@ inline std::vector<bool> small_folds(const Profile& profile, const std::vector<F
   std::map<std::size_t, std::size_t> kinds;
   for (const Fold& fold : folds) ++kinds[fold.slot];
   std::vector<std::size_t> order = places_up_to(folds.size());
-  std::ranges::stable_sort(order, {}, [&](std::size_t at) { return shares[at]; });
+  sort_by(order, {}, [&](std::size_t at) { return shares[at]; });
   std::vector<bool> small(folds.size());
   Figures all;
   for (const std::size_t at : order) {

@@ -16,6 +16,7 @@
 #include <layerprof/analysis/folding.hpp>
 #include <layerprof/analysis/shares.hpp>
 #include <layerprof/measure/statistics.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::analysis {
 
@@ -42,7 +43,7 @@ class StandoutFinder {
       if (repeat_of(rows.front()) == none) continue;
       finder.add_times(finder.add_counts(instances_of(profile, folding, rows)));
     }
-    std::ranges::stable_sort(finder.found_, std::greater(), &Standout::weight);
+    sort_by(finder.found_, std::greater(), &Standout::weight);
     return std::move(finder.found_);
   }
 

@@ -33,21 +33,22 @@ LAYERPROF_API std::string format_html(const std::vector<Job>& jobs);
 LAYERPROF_API std::string format_jobs(const std::vector<Job>& jobs,
                                       const TextOptions& options = {});
 
+/// A line for each stored model.
 LAYERPROF_API std::string format_models(const std::vector<StoredModel>& models,
                                         const TextOptions& options = {});
 
+/// A line for each device, with its attributes.
 LAYERPROF_API std::string format_devices(const std::vector<JobDevice>& devices,
                                          const TextOptions& options = {});
 
 /// Its `profile` is a document of its own, which parse_profile reads.
 LAYERPROF_API std::string format_json(const Job& job);
 
+/// @{ One JSON document.
 LAYERPROF_API std::string format_json(const StoredModel& model);
-
 LAYERPROF_API std::string format_json(const std::vector<Job>& jobs);
-
 LAYERPROF_API std::string format_json(const std::vector<StoredModel>& models);
-
 LAYERPROF_API std::string format_json(const std::vector<JobDevice>& devices);
+/// @}
 
 }  // namespace layerprof

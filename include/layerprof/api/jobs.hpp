@@ -21,6 +21,10 @@ using Executors = std::vector<std::shared_ptr<const Executor>>;
 
 }  // namespace detail::jobs
 
+/// The `user_version` of store.sqlite. A store with a later one is refused.
+inline constexpr int job_store_version = 1;
+
+/// Where a JobStore keeps its files, and which command runs its jobs.
 struct JobStoreOptions {
   /// Unset: $LAYERPROF_HOME, or else ~/.local/share/layerprof.
   std::filesystem::path home{};
@@ -31,18 +35,21 @@ struct JobStoreOptions {
   std::function<void(const std::string&)> on_rebuild{};
 };
 
+/// What JobStore::upload() keeps beside a model.
 struct UploadOptions {
   std::string name{};               ///< Unset, the file's.
   std::vector<InputSpec> inputs{};  ///< For jobs that give none. They cannot be files.
 };
 
+/// How JobStore::add_device() finds layerprof on the other machine.
 struct DeviceOptions {
   /// The layerprof command on that machine: a path, or a name on the PATH that ssh gets there.
   std::string command = "layerprof";
 };
 
+/// Which jobs JobStore::jobs() lists. A field that is unset picks all.
 struct JobFilter {
-  std::optional<JobState> state{};
+  std::optional<JobState> state{};      ///< Only the jobs that are in this state now.
   std::optional<std::string> model{};   ///< Its id.
   std::optional<std::string> device{};  ///< As it was asked for, or the host that ran it.
   std::optional<std::int64_t> limit{};  ///< Only so many of the newest.
@@ -62,6 +69,13 @@ class JobStore {
   /// With other executors than the library's. Like all that is in `detail`, they may change.
   JobStore(const JobStoreOptions& options, detail::jobs::Executors executors);
 
+  // A copy would share this store's connection to the database.
+  JobStore(const JobStore&) = delete;
+  JobStore& operator=(const JobStore&) = delete;
+  JobStore(JobStore&&) = default;  ///< The other store may then only be destroyed or assigned to.
+  JobStore& operator=(JobStore&&) = default;  ///< Closes this store first.
+
+  /// The store's folder, with the default filled in.
   [[nodiscard]] LAYERPROF_API const std::filesystem::path& home() const;
 
   /// Copies a model in, with the files that it names. The same content gets the same id.
@@ -93,18 +107,20 @@ class JobStore {
   [[nodiscard]] LAYERPROF_API std::vector<JobDevice> devices(
       const std::string& selector = "") const;
 
-  // These make one job for each device, and return when it has its files. A model is an id, or a
-  // file, which is uploaded. A device is a name, attributes with + between them, or a target's
-  // file; without any it is "local". They submit nothing if a device or an option is wrong.
-
+  /// Makes a profile job for each device, and returns when the store has the jobs' files. A model
+  /// is an id, or a file, which is uploaded. A device is a name, attributes with + between them, or
+  /// a target's file; without any it is "local". Nothing is submitted if a device or an option is
+  /// wrong.
   LAYERPROF_API std::vector<Job> submit_profile(const std::string& model,
                                                 const std::vector<std::string>& devices = {},
                                                 const JobOptions& options = {});
 
+  /// As submit_profile(), but each job converts the model to `format`, and stores the result.
   LAYERPROF_API std::vector<Job> submit_compile(const std::string& model, CompileFormat format,
                                                 const std::vector<std::string>& devices = {},
                                                 const JobOptions& options = {});
 
+  /// Makes a job for each device that measures it. target() then gives the result.
   LAYERPROF_API std::vector<Job> submit_calibration(const std::vector<std::string>& devices = {},
                                                     const JobOptions& options = {});
 

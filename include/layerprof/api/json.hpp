@@ -25,33 +25,25 @@
 
 namespace layerprof {
 
+/// The `format_version` of every JSON document. A file with a later one is refused.
+inline constexpr int json_format_version = 1;
+
+/// @{ A result as one JSON document.
 LAYERPROF_API std::string format_json(const Profile& profile);
-
 LAYERPROF_API std::string format_json(const ParameterReport& report);
-
 LAYERPROF_API std::string format_json(const BenchmarkResult& result);
-
 LAYERPROF_API std::string format_json(const Sweep& sweep);
-
 LAYERPROF_API std::string format_json(const ServiceProfile& profile);
-
 LAYERPROF_API std::string format_json(const Target& target);
-
 LAYERPROF_API std::string format_json(const std::vector<Target>& targets);
-
 LAYERPROF_API std::string format_json(const TargetFit& fit);
-
 LAYERPROF_API std::string format_json(const PredictionCheck& check);
-
 LAYERPROF_API std::string format_json(const Diff& diff);
-
 LAYERPROF_API std::string format_json(const Comparison& comparison);
-
 LAYERPROF_API std::string format_json(const Diagnosis& diagnosis);
-
 LAYERPROF_API std::string format_json(const InputList& list);
-
 LAYERPROF_API std::string format_json(const Generation& generation);
+/// @}
 
 /// The first, with the rest under "others". Throws UsageError if there is none.
 LAYERPROF_API std::string format_json(const std::vector<Generation>& generations);
@@ -71,10 +63,13 @@ LAYERPROF_API std::string format_json(const Profile& profile,
 /// Reads what format_json wrote of a profile, or of a profile with estimates. Throws InputError.
 LAYERPROF_API Profile parse_profile(std::string_view json);
 
+/// As parse_profile(), from a file.
 LAYERPROF_API Profile load_profile(const std::filesystem::path& path);
 
+/// Reads what format_json() wrote of a sweep. Throws InputError.
 LAYERPROF_API Sweep parse_sweep(std::string_view json);
 
+/// As parse_sweep(), from a file.
 LAYERPROF_API Sweep load_sweep(const std::filesystem::path& path);
 
 /// Whichever of the two the file holds. Throws InputError.

@@ -10,6 +10,7 @@
 
 namespace layerprof {
 
+/// What load_model() needs besides the file.
 struct LoadOptions {
   std::string method = "forward";  ///< Of TorchScript, or a LiteRT model's signature.
   /// Of an AOTInductor package: the export that it was compiled from, for its inputs and layers.

@@ -17,22 +17,24 @@
 
 namespace layerprof {
 
+/// How export_onnx() writes and checks a model.
 struct OnnxExportOptions {
   int opset = 17;                          ///< From 17 to 21.
   std::vector<std::string> input_names{};  ///< Unset: a file's own, "input", or "input0" and so on.
   std::vector<std::string> output_names{};  ///< Unset: "output", or "output0" and so on.
-  bool dynamic_batch = false;
+  bool dynamic_batch = false;               ///< The batch size may vary. All other sizes are fixed.
   /// The most `relative_error` to accept, beyond what a model in half precision loses by itself.
   double max_error = 1e-3;
   std::vector<std::optional<int>> batch_dims{0};  ///< As in RecordOptions.
 };
 
+/// What export_onnx() wrote, and how near it is to the model.
 struct OnnxExport {
-  std::int64_t size_bytes = 0;
-  std::int64_t nodes = 0;
+  std::int64_t size_bytes = 0;  ///< The size of the file.
+  std::int64_t nodes = 0;       ///< The nodes of its graph.
   /// The largest difference from the original's outputs, over their largest value.
   double relative_error = 0;
-  std::vector<std::string> notes{};
+  std::vector<std::string> notes{};  ///< Where the export may differ from the model.
 };
 
 namespace detail::workflows {

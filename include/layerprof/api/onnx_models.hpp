@@ -15,14 +15,14 @@ namespace layerprof {
 
 /// A plug-in provider. What it does not take runs on the CPU.
 struct OnnxProvider {
-  std::filesystem::path library{};
+  std::filesystem::path library{};               ///< The shared library that ONNX Runtime loads.
   std::map<std::string, std::string> options{};  ///< The provider's own.
 };
 
 /// ONNX Runtime runs on as many threads as LibTorch does, so `threads` in any options holds for it
 /// too.
 struct OnnxOptions {
-  OnnxOptimization optimization = OnnxOptimization::all;
+  OnnxOptimization optimization = OnnxOptimization::all;  ///< With a provider, at most `extended`.
   std::optional<OnnxProvider> provider{};  ///< Unset: the CPU's, or QNN for what that compiled.
 };
 

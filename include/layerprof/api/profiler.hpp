@@ -26,8 +26,8 @@ struct ProfileOptions {
   std::optional<c10::Device> device{};
   std::optional<int> threads{};  ///< Unset, LibTorch's present count.
   std::optional<int> warmup{};   ///< Passes before the timed ones. Unset, until times settle.
-  std::optional<int> steps{};    ///< Observed passes. Unset, until the median is known to 1%.
-  double max_seconds = 5;        ///< Ends the timed passes, if `steps` is unset.
+  std::optional<int> steps{};    ///< Observed passes. Unset, until the ranking is settled.
+  double max_seconds = 5;        ///< Without `steps`, caps the passes. Raise it for more precision.
   bool eval = true;              ///< False keeps each module's training flag as it is.
   bool operators = false;        ///< Gathers the operator table too.
   CostTable costs{};             ///< Formulas for your own operators.

@@ -16,6 +16,7 @@
 #include <layerprof/api/budget.hpp>
 #include <layerprof/estimate/roofline/estimate.hpp>
 #include <layerprof/gates/latency_budget.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
@@ -160,7 +161,7 @@ class BudgetChecker {
     const bool within = made.value <= limit;
     made.passed = within && (!budget_.strict || !made.rests_on_caveat);
     result_.passed &= made.passed;
-    std::ranges::stable_sort(made.blame, std::greater{}, &Blame::value);
+    detail::sort_by(made.blame, std::greater{}, &Blame::value);
     if (!made.each) made.blame.resize(within ? 0 : std::min<std::size_t>(made.blame.size(), 5));
     return result_.checks.emplace_back(std::move(made));
   }

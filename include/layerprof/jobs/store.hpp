@@ -34,7 +34,7 @@ inline std::vector<Job> submit_to(JobStore& store, const Tracker& tracker,
 
 }  // namespace detail::jobs
 
-// NOLINTBEGIN(misc-definitions-in-headers): only layerprof::compiled has them without `inline`.
+// NOLINTBEGIN(misc-definitions-in-headers): they are inline or weak.
 LAYERPROF_LIFETIME JobStore::JobStore(const JobStoreOptions& options)
     : JobStore(options, detail::jobs::all_executors(options.home)) {}
 
@@ -108,8 +108,7 @@ inline void JobStore::remove_device(const std::string& name) const {
 }
 
 inline std::vector<JobDevice> JobStore::devices(const std::string& selector) const {
-  return detail::jobs::DeviceFinder(tracker_->executors())
-      .matching(selector.empty() ? std::nullopt : std::optional(selector));
+  return detail::jobs::devices_matching(tracker_->executors(), selector);
 }
 
 inline std::vector<Job> JobStore::submit_profile(const std::string& model,

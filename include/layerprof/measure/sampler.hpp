@@ -63,6 +63,8 @@ struct Turns {
   std::optional<int> steps_of_first{};
   /// Replaces the rule that every subject's median be tight.
   std::function<bool(const std::vector<std::vector<double>>&)> precise_enough{};
+  /// Set for a profile, which needs less than a tight median. It says whether the rows are known.
+  std::function<bool()> settled{};
 };
 
 class Sampler {
@@ -126,6 +128,9 @@ class Sampler {
 
  private:
   static constexpr std::size_t max_samples = 20'000;
+  /// An interval narrows with the root of the count. From here, a tenth less takes 8 more rounds,
+  /// and a shared machine's own speed wanders by more than that gains.
+  static constexpr std::size_t plateau_samples = 36;
 
   /// Whether the latest calls are no faster than those before them.
   static bool has_settled(const std::vector<double>& times) {
@@ -174,6 +179,12 @@ class Sampler {
     }
   }
 
+  /// The first second is not worth saving. Whoever raises the cap asks for precision, so an early
+  /// stop saves at most 4 seconds.
+  [[nodiscard]] bool may_stop_early(const Turns& turns) const {
+    return turns.settled && spent_ms_ >= std::max(1000.0, cap_ms_ - 4000);
+  }
+
   std::optional<StopReason> stop_after(std::size_t round, const Turns& turns) {
     const std::size_t count = fewest_samples();
     if (plan_.steps && std::cmp_greater_equal(count, *plan_.steps)) return StopReason::steps;
@@ -189,7 +200,9 @@ class Sampler {
                                : std::ranges::all_of(samples_, is_tight)) {
         return StopReason::converged;
       }
+      if (may_stop_early(turns) && turns.settled()) return StopReason::settled;
     }
+    if (may_stop_early(turns) && count >= plateau_samples) return StopReason::plateau;
     return capped ? std::optional(StopReason::time_cap) : std::nullopt;
   }
 

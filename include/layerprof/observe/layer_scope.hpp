@@ -38,7 +38,7 @@ inline bool LayerScope::leave(detail::Tensors& outputs) const {
   return replaced;
 }
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): only one file has it without `inline`.
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline or weak.
 LAYERPROF_LIFETIME LayerScope::~LayerScope() {
   detail::RangeWatcher::close(this);
   if (elsewhere_) elsewhere_->exit({});

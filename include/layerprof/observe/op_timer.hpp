@@ -20,6 +20,7 @@
 #include <layerprof/observe/observer.hpp>
 #include <layerprof/observe/threads/thread_timer.hpp>
 #include <layerprof/observe/timeline.hpp>
+#include <layerprof/observe/timing_key.hpp>
 #include <layerprof/support/platform/compiler.hpp>
 
 namespace layerprof::detail::observe {
@@ -29,9 +30,10 @@ struct OpTimerOptions {
   const ModelMap* weights_of = nullptr;  ///< Notes which weight of this model each one reads.
   const ModelMap* ranges_of = nullptr;   ///< Times regions too, and this model's LayerScopes.
   const ModelMap* threads_of = nullptr;  ///< Times other threads too, which may be this model's.
+  bool by_key = false;  ///< In place of RecordFunction, for a pass that `suits_timing_key`.
 };
 
-class OpTimer final : private RangeWatcher {
+class OpTimer final : private RangeWatcher, private KeyWatch::Listener {  // NOLINT(*-inheritance)
  public:
   OpTimer(c10::Device device, const OpTimerOptions& options)
       : timeline_(device), options_(options) {}
@@ -49,12 +51,9 @@ class OpTimer final : private RangeWatcher {
     in_op_ = false;
     if (options_.ranges_of != nullptr) start_watching();
     outer_ = std::exchange(active(), this);
-    if (outer_ != nullptr) at::disableCallback(outer_->handle_);
-    was_enabled_ = at::isRecordFunctionEnabled();
-    if (!was_enabled_) at::enableRecordFunction(true);
-    handle_ = at::addThreadLocalCallback(at::RecordFunctionCallback(on_start, on_end)
-                                             .needsInputs(options_.weights_of != nullptr)
-                                             .scopes({at::RecordScope::FUNCTION}));
+    if (outer_ != nullptr && outer_->handle_ != 0) at::disableCallback(outer_->handle_);
+    key_watch_.emplace(options_.by_key ? static_cast<KeyWatch::Listener*>(this) : nullptr);
+    if (!options_.by_key) add_callback();
     if (options_.threads_of != nullptr) threads_.emplace(*options_.threads_of, options_.nested);
     one_thread_.emplace();
     timeline_.restart();
@@ -78,6 +77,9 @@ class OpTimer final : private RangeWatcher {
     }
     return stamps;
   }
+
+  /// Goes through RecordFunction from the next start on. It is false if the timer did so already.
+  bool give_up_key() { return std::exchange(options_.by_key, false); }
 
   [[nodiscard]] const measure::TimedRanges& ranges() const { return ranges_; }
 
@@ -141,14 +143,34 @@ class OpTimer final : private RangeWatcher {
     timeline_.stamp();
   }
 
+  void add_callback() {
+    was_enabled_ = at::isRecordFunctionEnabled();
+    if (!was_enabled_) at::enableRecordFunction(true);
+    handle_ = at::addThreadLocalCallback(at::RecordFunctionCallback(on_start, on_end)
+                                             .needsInputs(options_.weights_of != nullptr)
+                                             .scopes({at::RecordScope::FUNCTION}));
+  }
+
   void detach() {
     threads_.reset();
     one_thread_.reset();
-    if (handle_ == 0) return;
-    at::removeCallback(std::exchange(handle_, 0));
-    if (!was_enabled_) at::enableRecordFunction(false);
+    if (!key_watch_) return;
+    key_watch_.reset();
+    if (handle_ != 0) at::removeCallback(std::exchange(handle_, 0));
+    if (!std::exchange(was_enabled_, true)) at::enableRecordFunction(false);
     active() = outer_;
-    if (outer_ != nullptr) at::reenableCallback(outer_->handle_);
+    if (outer_ != nullptr && outer_->handle_ != 0) at::reenableCallback(outer_->handle_);
+  }
+
+  void op_started(const c10::FunctionSchema& schema) override {
+    ops_.push_back({.name = schema.name()});
+    in_op_ = true;
+    timeline_.stamp();
+  }
+
+  void op_ended() override {
+    timeline_.stamp();
+    in_op_ = false;
   }
 
   static std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction& call) {
@@ -178,8 +200,7 @@ class OpTimer final : private RangeWatcher {
   static void on_end(const at::RecordFunction& call, at::ObserverContext* /*context*/) {
     OpTimer* timer = active();
     if (timer == nullptr || schema_of(call) == nullptr) return;
-    timer->timeline_.stamp();
-    timer->in_op_ = false;
+    timer->op_ended();
     if (!timer->options_.nested) at::reenableCallback(timer->handle_);
   }
 
@@ -193,6 +214,7 @@ class OpTimer final : private RangeWatcher {
   Index running_ = none;  ///< The innermost range.
   bool in_op_ = false;
 
+  std::optional<KeyWatch> key_watch_;  ///< Set from start to stop, also without `by_key`.
   at::CallbackHandle handle_ = 0;
   OpTimer* outer_ = nullptr;
   bool was_enabled_ = true;

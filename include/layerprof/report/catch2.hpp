@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include <layerprof/gates/budget.hpp>
-#include <layerprof/gates/diff.hpp>
-#include <layerprof/report/formats.hpp>
+#include <layerprof/api/budget.hpp>
+#include <layerprof/api/diff.hpp>
+#include <layerprof/api/text.hpp>
 
 namespace layerprof {
 

@@ -136,7 +136,7 @@ inline std::string region_lane(const Profile& profile, const TraceEvents& pass,
     for (const RegionSpan& span : region.spans) calls.emplace_back(span, &region);
   }
   if (calls.empty()) return "";
-  std::ranges::stable_sort(calls, {}, [](const auto& call) { return call.first.first; });
+  detail::sort_by(calls, {}, [](const auto& call) { return call.first.first; });
   TraceEvents events;
   events.thread = thread;
   events.name("Regions");

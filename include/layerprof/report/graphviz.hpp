@@ -7,14 +7,14 @@
 #include <filesystem>
 #include <string>
 
-#include <layerprof/report/dot.hpp>
-#include <layerprof/report/write_file.hpp>
+#include <layerprof/api/reports.hpp>
 #include <layerprof/support/platform/process.hpp>
 
 namespace layerprof {
 
+/// What write_graph() wrote.
 struct GraphFiles {
-  std::filesystem::path dot{};
+  std::filesystem::path dot{};      ///< The DOT text, which is always written.
   std::filesystem::path picture{};  ///< Empty if none was asked for, or none could be drawn.
   std::string warning{};            ///< Why none could be drawn.
 };

@@ -1,7 +1,5 @@
 #pragma once
 
-// Results as JSON, and back; docs/reference/reports.md lists the keys.
-
 #include <filesystem>
 #include <optional>
 #include <string>

@@ -33,7 +33,7 @@ inline std::vector<std::string> name_steps(std::string_view name) {
 inline std::string without_steps(const std::vector<std::string>& steps,
                                  const std::vector<int>& worth, std::size_t width) {
   std::vector<std::size_t> order = places_up_to(steps.size() - 1);
-  std::ranges::stable_sort(order, {}, [&](std::size_t at) { return worth[at]; });
+  sort_by(order, {}, [&](std::size_t at) { return worth[at]; });
   std::vector<bool> gone(steps.size());
   std::string text = join(steps, "");
   for (const std::size_t next : order) {

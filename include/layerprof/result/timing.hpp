@@ -19,10 +19,12 @@ enum class StopReason : std::uint8_t {
   converged,  ///< The interval of the median became tight.
   time_cap,   ///< `max_seconds` passed, or the most samples that are kept were taken.
   cancelled,  ///< The progress callback said so.
+  settled,    ///< Of a profile: the rows' shares, and the order of the slowest, became known.
+  plateau,    ///< Of a profile: more passes would have narrowed its figures only a little.
 };
 
 constexpr detail::Choices<StopReason> choices_of(StopReason /*any*/) {
-  return {"stop", "steps converged time_cap cancelled"};
+  return {"stop", "steps converged time_cap cancelled settled plateau"};
 }
 
 /// The times of repeated calls.

@@ -12,6 +12,7 @@
 #include <layerprof/runtime/inputs/input_filler.hpp>
 #include <layerprof/runtime/inputs/input_hint.hpp>
 #include <layerprof/runtime/model.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof {
@@ -64,7 +65,7 @@ inline Arguments described_inputs(const LoadedModel& model, const std::vector<In
     const auto found = std::ranges::find(names, model.runtime->input_name(argument.name));
     return argument.name.empty() ? -1 : found - names.begin();
   };
-  std::ranges::stable_sort(arguments, {}, place);
+  detail::sort_by(arguments, {}, place);
   return arguments;
 }
 

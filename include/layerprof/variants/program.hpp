@@ -82,7 +82,7 @@ class ProgramRuntime final : public runtime::DispatchedRuntime {
 
 }  // namespace detail::variants
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): only one file has it without `inline`.
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline or weak.
 LAYERPROF_LIFETIME Program::Program(detail::variants::ProgramData data)
     : data_(std::make_shared<const detail::variants::ProgramData>(std::move(data))) {
   const auto own = std::make_shared<detail::variants::ProgramRuntime>(data_);

@@ -13,7 +13,6 @@
 #include <layerprof/analysis/ranking.hpp>
 #include <layerprof/api/profiler.hpp>
 #include <layerprof/observe/denormals.hpp>
-#include <layerprof/report/formats.hpp>
 #include <layerprof/runtime/model.hpp>
 #include <layerprof/runtime/model_runner.hpp>
 #include <layerprof/runtime/needs.hpp>

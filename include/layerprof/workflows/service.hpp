@@ -91,7 +91,7 @@ inline void RequestScope::begin(std::uintptr_t stack_mark) {
   }
 }
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): only one file has it without `inline`.
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline or weak.
 LAYERPROF_LIFETIME RequestScope::~RequestScope() {
   if (!start_ms_ && !watch_) return;
   const bool failed = std::uncaught_exceptions() > exceptions_;

@@ -12,6 +12,7 @@
 #include <layerprof/analysis/signs/running.hpp>
 #include <layerprof/analysis/signs/waste.hpp>
 #include <layerprof/api/diagnosis_reports.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof {
 
@@ -29,7 +30,7 @@ inline std::vector<Finding> advice(const Profile& profile) {
   // Where the mode is fixed in the model, the advice to call eval() would mislead.
   if (signs.size() > 1 && signs[1].finding.cause == "training-mode") signs.erase(signs.begin() + 1);
   // Channels last saves a part of its convolutions' time, and the other cures most of theirs.
-  std::ranges::stable_sort(signs, std::greater(), [](const Sign& sign) {
+  detail::sort_by(signs, std::greater(), [](const Sign& sign) {
     return sign.finding.cause == "memory-format" ? sign.share / 4 : sign.share;
   });
   return detail::mapped(signs, &Sign::finding);

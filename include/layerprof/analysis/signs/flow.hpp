@@ -95,7 +95,7 @@ class Flow {
     const double share = total_ > 0 ? sum / total_ : 0;
     if (about.empty() || share < least) return std::nullopt;
     std::vector<std::pair<std::size_t, double>> ranked(by_layer.begin(), by_layer.end());
-    std::ranges::stable_sort(ranked, std::greater(), &std::pair<std::size_t, double>::second);
+    sort_by(ranked, std::greater(), &std::pair<std::size_t, double>::second);
     for (const auto& [layer, cost] : ranked) finding.layers.push_back(profile.layers[layer].name);
     finding.evidence += fmt::format(" Their share of {1} is {0:.0f}%.", 100 * share,
                                     is_timed() ? "the layers' time" : "the work, by estimate");

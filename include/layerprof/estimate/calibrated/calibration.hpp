@@ -59,7 +59,7 @@ inline const FamilyModel& model_of(const Calibration& calibration, Family family
 
 }  // namespace detail::estimate
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): only one file has it without `inline`.
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline or weak.
 LAYERPROF_LIFETIME Calibration::Calibration(CalibrationReadings readings) {
   using namespace detail::estimate;
   if (!(readings.reference_ms >= 1e-9) || !detail::in_range(readings.reference_spread, 0, 100) ||

@@ -14,6 +14,7 @@
 #include <layerprof/analysis/shares.hpp>
 #include <layerprof/api/estimates.hpp>
 #include <layerprof/estimate/roofline/estimate.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof {
 namespace detail::estimate {
@@ -103,7 +104,7 @@ inline std::vector<Headroom> headroom(const Profile& profile, const Target& targ
                   ? detail::estimate::reason_for(row, traits[at])
                   : "a caveat touches its figures: " + detail::kinds_of(index.rows[at].caveats);
   }
-  std::ranges::stable_sort(rows, std::greater(), &Headroom::gain_ms);
+  detail::sort_by(rows, std::greater(), &Headroom::gain_ms);
   return rows;
 }
 

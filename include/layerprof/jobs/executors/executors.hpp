@@ -84,11 +84,16 @@ class DeviceFinder {
   std::map<DeviceKind, DeviceList> lists_;
 };
 
+/// An empty selector matches all.
+inline std::vector<JobDevice> devices_matching(Executors executors, const std::string& selector) {
+  return DeviceFinder(std::move(executors))
+      .matching(selector.empty() ? std::nullopt : std::optional(selector));
+}
+
 }  // namespace detail::jobs
 
 inline std::vector<JobDevice> job_devices(const std::string& selector) {
-  return detail::jobs::DeviceFinder(detail::jobs::all_executors())
-      .matching(selector.empty() ? std::nullopt : std::optional(selector));
+  return detail::jobs::devices_matching(detail::jobs::all_executors(), selector);
 }
 
 }  // namespace layerprof

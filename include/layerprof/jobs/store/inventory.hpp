@@ -82,7 +82,7 @@ class Inventory {
   template <class Row>
   static std::vector<Row> in_order(const std::map<std::string, Row>& by_id, double Row::* time) {
     auto rows = mapped(by_id, [](const auto& entry) { return entry.second; });
-    std::ranges::stable_sort(rows, {}, time);
+    sort_by(rows, {}, time);
     return rows;
   }
 

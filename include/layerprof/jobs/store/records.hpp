@@ -13,11 +13,7 @@
 #include <layerprof/jobs/store/sqlite.hpp>
 #include <layerprof/report/json/job.hpp>
 
-namespace layerprof {
-
-inline constexpr int job_store_version = 1;
-
-namespace detail::jobs {
+namespace layerprof::detail::jobs {
 
 class Records : public Database {
  public:
@@ -152,5 +148,4 @@ class Records : public Database {
   }
 };
 
-}  // namespace detail::jobs
-}  // namespace layerprof
+}  // namespace layerprof::detail::jobs

@@ -13,6 +13,7 @@
 
 #include <layerprof/observe/threads/hosts.hpp>
 #include <layerprof/observe/threads/ownership.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -94,7 +95,7 @@ class TraceJoiner {
           entries[at - 1].ended_ns = entries[at].ended_ns;
       }
     }
-    std::ranges::stable_sort(entries, {}, &Entry::ended_ns);
+    sort_by(entries, {}, &Entry::ended_ns);
     return entries;
   }
 

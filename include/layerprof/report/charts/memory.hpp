@@ -13,6 +13,7 @@
 #include <layerprof/analysis/certainties.hpp>
 #include <layerprof/report/charts/axes.hpp>
 #include <layerprof/report/short_names.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::report {
 
@@ -90,7 +91,7 @@ inline Canvas weights_and_outputs(const Profile& profile) {
     return std::max(profile.layers[row].weight_bytes, profile.layers[row].output_bytes);
   };
   std::vector<std::size_t> rows = places_up_to(profile.layers.size());
-  std::ranges::stable_sort(rows, std::greater(), size);
+  sort_by(rows, std::greater(), size);
   const double largest = rows.empty() ? 1 : std::max(static_cast<double>(size(rows.front())), 1.0);
   rows.resize(std::min(most, rows.size()));
   std::sort(rows.begin(), rows.end());

@@ -9,16 +9,13 @@
 #include <string>
 #include <string_view>
 
+#include <layerprof/api/json.hpp>
 #include <layerprof/report/terminal_text.hpp>
 #include <layerprof/support/limits.hpp>
 #include <layerprof/support/text.hpp>
 #include <layerprof/support/version.hpp>
 
-namespace layerprof {
-
-inline constexpr int json_format_version = 1;
-
-namespace detail::report {
+namespace layerprof::detail::report {
 
 using Json = nlohmann::ordered_json;
 
@@ -105,5 +102,4 @@ inline void check_header(const Json& json, std::string_view kinds) {
   }
 }
 
-}  // namespace detail::report
-}  // namespace layerprof
+}  // namespace layerprof::detail::report

@@ -55,7 +55,7 @@ inline std::vector<std::size_t> estimate_rows(const FoldedProfile& folded, const
   std::erase_if(rows, [&](std::size_t row) { return folded.hidden[row]; });
   if (top == SIZE_MAX) return rows;
   const auto time = [&](std::size_t row) { return estimate.layers[row].estimated_ms; };
-  std::ranges::stable_sort(rows, std::greater(), time);
+  sort_by(rows, std::greater(), time);
   return first_few(rows, top);
 }
 
@@ -251,7 +251,7 @@ inline std::vector<Headroom> folded_headroom(const std::vector<Headroom>& rows) 
     if (std::ranges::any_of(fold.rows, [&](std::size_t at) { return rows[at].why != sum.why; }))
       sum.why = rows[fold.rows.front()].name + ": " + sum.why;
   }
-  if (sums.size() < rows.size()) std::ranges::stable_sort(sums, std::greater(), &Headroom::gain_ms);
+  if (sums.size() < rows.size()) sort_by(sums, std::greater(), &Headroom::gain_ms);
   return sums;
 }
 

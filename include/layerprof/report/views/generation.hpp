@@ -17,6 +17,7 @@
 #include <layerprof/report/views/common.hpp>
 #include <layerprof/report/views/energy.hpp>
 #include <layerprof/report/views/generation_findings.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::report {
 
@@ -52,7 +53,7 @@ inline std::vector<PhasePart> ranked_parts(const GenerationPhase& phase,
     }
     if (part.cost > 0) parts.push_back(std::move(part));
   }
-  std::ranges::stable_sort(parts, std::greater(), &PhasePart::cost);
+  sort_by(parts, std::greater(), &PhasePart::cost);
   return parts;
 }
 

@@ -16,6 +16,7 @@
 
 #include <layerprof/analysis/memory.hpp>
 #include <layerprof/report/views/parts.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::report {
 
@@ -42,7 +43,7 @@ inline std::vector<LiveTensor> folded_tensors(const std::vector<LiveTensor>& ten
                                      alike.size());
     sum.bytes *= std::ssize(alike);
   }
-  std::ranges::stable_sort(sums, std::greater(), &LiveTensor::bytes);
+  sort_by(sums, std::greater(), &LiveTensor::bytes);
   return sums;
 }
 

@@ -12,6 +12,7 @@
 #include <layerprof/analysis/folded_profile.hpp>
 #include <layerprof/analysis/part_findings.hpp>
 #include <layerprof/report/views/common.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::report {
 
@@ -82,7 +83,7 @@ inline Table parts_table(const Profile& profile, const analysis::Folding& foldin
   std::vector<Layer> parts = mapped(analysis::main_parts(folding), [&](const analysis::Fold& part) {
     return analysis::merged_row(profile, part);
   });
-  std::ranges::stable_sort(parts, std::greater(), weight);
+  sort_by(parts, std::greater(), weight);
   const auto worth_a_line =
       std::ranges::count_if(parts, [&](const Layer& part) { return weight(part) >= 1; });
   const std::size_t shown = std::min(most, static_cast<std::size_t>(worth_a_line));

@@ -88,7 +88,7 @@ inline Table layer_tree_table(const Profile& profile, const ReportOptions& optio
       " ");
   std::vector<LayerColumn> columns = main_columns(profile, options);
   const auto place = [&](const LayerColumn& each) { return std::ranges::find(order, each.key); };
-  std::ranges::stable_sort(columns, {}, place);
+  sort_by(columns, {}, place);
   for (LayerColumn& column : columns) {
     if (column.key == "bound" && options.estimate) column.title = "Bound on target";
   }

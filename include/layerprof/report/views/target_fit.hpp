@@ -59,9 +59,8 @@ inline Table fit_errors(const TargetFit& fit) {
 
 inline Document target_fit_view(const TargetFit& fit) {
   std::vector<HeldOutRow> rows = fit.rows;
-  std::ranges::stable_sort(rows, std::greater(), [](const HeldOutRow& row) {
-    return std::abs(std::log1p(error_of(row)));
-  });
+  sort_by(rows, std::greater(),
+          [](const HeldOutRow& row) { return std::abs(std::log1p(error_of(row))); });
   Table worst({text_column("Model", 24), only_if(fit.shared.has_value(), text_column("Target", 20)),
                text_column("Precision", 14, 1), number_column("Batch", 2),
                number_column("Measured"), number_column("Predicted"), number_column("Error")});

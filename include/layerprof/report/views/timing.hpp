@@ -17,6 +17,7 @@
 #include <layerprof/report/charts/sweep.hpp>
 #include <layerprof/report/views/common.hpp>
 #include <layerprof/report/views/energy.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::report {
 
@@ -47,8 +48,12 @@ inline Document benchmark_view(const BenchmarkResult& result, const TextOptions&
                            format_time(result.p90_ms), format_time(result.p99_ms),
                            format_time(result.max_ms), format_time(result.first_call_ms)));
   add_misses(document, result.deadline_ms, result.deadline_misses, std::ssize(result.samples_ms));
-  constexpr std::array reasons{"as asked", "until the median was known to 1%", "until the time cap",
-                               "until interrupted"};
+  constexpr std::array reasons{"as asked",
+                               "until the median was known to 1%",
+                               "until the time cap",
+                               "until interrupted",
+                               "until the rows were known",
+                               "until more would have helped little"};
   document.say(fmt::format("{} after {} to warm up, {}",
                            format_plural(std::ssize(result.samples_ms), "sample"), result.warmup,
                            reasons.at(static_cast<std::size_t>(result.stop))));
@@ -220,7 +225,7 @@ inline Document service_view(const ServiceProfile& profile, std::size_t top) {
   if (profile.timed_requests < 100)
     document.say("Under 100 requests were timed, which is too few for p99.", Role::note);
   std::vector<ServiceLayer> layers = profile.layers;
-  std::ranges::stable_sort(layers, std::greater(), &ServiceLayer::speed_ms);
+  sort_by(layers, std::greater(), &ServiceLayer::speed_ms);
   Table table({name_column(), type_column(3), number_column("Calls", 2),
                number_column(spikes.empty() ? "Mean" : "Mean less spikes"), number_column("Share"),
                only_if(profile.context.gradients, number_column("Backward")),

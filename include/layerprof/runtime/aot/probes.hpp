@@ -13,7 +13,7 @@
 
 #include <layerprof/runtime/aot/kernel_map.hpp>
 #include <layerprof/runtime/aot/sites.hpp>
-#include <layerprof/runtime/probes/latency_meter.hpp>
+#include <layerprof/runtime/probes/whole_pass.hpp>
 
 namespace layerprof::detail::aot {
 
@@ -69,13 +69,8 @@ class StepProbe final : public runtime::Probe {
   StepProbe(runtime::ModelRunner& runner, bool marks_kernels)
       : runner_(runner), marks_kernels_(marks_kernels) {}
 
-  trace::Trace record(const runtime::RecordSettings& /*settings*/) override {
-    trace::Trace trace{.modules = runner_.model().tree.modules};
-    trace.calls.emplace_back();
-    for (const at::Tensor& input : runner_.bind().inputs) {
-      trace.calls.front().inputs.push_back(trace.tensors.size());
-      trace.tensors.push_back({.shape = input.sizes().vec()});
-    }
+  trace::Trace record(const runtime::RecordSettings& settings) override {
+    trace::Trace trace = runtime::WholePassProbe(runner_).record(settings);
     runner_.time_bare();  // The first pass sets the package up.
     names_ = StepWatcher::watch(runner_).names;
     places_.clear();

@@ -21,6 +21,7 @@
 
 #include <layerprof/runtime/inputs/defaults.hpp>
 #include <layerprof/support/error.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/support/shape.hpp>
 
 namespace layerprof::detail::runtime {
@@ -197,7 +198,7 @@ class SizeSolver {
         if (!forms_.back().back().factors.empty()) open_.push_back({port, axis});
       }
     }
-    std::ranges::stable_sort(open_, {}, [&](Place place) {
+    sort_by(open_, {}, [&](Place place) {
       const Role role = roles_.inputs[place.port].role;
       const LinearSize& form = form_at(place);
       const bool plain = form == LinearSize::of(form.factors.begin()->first);

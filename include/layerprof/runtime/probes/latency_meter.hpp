@@ -32,8 +32,10 @@ class LatencyMeter {
 
   /// Sets the latency, its warnings, the machine's load and `observed_ms`. Returns the timing of
   /// the bare passes, followed by that of each subject.
-  std::vector<Timing> sample(std::vector<measure::Subject> observed, const measure::Turns& turns,
+  std::vector<Timing> sample(std::vector<measure::Subject> observed, measure::Turns turns,
                              analysis::Measurement& result) {
+    // A probe that cannot tell whether its rows are known still stops when samples no longer help.
+    if (!turns.settled) turns.settled = [] { return false; };
     measure::LoadWatch watch = load_watch_for(runner_.device());
     observed.insert(observed.begin(), [&watch, pass = bare()] { return watch.sample(pass); });
     std::vector<Timing> timings = sampler_.sample(observed, turns);

@@ -12,6 +12,7 @@
 
 #include <layerprof/analysis/plain_code.hpp>
 #include <layerprof/analysis/state.hpp>
+#include <layerprof/measure/settling.hpp>
 #include <layerprof/observe/op_timer.hpp>
 #include <layerprof/observe/shape_watcher.hpp>
 #include <layerprof/observe/user_scopes.hpp>
@@ -36,10 +37,13 @@ class LayerTiming {
   }
 
   analysis::Measurement measure(const measure::SamplingPlan& plan) {
-    // `steps` counts the observed passes. The latency is a single figure, so a third as many bare
+    // `steps` counts the observed passes. The latency is a single figure, so a quarter as many bare
     // passes are enough.
     const int steps = plan.steps.value_or(0);
-    const measure::Turns turns{.steps_of_first = std::min(steps, std::max(5, (steps + 2) / 3))};
+    const measure::Turns turns{
+        .steps_of_first = std::min(steps, std::max(5, (steps + 3) / 4)), .settled = [this] {
+          return measure::are_settled(measure::row_shares(trace_, result_.passes));
+        }};
     LatencyMeter meter(runner_, plan);
     std::vector<measure::Subject> observed{layer_pass()};
     if (operators_) observed.push_back(operator_pass(true));
@@ -195,10 +199,16 @@ class LayerTiming {
         observe::OpTimerOptions{
             .nested = nested,
             .ranges_of = nested ? nullptr : &runner_.model(),
-            .threads_of = trace::has_threads(trace_) ? &runner_.model() : nullptr});
-    const double observer_ms = runner_.device().is_cpu() ? timer->calibrate_ms() : 0;
-    return [this, timer, nested, observer_ms, first = true]() mutable {
-      const std::vector<double> stamps = run_under(*timer);
+            .threads_of = trace::has_threads(trace_) ? &runner_.model() : nullptr,
+            .by_key = !nested && runner_.device().is_cpu() && observe::suits_timing_key(trace_)});
+    const double cost_ms = runner_.device().is_cpu() ? timer->calibrate_ms() : 0;
+    return [this, timer, nested, observer_ms = cost_ms, first = true]() mutable {
+      std::vector<double> stamps = run_under(*timer);
+      // A model that sets its own dispatch keys hides operators from the timing key.
+      if (first && !in_trace_order(*timer, stamps, nested) && timer->give_up_key()) {
+        observer_ms = timer->calibrate_ms();
+        stamps = run_under(*timer);
+      }
       if (std::exchange(first, false) && !in_trace_order(*timer, stamps, nested)) {
         result_ = {};
         range_passes_.clear();

@@ -1,10 +1,12 @@
 #pragma once
 
-// A probe is a way of seeing what a model's pass does. There are three:
+// A probe is a way of seeing what a model's pass does. Three serve any runtime:
 //
 //   DispatcherProbe  LibTorch tells of each operator as it runs. Hooks and services need this.
 //   EngineProbe      Another engine runs the model, and its own profiler gives the nodes' times.
 //   WholePassProbe   Nothing inside the pass can be seen, so only its latency is measured.
+//
+// AOTInductor has probes of its own, in runtime/aot/.
 
 #include <layerprof/analysis/build_profile.hpp>
 #include <layerprof/measure/sampler.hpp>

@@ -14,11 +14,15 @@
 /// Emits an inline function even if its file never calls it.
 #define LAYERPROF_USED [[gnu::used]]
 
+/// Lets several files define a function that is not inline.
+#define LAYERPROF_WEAK [[gnu::weak]]
+
 /// Marks a place on the stack, for read_stack_frames. The function must not be inlined.
 #define LAYERPROF_STACK_MARK() reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0))
 
 #else
 #define LAYERPROF_VISIBLE
 #define LAYERPROF_USED
+#define LAYERPROF_WEAK inline
 #define LAYERPROF_STACK_MARK() std::uintptr_t{0}
 #endif

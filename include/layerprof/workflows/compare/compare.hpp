@@ -245,12 +245,12 @@ inline Comparison run_comparison(const Workload& workload, const CompareOptions&
 
 }  // namespace detail::workflows
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): only one file has it without `inline`.
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline or weak.
 LAYERPROF_LIFETIME Variant::Variant(std::string called, detail::workflows::VariantMaker maker)
     : name(std::move(called)),
       maker_(std::make_shared<const detail::workflows::VariantMaker>(std::move(maker))) {}
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): only one file has it without `inline`.
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline or weak.
 LAYERPROF_LIFETIME Variant::Variant(const std::string& recipe)
     : Variant(recipe, {[recipe](detail::variants::VariantBuilder& builder) {
                 return builder.build(recipe);
@@ -258,7 +258,7 @@ LAYERPROF_LIFETIME Variant::Variant(const std::string& recipe)
   detail::variants::parse_recipe(recipe);
 }
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): only one file has it without `inline`.
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline or weak.
 LAYERPROF_LIFETIME Variant::Variant(const char* recipe) : Variant(std::string(recipe)) {}
 
 }  // namespace layerprof

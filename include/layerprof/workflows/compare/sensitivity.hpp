@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <layerprof/api/variants.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/variants/fidelity.hpp>
 #include <layerprof/variants/variant_builder.hpp>
 
@@ -55,7 +56,7 @@ inline std::vector<LayerSensitivity> rank_layers(
     }
   }
   // A layer that turns the outputs to NaN is hurt most.
-  std::ranges::stable_sort(ranking, std::greater(), [](const LayerSensitivity& layer) {
+  detail::sort_by(ranking, std::greater(), [](const LayerSensitivity& layer) {
     return std::isnan(layer.mean_abs_diff) ? HUGE_VAL : layer.mean_abs_diff;
   });
   return ranking;

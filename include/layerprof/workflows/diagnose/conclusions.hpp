@@ -13,6 +13,7 @@
 
 #include <layerprof/api/diagnose.hpp>
 #include <layerprof/measure/cure_search.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/variants/program.hpp>
 
 namespace layerprof::detail::workflows {
@@ -174,7 +175,7 @@ inline void add_findings(Diagnosis& diagnosis, const std::vector<Remedy>& remedi
 
 /// Outputs that are random come before any gain.
 inline void rank_findings(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
+  sort_by(findings, std::greater(), [](const Finding& finding) {
     return finding.speedup.value_or(finding.cause == "training-mode" ? INFINITY : 0);
   });
 }

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/support/lists.hpp>
 #include <layerprof/workflows/diagnose/checks/all.hpp>
 #include <layerprof/workflows/diagnose/conclusions.hpp>
 #include <layerprof/workflows/diagnose/laboratory.hpp>
@@ -176,8 +177,8 @@ class Diagnoser {
       }
     }
     for (const DiagnosisCheck& check : options_.checks) add(check(examination_));
-    std::ranges::stable_sort(
-        remedies_, {}, [](const Remedy& remedy) { return measure::place_in_recipe(remedy.kind); });
+    sort_by(remedies_, {},
+            [](const Remedy& remedy) { return measure::place_in_recipe(remedy.kind); });
   }
 
   void conclude(const measure::SearchResult& search, ModelLaboratory& lab) {

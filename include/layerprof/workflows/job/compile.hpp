@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/profiler.hpp>
 #include <layerprof/runtime/batches.hpp>
 #include <layerprof/support/lists.hpp>
 #include <layerprof/variants/freeze.hpp>
@@ -15,7 +16,6 @@
 #include <layerprof/variants/onnx/quantize.hpp>
 #include <layerprof/workflows/export_onnx.hpp>
 #include <layerprof/workflows/job/job_model.hpp>
-#include <layerprof/workflows/profile.hpp>
 
 namespace layerprof::detail::workflows {
 

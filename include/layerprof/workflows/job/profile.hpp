@@ -10,14 +10,14 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/estimate/roofline/estimate.hpp>
+#include <layerprof/api/benchmark.hpp>
+#include <layerprof/api/estimates.hpp>
+#include <layerprof/api/profiler.hpp>
 #include <layerprof/measure/condition_watch.hpp>
 #include <layerprof/measure/reading.hpp>
 #include <layerprof/support/folders.hpp>
 #include <layerprof/support/platform/memory.hpp>
-#include <layerprof/workflows/benchmark.hpp>
 #include <layerprof/workflows/job/job_model.hpp>
-#include <layerprof/workflows/profile.hpp>
 
 namespace layerprof::detail::workflows {
 

@@ -10,8 +10,8 @@
 #include <string>
 #include <utility>
 
+#include <layerprof/api/calibrate.hpp>
 #include <layerprof/api/job_worker.hpp>
-#include <layerprof/workflows/calibrate/calibrate.hpp>
 #include <layerprof/workflows/job/compile.hpp>
 #include <layerprof/workflows/job/profile.hpp>
 

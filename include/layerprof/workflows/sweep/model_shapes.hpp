@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <layerprof/api/load_model.hpp>
+#include <layerprof/api/sweep.hpp>
 #include <layerprof/runtime/engine.hpp>
-#include <layerprof/workflows/sweep/sweep.hpp>
 
 namespace layerprof {
 namespace detail::workflows {

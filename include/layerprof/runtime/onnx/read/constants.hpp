@@ -20,6 +20,7 @@
 #include <layerprof/runtime/onnx/read/course.hpp>
 #include <layerprof/runtime/onnx/read/file.hpp>
 #include <layerprof/runtime/onnx/read/operands.hpp>
+#include <layerprof/support/lists.hpp>
 
 namespace layerprof::detail::onnx_file {
 
@@ -217,7 +218,7 @@ class Constants {
     const auto rank = [](const Ingredient& part) {
       return std::tuple(part.learned, part.fixed->stored && part.size > 1, part.size);
     };
-    std::ranges::stable_sort(parts, std::greater{}, rank);
+    sort_by(parts, std::greater{}, rank);
     return parts;
   }
 

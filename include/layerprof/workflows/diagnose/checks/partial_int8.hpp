@@ -17,6 +17,7 @@
 #include <vector>
 
 #include <layerprof/measure/reading.hpp>
+#include <layerprof/support/lists.hpp>
 #include <layerprof/variants/variants.hpp>
 #include <layerprof/workflows/diagnose/checks/remedy.hpp>
 
@@ -56,13 +57,13 @@ inline std::vector<LayerGroup> layer_groups(const LayerTimes& savings, double mo
     group.layers.push_back(layer);
     group.saved_ms += ms;
   }
-  std::ranges::stable_sort(groups, std::greater(), &LayerGroup::saved_ms);
+  sort_by(groups, std::greater(), &LayerGroup::saved_ms);
   return groups;
 }
 
 /// The groups that are worth the most within `max_error`, as one.
 inline LayerGroup groups_within(std::vector<LayerGroup> groups, double max_error) {
-  std::ranges::stable_sort(groups, {}, [](const LayerGroup& group) {
+  sort_by(groups, {}, [](const LayerGroup& group) {
     return group.error * group.error / std::max(group.saved_ms, 1e-9);
   });
   LayerGroup taken;
