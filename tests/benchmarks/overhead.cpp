@@ -37,7 +37,8 @@ double under_torch_profiler(const layerprof::detail::measure::Subject& pass) {
 
 /// The same layers with nothing to mark where they start and end.
 struct LoopedModel : torch::nn::Module {
-  LoopedModel() {
+  /// A view takes a list, so with those the model is timed through RecordFunction.
+  explicit LoopedModel(bool with_views = false) : views(with_views) {
     for (int pair = 0; pair < 50; ++pair) {
       linears.emplace_back(register_module("fc" + std::to_string(pair), torch::nn::Linear(32, 32)));
       relus.emplace_back(register_module("relu" + std::to_string(pair), torch::nn::ReLU()));
@@ -45,10 +46,12 @@ struct LoopedModel : torch::nn::Module {
   }
 
   torch::Tensor forward(torch::Tensor x) {
-    for (std::size_t pair = 0; pair < linears.size(); ++pair) x = relus[pair](linears[pair](x));
+    for (std::size_t pair = 0; pair < linears.size(); ++pair)
+      x = relus[pair](linears[pair](views ? x.view({1, 32}) : x));
     return x;
   }
 
+  bool views;
   std::vector<torch::nn::Linear> linears;
   std::vector<torch::nn::ReLU> relus;
 };
@@ -57,7 +60,7 @@ template <class Model>
 void small_overhead(const std::string& name, Model model, double seconds) {
   const torch::Tensor x = torch::randn({1, 32});
   const auto ours = observed_over_bare(model, x, seconds);
-  report("observed / bare, " + name, ours, 1.25);
+  report("observed / bare, " + name, ours, 1.15);
   const auto bare = timed([&] { model->forward(x); });
   const auto warm_bare = [&] { return bare(), bare(); };
   const auto theirs = layerprof::detail::measure::compare_subjects(
@@ -70,6 +73,7 @@ void overhead(const Settings& settings) {
   setenv("KINETO_LOG_LEVEL", "6", 0);  // Or it logs each start and stop.
   small_overhead("small Sequential", small_model(), settings.seconds / 6);
   small_overhead("small custom module", std::make_shared<LoopedModel>(), settings.seconds / 6);
+  small_overhead("the same, with views", std::make_shared<LoopedModel>(true), settings.seconds / 6);
   report("observed / bare, ResNet-18",
          observed_over_bare(zoo::ResNet18(), torch::randn({1, 3, 224, 224}), 2 * settings.seconds),
          1.01);
@@ -110,6 +114,7 @@ void sums(const Settings& settings) {
   const torch::Tensor x = torch::randn({1, 32});
   report_sum("small Sequential", small_model(), x, 0.1, settings.seconds);
   report_sum("small custom module", std::make_shared<LoopedModel>(), x, 0.1, settings.seconds);
+  report_sum("the same, with views", std::make_shared<LoopedModel>(true), x, 0.1, settings.seconds);
   report_sum("ResNet-18", zoo::ResNet18(), torch::randn({1, 3, 224, 224}), 0.02, settings.seconds);
   for (const char* name : {"resnet18.pt", "vit_b_16.pt", "swin_t.pt"}) {
     if (!have(settings, name)) continue;

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes parsers with libFuzzer, AddressSanitizer and UBSan:
-#   ./dev build && tests/fuzz/run.sh SECONDS input target profile npy tflite onnx pt2
+#   ./dev build && tests/fuzz/run.sh SECONDS PARSER...
+# docs/reference/caveats.md lists the parsers.
 # The inputs that it finds, and those that crash, stay in build/fuzz.
 set -euo pipefail
 
@@ -33,9 +34,9 @@ compile() {
 status=0
 for parser in "${@:2}"; do
   program=plain libraries=()
-  [[ $parser != pt2 ]] || program=pt2 libraries=(-ltorch_cpu -lc10)
+  [[ $parser != pt2 && $parser != package ]] || program=$parser libraries=(-ltorch_cpu -lc10)
   with_lock "$work/$program.lock" compile "$program" "${libraries[@]}"
-  "$tools/bin/python" fuzz/write_seeds.py "$parser" "$work/$parser-inputs"
+  LAYERPROF_CACHE=$(cache_folder) "$tools/bin/python" fuzz/write_seeds.py "$parser" "$work/$parser-inputs"
   PARSER=$parser PATH=$tools/bin:$PATH ASAN_OPTIONS=detect_leaks=0 "$work/$program" \
     "-max_total_time=$1" -timeout=20 "-artifact_prefix=$work/$parser-" "$work/$parser-inputs" \
     >"$work/$parser.log" 2>&1 || status=1

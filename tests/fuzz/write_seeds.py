@@ -1,5 +1,7 @@
 """Writes sound inputs for a parser to start from: write_seeds.py PARSER FOLDER"""
 
+import io
+import os
 import subprocess
 import sys
 import zipfile
@@ -16,6 +18,31 @@ def documents_of(path):
         return b"\n".join(map(archive.read, names))
 
 
+def records_of(path, ending):
+    with zipfile.ZipFile(path) as archive:
+        return [archive.read(name) for name in archive.namelist() if name.endswith(ending)]
+
+
+def pickles(_):
+    """A tensor subclass is a torch.save file within the archive."""
+    inner = records_of(FIXTURES / "torchao_int8.pt2", "/weight_0")[0]
+    return records_of(io.BytesIO(inner), "data.pkl")
+
+
+def packages(folder):
+    """The wrapper's code and the list of kernels, with a zero between them."""
+    models = folder.parent / "packages"
+    if not (models / "branching.pt2").exists():
+        models.mkdir(exist_ok=True)
+        python = Path(os.environ["LAYERPROF_CACHE"]) / "runtimes/pytorch/bin/python"
+        subprocess.run([python, TESTS / "outside/make_packages.py", models], check=True)
+    return [
+        records_of(path, "wrapper.cpp")[0] + b"\0" + kernels
+        for path in models.glob("*.pt2")
+        for kernels in records_of(path, "kernel_information.json")
+    ]
+
+
 def exported(folder):
     command = [TESTS.parent / "build/bin/layerprof", "export", FIXTURES / "net.pt2", "--out"]
     subprocess.run([*command, folder / "exported"], check=True, capture_output=True)
@@ -27,10 +54,22 @@ def read(pattern):
 
 
 HEADER = b"{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }\n"
+MESSAGE = (
+    b'{"format_version": 1, "kind": "message", "verb": "fetch", "model": "m1", "free_bytes": 9,'
+    b' "jobs": [], "files": [{"name": "job/log", "size": 12}, {"name": "model/a", "size": 0}]}'
+)
 SEEDS = {
     "input": lambda _: [b"ids=(1, 128):int64:0..999", b"a=x.npy:half", b"1.5 GiB", b"12M"],
     "target": lambda _: read("compatibility/*/target*.json"),
     "profile": lambda _: read("compatibility/*/profile.json"),
+    "latencies": lambda _: read("compatibility/*/latencies.csv"),
+    "message": lambda _: [MESSAGE],
+    "pickle": pickles,
+    "size": lambda _: [
+        b"Add(Mul(Integer(2), Symbol('s27', integer=True)), Integer(-1))",
+        b"s0//2+1",
+    ],
+    "package": packages,
     "npy": lambda _: [b"\x93NUMPY\1\0" + bytes([len(HEADER), 0]) + HEADER + bytes(24)],
     "tflite": lambda _: read("fixtures/*.tflite"),
     "onnx": exported,

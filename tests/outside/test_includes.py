@@ -119,14 +119,10 @@ def test_the_umbrella_needs_only_libtorch_and_fmt():
 
 
 def test_the_declarations_come_without_the_definitions():
-    for umbrella in ("core.hpp", "layerprof.hpp"):
-        always = (HEADERS / umbrella).read_text().partition("#if")[0]
-        assert set(re.findall(r"<layerprof/(\w+)[/.]", always)) <= {
-            "support",
-            "result",
-            "api",
-            "core",
-        }
+    # These two have little code, which is always inline.
+    top = {name for name in NAMES if folder_of(name) == "."} - {"catch2.hpp", "graphviz.hpp"}
+    always = "".join((HEADERS / name).read_text().partition("#if")[0] for name in top)
+    assert set(re.findall(r"<layerprof/(\w+)/", always)) == {"support", "api"}
 
 
 def test_each_folder_has_its_own_namespace():

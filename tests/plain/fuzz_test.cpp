@@ -31,6 +31,8 @@ TEST_CASE("damaged input is read or refused, and nothing worse") {
   for (const auto& seed :
        {std::pair<std::string, std::string>{"input", "ids=(1, 128):int64:0..999"},
         {"npy", npy},
+        {"size", "Add(Mul(Integer(2), Symbol('s27')), Integer(-1))"},
+        {"latencies", fixture("compatibility/samples/latencies.csv")},
         {"target", fixture("compatibility/samples/target.json")},
         {"target", fixture("compatibility/samples/target_calibrated.json")},
         {"profile", fixture("compatibility/samples/profile.json")},

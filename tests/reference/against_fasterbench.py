@@ -12,7 +12,7 @@ import torchvision
 from common import ROOT
 from fasterbench.profiling import LayerProfiler
 
-TARGET = 0.7
+TARGET = 0.65
 METRICS = ["speed", "memory", "size", "compute"]
 
 

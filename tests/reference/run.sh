@@ -24,7 +24,8 @@ else
   python=${LAYERPROF_REFERENCE_PYTHON:-}
   environment=$folder/reference-environment.yml
   # Later 4.x versions of transformers make their masks with vmap, which torch.export cannot save.
-  packages=('transformers==4.52.*' timm matplotlib scikit-image fasterbench==0.1.0)
+  packages=('transformers==4.52.*' timm matplotlib scikit-image fasterbench==0.1.0
+    fvcore ptflops)
 fi
 [[ -f $folder/${1:-} ]] || usage_error "name a script in tests/reference"
 

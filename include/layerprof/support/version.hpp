@@ -5,6 +5,6 @@
 namespace layerprof {
 
 /// The release of these headers, as MAJOR.MINOR.PATCH.
-inline constexpr std::string_view version = "0.1.0";
+inline constexpr std::string_view version = "0.2.0";
 
 }  // namespace layerprof

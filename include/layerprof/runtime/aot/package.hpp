@@ -59,21 +59,27 @@ class PackageReader {
  public:
   static PackageFacts read(const std::filesystem::path& package) {
     PackageReader reader;
-    std::string kernels;
     caffe2::serialize::PyTorchStreamReader archive(package.string());
     for (const std::string& record : archive.getAllRecords()) {
       const bool is_code = record.ends_with(".cpp");
       if (!is_code && !record.ends_with("kernel_information.json")) continue;
       if (archive.getRecordSize(record) > most_text_bytes) continue;
       const auto [data, size] = archive.getRecord(record);
-      const std::string_view text(static_cast<const char*>(data.get()), size);
-      if (!is_code) kernels = text;
-      reader.facts_.marks_kernels |= marks_a_kernel(text);
-      if (is_code && !reader.facts_.input_count && contains(text, "in_spec_ = "))
-        reader.read_wrapper(text);
+      reader.add({static_cast<const char*>(data.get()), size}, is_code);
     }
-    if (!kernels.empty()) reader.read_sites(kernels);
-    return std::move(reader.facts_);
+    return reader.finish();
+  }
+
+  /// A C++ file of the package, or else its kernel_information.json.
+  void add(std::string_view text, bool is_code) {
+    if (!is_code) kernels_ = text;
+    facts_.marks_kernels |= marks_a_kernel(text);
+    if (is_code && !facts_.input_count && contains(text, "in_spec_ = ")) read_wrapper(text);
+  }
+
+  PackageFacts finish() {
+    if (!kernels_.empty()) read_sites(kernels_);
+    return std::move(facts_);
   }
 
  private:
@@ -159,6 +165,7 @@ class PackageReader {
   }
 
   PackageFacts facts_;
+  std::string kernels_;
   std::map<std::string, std::string> paths_;  ///< Of weights, by their names in C++.
   std::map<std::string, CallSite> sites_;     ///< As far as the code shows them, by their keys.
 };

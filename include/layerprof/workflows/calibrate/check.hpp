@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/api/benchmark.hpp>
 #include <layerprof/api/calibrate.hpp>
 #include <layerprof/estimate/calibrated/paired.hpp>
 #include <layerprof/estimate/roofline/estimate.hpp>

@@ -32,7 +32,9 @@ class Host {
     if (request.verb == Verb::look) return look(request.model);
     if (request.verb == Verb::fetch) return {.files = files_of(folder_of(request.jobs.at(0)))};
     if (request.verb == Verb::start) start(request, input);
-    for (const std::string& id : request.jobs) forget(folder_of(id));
+    if (request.verb == Verb::forget) {
+      for (const std::string& id : request.jobs) forget(folder_of(id));
+    }
     return {};
   }
 

@@ -82,9 +82,12 @@ std::string line_of(const auto& message) {
 template <class Message>
 Message parse_message(std::string_view line) {
   auto message = report::read_document<Message>(report::parse_object(line), "message");
+  std::int64_t room = INT64_MAX / 2;  // Sums of the sizes must not overflow.
   for (const SentFile& file : message.files) {
-    if (file.size < 0 || leaves_folder(std::filesystem::path(file.name).lexically_normal()))
+    if (file.size < 0 || file.size > room ||
+        leaves_folder(std::filesystem::path(file.name).lexically_normal()))
       throw InputError("a message lists the impossible file '{}'.", file.name);
+    room -= file.size;
   }
   return message;
 }
