@@ -34,7 +34,7 @@ static Profile timed_cleanly(CallbackCounter& model) {
 TEST_CASE("operators that take only tensors and numbers are timed with no callback") {
   Tensor last;
   CallbackCounter model([&](const Tensor& x) { return last = x.mul(0).add_(3); });
-  CHECK(names_of(timed_cleanly(model)) == Names{"fc", "/mul", "/add_"});
+  CHECK(names_of(timed_cleanly(model)) == Names{"fc", "/mul", "/add"});
   CHECK(model.with_callback == 1);  // The recorded pass.
   CHECK(last.equal(torch::full({4}, 3.0)));
 }
