@@ -1,4 +1,5 @@
-# A user's project. run.sh builds it outside the checkout, in each WAY of getting layerprof.
+# A user's project. run.sh builds it outside the checkout, in each WAY of getting layerprof, and
+# packages.sh with the packages of conda and Conan.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
@@ -22,6 +23,9 @@ target_compile_options(app PRIVATE -Wall -Wextra -Werror)
 foreach(component IN LISTS COMPONENTS)
   target_link_libraries(app PRIVATE layerprof::${component})
 endforeach()
+if(SCOPED)
+  layerprof_scope_layers(app)
+endif()
 
 # HEADERS_FIRST is a folder whose headers hide the installed ones.
 if(HEADERS_FIRST)

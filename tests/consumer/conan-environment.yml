@@ -1,0 +1,5 @@
+name: layerprof-conan
+channels:
+  - conda-forge
+dependencies:
+  - conan=2
