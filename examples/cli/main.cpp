@@ -15,6 +15,7 @@
 #include "flags/generate.hpp"
 #include "flags/jobs.hpp"
 #include "flags/profile.hpp"
+#include "flags/shell.hpp"
 #include "flags/targets.hpp"
 #include "flags/timing.hpp"
 #include "flags/variants.hpp"
@@ -50,7 +51,8 @@ int main(int argc, char** argv) {
        {cli::add_profile, cli::add_diagnose, cli::add_benchmark, cli::add_sweep, cli::add_generate,
         cli::add_input_list, cli::add_parameters, cli::add_estimate, cli::add_targets,
         cli::add_calibrate, cli::add_report, cli::add_diff, cli::add_compare, cli::add_export,
-        cli::add_model_commands, cli::add_device_commands, cli::add_job_commands}) {
+        cli::add_model_commands, cli::add_device_commands, cli::add_job_commands,
+        cli::add_completion, cli::add_man}) {
     add(app, status);
   }
   try {

@@ -11,6 +11,7 @@
 #include <memory>
 #include <string>
 
+#include "cli/flags/offers.hpp"
 #include "cli/flags/values.hpp"
 #include "cli/requests.hpp"
 
@@ -37,6 +38,7 @@ inline void add_inputs(CLI::App& command, ModelRequest& request, const std::stri
           "--input", [&request](const std::string& text) { request.inputs.push_back(text); }, help)
       ->trigger_on_parse()
       ->type_name("SPEC");
+  offer(command, "--input", {.paths = Paths::files});
 }
 
 inline void add_model(CLI::App& command, ModelRequest& request) {
@@ -46,6 +48,7 @@ inline void add_model(CLI::App& command, ModelRequest& request) {
                       fmt::to_string(fmt::join(zoo_names(), ", ")))
       ->required()
       ->type_name("");
+  offer(command, "MODEL", {zoo_models, Paths::files});
   command
       .add_option("--library", request.libraries,
                   "A shared library that registers the model's own operators")
@@ -57,7 +60,8 @@ inline void add_dims(CLI::App& command, ModelRequest& request) {
   command
       .add_option_function<std::string>(
           "--dim", [&request](const std::string& text) { request.dims.push_back(text); },
-          "An open dimension, by its ONNX name or as INPUT.AXIS. `layerprof inputs` lists them")
+          "Set a dimension that the model leaves open, by its ONNX name or as INPUT.AXIS. "
+          "`layerprof inputs` lists them")
       ->trigger_on_parse()
       ->type_name("NAME=N");
 }
@@ -67,11 +71,16 @@ inline void add_loading_options(CLI::App& command, ModelRequest& request) {
       .add_option("--onnx-opt", request.optimization,
                   "ONNX Runtime's optimization: none, basic, extended or all (the default)")
       ->type_name("LEVEL");
+  offer(command, "--onnx-opt", {onnx_levels});
   command
-      .add_option("--provider", request.provider,
-                  "For ONNX: qnn, or the library of another plug-in provider")
+      .add_option(
+          "--provider", request.provider,
+          "The execution provider for an ONNX model: qnn, or the library of another plug-in")
       ->type_name("NAME");
-  command.add_option("--provider-option", request.provider_options, "As in htp_arch=75")
+  offer(command, "--provider", {[] { return Words{"qnn"}; }, Paths::files});
+  command
+      .add_option("--provider-option", request.provider_options,
+                  "A setting of the execution provider, as in htp_arch=75")
       ->allow_extra_args(false)
       ->type_name("KEY=VALUE");
   command
@@ -90,8 +99,8 @@ inline void add_source(CLI::App& command, ModelRequest& request) {
 inline void add_model_options(CLI::App& command, ModelRequest& request) {
   add_model(command, request);
   add_inputs(command, request,
-             "[name=]1x3x224x224[:dtype[:low..high]] or FILE.npy, for one input. Those that are "
-             "left out follow from it, or from the model's file");
+             "One input of the model, as [name=]1x3x224x224[:dtype[:low..high]] or FILE.npy. "
+             "Inputs that are left out follow from those given, or from the model's file");
   add_dims(command, request);
   add_source(command, request);
   add_loading_options(command, request);
@@ -104,7 +113,9 @@ inline void add_threads(CLI::App& command, RunRequest& request) {
 }
 
 inline void add_timing_options(CLI::App& command, RunRequest& request) {
-  command.add_option("--warmup", request.warmup, "Untimed passes (default: until times settle)")
+  command
+      .add_option("--warmup", request.warmup,
+                  "Untimed passes to run first (default: until times settle)")
       ->transform(at_least(0))
       ->type_name("N");
   command
@@ -113,14 +124,18 @@ inline void add_timing_options(CLI::App& command, RunRequest& request) {
       ->type_name("N");
   command
       .add_option("--max-seconds", request.max_seconds,
-                  "Limit on timing without --steps (default: 5; 2 a point of a sweep, 3 a variant)")
+                  "The longest time to measure for, unless --steps is given (default: 5; 2 for "
+                  "each point of a sweep, 3 for each variant)")
       ->transform(a_number("s"))
       ->type_name("S");
 }
 
 inline void add_run_options(CLI::App& command, RunRequest& request) {
-  command.add_option("--device", request.device, "cpu (the default), cuda or cuda:N")
+  command
+      .add_option("--device", request.device,
+                  "Where the model runs: cpu (the default), cuda or cuda:N")
       ->type_name("NAME");
+  offer(command, "--device", {torch_devices});
   add_timing_options(command, request);
 }
 
@@ -143,8 +158,9 @@ inline void add_output_options(CLI::App& command, OutputRequest& request) {
       ->type_name("N");
 }
 
-inline void add_strict(CLI::App& command, OutputRequest& request,
-                       const char* help = "Exit with 1 if a figure has a caveat") {
+inline void add_strict(
+    CLI::App& command, OutputRequest& request,
+    const char* help = "Exit with 1 if a figure has a caveat, which means that it is not exact") {
   command.add_flag("--strict", request.strict, help);
 }
 
@@ -154,8 +170,10 @@ inline void add_unfold(CLI::App& command, OutputRequest& request) {
 }
 
 inline void add_page_options(CLI::App& command, OutputRequest& request) {
-  command.add_option("--html", request.html, "Write a page that works offline")->type_name("FILE");
-  command.add_option("--charts", request.charts, "Write each of its charts as SVG")
+  command.add_option("--html", request.html, "Write an HTML report that works offline")
+      ->type_name("FILE");
+  command
+      .add_option("--charts", request.charts, "Write each chart of the HTML report as an SVG file")
       ->type_name("FOLDER");
 }
 

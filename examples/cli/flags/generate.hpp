@@ -10,24 +10,30 @@
 namespace cli {
 
 inline void add_generation_what_ifs(CLI::App& command, GenerateRequest& request) {
-  CLI::App& group = *command.add_option_group("What-ifs", "For memory and estimates");
-  group.add_option("--weights", request.weights, "As if the products' weights were int8 or int4")
+  CLI::App& group = *command.add_option_group(
+      "What-ifs", "These change the memory figures and the estimates, and not the model");
+  group
+      .add_option("--weights", request.weights,
+                  "As if the weights of the matrix products were int8 or int4")
       ->type_name("TYPE");
-  group.add_option("--group-size", request.group_size, "The int4 weights that share a scale")
+  offer(group, "--weights", {names_of<layerprof::Quantization>});
+  group.add_option("--group-size", request.group_size, "How many int4 weights share one scale")
       ->transform(at_least(1))
       ->capture_default_str()
       ->type_name("N");
-  group.add_option("--kv-cache", request.kv_cache, "As if the cache were int8 or int4")
+  group.add_option("--kv-cache", request.kv_cache, "As if the key-value cache were int8 or int4")
       ->type_name("TYPE");
+  offer(group, "--kv-cache", {names_of<layerprof::Quantization>});
 }
 
 inline void add_decoder_names(CLI::App& command, GenerateRequest& request) {
-  CLI::App& group = *command.add_option_group("Names", "Where the file's own do not tell");
+  CLI::App& group = *command.add_option_group(
+      "Names", "For a model whose inputs layerprof cannot recognize by their names");
   group.add_option("--token-input", request.token_input, "The input that takes the token ids")
       ->type_name("NAME");
   group
       .add_option("--position-input", request.position_input,
-                  "The input that takes their positions")
+                  "The input that takes the tokens' positions")
       ->type_name("NAME");
   group
       .add_option("--cache", request.cache, "The inputs or buffers of the cache, as in 'memory_*'")
@@ -48,18 +54,20 @@ inline void add_generate(CLI::App& app, int& status) {
         ->type_name("N");
   };
   add_size("--prompt", request.prompt, "Tokens in the prompt, as in 500 or 4k (default: 128)");
-  add_size("--tokens", request.tokens, "Steps after it, of one token each (default: 32)");
-  add_size("--batch", request.batch, "Sequences at once (default: 1)");
+  add_size("--tokens", request.tokens, "Tokens to generate after the prompt (default: 32)");
+  add_size("--batch", request.batch, "Sequences to generate at once (default: 1)");
   command
-      .add_option("--contexts", request.contexts, "The lengths for the curve, as in 512,2048,8192")
+      .add_option("--contexts", request.contexts,
+                  "Context lengths at which to report the cost of a token, as in 512,2048,8192")
       ->type_name("LIST");
   command
-      .add_option(
-          "--fits", request.fits,
-          "Exit with 1 unless it fits in SIZE, and find the longest context and the largest "
-          "batch that do")
+      .add_option("--fits", request.fits,
+                  "Exit with 1 unless the generation fits in SIZE of memory, and find the longest "
+                  "context and the largest batch that do")
       ->type_name("SIZE");
-  command.add_option("--top", request.top, "Parts of each phase to print")
+  command
+      .add_option("--top", request.top,
+                  "Parts of the model to list for the prompt, and for a token")
       ->transform(at_least(0, INT64_MAX))
       ->capture_default_str()
       ->type_name("N");
