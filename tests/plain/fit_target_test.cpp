@@ -113,7 +113,8 @@ TEST_CASE("hardware that is left out is predicted from its data sheet") {
   for (const double speed : {1, 2, 8}) {
     for (MeasuredLatency row : boards_rows(6)) {
       row.ms /= speed;
-      row.hardware = {.name = fmt::to_string(speed), .tops = speed, .bandwidth_gbs = 50 * speed};
+      row.hardware = layerprof::Target{
+          .name = fmt::to_string(speed), .tops = speed, .bandwidth_gbs = 50 * speed};
       rows.push_back(row);
     }
   }
@@ -129,7 +130,7 @@ TEST_CASE("kinds of hardware with few rows share their errors for a range") {
   for (const double noise : {1.0, 1.5}) {
     for (MeasuredLatency row : boards_rows(8)) {
       row.ms *= rows.size() % 2 == 0 ? noise : 1 / noise;
-      row.hardware = {.name = fmt::to_string(noise)};
+      row.hardware = layerprof::Target{.name = fmt::to_string(noise)};
       rows.push_back(row);
     }
   }
@@ -142,7 +143,7 @@ TEST_CASE("a board that is predicted badly keeps a wide range among good ones") 
   for (int board = 0; board < 4; ++board) {
     for (MeasuredLatency row : boards_rows(board == 0 ? 6 : 25)) {
       if (board == 0) row.ms *= rows.size() % 2 == 0 ? 2 : 0.5;
-      row.hardware = {.name = fmt::to_string(board)};
+      row.hardware = layerprof::Target{.name = fmt::to_string(board)};
       rows.push_back(row);
     }
   }

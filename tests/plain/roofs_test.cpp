@@ -94,12 +94,12 @@ TEST_CASE("a loop fits by one of its rounds, and reads again what its body canno
     }
     return parse_profile(format_json(profile));
   };
-  const double near = (matrix + 4 * row) * 0.1;
-  const double far = matrix + 4 * row * 0.1;
-  CHECK(memory_ms(looped(1, 1)) == Approx(100 * near));
+  const double held = (matrix + 4 * row) * 0.1;
+  const double fetched = matrix + 4 * row * 0.1;
+  CHECK(memory_ms(looped(1, 1)) == Approx(100 * held));
   CHECK(memory_ms(looped(1, 1), {.fused = true}) == Approx(100 * (matrix + 2 * row) * 0.1));
-  CHECK(memory_ms(looped(5, 1)) == Approx(5 * far + 99 * near));
-  CHECK(memory_ms(looped(5, 5)) == Approx(500 * far));
+  CHECK(memory_ms(looped(5, 1)) == Approx(5 * fetched + 99 * held));
+  CHECK(memory_ms(looped(5, 5)) == Approx(500 * fetched));
 }
 
 /// One linear layer in a loop, on a slice of a stack of 32 that a `select` takes.

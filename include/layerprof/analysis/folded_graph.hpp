@@ -25,11 +25,11 @@ inline Graph without_trifles(const Graph& graph, const Profile& source, const Fo
   std::vector<bool> spared = rows_of_kinds(source, {RowKind::containers});
   for (std::size_t row = 0; row < spared.size(); ++row)
     spared[row] = !spared[row] || folding.places[row].repeat != none;
-  const std::vector<bool> small = small_folds(source, single_rows(source), spared);
+  const std::vector<bool> is_small = small_folds(source, single_rows(source), spared);
   Graph kept;
   std::vector<std::set<std::size_t>> origins(graph.nodes.size());  // Places in `kept`.
   const auto goes = [&](std::size_t at) {
-    return graph.nodes[at].kind == GraphNode::Kind::layer && small[graph.nodes[at].index];
+    return graph.nodes[at].kind == GraphNode::Kind::layer && is_small[graph.nodes[at].index];
   };
   for (std::size_t at = 0; at < graph.nodes.size(); ++at) {
     if (goes(at)) continue;

@@ -71,7 +71,7 @@ class FoldedProfile {
     folds = has_folds ? folding.rows : single_rows(source);
     if (has_folds) profile.containers.assign(folding.containers.begin(), folding.containers.end());
     const std::vector<bool> of_kinds = rows_of_kinds(source, options.hide);
-    const auto is_hidden = [&](const Fold& fold) { return of_kinds[fold.rows.front()]; };
+    const auto is_hidden = [&](const Fold& fold) -> bool { return of_kinds[fold.rows.front()]; };
     // A shorter list is read as quickly with all its rows.
     constexpr std::size_t long_list = 100;
     if (!options.unfold && options.gather != Gather::nowhere && source.layers.size() > long_list)
@@ -139,19 +139,19 @@ class FoldedProfile {
     sum.outside_calibration |= layer.outside_calibration;
   }
 
-  void gather(const std::vector<bool>& small, Gather where) {
+  void gather(const std::vector<bool>& is_small, Gather where) {
     // It must make the list shorter by a tenth.
-    if (10 * std::ranges::count(small, true) < std::ssize(small)) return;
+    if (10 * std::ranges::count(is_small, true) < std::ssize(is_small)) return;
     const auto heap_of = [&](const Fold& fold) {
       return where == Gather::at_the_end ? 0 : fold.container;
     };
     std::map<std::size_t, std::size_t> counts;
     for (std::size_t at = 0; at < folds.size(); ++at)
-      counts[heap_of(folds[at])] += small[at] ? 1 : 0;
+      counts[heap_of(folds[at])] += is_small[at] ? 1 : 0;
     std::vector<Fold> kept;
     std::map<std::size_t, std::vector<std::size_t>> heaps;
     for (std::size_t at = 0; at < folds.size(); ++at) {
-      if (small[at] && counts[heap_of(folds[at])] > 1) {
+      if (is_small[at] && counts[heap_of(folds[at])] > 1) {
         std::ranges::copy(folds[at].rows, std::back_inserter(heaps[heap_of(folds[at])]));
       } else {
         kept.push_back(folds[at]);

@@ -47,7 +47,7 @@ inline std::vector<bool> small_folds(const Profile& profile, const std::vector<F
   for (const Fold& fold : folds) ++kinds[fold.slot];
   std::vector<std::size_t> order = places_up_to(folds.size());
   std::ranges::stable_sort(order, {}, [&](std::size_t at) { return shares[at]; });
-  std::vector<bool> small(folds.size());
+  std::vector<bool> is_small(folds.size());
   Figures all;
   for (const std::size_t at : order) {
     const bool odd = kinds[folds[at].slot] > 1 && (sums[at].params > 0 || sums[at].flops > 0);
@@ -55,9 +55,9 @@ inline std::vector<bool> small_folds(const Profile& profile, const std::vector<F
     if (spared[at] || odd || multiplies || may_be_larger(index, folds[at])) continue;
     all.add(sums[at]);
     if (shares[at] >= most_of_one || largest_share(all, profile.totals) >= most_of_all) break;
-    small[at] = true;
+    is_small[at] = true;
   }
-  return small;
+  return is_small;
 }
 
 }  // namespace layerprof::detail::analysis

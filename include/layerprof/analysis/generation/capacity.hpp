@@ -40,10 +40,10 @@ inline BatchMemory memory_of(const trace::Trace& trace, std::int64_t size) {
 }
 
 /// The largest size up to `most` that fits, or 0, from the needs at two sizes.
-inline std::int64_t largest_within(BatchMemory small, BatchMemory large, std::int64_t limit_bytes,
-                                   std::int64_t most) {
-  if (small.batch_size > large.batch_size) std::swap(small, large);
-  return predict_largest(small, large, limit_bytes, 0, most + 1);
+inline std::int64_t largest_within(BatchMemory smaller, BatchMemory larger,
+                                   std::int64_t limit_bytes, std::int64_t most) {
+  if (smaller.batch_size > larger.batch_size) std::swap(smaller, larger);
+  return predict_largest(smaller, larger, limit_bytes, 0, most + 1);
 }
 
 /// With only the weights and the cache in memory. `fixed_bytes` is what one sequence's cache takes

@@ -147,10 +147,10 @@ class FamilyModel {
     }
 
     /// The middle half of the neighbours' errors leaves out those that were disturbed.
-    [[nodiscard]] double time(const Numbers& terms, const Numbers& near) const {
-      const auto cut = std::ssize(near) / 4;
-      const double sum = std::accumulate(near.begin() + cut, near.end() - cut, 0.0);
-      return dot(terms, costs) * std::exp(sum / static_cast<double>(std::ssize(near) - 2 * cut));
+    [[nodiscard]] double time(const Numbers& terms, const Numbers& nearby) const {
+      const auto cut = std::ssize(nearby) / 4;
+      const double sum = std::accumulate(nearby.begin() + cut, nearby.end() - cut, 0.0);
+      return dot(terms, costs) * std::exp(sum / static_cast<double>(std::ssize(nearby) - 2 * cut));
     }
   };
 

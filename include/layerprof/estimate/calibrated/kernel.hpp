@@ -116,7 +116,11 @@ struct Kernel {
     return some;
   }
 
-  auto operator<=>(const Kernel&) const = default;
+  bool operator==(const Kernel&) const = default;
+  /// libc++ before 17 has no <=> for an array.
+  bool operator<(const Kernel& other) const {
+    return family == other.family ? dims < other.dims : family < other.family;
+  }
 };
 
 /// LibTorch leaves small convolutions, and pointwise ones on one thread, to its own code in place
@@ -124,9 +128,9 @@ struct Kernel {
 inline Kernel convolution_kernel(const std::array<std::int64_t, 10>& dims, int threads) {
   const auto [batch, inputs, outputs, groups, height, width, rows, columns, stride, last] = dims;
   const bool pointwise = rows == 1 && columns == 1;
-  const bool small = groups == 1 && (rows <= 3 || columns <= 3) && batch == 1 &&
-                     inputs * height * width * stride * (height == 1 ? 1 : stride) <= 20480;
-  const bool native = small || (pointwise && stride == 1 && batch < 16 && threads == 1);
+  const bool is_small = groups == 1 && (rows <= 3 || columns <= 3) && batch == 1 &&
+                        inputs * height * width * stride * (height == 1 ? 1 : stride) <= 20480;
+  const bool native = is_small || (pointwise && stride == 1 && batch < 16 && threads == 1);
   if (groups > 1) return {groups == inputs ? Family::conv_depthwise : Family::conv_grouped, dims};
   if (native) return {pointwise ? Family::conv_1x1_native : Family::conv_native, dims};
   if (inputs < 8) return {Family::conv_stem, dims};

@@ -25,7 +25,7 @@ class ProbeShapes {
     const double most_macs = (toss(0.25) != 0 ? 3e9 : 0.8e9) * std::min(threads_, 8);
     const bool product = family == Family::matmul || family == Family::matmul_few_rows;
     // Small kernels are quick to time, and small models consist of nothing else.
-    const bool small = toss(0.3) != 0;
+    const bool is_small = toss(0.3) != 0;
     for (;;) {
       const Kernel kernel = draw_any(family);
       const Work work = work_of(kernel);
@@ -33,7 +33,7 @@ class ProbeShapes {
           {work.read, work.written, work.weights * (product ? most_elements / most_weights : 1)});
       // Large kernels make up most of a model's time, but the ranges yield mostly small ones.
       const double size = work.macs / 30 + std::max(largest, work.weights);
-      const bool wanted = small ? size < 6e5 : size > 3e4 || toss(0.3) != 0;
+      const bool wanted = is_small ? size < 6e5 : size > 3e4 || toss(0.3) != 0;
       if (kernel.family == family && work.macs <= most_macs && largest <= most_elements && wanted) {
         return kernel;
       }

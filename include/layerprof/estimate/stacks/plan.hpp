@@ -76,10 +76,10 @@ struct Timed {
     }
     for (const Term& term : kernel.terms) {
       const Limit limit = limit_of(term);
-      const double near =
+      const double share =
           limit < Limit::delay ? sums.at(static_cast<std::size_t>(limit)) / busy : 1;
-      parts.at(place_of(term.cost)) += (limit == Limit::host ? kernel.count : scale) * near * near *
-                                       term.ms * factors.at(place_of(term.cost));
+      parts.at(place_of(term.cost)) += (limit == Limit::host ? kernel.count : scale) * share *
+                                       share * term.ms * factors.at(place_of(term.cost));
     }
   }
 

@@ -82,15 +82,15 @@ class Flame {
             node.label,
             is_row ? analysis::bound_at(profile_, options_.estimate, node.index) : Bound::none,
             is_row);
-    double small = 0;
+    double narrow = 0;
     Certainty of_small = Certainty::exact;
     std::int64_t count = 0;
     const auto flush = [&] {
       const std::string label = format_plural(count, "small part");
-      if (small * scale_ >= 0.5)
-        add_box({x - small * scale_, y + level_height}, small, of_small, label, label, Bound::none,
-                true);
-      small = 0;
+      if (narrow * scale_ >= 0.5)
+        add_box({x - narrow * scale_, y + level_height}, narrow, of_small, label, label,
+                Bound::none, true);
+      narrow = 0;
       of_small = Certainty::exact;
       count = 0;
     };
@@ -99,7 +99,7 @@ class Flame {
         flush();
         add(child, x);
       } else if (values_[child] > 0) {
-        small += values_[child];
+        narrow += values_[child];
         of_small = combined(of_small, certainty_at(child));
         ++count;
       }

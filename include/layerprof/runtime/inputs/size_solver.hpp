@@ -41,9 +41,10 @@ inline bool is_broken(const SizeRule& rule, const SizeValues& values) {
 inline void check_rules(const std::vector<SizeRule>& rules, const SizeValues& values) {
   for (const SizeRule& rule : rules) {
     if (!is_broken(rule, values)) continue;
-    bool small = false;
-    rule.holds.for_each_symbol([&](const std::string& symbol) { small |= values.at(symbol) < 2; });
-    if (small && !linear_form(rule.holds)) continue;
+    bool below_two = false;
+    rule.holds.for_each_symbol(
+        [&](const std::string& symbol) { below_two |= values.at(symbol) < 2; });
+    if (below_two && !linear_form(rule.holds)) continue;
     throw InputError("the model was exported only for sizes where {}. Give such sizes with --dim.",
                      rule.words);
   }

@@ -42,11 +42,11 @@ class BatchSearch {
     const bool grows = fits_ == last && (last < 4 || can_afford(2 * last, doubled));
     if (!is_settled()) measure(grows ? 2 * last : (last + 1) / 2);
     while (!is_settled()) {
-      const auto [small, large] = nearest();
+      const auto [smaller, larger] = nearest();
       const std::int64_t guess =
-          analysis::predict_largest(*small, *large, result_.limit_bytes, fits_, too_large_);
+          analysis::predict_largest(*smaller, *larger, result_.limit_bytes, fits_, too_large_);
       const std::int64_t next = std::max({guess, fits_ + 1, smallest_});
-      const auto need = [&, from = small, to = large](std::int64_t size) {
+      const auto need = [&, from = smaller, to = larger](std::int64_t size) {
         return analysis::predict_need(*from, *to, size);
       };
       const std::int64_t step = 4 * fits_;
@@ -99,10 +99,10 @@ class BatchSearch {
   /// The two measured sizes around the answer, or else the two that are next to it.
   [[nodiscard]] std::pair<const analysis::BatchMemory*, const analysis::BatchMemory*> nearest()
       const {
-    auto large = points_.upper_bound(fits_);
-    if (large == points_.end()) --large;
-    if (large == points_.begin()) ++large;
-    return {&std::prev(large)->second, &large->second};
+    auto larger = points_.upper_bound(fits_);
+    if (larger == points_.end()) --larger;
+    if (larger == points_.begin()) ++larger;
+    return {&std::prev(larger)->second, &larger->second};
   }
 
   [[nodiscard]] bool can_afford(std::int64_t size, double needed_bytes) const {

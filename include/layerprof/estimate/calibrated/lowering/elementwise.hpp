@@ -175,8 +175,9 @@ class ElementwiseLowering : OpLowering {
     } else if (is("pow")) {
       // Small powers are multiplications or roots.
       const Attribute* by = op_.attribute("exponent");
-      const bool small = by != nullptr && (by->reals.empty() || std::abs(by->reals.front()) <= 3);
-      add_flat(small ? unary : power, count);
+      const bool is_small =
+          by != nullptr && (by->reals.empty() || std::abs(by->reals.front()) <= 3);
+      add_flat(is_small ? unary : power, count);
     } else if (is("add sub rsub mul div true_divide maximum minimum max min addcmul lerp")) {
       arithmetic(count, in_place);
     } else {
