@@ -63,8 +63,20 @@ PLATFORM_CODE = re.compile(
 WITH_PLATFORM_CODE = {
     "jobs/": "a store's locks and a runner's signals are POSIX calls",
     "workflows/job/profile.hpp": "it drops a stored model from the page cache",
-    "runtime/litert/": "LiteRT is opened with dlopen, and reads models from mapped memory",
 }
+# These compile on any system. So must all that they include.
+PORTABLE = ["layerprof", "json", "load_model", "xlsx", "catch2", "latency_list", "scope_layers"]
+NOT_PORTABLE = re.compile(
+    r"^#include <(?:sys/.*|(?!zip\.h)\w+\.h)>"
+    r'|(?<!linux_path\()"/(?:proc|sys|dev|tmp)\b'
+    r"|(?<![\w.>:])(?:dl(?:open|sym|addr|close|error)|m(?:un)?map|malloc_trim|mallopt|getrusage"
+    r"|getpid|sched_\w+|(?:get|set|make|swap)context|isatty|fileno|fork|popen|mkd?s?temp|(?:un)?setenv|sysconf"
+    r"|usleep|(?:gm|local)time_r|posix_\w+|_Unwind_\w+)\("
+    r"|\b(?:ssize_t|M_PI|abi::|at_quick_exit|jthread)"
+    # <windows.h> makes macros of these.
+    r"|\b(?:near|far|small|interface|ERROR|IN|OUT|OPTIONAL|DELETE)\b",
+    re.MULTILINE,
+)
 
 
 def folder_of(name):
@@ -155,3 +167,38 @@ def test_code_for_one_system_or_compiler_is_in_one_folder():
     assert {"support/platform/compiler.hpp", "support/platform/memory.hpp"} <= found
     outside = {name for name in found if not name.startswith("support/platform/")}
     assert {name for name in outside if not name.startswith(tuple(WITH_PLATFORM_CODE))} == set()
+
+
+def without_features(name):
+    """A header's code as LAYERPROF_PORTABLE leaves it, without comments and most of its strings."""
+    kept, hidden = [], []
+    for line in (HEADERS / name).read_text().splitlines():
+        if line.startswith(("#else", "#elif", "#endif")):
+            hidden.pop()
+        if line.startswith(("#if", "#else", "#elif")):
+            hidden.append(bool(re.match(r"#(?:ifdef |elif defined\()LAYERPROF_HAS_", line)))
+        if not any(hidden):
+            kept.append(line)
+    text = r'R"(\w*)\(.*?\)\1"|\'(?:\\.|[^\'])\'|"(?:\\.|[^"\\])*"|//[^\n]*'
+    return re.sub(
+        text, lambda it: it[0] if it[0].startswith('"/') else "", "\n".join(kept), flags=re.DOTALL
+    )
+
+
+def test_the_portable_headers_use_a_system_only_behind_its_feature():
+    names = [f"{name}.hpp" for name in PORTABLE]
+    for name in names:
+        own = re.findall(r"^#include <layerprof/(.+)>", (HEADERS / name).read_text(), re.MULTILINE)
+        names += set(own) - set(names)
+    assert {"support/platform/memory.hpp", "runtime/litert/session.hpp"} <= set(names)
+    assert "fork(" in NOT_PORTABLE.findall(without_features("support/platform/process.hpp"))
+    found = [(name, use) for name in names for use in NOT_PORTABLE.findall(without_features(name))]
+    assert found == []
+
+
+def test_one_header_decides_the_features():
+    defining = [name for name in NAMES if "#define LAYERPROF_HAS_" in (HEADERS / name).read_text()]
+    assert defining == ["support/platform/features.hpp"]
+    decided = set(re.findall(r"LAYERPROF_HAS_\w+", (HEADERS / defining[0]).read_text()))
+    for name in NAMES:
+        assert set(re.findall(r"LAYERPROF_HAS_\w+", (HEADERS / name).read_text())) <= decided

@@ -138,6 +138,7 @@ TEST_CASE("energy warns of what is not the passes', and can be interrupted") {
 }
 
 TEST_CASE("a GPU's counter is found by its place on the bus") {
+  if (!detail::uses_linux) SKIP("this build opens no driver");
   const std::filesystem::path traps = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   for (const char* name : {"libcuda.so.1", "libnvidia-ml.so.1"})
     detail::load_library(traps / "nvidia" / name, name);

@@ -56,6 +56,7 @@ TEST_CASE("each event's time goes to its operator of the file") {
 
 /// The code that comes with LiteRT, generated from its schema.
 static std::string python_schema() {
+  if (!layerprof::detail::uses_linux) SKIP("this build loads no LiteRT");
   std::filesystem::path package;
   try {
     package = litert::find_package();

@@ -1,6 +1,5 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-#include <sys/resource.h>
 
 #include <csignal>
 
@@ -8,12 +7,17 @@
 
 #include "scratch_folder.hpp"
 
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
+
 namespace test {
 
 TEST_CASE("a file is written whole or not at all") {
   const ScratchFolder folder;
   const std::string path = folder.write("report.json", "old");
 
+#ifndef _WIN32
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
   const rlimit tight{.rlim_cur = 8, .rlim_max = limit.rlim_max};
@@ -29,6 +33,7 @@ TEST_CASE("a file is written whole or not at all") {
   static_cast<void>(std::signal(SIGXFSZ, handler));
 
   CHECK(refused);
+#endif
   CHECK(read_file(path) == "old");
   CHECK(std::distance(std::filesystem::directory_iterator(folder / ""), {}) == 1);
   layerprof::write_file(path, "new");
@@ -38,6 +43,9 @@ TEST_CASE("a file is written whole or not at all") {
 }
 
 TEST_CASE("a folder is listed and removed whole, but not through its links") {
+#ifdef _WIN32
+  SKIP("MinGW makes no symbolic links");
+#endif
   const ScratchFolder folder;
   const std::string outside = folder.write("outside.txt", "kept");
   std::filesystem::create_directories(folder / "a/b/c");

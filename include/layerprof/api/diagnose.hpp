@@ -47,7 +47,7 @@ struct Examination {
   bool holds_outputs = false;        ///< The model keeps a tensor that it returns.
   std::optional<Program> program{};  ///< Unset if the model cannot be recorded.
   double p50_ms = 0;                 ///< Of a pass as the caller runs it.
-  double page_faults = 0;            ///< In such a pass.
+  double page_faults = 0;            ///< In such a pass. NaN, except on Linux.
   double seconds = 0;                ///< That a check may take for measurements of its own.
 };
 
@@ -66,7 +66,7 @@ using DiagnosisCheck = std::function<std::vector<Remedy>(const Examination&)>;
 /// The median time of a few passes, and the pages that each was the first to touch.
 struct PassTime {
   double ms = 0;
-  double page_faults = 0;
+  double page_faults = 0;  ///< NaN, except on Linux.
 };
 
 struct DiagnoseOptions {

@@ -141,6 +141,8 @@ class Differ {
       if (holds && both(Metric::speed)) diff_.warnings.push_back(text);
     };
     warn_of_times(!time_.doubt.empty(), "the latency could not be judged: " + time_.doubt);
+    warn_of_times(before_.context.cpu == "unknown" && after_.context.cpu == "unknown",
+                  "neither names its processor, so the machines may differ.");
     warn_of_times(time_.without_waits,
                   "the machine was busy, so the latencies leave out waits for a core.");
     warn_of_times(time_.of_fastest,

@@ -10,6 +10,7 @@
 
 #include <layerprof/api/reports.hpp>
 #include <layerprof/support/error.hpp>
+#include <layerprof/support/platform/files.hpp>
 
 namespace layerprof {
 namespace detail::report {
@@ -45,24 +46,24 @@ inline void write_file(const std::filesystem::path& path, std::string_view conte
   std::error_code error;
   const fs::file_status old = fs::status(path, error);
   if (exists(old) && !is_regular_file(old)) {  // A pipe or a device cannot be replaced.
-    std::FILE* file = std::fopen(path.string().c_str(), "wb");
+    std::FILE* file = detail::open_file(path, "wb");
     check(file == nullptr ? errno : detail::report::write_and_close(file, content));
     return;
   }
 
   const fs::path target = exists(old) ? fs::canonical(path) : path;
-  std::string draft;
+  fs::path draft;
   std::FILE* file = nullptr;
   for (int attempt = 0; file == nullptr; ++attempt) {
-    draft = fmt::format("{}.{}.part", target.string(), attempt);
-    file = std::fopen(draft.c_str(), "wbx");
+    draft = fs::path(target) += fmt::format(".{}.part", attempt);
+    file = detail::open_file(draft, "wbx");
     if (file == nullptr && errno != EEXIST) check(errno);
   }
   int failure = detail::report::write_and_close(file, content);
   if (failure == 0) {
     if (exists(old)) fs::permissions(draft, old.permissions(), error);
     fs::rename(draft, target, error);
-    failure = error.value();
+    failure = error.default_error_condition().value();
   }
   if (failure != 0) fs::remove(draft, error);
   check(failure);

@@ -26,6 +26,7 @@
 #include <layerprof/support/lists.hpp>
 #include <layerprof/support/platform/build_type.hpp>
 #include <layerprof/support/platform/cores.hpp>
+#include <layerprof/support/platform/machine.hpp>
 
 namespace layerprof::detail::runtime {
 

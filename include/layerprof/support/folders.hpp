@@ -4,10 +4,14 @@
 // PyTorch's wheels, such as 2.11's, export half of a copy of those, which then crashes any program
 // that links them and calls it.
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
+#include <string_view>
 #include <system_error>
 #include <vector>
+
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::inline support {
 
@@ -22,6 +26,20 @@ inline std::vector<std::filesystem::path> paths_under(const std::filesystem::pat
     paths.insert(paths.end(), members, fs::directory_iterator{});
   }
   return paths;
+}
+
+/// The entries of a folder whose names hold `part`, in order. None if it cannot be read.
+inline std::vector<std::filesystem::path> entries_with(const std::filesystem::path& folder,
+                                                       std::string_view part) {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> found;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    if (contains(entry->path().filename().string(), part)) found.push_back(entry->path());
+  }
+  std::sort(found.begin(), found.end());
+  return found;
 }
 
 /// Removes a file, or a folder with all in it, as far as it can. Links are not followed.

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include <layerprof/support/limits.hpp>
+#include <layerprof/support/platform/files.hpp>
 #include <layerprof/support/units.hpp>
 
 namespace layerprof::detail::inline support {
@@ -28,7 +29,7 @@ using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
 inline OpenFile open_to_read(const std::filesystem::path& path) {
   std::error_code error;
   if (is_directory(path, error)) throw InputError("it is a folder.");
-  OpenFile file(std::fopen(path.string().c_str(), "rb"));
+  OpenFile file(open_file(path, "rb"));
   if (file) return file;
   throw InputError(errno == ENOENT ? "there is no such file." : errno_text(errno) + ".");
 }
@@ -61,7 +62,8 @@ inline void refuse_lfs_pointer(std::string_view content) {
 
 /// Whether a path that a model's file names, in its normal form, leads out of the model's folder.
 inline bool leaves_folder(const std::filesystem::path& relative) {
-  return relative.empty() || relative.is_absolute() || *relative.begin() == "..";
+  // Windows calls neither "/weights" nor "C:weights" absolute.
+  return relative.empty() || relative.has_root_path() || *relative.begin() == "..";
 }
 
 /// The first 64 bytes of a file, which cannot be a pipe.

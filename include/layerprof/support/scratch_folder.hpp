@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdlib>
 #include <filesystem>
 #include <mutex>
 #include <random>
@@ -10,6 +9,7 @@
 
 #include <layerprof/support/error.hpp>
 #include <layerprof/support/folders.hpp>
+#include <layerprof/support/platform/files.hpp>
 
 namespace layerprof::detail::inline support {
 
@@ -27,7 +27,7 @@ class ScratchFolder {
     }
     if (!error) fs::permissions(path_, fs::perms::owner_all, error);
     if (error) throw InputError("cannot make a temporary folder: {}. Set TMPDIR.", error.message());
-    [[maybe_unused]] static const int registered = std::at_quick_exit(remove_all);
+    [[maybe_unused]] static const bool registered = on_quick_exit(remove_all);
     const std::scoped_lock lock(mutex);
     live().insert(&path_);
   }

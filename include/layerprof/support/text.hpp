@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstddef>
+#include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -108,6 +110,26 @@ std::optional<Number> parse_number(std::string_view text) {
   const char* end = begin + text.size();
   const auto result = std::from_chars(begin, end, value);
   return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
+}
+
+/// A finite decimal number, such as "-1.5e3". libc++ before 20 has no from_chars for it, and strtod
+/// wants the locale's decimal mark. So strtod gets "-15e2".
+template <>
+inline std::optional<double> parse_number<double>(std::string_view text) {
+  const std::size_t mark = std::min(text.find_first_of("eE"), text.size());
+  std::string_view power = mark < text.size() ? text.substr(mark + 1) : "0";
+  if (power.starts_with('+') && !power.starts_with("+-")) power.remove_prefix(1);
+  std::optional<long long> exponent = parse_number<int>(power);
+  const std::size_t sign = text.starts_with('-') ? 1 : 0;
+  std::string digits(text.substr(sign, mark - sign));
+  if (const std::size_t point = digits.find('.'); point != std::string::npos && exponent)
+    *exponent -= static_cast<long long>(digits.erase(point, 1).size() - point);
+  if (!exponent || digits.empty() || digits.find_first_not_of("0123456789") != std::string::npos)
+    return std::nullopt;
+  const double value = std::strtod((digits + "e" + std::to_string(*exponent)).c_str(), nullptr);
+  if (std::isinf(value) || (value == 0 && digits.find_first_not_of('0') != std::string::npos))
+    return std::nullopt;
+  return sign == 0 ? value : -value;
 }
 
 inline std::size_t edit_distance(std::string_view a, std::string_view b) {

@@ -119,7 +119,7 @@ class TypedNumber {
 
   std::string typed_;
   std::string what_;
-  std::string plain_;  ///< As from_chars takes it.
+  std::string plain_;  ///< As parse_number takes it.
   std::string unit_;
   double value_ = 0;
   bool has_one_comma_ = false;

@@ -3,7 +3,6 @@
 // The part of LiteRT 2.2's C API that layerprof uses. The wheel has no headers, so it is declared
 // here, after those in litert/c/ of LiteRT's source. Types lack the prefix `LiteRt`.
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -15,6 +14,7 @@
 #include <type_traits>
 
 #include <layerprof/support/error.hpp>
+#include <layerprof/support/platform/library.hpp>
 
 namespace layerprof::detail::litert::c_api {
 
@@ -87,7 +87,8 @@ template <class Result, class... Parameters>
 class Function<Result(Parameters...)> {
  public:
   Function(void* library, const char* name)
-      : name_(name), address_(reinterpret_cast<Result (*)(Parameters...)>(dlsym(library, name))) {
+      : name_(name),
+        address_(reinterpret_cast<Result (*)(Parameters...)>(find_function(library, name))) {
     if (address_ == nullptr) throw InputError("this LiteRT has no function {}.", name);
   }
 
@@ -123,7 +124,7 @@ using Owned = std::unique_ptr<Object, Function<void(Object*)>>;
 using GetRequirements = Function<Status(CompiledModel*, size_t, size_t, BufferRequirements**)>;
 
 struct Functions {
-  void* library;  ///< From dlopen.
+  void* library;  ///< From load_library.
 
   Function<Status(int, const EnvOption*, Environment**)> create_environment{
       library, "LiteRtCreateEnvironment"};

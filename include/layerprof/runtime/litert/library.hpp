@@ -20,6 +20,11 @@ inline constexpr const char* tried_releases = "2.2";
 
 /// The wheel's ai_edge_litert folder. Throws InputError.
 inline std::filesystem::path find_package() {
+  if (!uses_linux) {
+    throw InputError(
+        "running a .tflite model needs LiteRT, which only a build for Linux loads. Ask for the "
+        "metrics size and compute, which are read from the file.");
+  }
   const std::string named = variable("LAYERPROF_LITERT");
   std::filesystem::path folder = named.empty() ? fetched_runtimes() / "litert" / "ai_edge_litert"
                                                : std::filesystem::path(named);

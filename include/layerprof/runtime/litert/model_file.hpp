@@ -2,10 +2,6 @@
 
 // A .tflite model on disk, with any files of weights beside it. Throws InputError.
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -15,6 +11,7 @@
 #include <string_view>
 
 #include <layerprof/runtime/litert/patch.hpp>
+#include <layerprof/support/platform/memory.hpp>
 #include <layerprof/support/read_file.hpp>
 
 namespace layerprof::detail::litert {
@@ -25,7 +22,9 @@ class ModelFile {
       : folder_(std::filesystem::absolute(path).parent_path()) {
     std::error_code error;
     const std::uintmax_t size = file_size(path, error);
-    if (!error && size > most_graph_bytes) map(path, size);
+    if (!error && size > most_graph_bytes) mapping_ = mapped_file(path, size);
+    if (mapping_)
+      bytes_ = {static_cast<const char*>(mapping_.get()), static_cast<std::size_t>(size)};
     // The limit is on the tables, not on buffers after them. Past it, read_bytes refuses the file.
     const auto fits = [&] { return end_of_tables(bytes_) <= most_graph_bytes; };
     if (bytes_.empty() || !if_possible(fits).value_or(false))
@@ -56,16 +55,6 @@ class ModelFile {
   }
 
  private:
-  void map(const std::filesystem::path& path, std::size_t size) {
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (file < 0) return;
-    void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-    close(file);
-    if (memory == MAP_FAILED) return;
-    mapping_ = std::shared_ptr<void>(memory, [size](void* own) { munmap(own, size); });
-    bytes_ = {static_cast<const char*>(memory), size};
-  }
-
   [[nodiscard]] std::string locate(const DataFile& file) const {
     const std::filesystem::path inside = std::filesystem::path(file.name).lexically_normal();
     if (leaves_folder(inside)) {

@@ -3,11 +3,11 @@
 // A model compiled by LiteRT for inputs of given shapes, on plain memory. Throws InputError.
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +19,7 @@
 #include <layerprof/runtime/litert/run_log.hpp>
 #include <layerprof/runtime/litert/shapes.hpp>
 #include <layerprof/support/limits.hpp>
+#include <layerprof/support/platform/memory.hpp>
 
 namespace layerprof::detail::litert {
 
@@ -177,12 +178,10 @@ class Session {
   /// ordinary one. It is 8 GiB of address space, which takes memory only where it is written.
   Buffer* reserve_buffer(const c_api::RankedTensorType& type) {
     constexpr std::size_t size = std::size_t{1} << 33U;
-    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-      throw InputError("there is too little address space for its outputs.");
-    const auto release = [](void* own) { munmap(own, size); };
-    return keep_buffer(api_.wrap_host_memory.ask(&type, memory, size, release));
+    void* memory = reserved_.emplace_back(reserved_pages(size)).get();
+    if (memory == nullptr) throw InputError("there is too little address space for its outputs.");
+    const auto keep = [](void* /*memory*/) {};
+    return keep_buffer(api_.wrap_host_memory.ask(&type, memory, size, keep));
   }
 
   Buffer* make_buffer(const c_api::RankedTensorType& type, const c_api::GetRequirements& get,
@@ -223,6 +222,7 @@ class Session {
   std::string runtime_options_;
   c_api::Owned<c_api::Model> model_;
   c_api::Owned<c_api::Options> options_{api_.create_options.ask(), api_.destroy_options};
+  std::vector<std::shared_ptr<void>> reserved_;  ///< It must outlive the buffers.
   std::vector<c_api::Owned<Buffer>> buffers_;
   c_api::Owned<c_api::CompiledModel> compiled_{nullptr, api_.destroy_compiled_model};
   std::vector<Shape> output_shapes_;

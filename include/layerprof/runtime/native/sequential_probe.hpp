@@ -3,6 +3,8 @@
 #include <torch/nn/modules/container/any.h>
 #include <torch/nn/modules/linear.h>
 
+#include <cstddef>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -11,7 +13,6 @@
 #include <layerprof/observe/leaf_timer.hpp>
 #include <layerprof/observe/private_access.hpp>
 #include <layerprof/observe/threads/thread_recording.hpp>
-#include <layerprof/support/platform/type_info.hpp>
 #include <layerprof/support/undo.hpp>
 
 namespace layerprof::detail::native {
@@ -75,7 +76,7 @@ class SequentialProbe final : public torch::nn::AnyModulePlaceholder {
 
   SequentialProbe(torch::nn::AnyModulePlaceholder& inner, const Call& call)
       : torch::nn::AnyModulePlaceholder(inner.type_info),
-        module_(inner.ptr(), cast_to(inner.type_info, *inner.ptr())),
+        module_(inner.ptr(), address_held_by(inner)),
         call_(call) {}
 
   torch::nn::AnyValue forward(AnyArguments&& arguments) override {
@@ -95,6 +96,15 @@ class SequentialProbe final : public torch::nn::AnyModulePlaceholder {
 
  private:
   using Content = std::unique_ptr<torch::nn::AnyModulePlaceholder>;
+
+  /// The T* of an AnyModuleHolder<T>. T may be any base of the module, so no cast can find it.
+  /// Every standard library starts a shared_ptr with its pointer.
+  static void* address_held_by(const torch::nn::AnyModulePlaceholder& holder) {
+    void* address = nullptr;
+    std::memcpy(static_cast<void*>(&address),
+                reinterpret_cast<const std::byte*>(&holder) + sizeof holder, sizeof address);
+    return address;
+  }
 
   // A model may call Sequential::at<T> during the pass. LibTorch then casts this probe to
   // AnyModuleHolder<T>, unchecked, and reads its one member, a shared_ptr<T>. The probe cannot

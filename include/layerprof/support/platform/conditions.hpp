@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/support/folders.hpp>
 #include <layerprof/support/platform/sysfs.hpp>
 
 namespace layerprof::detail::inline support {
@@ -64,6 +65,7 @@ inline void read_thermal(const std::filesystem::path& folder, MachineReading& re
 
 inline MachineReading read_machine(const std::filesystem::path& sysfs) {
   MachineReading reading;
+  if (sysfs.empty()) return reading;
   const std::filesystem::path cpus = sysfs / "devices/system/cpu";
   for (const auto& policy : entries_with(cpus / "cpufreq", "policy")) {
     if (const std::string governor = first_line(policy / "scaling_governor"); !governor.empty())

@@ -11,17 +11,18 @@
 #include <thread>
 #include <vector>
 
-#include <layerprof/support/platform/machine.hpp>
+#include <layerprof/support/platform/sysfs.hpp>
 
-#ifdef __linux__
+#ifdef LAYERPROF_HAS_LINUX
 #include <sched.h>
+#include <unistd.h>
 #endif
 
 namespace layerprof::detail::inline support {
 
 /// The cores' worth of time that one control group allows, in version 2 or 1 of their files.
 inline std::optional<double> quota_in(const std::filesystem::path& group) {
-  const auto read = [&](const char* name) { return system_value((group / name).string(), ""); };
+  const auto read = [&](const char* name) { return first_line(group / name); };
   std::vector<std::string> words = split(read("cpu.max"), " ");
   if (words.size() != 2) words = {read("cpu.cfs_quota_us"), read("cpu.cfs_period_us")};
   const auto quota = static_cast<double>(parse_number<std::int64_t>(words[0]).value_or(0));
@@ -48,11 +49,11 @@ inline std::optional<double> cpu_quota(const std::filesystem::path& root = "/") 
 
 inline int usable_cores() {
   auto cores = static_cast<int>(std::thread::hardware_concurrency());
-#ifdef __linux__
+#ifdef LAYERPROF_HAS_LINUX
   if (cpu_set_t allowed; sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
     cores = CPU_COUNT(&allowed);
 #endif
-  static const std::optional<double> quota = cpu_quota();
+  static const std::optional<double> quota = uses_linux ? cpu_quota() : std::nullopt;
   if (quota) cores = std::min(cores, static_cast<int>(std::lround(*quota)));
   return std::max(cores, 1);
 }

@@ -7,7 +7,9 @@
 #include <functional>
 #include <memory>
 
-#ifdef __GLIBC__
+#include <layerprof/support/platform/features.hpp>
+
+#ifdef LAYERPROF_HAS_GLIBC
 #include <ucontext.h>
 #endif
 
@@ -16,12 +18,13 @@ namespace layerprof::detail::inline support {
 /// Runs work on a stack of its own, but on the calling thread, whose modes and observers it needs.
 class DeepStack {
  public:
-  /// For a graph of so many nodes. A small one gets no stack, and runs as any call does.
+  /// For a graph of so many nodes. A small one gets no stack, and runs as any call does. So does
+  /// every graph without glibc.
   explicit DeepStack(std::size_t nodes)
       : bytes_(nodes < 2000 ? 0 : (std::size_t{8} << 20U) + 2048 * nodes) {}
 
   void run(const std::function<void()>& work) const {
-#ifdef __GLIBC__
+#ifdef LAYERPROF_HAS_GLIBC
     if (bytes_ > 0) {
       switch_stacks(work);
       return;
@@ -31,7 +34,7 @@ class DeepStack {
   }
 
  private:
-#ifdef __GLIBC__
+#ifdef LAYERPROF_HAS_GLIBC
   void switch_stacks(const std::function<void()>& work) const {
     // Only the pages that get used take memory.
     const std::unique_ptr<void, void (*)(void*)> stack(::operator new(bytes_), ::operator delete);
@@ -57,7 +60,7 @@ class DeepStack {
   }
 #endif
 
-  std::size_t bytes_;
+  [[maybe_unused]] std::size_t bytes_;
 };
 
 }  // namespace layerprof::detail::inline support

@@ -10,11 +10,9 @@
 #include <vector>
 
 #include <layerprof/support/error.hpp>
+#include <layerprof/support/folders.hpp>
+#include <layerprof/support/platform/library.hpp>
 #include <layerprof/support/platform/sysfs.hpp>
-
-#if __has_include(<dlfcn.h>)
-#include <dlfcn.h>
-#endif
 
 namespace layerprof::detail::inline support {
 
@@ -40,6 +38,7 @@ inline JouleCounter zone_counter(const std::string& name, const std::filesystem:
 /// Zones that do not overlap. A package holds its cores and its graphics, but not its memory. The
 /// zone "psys" holds them all, and a second driver may list a package again.
 inline std::vector<JouleCounter> powercap_counters(const std::filesystem::path& sysfs) {
+  if (sysfs.empty()) throw Error("only a build for Linux reads counters of energy.");
   const std::filesystem::path folder = sysfs / "class/powercap";
   std::map<std::string, std::filesystem::path> zones;
   for (const std::filesystem::path& zone : entries_with(folder, ":")) {
@@ -63,25 +62,13 @@ inline std::vector<JouleCounter> powercap_counters(const std::filesystem::path& 
   return counters;
 }
 
-/// A function of a library of NVIDIA's driver, which stays loaded.
-template <class Function>
-Function* driver_function([[maybe_unused]] const char* library, const char* name) {
-  void* found = nullptr;
-#ifdef RTLD_LAZY
-  if (void* opened = dlopen(library, RTLD_LAZY)) found = dlsym(opened, name);
-#endif
-  if (found == nullptr) throw Error("NVIDIA's {} is missing, or has no {}.", library, name);
-  return reinterpret_cast<Function*>(found);
-}
-
 /// Of the GPU that CUDA gives this index. NVML numbers them otherwise, so it is found by its bus.
 inline JouleCounter nvml_counter(int index) {
-  constexpr const char* cuda = "libcuda.so.1";
   constexpr const char* nvml = "libnvidia-ml.so.1";
   int device = 0;
   std::array<char, 32> bus{};
-  if (driver_function<int(int*, int)>(cuda, "cuDeviceGet")(&device, index) != 0 ||
-      driver_function<int(char*, int, int)>(cuda, "cuDeviceGetPCIBusId")(
+  if (driver_function<int(int*, int)>(cuda_driver, "cuDeviceGet")(&device, index) != 0 ||
+      driver_function<int(char*, int, int)>(cuda_driver, "cuDeviceGetPCIBusId")(
           bus.data(), static_cast<int>(bus.size()), device) != 0)
     throw Error("CUDA does not tell which GPU cuda:{} is.", index);
   const auto check = [index](int status) {

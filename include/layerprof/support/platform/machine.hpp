@@ -4,15 +4,17 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <fstream>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <layerprof/support/platform/library.hpp>
+#include <layerprof/support/platform/sysfs.hpp>
 #include <layerprof/support/text.hpp>
 
-#if __has_include(<dlfcn.h>)
-#include <dlfcn.h>
+#ifdef LAYERPROF_HAS_POSIX
 #include <unistd.h>
 #endif
 
@@ -46,41 +48,40 @@ inline std::string cpu_name_in(const std::string& cpuinfo, const std::string& bo
 
 inline std::string cpu_name() {
   static const std::string name =
-      cpu_name_in("/proc/cpuinfo", "/sys/firmware/devicetree/base/model");
+      cpu_name_in(linux_path("/proc/cpuinfo"), linux_path("/sys/firmware/devicetree/base/model"));
   return name;
 }
 
 /// Asks the driver that LibTorch has loaded, since LibTorch's own way needs CUDA's headers.
-inline std::string gpu_name([[maybe_unused]] int index) {
+inline std::string gpu_name(int index) {
   std::array<char, 256> name{};
-#ifdef RTLD_NOLOAD
-  if (void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
-    const auto get = reinterpret_cast<int (*)(int*, int)>(dlsym(driver, "cuDeviceGet"));
-    const auto get_name =
-        reinterpret_cast<int (*)(char*, int, int)>(dlsym(driver, "cuDeviceGetName"));
+  try {
     int device = 0;
-    if (get != nullptr && get_name != nullptr && get(&device, index) == 0)
-      get_name(name.data(), static_cast<int>(name.size()) - 1, device);
-    dlclose(driver);
+    if (driver_function<int(int*, int)>(cuda_driver, "cuDeviceGet")(&device, index) == 0) {
+      driver_function<int(char*, int, int)>(cuda_driver, "cuDeviceGetName")(
+          name.data(), static_cast<int>(name.size()) - 1, device);
+    }
+  } catch (const Error&) {
+    return "unknown";
   }
-#endif
   return name.front() == '\0' ? "unknown" : name.data();
 }
 
 /// The bytes of the first core's data caches, from the nearest, where the system says.
 inline std::vector<std::int64_t> cache_sizes() {
   std::vector<std::int64_t> sizes;
-  for (int index = 0;; ++index) {
-    const std::string folder = "/sys/devices/system/cpu/cpu0/cache/index" + std::to_string(index);
-    const std::string size = system_value(folder + "/size", "");
-    const auto kib = parse_number<std::int64_t>(split(size, "K").front());
-    if (!kib || *kib < 1) return sizes;
-    if (system_value(folder + "/type", "") != "Instruction") sizes.push_back(*kib * 1024);
+  const std::filesystem::path caches = linux_path("/sys/devices/system/cpu/cpu0/cache");
+  for (int index = 0; !caches.empty(); ++index) {
+    const std::filesystem::path folder = caches / ("index" + std::to_string(index));
+    const auto kib = parse_number<std::int64_t>(split(first_line(folder / "size"), "K").front());
+    if (!kib || *kib < 1) break;
+    if (first_line(folder / "type") != "Instruction") sizes.push_back(*kib * 1024);
   }
+  return sizes;
 }
 
 inline bool stderr_is_terminal() {
-#ifdef STDERR_FILENO
+#ifdef LAYERPROF_HAS_POSIX
   return isatty(STDERR_FILENO) != 0;
 #else
   return false;

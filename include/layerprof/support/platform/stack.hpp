@@ -6,12 +6,17 @@
 #include <tuple>
 #include <vector>
 
-#if __has_include(<unwind.h>)
+#include <layerprof/support/platform/features.hpp>
+
+#ifdef LAYERPROF_HAS_LINUX
 #include <unwind.h>
-#define LAYERPROF_HAS_UNWIND 1
 #endif
 
 namespace layerprof::detail::inline support {
+
+/// Other systems have unwinders too. But frames without names would pass for a stack that holds no
+/// layer.
+inline constexpr bool can_read_stack = uses_linux;
 
 struct StackFrame {
   std::uintptr_t code = 0;    ///< An address within the call that its function is making.
@@ -25,7 +30,7 @@ struct StackFrame {
 inline void read_stack_frames([[maybe_unused]] std::uintptr_t mark, [[maybe_unused]] int beyond,
                               std::vector<StackFrame>& frames) {
   frames.clear();
-#ifdef LAYERPROF_HAS_UNWIND
+#ifdef LAYERPROF_HAS_LINUX
   auto walk = std::tie(mark, beyond, frames);
   const auto step = [](_Unwind_Context* frame, void* data) {
     const auto& [end, more, found] = *static_cast<decltype(walk)*>(data);

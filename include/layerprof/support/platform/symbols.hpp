@@ -11,21 +11,20 @@
 #include <unordered_map>
 #include <vector>
 
+#include <layerprof/support/platform/features.hpp>
 #include <layerprof/support/platform/type_info.hpp>
 #include <layerprof/support/read_file.hpp>
 
-#if __has_include(<dlfcn.h>)
-#include <dlfcn.h>
-#define LAYERPROF_HAS_SYMBOLS 1
-#endif
-#if defined(LAYERPROF_HAS_SYMBOLS) && defined(__GLIBC__)
+#ifdef LAYERPROF_HAS_GLIBC
 #include <link.h>
-#define LAYERPROF_HAS_ELF 1
+#endif
+#ifdef LAYERPROF_HAS_LINUX
+#include <dlfcn.h>
 #endif
 
 namespace layerprof::detail::inline support {
 
-#ifdef LAYERPROF_HAS_ELF
+#ifdef LAYERPROF_HAS_GLIBC
 
 /// The functions of one ELF file. The loader knows only exported names, which a program's own
 /// `forward` functions are not, and searches those one by one, which takes milliseconds in
@@ -106,7 +105,7 @@ class Symbols {
   /// The demangled name of the function that holds an address, or "". Nothing, if the name is
   /// missing because its file was stripped.
   std::optional<std::string> function_at([[maybe_unused]] std::uintptr_t address) {
-#ifdef LAYERPROF_HAS_ELF
+#ifdef LAYERPROF_HAS_GLIBC
     Object object{.address = address};
     if (dl_iterate_phdr(find_object, &object) == 0) return "";
     const std::string path = object.path.empty() ? "/proc/self/exe" : object.path;
@@ -114,16 +113,16 @@ class Symbols {
     const std::string name = functions.name_at(address - object.base);
     if (name.empty() && functions.is_stripped()) return std::nullopt;
     return demangle(name.c_str());
-#elif defined(LAYERPROF_HAS_SYMBOLS)
+#elif defined(LAYERPROF_HAS_LINUX)
     Dl_info info{};
     const bool found = dladdr(reinterpret_cast<void*>(address), &info) != 0;
     return found && info.dli_sname != nullptr ? demangle(info.dli_sname) : "";
 #else
-    return "";
+    return std::nullopt;
 #endif
   }
 
-#ifdef LAYERPROF_HAS_ELF
+#ifdef LAYERPROF_HAS_GLIBC
  private:
   struct Object {
     std::uintptr_t address = 0;

@@ -15,8 +15,9 @@
 #include <thread>
 
 #include <layerprof/support/platform/compiler.hpp>
+#include <layerprof/support/platform/features.hpp>
 
-#if __has_include(<dlfcn.h>)
+#ifdef LAYERPROF_HAS_LINUX
 #include <dlfcn.h>
 #endif
 
@@ -44,16 +45,16 @@ inline std::optional<CoreUse> read_core_use(std::istream& file) {
 
 /// For the calling thread. The file stays open, so that a reading takes only microseconds.
 inline std::function<std::optional<CoreUse>()> own_core_use() {
-  const auto file = std::make_shared<std::ifstream>("/proc/thread-self/schedstat");
+  const auto file = std::make_shared<std::ifstream>(linux_path("/proc/thread-self/schedstat"));
   return [file] { return read_core_use(*file); };
 }
 
 inline CoreUse others_core_use() {
   namespace fs = std::filesystem;
   std::error_code error;
-  const fs::path own = fs::read_symlink("/proc/thread-self", error).filename();
+  const fs::path own = fs::read_symlink(linux_path("/proc/thread-self"), error).filename();
   CoreUse sum;
-  for (fs::directory_iterator task("/proc/self/task", error);
+  for (fs::directory_iterator task(linux_path("/proc/self/task"), error);
        !error && task != fs::directory_iterator(); task.increment(error)) {
     if (task->path().filename() == own) continue;
     std::ifstream file(task->path() / "schedstat");
@@ -65,7 +66,7 @@ inline CoreUse others_core_use() {
 
 /// LibTorch's OpenMP threads spin for a while after their work, on the cores that an engine needs.
 inline void rest_openmp_threads() {
-#ifdef RTLD_DEFAULT
+#ifdef LAYERPROF_HAS_LINUX
   using Pause = int (*)(int);
   static const auto pause = reinterpret_cast<Pause>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
   constexpr int soft = 1;

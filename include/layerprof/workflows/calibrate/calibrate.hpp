@@ -11,6 +11,7 @@
 #include <layerprof/api/calibrate.hpp>
 #include <layerprof/estimate/calibrated/probe_loop.hpp>
 #include <layerprof/runtime/model_runner.hpp>
+#include <layerprof/support/platform/features.hpp>
 #include <layerprof/support/units.hpp>
 #include <layerprof/workflows/calibrate/probes.hpp>
 #include <layerprof/workflows/calibrate/roofs.hpp>
@@ -29,6 +30,10 @@ inline estimate::ProbedMachine machine_with(Probes& probes) {
 inline Target calibrate(const CalibrateOptions& options) {
   if (!std::isfinite(options.max_seconds) || options.max_seconds <= 0)
     throw UsageError("max_seconds must be above 0, not {}.", options.max_seconds);
+  // A probe's time must be parted from that of its page faults, which a prediction adds again.
+  if (!detail::uses_linux)
+    throw Error(
+        "a calibration needs a build for Linux, which tells page faults and caches' sizes.");
   const c10::NoGradGuard no_grad;
   detail::Undo undo;
   detail::runtime::use_threads(options.threads, undo);

@@ -58,6 +58,11 @@ class Diagnoser {
       return measure::CureFacts{remedy.kind, remedy.rivals};
     });
     conclude(measure::CureSearch(lab, facts, rounding(), options_.max_error).run(), lab);
+    if (!uses_linux) {
+      result_.warnings.emplace_back(
+          "the allocator was not checked, and flushing denormals may gain more than was measured. "
+          "Only a build for Linux counts page faults and restarts LibTorch's threads.");
+    }
     if (!judge.doubt.empty()) {
       for (Finding& finding : result_.findings) finding.relative_error.reset();
       result_.best.condition = result_.best_within_limit.condition =

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -78,6 +79,7 @@ class SetupRunner {
     const std::int64_t faults = page_faults();
     for (double& ms : times) ms = runner_.time_bare();
     last_ms_ = std::max(measure::median(times), 1e-6);
+    if (!uses_linux) return {last_ms_, std::numeric_limits<double>::quiet_NaN()};
     return {last_ms_,
             static_cast<double>(page_faults() - faults) / static_cast<double>(times.size())};
   }

@@ -11,7 +11,8 @@
 #include <vector>
 
 #include <layerprof/jobs/executors/executor.hpp>
-#include <layerprof/support/platform/sysfs.hpp>
+#include <layerprof/support/folders.hpp>
+#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::ssh {
 

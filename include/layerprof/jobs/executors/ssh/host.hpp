@@ -16,6 +16,7 @@
 #include <layerprof/jobs/executors/ssh/devices.hpp>
 #include <layerprof/jobs/executors/ssh/messages.hpp>
 #include <layerprof/jobs/store/home.hpp>
+#include <layerprof/support/folders.hpp>
 
 namespace layerprof::detail::ssh {
 

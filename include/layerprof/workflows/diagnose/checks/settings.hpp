@@ -32,7 +32,7 @@ inline double ms_a_page_fault() {
 
 /// With `measurable`, this process has the cure, so every recipe does.
 inline Remedies check_allocator(const Examination& examination, bool measurable) {
-  if (!measurable && examination.page_faults < 16) return {};
+  if (!uses_linux || (!measurable && examination.page_faults < 16)) return {};
   const double ms = examination.page_faults * ms_a_page_fault();
   if (!measurable && ms < 0.03 * examination.p50_ms) return {};
   Remedy remedy{
