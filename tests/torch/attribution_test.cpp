@@ -32,6 +32,7 @@ struct ExampleNet : nn::Module {
 };
 
 TEST_CASE("a block's residual sum is its own, and is inferred only if the block is inlined") {
+  needs_stack();
   ExampleNet<FramedExampleBlock> framed;
   ExampleNet<InlinedExampleBlock> inlined;
   const Profile by_frames = counted(framed, torch::randn({1, 4}));
@@ -61,6 +62,7 @@ struct TwoRelus : nn::Module {
 };
 
 TEST_CASE("equal layers without weights are named by order, and marked as inferred") {
+  needs_stack();
   TwoRelus model;
   const Profile profile = counted(model, torch::randn({1, 4}));
   CHECK(names_of(profile) == Names{"fc1", "relu1", "fc2", "relu2", "/relu"});
@@ -91,6 +93,7 @@ struct OutOfOrder : nn::Module {
 };
 
 TEST_CASE("settings and weights tell layers apart that run out of order") {
+  needs_stack();
   OutOfOrder model;
   const Tensor x = torch::randn({1, 16, 16});
   const Profile profile = counted(model, x);
@@ -228,6 +231,7 @@ struct Beginnings : nn::Module {
 };
 
 TEST_CASE("inlined layers get the operators before their weights, and those of a list its rounds") {
+  needs_stack();
   Beginnings model;
   const Profile profile = counted(model, torch::randn({3, 4}));
   CHECK(names_of(profile) ==
@@ -243,6 +247,7 @@ struct WithLambda : ExampleLayers {
 };
 
 TEST_CASE("a lambda within forward is no second call of the module") {
+  needs_stack();
   ExampleNet<WithLambda> model;
   const Profile profile = counted(model, torch::randn({1, 4}));
   CHECK(names_of(profile) == Names{"block.fc", "block.relu", "block/add", "block/mul", "head"});
@@ -293,6 +298,7 @@ struct Tied : nn::Module {
 };
 
 TEST_CASE("shared weights count once, and a parent's use of them is the parent's") {
+  needs_stack();
   Tied model;
   const Profile profile = counted(model, torch::randint(50, {1, 4}));
   CHECK(names_of(profile) == Names{"embed", "head", "/linear", "/add", "/mul", "/spare"});
@@ -405,6 +411,7 @@ static void check_rows_and_hooks(const Tensor& x, const Names& expected) {
 }
 
 TEST_CASE("rows and hooks agree on skip connections, loops and post-norm blocks") {
+  needs_stack();
   check_rows_and_hooks<UNet>(
       torch::randn({1, 1, 4, 4}),
       {"down.conv", "down.norm", "down.act", "pool", "middle.conv", "middle.norm", "middle.act",
@@ -416,6 +423,7 @@ TEST_CASE("rows and hooks agree on skip connections, loops and post-norm blocks"
 }
 
 TEST_CASE("LibTorch's own transformer layers are named") {
+  needs_stack();
   nn::TransformerEncoder model(nn::TransformerEncoderOptions(
       nn::TransformerEncoderLayerOptions(16, 2).dim_feedforward(32), 2));
   const Profile profile = counted(model, torch::randn({8, 1, 16}));

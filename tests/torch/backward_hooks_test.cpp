@@ -31,6 +31,7 @@ static bool close(const Tensor& got, const Tensor& wanted) {
 }
 
 TEST_CASE("a backward hook gets what comes in, and the part that goes out through its layer") {
+  needs_stack();
   Net model;
   // With three dimensions a Linear returns a view, which the ReLU then changes in place.
   const Tensor x = torch::randn(GENERATE(Shape{5, 3}, Shape{2, 5, 3}));
@@ -92,6 +93,7 @@ struct Turned : nn::Module {
 };
 
 TEST_CASE("backward hooks follow any view that is changed in place, also after a failed pass") {
+  needs_stack();
   nn::Module model;
   const auto turned = model.register_module("turned", std::make_shared<Turned>());
   nn::ReLU relu = model.register_module("relu", nn::ReLU(nn::ReLUOptions().inplace(true)));

@@ -233,7 +233,8 @@ TEST_CASE("the largest batch is measured, or with no time for that estimated ali
       layerprof::largest_batch(model, x, limit, {.max_seconds = 1e6, .backward = true});
   CHECK(found.batch_size == size);
   CHECK(found.needed_bytes == needed(size));
-  CHECK(found.measured);
+  // Where the free memory is not known, no further size is risked.
+  CHECK(found.measured == layerprof::detail::uses_linux);
   const auto guessed =
       layerprof::largest_batch(model, x, limit, {.max_seconds = 0, .backward = true});
   CHECK(guessed.batch_size == size);
@@ -248,6 +249,7 @@ TEST_CASE("no batch fits if the smallest that a model takes does not") {
   const auto found = layerprof::largest_batch(model, torch::randn({GENERATE(2, 9), 64}), 100,
                                               {.max_seconds = 1e6, .backward = true});
   CHECK(found.batch_size == 0);
+  if (!found.measured && !layerprof::detail::uses_linux) SKIP("the free memory is not known");
   CHECK(found.needed_bytes ==
         layerprof::fit_in(trained(model, torch::randn({2, 64})), 0).needed_bytes);
 }

@@ -40,7 +40,7 @@ TEST_CASE("a cache that each step replaces is sized, and the model is left as it
   CHECK(result.prefill.macs == 2 * (2 * 6 * (block + 2 * 6 * 16) + 16 * 1000));
   CHECK(result.decode.macs == 2 * (2 * (block + 2 * 8 * 16) + 16 * 1000));
   CHECK(result.decode.profile.layer("blocks.1.mlp.fc1").macs == 2 * 16 * 64);
-  CHECK(result.caveats.empty());
+  CHECK(result.caveats.empty() == layerprof::detail::uses_linux);  // Else its layers are guessed.
   CHECK(model->is_training());
 }
 

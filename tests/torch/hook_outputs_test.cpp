@@ -54,6 +54,7 @@ static LayerCall call_of_block() {
 }
 
 TEST_CASE("a block's hook gets what it returned, whatever else is alive") {
+  needs_stack();
   const torch::AutoGradMode gradients(GENERATE(false, true));
   CHECK_FALSE(call_of_block<ReturnsAView>().inferred);
   CHECK(call_of_block<ReassignsItsArgument>().inferred);  // It might have returned both.
@@ -134,6 +135,7 @@ static LayerCall call_when_picking(const auto& pick) {
 }
 
 TEST_CASE("the caller's frame shows results that the lifetimes of tensors do not") {
+  needs_stack();
   const torch::AutoGradMode gradients(GENERATE(false, true));
   const LayerCall dropped =
       call_when_picking<WithWeights>([](auto&& both) { return std::get<1>(both); });
@@ -175,6 +177,7 @@ struct NegatedSum : nn::Module {
 };
 
 TEST_CASE("a leaf that loops is one call as the first layer of a block too") {
+  needs_stack();
   nn::Module model;
   const auto block = model.register_module("block", std::make_shared<NegatedSum>());
   const auto code = [&](const Tensor& x) { return block->forward(x.chunk(4)); };

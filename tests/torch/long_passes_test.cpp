@@ -9,6 +9,7 @@
 namespace test {
 
 TEST_CASE("ten thousand chained additions in TorchScript do not overflow the stack") {
+  if (!layerprof::detail::uses_linux) SKIP("this build cannot switch stacks");
   std::string source = "def forward(self, x):\n";
   for (int line = 0; line < 10'000; ++line) source += "  x = x + 1\n";
   const torch::jit::Module model = script_of(source + "  return x\n");

@@ -85,6 +85,7 @@ struct Phased : nn::Module {
 };
 
 TEST_CASE("a region within a layer takes the layer's operators, and one around it does not") {
+  needs_stack();
   nn::Module model;
   const auto phased = model.register_module("phased", std::make_shared<Phased>());
   const nn::ReLU relu = model.register_module("relu", nn::ReLU());
@@ -215,6 +216,7 @@ struct OwnNet : nn::Module {
 };
 
 TEST_CASE("the work of a model that was not named lands on no layer") {
+  needs_stack();
   OwnNet own;
   OwnNet twin;
   nn::Sequential other(nn::Linear(8, 100), nn::ReLU());

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include <layerprof/layerprof.hpp>
+#include <layerprof/support/platform/features.hpp>
 
 namespace test {
 
@@ -60,6 +61,11 @@ inline torch::jit::Module script_of(const std::string& source) {
   module.register_attribute("training", c10::BoolType::get(), false);
   module.define(source);
   return module;
+}
+
+/// Skips a test of what only frames show. without_stack_test.cpp checks what happens instead.
+inline void needs_stack() {
+  if (!layerprof::detail::uses_linux) SKIP("this build cannot read the stack");
 }
 
 inline auto says(const std::string& text) { return MessageMatches(ContainsSubstring(text)); }

@@ -66,7 +66,9 @@ TEST_CASE("points that cannot run are rows with their errors") {
   CHECK_THAT(sweep.points[0].failure, ContainsSubstring("layer '1' (Linear) failed on 1x15"));
   CHECK(sweep.points[1].failure.empty());
   CHECK_THAT(sweep.points[2].failure, ContainsSubstring("cannot be made 7"));
-  CHECK_THAT(sweep.points[3].failure, ContainsSubstring("it would need an estimated"));
+  CHECK_THAT(sweep.points[3].failure,
+             ContainsSubstring(layerprof::detail::uses_linux ? "it would need an estimated"
+                                                             : "beyond the limit"));
   CHECK(sweep.advice.best == 1);
   CHECK_THROWS_MATCHES(layerprof::sweep_batch_sizes(model, torch::ones({1, 12}), {1, 0}),
                        layerprof::UsageError, says("at least 1, not 0"));

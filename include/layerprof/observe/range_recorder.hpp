@@ -39,9 +39,14 @@ class RangeRecorder final : private RangeWatcher {
         innermost[op] = at;
     }
     for (const Index op : trace::top_level_ops(trace_)) {
-      if (trace_.ops[op].is_backward()) continue;
-      if (innermost[op] != none && !ran_within(trace_.calls[trace_.ops[op].call], innermost[op]))
+      if (trace_.ops[op].is_backward() || innermost[op] == none) continue;
+      const trace::Call& call = trace_.calls[trace_.ops[op].call];
+      if (!ran_within(call, innermost[op])) {
         give(op, innermost[op]);
+      } else if (!can_read_stack && !call.exact && !trace_.modules[call.module].standard) {
+        // The region may as well lie within that layer, and own the operator.
+        trace_.calls[trace_.ranges[innermost[op]].call].inferred |= trace_.ops[op].inferred;
+      }
     }
     trace::sort_calls(trace_);
   }

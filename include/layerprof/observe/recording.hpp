@@ -71,8 +71,12 @@ class Recording {
       return;
     trace.doubts.push_back(
         {{.kind = CaveatKind::stripped_program,
-          .message = "the program is stripped of its symbols, so where custom layers start and end "
-                     "is a guess. No total depends on it. Profile a build that is not stripped."}});
+          .message = can_read_stack
+                         ? "the program is stripped of its symbols, so where custom layers start "
+                           "and end is a guess. No total depends on it. Profile a build that is "
+                           "not stripped."
+                         : "this build cannot read the stack, so where layers start and end is a "
+                           "guess. No total depends on it. Give each layer a LayerScope."}});
   }
 
   std::vector<Step> steps_;

@@ -76,6 +76,8 @@ class StackReader {
 
   /// Reads the frames that were entered after the one that took `mark`.
   StackEvidence read(std::uintptr_t mark) {
+    // Any layer may be running unseen, as in an optimized program without symbols.
+    if (!can_read_stack) return {.optimized = true, .stripped = true};
     // The function that made a HookScope may hold results, and lies beyond the mark.
     read_stack_frames(mark, lookup_ ? 2 : 0, frames_);
     std::ranges::reverse(frames_);

@@ -52,6 +52,7 @@
 //     repeats.hpp          whether a loop starts a new call, or runs within one
 //     outputs.hpp          what a call returned
 //     handover.hpp         what its caller's stack frame shows of that
+//     without_stack.hpp    where a standard layer starts and ends, if no stack can be read
 //     doubts.hpp           which rows the evidence left open, once the pass has ended
 //     call_editor.hpp      opening and closing calls, and moving operators to inlined leaves
 
@@ -247,9 +248,20 @@ class Attributor {
     calls_.facts(calls_.top().call).sees_all = step.sees_all;
   }
 
+  /// With a stack, these would have frames. Custom layers are in doubt whenever they have none.
+  void doubt_standard_layers(const Step& step) {
+    for (std::size_t level = calls_.firm_level() + 1; level < calls_.depth(); ++level) {
+      const Index module = calls_.at(level).module;
+      if (tree_.modules[module].standard &&
+          !(tree_.is_weighted_leaf(module) && is_shown_by_weights(calls_, step)))
+        calls_.blur(level);
+    }
+  }
+
   /// Gives the step's operator to the innermost call.
   void assign(const Clues& clues) {
     const Step& step = clues.step;
+    if (!can_read_stack && !step.settled) doubt_standard_layers(step);
     calls_.add_op(step.op, unsure_ || calls_.is_unsure(calls_.top()));
     if (step.settled) return;
     if (step.reads_stranger) calls_.note_stranger();

@@ -31,6 +31,7 @@ class DoubtMarker {
       marker.mark_rivals(call);
     }
     marker.mark_unseen_layers();
+    if (!can_read_stack) marker.mark_tied_layers();
     marker.mark_namesakes();
   }
 
@@ -94,7 +95,7 @@ class DoubtMarker {
   }
 
   /// A custom layer without weights that left no frame may have run any of its parent's operators,
-  /// or none. An Identity may have run too.
+  /// or none. An Identity may have run too. Where no stack can be read, so may any standard layer.
   void mark_unseen_layers() {
     std::set<std::pair<Index, Index>> seen;  // A call, and a module that was framed within it.
     for (Index call = 1; call < trace_.calls.size(); ++call) {
@@ -107,17 +108,34 @@ class DoubtMarker {
       for (const Index member : tree_.members_of(trace_.calls[call].module)) {
         const trace::Module& module = tree_.modules[member];
         const LayerFacts& facts = tree_.facts[member];
-        if (facts.holds_weights || facts.in_sequence || seen.contains({call, member}) ||
-            (module.standard ? module.type != "Identity" : facts.always_framed))
+        const bool is_blind = !can_read_stack && !facts.always_framed && !facts.classes.empty();
+        if (facts.holds_weights || (facts.in_sequence && !is_blind) ||
+            seen.contains({call, member}) ||
+            (module.standard ? module.type != "Identity" && !is_blind : facts.always_framed))
           continue;
         for (Index inner = member; inner < facts.end; ++inner)
           trace_.modules[inner].inferred |= !tree_.facts[inner].in_sequence;
-        if (!module.standard && calls_.facts(call).optimized) hides[call] = true;
+        if (module.standard ? module.type != "Identity" : calls_.facts(call).optimized)
+          hides[call] = true;
       }
     }
     for (const Index index : ops_) {
       trace::Op& op = trace_.ops[index];
       op.inferred |= hides[op.call] && !reads_weight(op);
+    }
+  }
+
+  /// Only a frame tells which of the layers that share a weight is reading it.
+  void mark_tied_layers() {
+    for (const Index index : ops_) {
+      const trace::Op& op = trace_.ops[index];
+      if (!op.inferred) continue;
+      for (const Index input : trace::inputs_of(op)) {
+        const Index weight = trace_.tensors[input].weight;
+        if (weight >= tree_.owners.size()) continue;
+        for (const Index owner : tree_.owners[weight])
+          trace_.modules[owner].inferred |= tree_.owners[weight].size() > 1;
+      }
     }
   }
 

@@ -12,6 +12,7 @@
 #include <layerprof/observe/attribution/call_stack.hpp>
 #include <layerprof/observe/attribution/loose_ops.hpp>
 #include <layerprof/observe/attribution/weight_clues.hpp>
+#include <layerprof/observe/attribution/without_stack.hpp>
 #include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::observe {
@@ -169,7 +170,10 @@ inline Judgement judge_inlined(const CallStack& calls, const Clues& clues) {
     }
   }
   const bool standard = tree.modules[open.module].standard;
-  if (reads_own_weight) return {.running = !standard || call.inputs.empty()};
+  if (reads_own_weight) {
+    return {.running = !standard || call.inputs.empty() ||
+                       (!can_read_stack && !reads_weight_again(trace, call, step.op))};
+  }
   if (standard || calls.ended_at(open.module, open.last_site)) return {};
   return {.running = likely_goes_on(calls, clues, reads_input), .certain = false};
 }

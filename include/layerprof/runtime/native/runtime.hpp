@@ -137,7 +137,8 @@ class NativeRuntime final : public runtime::DispatchedRuntime {
       const bool standard = names.front().starts_with("torch::nn::") && type != "Module";
       const Index index = map.tree.add(parent, name, type, standard);
       for (const std::string& class_name : names) map.tree.add_class(index, class_name);
-      map.tree.facts[index].always_framed = standard && is_compiled_into_libtorch(type);
+      map.tree.facts[index].always_framed =
+          can_read_stack && standard && is_compiled_into_libtorch(type);
       add_weights(module, index, "");
       if (standard) add_assigned_weights(module);
       if (!map.tree.facts[index].owns_weights) map.tree.facts[index].settings = settings_of(module);
