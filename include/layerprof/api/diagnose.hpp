@@ -45,7 +45,7 @@ struct Examination {
   bool holds_outputs = false;        ///< The model keeps a tensor that it returns.
   std::optional<Program> program{};  ///< A recorded pass. Unset if the model cannot be recorded.
   double p50_ms = 0;                 ///< The median time of a pass, as the caller runs it.
-  double page_faults = 0;            ///< The pages that such a pass is the first to touch.
+  double page_faults = 0;            ///< The pages that such a pass first touches. NaN off Linux.
   double seconds = 0;  ///< The time that a check may take for measurements of its own.
 };
 
@@ -65,7 +65,7 @@ using DiagnosisCheck = std::function<std::vector<Remedy>(const Examination&)>;
 /// What a few passes took, from pass_timer().
 struct PassTime {
   double ms = 0;           ///< Their median time.
-  double page_faults = 0;  ///< The pages that each was the first to touch.
+  double page_faults = 0;  ///< The pages that each was the first to touch. NaN, except on Linux.
 };
 
 /// What diagnose() tries, and for how long.
