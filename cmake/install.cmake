@@ -24,6 +24,7 @@ if(TARGET layerprof_cli)
   # They go on finding the libraries that they were built with.
   set_target_properties(layerprof_cli layerprof-runner PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS layerprof_cli layerprof-runner)
+  include(${CMAKE_CURRENT_LIST_DIR}/shell_files.cmake)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

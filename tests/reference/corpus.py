@@ -3,8 +3,9 @@
     python3 tests/reference/corpus.py make     # slow; keeps its files, and goes on where it stopped
     python3 tests/reference/corpus.py check
 
-Each figure must equal its reference, after the conventions of docs/reference/counting.md are applied to that
-by arithmetic, or else carry a caveat that points toward the reference. There is no tolerance.
+Each figure must equal its reference, after the conventions of docs/reference/counting.md are
+applied to that by arithmetic, or else carry a caveat that points toward the reference. There is no
+tolerance.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 // Exports with control flow, without weights, and with operators or weights that Python defines.
 
 #include <layerprof/load_model.hpp>
+#include <layerprof/runtime/substitutes/registry.hpp>
 
 #include "scratch_folder.hpp"
 #include "torch/support.hpp"

@@ -1,4 +1,5 @@
 #include <layerprof/load_model.hpp>
+#include <layerprof/runtime/exported/values.hpp>
 
 #include "scratch_folder.hpp"
 #include "torch/support.hpp"

@@ -1,6 +1,7 @@
 // Tensors within an argument, named as in "data.pos".
 
 #include <layerprof/load_model.hpp>
+#include <layerprof/runtime/aot/inputs.hpp>
 
 #include "scratch_folder.hpp"
 #include "torch/support.hpp"

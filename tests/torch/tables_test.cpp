@@ -12,6 +12,7 @@
 #if __has_include(<torch/csrc/utils/generated_serialization_types.h>) && TORCH_VERSION_MINOR >= 10
 #include <torch/csrc/utils/generated_serialization_types.h>
 
+#include <layerprof/cost/registry.hpp>
 #include <layerprof/runtime/exported/values.hpp>
 #define LAYERPROF_HAS_EXPORT_SCHEMA
 #endif

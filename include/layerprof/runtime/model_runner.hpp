@@ -21,6 +21,7 @@
 #include <layerprof/observe/write_watcher.hpp>
 #include <layerprof/result/timing.hpp>
 #include <layerprof/runtime/gradients.hpp>
+#include <layerprof/runtime/needs.hpp>
 #include <layerprof/runtime/state_guard.hpp>
 #include <layerprof/runtime/workload.hpp>
 #include <layerprof/support/lists.hpp>
@@ -198,8 +199,7 @@ class ModelRunner {
     for (const trace::Weight& weight : model_.tree.weights) {
       if (weight.parameter) add_once(names, weight.dtype);
     }
-    if (!names.empty() || !runtime().engine().empty() ||
-        !runtime().why_it_shows_no_layers().empty())
+    if (!names.empty() || !runtime().engine().empty() || !shows_layers(runtime()))
       return join(names);
     for (const at::Tensor& input : inputs_of(*workload_))
       add_once(names, observe::dtype_name(input.scalar_type()));

@@ -119,14 +119,16 @@ inline std::optional<double> parse_number<double>(std::string_view text) {
   const std::size_t mark = std::min(text.find_first_of("eE"), text.size());
   std::string_view power = mark < text.size() ? text.substr(mark + 1) : "0";
   if (power.starts_with('+') && !power.starts_with("+-")) power.remove_prefix(1);
-  std::optional<long long> exponent = parse_number<int>(power);
+  const std::optional<int> stated = parse_number<int>(power);
+  if (!stated) return std::nullopt;
+  long long exponent = *stated;
   const std::size_t sign = text.starts_with('-') ? 1 : 0;
   std::string digits(text.substr(sign, mark - sign));
-  if (const std::size_t point = digits.find('.'); point != std::string::npos && exponent)
-    *exponent -= static_cast<long long>(digits.erase(point, 1).size() - point);
-  if (!exponent || digits.empty() || digits.find_first_not_of("0123456789") != std::string::npos)
+  if (const std::size_t point = digits.find('.'); point != std::string::npos)
+    exponent -= static_cast<long long>(digits.erase(point, 1).size() - point);
+  if (digits.empty() || digits.find_first_not_of("0123456789") != std::string::npos)
     return std::nullopt;
-  const double value = std::strtod((digits + "e" + std::to_string(*exponent)).c_str(), nullptr);
+  const double value = std::strtod((digits + "e" + std::to_string(exponent)).c_str(), nullptr);
   if (std::isinf(value) || (value == 0 && digits.find_first_not_of('0') != std::string::npos))
     return std::nullopt;
   return sign == 0 ? value : -value;

@@ -1,4 +1,4 @@
-"""MACs by PyTorch's FlopCounterMode, and what docs/reference/counting.md counts that it leaves out."""
+"""MACs by PyTorch's FlopCounterMode, and the rest that docs/reference/counting.md counts."""
 
 import collections
 

@@ -94,6 +94,15 @@ class DoubtMarker {
     }
   }
 
+  [[nodiscard]] bool may_run_unseen(Index index) const {
+    const trace::Module& module = tree_.modules[index];
+    const LayerFacts& facts = tree_.facts[index];
+    if (facts.holds_weights) return false;
+    if (!can_read_stack && !facts.always_framed && !facts.classes.empty()) return true;
+    if (facts.in_sequence) return false;
+    return module.standard ? module.type == "Identity" : !facts.always_framed;
+  }
+
   /// A custom layer without weights that left no frame may have run any of its parent's operators,
   /// or none. An Identity may have run too. Where no stack can be read, so may any standard layer.
   void mark_unseen_layers() {
@@ -107,13 +116,8 @@ class DoubtMarker {
       if (calls_.facts(call).sees_all) continue;
       for (const Index member : tree_.members_of(trace_.calls[call].module)) {
         const trace::Module& module = tree_.modules[member];
-        const LayerFacts& facts = tree_.facts[member];
-        const bool is_blind = !can_read_stack && !facts.always_framed && !facts.classes.empty();
-        if (facts.holds_weights || (facts.in_sequence && !is_blind) ||
-            seen.contains({call, member}) ||
-            (module.standard ? module.type != "Identity" && !is_blind : facts.always_framed))
-          continue;
-        for (Index inner = member; inner < facts.end; ++inner)
+        if (seen.contains({call, member}) || !may_run_unseen(member)) continue;
+        for (Index inner = member; inner < tree_.facts[member].end; ++inner)
           trace_.modules[inner].inferred |= !tree_.facts[inner].in_sequence;
         if (module.standard ? module.type != "Identity" : calls_.facts(call).optimized)
           hides[call] = true;
