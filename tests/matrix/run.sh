@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds and tests in other ways than ./dev does, each in build/matrix/NAME:
 #   tests/matrix/run.sh oldest clang-release clang-debug compiled wheel arm cuda asan tsan headers
+#   tests/matrix/run.sh portable libcxx mingw
 set -euo pipefail
 
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
@@ -13,6 +14,8 @@ source "$root/cmake/dev/environment.sh"
 source "$root/cmake/dev/build.sh"
 # shellcheck source=tests/matrix/arm.sh
 source "$folder/arm.sh"
+# shellcheck source=tests/matrix/other_systems.sh
+source "$folder/other_systems.sh"
 
 # Installs NAME-environment.yml, and sets `prefix` to its folder.
 install() {
@@ -49,6 +52,13 @@ test_headers() {
   # These call what they only declare.
   find "$root/include/layerprof/api" -name '*.hpp' -print0 |
     "${alone[@]}" -DLAYERPROF_COMPILED -include
+  # With the core compiled once, and then with the components too.
+  local words macros
+  for words in "" "JSON LOAD_MODEL LATENCY_LIST XLSX ONNX JOBS JOB_WORKER"; do
+    read -ra macros <<<"$words"
+    printf '%s\0' "$root"/include/layerprof/*.hpp |
+      "${alone[@]}" -DLAYERPROF_COMPILED "${macros[@]/#/-DLAYERPROF_COMPILED_}" -include
+  done
 
   mkdir -p -- "$tree"
   find "$root/include" -name '*.hpp' -not -name compiled.hpp -printf '#include <%P>\n' \
@@ -118,6 +128,15 @@ run() {
     headers)
       enter_clang
       test_headers
+      ;;
+    portable)
+      enter_build_environment
+      test_core -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_CXX_FLAGS_DEBUG=-O0 -DLAYERPROF_PORTABLE"
+      test_plain_here "$tree/plain_tests" "$CXX" -DLAYERPROF_PORTABLE
+      ;;
+    libcxx | mingw)
+      enter_build_environment
+      "test_$1" "$tree"
       ;;
     *)
       usage_error "unknown build '$1'"
