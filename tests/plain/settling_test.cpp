@@ -9,6 +9,7 @@
 
 #include <layerprof/measure/sampler.hpp>
 #include <layerprof/measure/settling.hpp>
+#include <layerprof/measure/warnings.hpp>
 
 namespace layerprof::detail::measure {
 
@@ -22,11 +23,20 @@ static Timing sample_noisy(double ms, const SamplingPlan& plan, bool settled) {
 TEST_CASE("a profile on a noisy machine stops when its rows are known, or more would not help") {
   const Timing known = sample_noisy(125, {}, true);
   CHECK(known.stop == StopReason::settled);
-  CHECK(known.samples_ms.size() == 10);
+  // It looks after 10, 12, 14, 16 and 19 samples, and a drift would show from 18.
+  CHECK(known.samples_ms.size() == 19);
   const Timing unknown = sample_noisy(50, {}, false);
   CHECK(unknown.stop == StopReason::plateau);
   CHECK(unknown.samples_ms.size() == 36);
   CHECK(sample_noisy(250, {}, false).stop == StopReason::time_cap);
+}
+
+TEST_CASE("an early stop leaves enough samples to show a machine that is slowing down") {
+  double ms = 125;
+  const Subject slowing = [&] { return ms *= 1.008; };
+  const Timing timing = Sampler({}).sample({slowing}, {.settled = [] { return true; }}).at(0);
+  REQUIRE(timing.stop == StopReason::settled);
+  CHECK(drift_of(timing.samples_ms) > 0.05);
 }
 
 TEST_CASE("an early stop takes a second, most of a raised cap, and never cuts steps short") {

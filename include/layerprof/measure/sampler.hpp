@@ -22,6 +22,9 @@ namespace layerprof::detail::measure {
 /// Runs once, and returns the milliseconds that it took.
 using Subject = std::function<double()>;
 
+/// With fewer, a change of speed from the first third to the last cannot be told from chance.
+inline constexpr std::size_t samples_for_drift = 18;
+
 struct SamplingPlan {
   std::optional<int> warmup{};
   std::optional<int> steps{};
@@ -200,7 +203,9 @@ class Sampler {
                                : std::ranges::all_of(samples_, is_tight)) {
         return StopReason::converged;
       }
-      if (may_stop_early(turns) && turns.settled()) return StopReason::settled;
+      // The rows' shares are blind to a machine that is slowing down.
+      if (count >= samples_for_drift && may_stop_early(turns) && turns.settled())
+        return StopReason::settled;
     }
     if (may_stop_early(turns) && count >= plateau_samples) return StopReason::plateau;
     return capped ? std::optional(StopReason::time_cap) : std::nullopt;

@@ -17,8 +17,8 @@ namespace layerprof::detail::measure {
 /// The change of the median from the first third of the samples to the last, or 0 if chance could
 /// explain it.
 inline double drift_of(const std::vector<double>& samples) {
+  if (samples.size() < samples_for_drift) return 0;
   const std::ptrdiff_t third = std::ssize(samples) / 3;
-  if (third < 6) return 0;
   const std::vector<double> early = sorted({samples.begin(), samples.begin() + third});
   const std::vector<double> late = sorted({samples.end() - third, samples.end()});
   const Interval before = median_interval(early);

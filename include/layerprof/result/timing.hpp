@@ -20,7 +20,7 @@ enum class StopReason : std::uint8_t {
   time_cap,   ///< `max_seconds` passed, or the most samples that are kept were taken.
   cancelled,  ///< The progress callback said so.
   settled,    ///< Of a profile: the rows' shares, and the order of the slowest, became known.
-  plateau,    ///< Of a profile: more passes would have narrowed its figures only a little.
+  plateau,    ///< Of a profile: it has 36 samples or more, and a second has passed.
 };
 
 constexpr detail::Choices<StopReason> choices_of(StopReason /*any*/) {

@@ -53,7 +53,7 @@ inline Document benchmark_view(const BenchmarkResult& result, const TextOptions&
                                "until the time cap",
                                "until interrupted",
                                "until the rows were known",
-                               "until more would have helped little"};
+                               "until there were enough for a profile"};
   document.say(fmt::format("{} after {} to warm up, {}",
                            format_plural(std::ssize(result.samples_ms), "sample"), result.warmup,
                            reasons.at(static_cast<std::size_t>(result.stop))));
