@@ -42,11 +42,11 @@ function(layerprof_define_compiled)
   target_link_libraries(layerprof_compiled PUBLIC layerprof_compiled_core layerprof::layerprof)
   set_target_properties(layerprof_compiled_core layerprof_compiled
                         PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  # Both must agree on whether fmt is a library.
-  get_target_property(definitions layerprof::layerprof INTERFACE_COMPILE_DEFINITIONS)
-  if(definitions)
-    target_compile_definitions(layerprof_compiled_core PRIVATE ${definitions})
-  endif()
+  # Both must agree on whether fmt is a library, and on the ABI of std::string that LibTorch asks for.
+  target_compile_definitions(layerprof_compiled_core PRIVATE
+                             $<TARGET_PROPERTY:layerprof::layerprof,INTERFACE_COMPILE_DEFINITIONS>)
+  target_compile_options(layerprof_compiled_core PUBLIC
+                         $<TARGET_PROPERTY:layerprof::layerprof,INTERFACE_COMPILE_OPTIONS>)
 
   set(plain core latency_list)
   set(with_torch layerprof)

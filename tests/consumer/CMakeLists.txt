@@ -27,6 +27,15 @@ if(SCOPED)
   layerprof_scope_layers(app)
 endif()
 
+if("catch2" IN_LIST COMPONENTS)
+  list(TRANSFORM COMPONENTS PREPEND layerprof::)
+  add_executable(every_component every_component.cpp)
+  target_link_libraries(every_component PRIVATE ${COMPONENTS} Catch2::Catch2WithMain)
+endif()
+
+# As an old LibTorch names its ABI.
+target_compile_options(torch INTERFACE -DASKED_FOR_BY_TORCH)
+
 # HEADERS_FIRST is a folder whose headers hide the installed ones.
 if(HEADERS_FIRST)
   add_executable(open_model open_model.cpp)

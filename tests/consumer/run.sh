@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Uses layerprof from outside: ./dev build && ./dev exec tests/consumer/run.sh
-# FetchContent gets the last commit. It takes about seven minutes.
+# FetchContent gets the last commit. It takes about fifteen minutes.
 set -euo pipefail
 
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd -P)
@@ -11,8 +11,8 @@ trap 'rm -rf -- "$work"' EXIT
 cpack --config "$root/build/CPackConfig.cmake" -B "$work" >/dev/null
 mkdir -- "$work/installed here" "$work/project"
 tar -xzf "$work"/layerprof-*.tar.gz --strip-components=1 -C "$work/installed here"
-cp -- "$root"/tests/consumer/{CMakeLists.txt,open_model.cpp} "$root/examples/quick_start.cpp" \
-  "$work/project"
+cp -- "$root"/tests/consumer/{CMakeLists.txt,open_model.cpp,every_component.cpp} \
+  "$root/examples/quick_start.cpp" "$work/project"
 
 echo "The installed command runs a job"
 env -i LAYERPROF_HOME="$work/store" "$work/installed here/bin/layerprof" job submit zoo:mlp \
@@ -30,10 +30,13 @@ configure components -DWAY=package '-DCOMPONENTS=json;xlsx;onnx;jobs;catch2' >/d
 configure misspelt -DWAY=package -DCOMPONENTS=jsno >"$work/log" 2>&1 || true
 grep -q "no component 'jsno'" "$work/log"
 
-echo "With the core compiled once"
-configure compiled -DWAY=package -DCOMPONENTS=compiled >/dev/null
-cmake --build "$work/compiled"
+echo "With every component compiled once"
+configure compiled -DWAY=package '-DCOMPONENTS=compiled;json;xlsx;onnx;jobs;catch2' >/dev/null
+ninja -C "$work/compiled" -t commands layerprof_compiled_core >"$work/log"
+grep -q ASKED_FOR_BY_TORCH "$work/log"
+cmake --build "$work/compiled" --parallel 2
 "$work/compiled/app" | grep "Compute: 483,328 MACs"
+(cd -- "$work/compiled" && ./every_component)
 
 echo "Without FlatBuffers, only a .tflite file is refused"
 mkdir -p -- "$work/empty/flatbuffers"

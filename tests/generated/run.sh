@@ -28,12 +28,15 @@ compile() {
 }
 
 launcher=(python3 -B "$root/cmake/scope_layers/launch.py")
+# The archives hold every component.
+libraries=('-Wl,--copy-dt-needed-entries' -l{torch,torch_cpu,c10,fmt,dl,zip,sqlite3,crypto}
+  -l{reproc++,onnx,onnx_proto,protobuf,onnxruntime})
 status=0
 # check NAME LEAST_PERCENT LINK_FLAG...
 check() {
   "$CXX" "$1.o" truth.o "$root/build/tests/CMakeFiles/generated_check.dir/generated/check.cpp.o" \
-    "$root/build/liblayerprof_compiled.a" "-L$CONDA_PREFIX/lib" "-Wl,-rpath,$CONDA_PREFIX/lib" \
-    -Wl,--allow-shlib-undefined -ltorch -ltorch_cpu -lc10 -lfmt -ldl "${@:3}" -o check
+    "$root"/build/liblayerprof_compiled{,_core}.a "-L$CONDA_PREFIX/lib" \
+    "-Wl,-rpath,$CONDA_PREFIX/lib" -Wl,--allow-shlib-undefined "${libraries[@]}" "${@:3}" -o check
   say "$1 ${*:3}"
   ./check "$2" || status=1
 }

@@ -81,8 +81,8 @@ def test_the_compiled_library_has_all_that_is_declared():
         "include/layerprof/api/**/*.hpp",
         r"LAYERPROF_API (?:std::function<.*?> )?[^(;#]*?([~\w]+)\(",
     )
-    library = ROOT / "build" / "liblayerprof_compiled.a"
-    symbols = subprocess.check_output(["nm", "--demangle", "--defined-only", library], text=True)
+    archives = [ROOT / "build" / f"liblayerprof_compiled{part}.a" for part in ("", "_core")]
+    symbols = subprocess.check_output(["nm", "--demangle", "--defined-only", *archives], text=True)
     defined = re.findall(r"layerprof::(?:\w+::)*([~\w]+)(?:\[abi:cxx11\])?\(", symbols)
     assert "format_summary" in declared
     assert declared - set(defined) == set()

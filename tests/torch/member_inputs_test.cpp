@@ -2,6 +2,8 @@
 
 #include <layerprof/load_model.hpp>
 #include <layerprof/runtime/aot/inputs.hpp>
+#include <layerprof/runtime/aot/package.hpp>
+#include <layerprof/runtime/resize_inputs.hpp>
 
 #include "scratch_folder.hpp"
 #include "torch/support.hpp"

@@ -13,6 +13,7 @@
 #include <torch/csrc/utils/generated_serialization_types.h>
 
 #include <layerprof/cost/registry.hpp>
+#include <layerprof/observe/inputs.hpp>
 #include <layerprof/runtime/exported/values.hpp>
 #define LAYERPROF_HAS_EXPORT_SCHEMA
 #endif

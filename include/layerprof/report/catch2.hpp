@@ -77,7 +77,7 @@ inline ProfileMatcher no_worse_than(Profile baseline, const DiffOptions& options
 template <>
 struct Catch::StringMaker<layerprof::Profile> {
   static std::string convert(const layerprof::Profile& profile) {
-    return "the profile of " + layerprof::detail::report::printable(profile.model);
+    return "the profile of " + layerprof::printable(profile.model);
   }
 };
 /// \endcond

@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include <layerprof/support/platform/compiler.hpp>
+
 namespace layerprof::detail::inline support {
 
 /// What a function, or a pointer to a member, gives for each item: `mapped(rows, &Layer::name)`.
@@ -60,8 +62,9 @@ inline std::size_t count_below(const std::vector<std::size_t>& places, std::size
   return std::ranges::lower_bound(places, place) - places.begin();
 }
 
+/// Inlined into a loop's range, it would make GCC 15 warn wrongly of a bad `delete`.
 template <class Item>
-std::vector<Item> first_few(const std::vector<Item>& items, std::size_t most) {
+LAYERPROF_NOINLINE std::vector<Item> first_few(const std::vector<Item>& items, std::size_t most) {
   return std::vector<Item>(items.data(), items.data() + std::min(most, items.size()));
 }
 

@@ -14,6 +14,8 @@
 /// Emits an inline function even if its file never calls it.
 #define LAYERPROF_USED [[gnu::used]]
 
+#define LAYERPROF_NOINLINE [[gnu::noinline]]
+
 /// Lets several files define a function that is not inline.
 #define LAYERPROF_WEAK [[gnu::weak]]
 
@@ -23,6 +25,7 @@
 #else
 #define LAYERPROF_VISIBLE
 #define LAYERPROF_USED
+#define LAYERPROF_NOINLINE
 #define LAYERPROF_WEAK inline
 #define LAYERPROF_STACK_MARK() std::uintptr_t{0}
 #endif
