@@ -2,6 +2,8 @@
 // minutes to compile.
 
 #include <flatbuffers/flatbuffers.h>
+#include <onnx/onnx_pb.h>
+#include <onnxruntime_cxx_api.h>
 #include <torch/torch.h>
 
 #include <layerprof/jobs.hpp>
