@@ -70,7 +70,7 @@ void write_model(const DiagnoseRequest& request, const layerprof::RunSetup& setu
   } else {
     layerprof::save_torchscript(setup, path);
   }
-  print_notice(fmt::format("Wrote {}. The recipe's settings are not in it.\n",
+  print_notice(fmt::format("Wrote {}. It holds the model, but no settings such as threads.\n",
                            layerprof::printable(path.string())));
 }
 

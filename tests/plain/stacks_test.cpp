@@ -295,6 +295,9 @@ TEST_CASE("a name with a stack predicts, and the plain name stays a bound that p
   const Estimate bound = estimate_latency(profile, catalogue_target("rtx-4090"));
   CHECK_FALSE(bound.high_ms);
   CHECK_THAT(format_estimate(profile, bound), ContainsSubstring("rtx-4090@pytorch"));
+  const Estimate predicted = estimate_latency(profile, catalogue_target("rtx-4090@pytorch"));
+  CHECK_THAT(format_estimate(profile, std::vector{bound, predicted}),
+             !ContainsSubstring("use --target"));
   CHECK(catalogue_target("RTX 4090@Torch.Compile").name == "rtx-4090@torch-compile");
   CHECK_THAT(estimate_latency(profile, catalogue_target("h200@pytorch")).notes.at(0),
              ContainsSubstring("Nothing was measured on h200@pytorch"));

@@ -24,7 +24,7 @@ inline std::string label_of(const SweepPoint& point, SweepKind kind) {
 
 inline std::string estimate_words(const Sweep& sweep) {
   return "Estimated on " + sweep.target +
-         (sweep.calibrated ? " by its calibration or stack" : " by its roofline, a lower bound");
+         (sweep.calibrated ? " from measurements of it" : " by its roofline, a lower bound");
 }
 
 /// A point's figure with its interval.

@@ -82,12 +82,14 @@ inline std::vector<std::string> estimate_notes(const Estimate& estimate) {
   return notes;
 }
 
-/// Points from the lower bounds to their predicting twins.
+/// Points from the lower bounds to those of their predicting twins that were not asked for.
 inline std::vector<std::string> twin_notes(const std::vector<Estimate>& estimates) {
   std::vector<std::string> twins;
   for (const Estimate& each : estimates) {
     const std::vector<std::string> own = estimate::twins_of(each.target);
-    if (!own.empty() && !each.calibrated) add_once(twins, own.front());
+    if (own.empty() || each.calibrated) continue;
+    if (std::ranges::find(estimates, own.front(), &Estimate::target) == estimates.end())
+      add_once(twins, own.front());
   }
   if (twins.empty()) return {};
   return {"Note: for a prediction in place of a lower bound, use --target " + join(twins, ",") +

@@ -52,7 +52,8 @@ inline std::vector<std::string> notes_on_calling(const Program& program) {
       program.takes_any_batch()
           ? "The recording takes the example's shapes at any batch size, with its other arguments "
             "fixed. It is wrong where the model takes another path for a large batch."
-          : "The recording takes only the example's shapes, with its other arguments fixed: " +
+          : "The recording takes only the example's shapes, with its other arguments fixed. "
+            "Its batch size is fixed because " +
                 data.why_fixed};
   if (data.example.size() > 1) {
     notes.emplace_back(
