@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <string>
+#include <vector>
 
 #include "harness.hpp"
 #include "zoo/resnet.hpp"
@@ -10,50 +12,50 @@
 namespace bench {
 namespace {
 
-std::set<std::string> top_five(const layerprof::Profile& profile) {
+std::set<std::string> slowest(const layerprof::Profile& profile, std::size_t count) {
   std::set<std::string> names;
-  for (const layerprof::Layer& layer : top(profile, layerprof::Metric::speed, 5))
+  for (const layerprof::Layer& layer : top(profile, layerprof::Metric::speed, count))
     names.insert(layer.name);
   return names;
 }
 
-/// How far the slowest of these rows that is left out lies above the quickest that is in.
-double misranking(const layerprof::Profile& truth, const std::set<std::string>& chosen) {
-  double least_in = truth.totals.speed_ms;
-  double most_out = 0;
-  for (const layerprof::Layer& layer : truth.layers) {
-    if (chosen.contains(layer.name)) {
-      least_in = std::min(least_in, layer.speed_ms);
-    } else {
-      most_out = std::max(most_out, layer.speed_ms);
-    }
-  }
-  return most_out / least_in - 1;
+/// The share of the profiles that have the commonest set of slowest rows.
+double agreement(const std::vector<layerprof::Profile>& profiles, std::size_t count) {
+  std::map<std::set<std::string>, int> answers;
+  int same = 0;
+  for (const layerprof::Profile& profile : profiles)
+    same = std::max(same, ++answers[slowest(profile, count)]);
+  return same / static_cast<double>(profiles.size());
 }
 
+/// How far the fifth row lies above the sixth, as the median of the profiles.
+double lead_of_fifth(const std::vector<layerprof::Profile>& profiles) {
+  std::vector<double> leads;
+  leads.reserve(profiles.size());
+  for (const layerprof::Profile& profile : profiles) {
+    const auto rows = top(profile, layerprof::Metric::speed, 6);
+    leads.push_back(rows.at(4).speed_ms / rows.at(5).speed_ms - 1);
+  }
+  return layerprof::detail::measure::median(leads);
+}
+
+/// Long profiles take turns with the default ones, to show what more samples would give.
 void answering(const Settings& /*settings*/) {
-  constexpr int runs = 20;
   layerprof::LayerProfiler profiler(zoo::ResNet18(), torch::randn({1, 3, 224, 224}));
-  const layerprof::Profile truth = profiler.profile({.steps = 400});
   std::vector<double> passes;
-  std::map<std::set<std::string>, int> answers;
-  double worst = 0;
-  for (int run = 0; run < runs; ++run) {
-    layerprof::Profile profile;
+  std::vector<layerprof::Profile> quick;
+  std::vector<layerprof::Profile> slow;
+  for (int run = 0; run < 20; ++run) {
     const double ms =
-        layerprof::detail::measure::ms_taken_by([&] { profile = profiler.profile(); });
-    passes.push_back(ms / profile.latency.p50_ms);
-    ++answers[top_five(profile)];
-    worst = std::max(worst, misranking(truth, top_five(profile)));
+        layerprof::detail::measure::ms_taken_by([&] { quick.push_back(profiler.profile()); });
+    passes.push_back(ms / quick.back().latency.p50_ms);
+    slow.push_back(profiler.profile({.metrics = {layerprof::Metric::speed}, .steps = 200}));
   }
   report("a default profile / one pass, ResNet-18", layerprof::detail::measure::median(passes), 0,
          100, fmt::format("(at most {:.0f})", std::ranges::max(passes)));
-  int same = 0;
-  for (const auto& answer : answers) same = std::max(same, answer.second);
-  report("  the share of runs with the same top five", static_cast<double>(same) / runs, 0.9, 1,
-         fmt::format("(in 400 passes the sixth is {:.1f}% below the fifth; the worst swap is of "
-                     "rows {:.1f}% apart)",
-                     -100 * misranking(truth, top_five(truth)), 100 * worst));
+  report("  the share of runs with the same top five", agreement(quick, 5), 0.9, 1,
+         fmt::format("(top four: {:.2f}; with 200 steps: {:.2f}, and the fifth leads by {:.1f}%)",
+                     agreement(quick, 4), agreement(slow, 5), 100 * lead_of_fifth(slow)));
 }
 
 const bool answering_added = add("answering", answering);

@@ -4,9 +4,12 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <cmath>
+#include <cstdint>
 #include <filesystem>
+#include <fstream>
 #include <string>
 #include <typeinfo>
+#include <vector>
 
 #include <layerprof/gates/diff.hpp>
 #include <layerprof/measure/condition_watch.hpp>
@@ -15,6 +18,7 @@
 #include <layerprof/runtime/litert/library.hpp>
 #include <layerprof/support/platform/memory.hpp>
 #include <layerprof/support/platform/threads.hpp>
+#include <layerprof/support/platform/ticks.hpp>
 #include <layerprof/support/platform/type_info.hpp>
 #include <layerprof/support/read_file.hpp>
 #include <layerprof/support/scratch_folder.hpp>
@@ -89,6 +93,26 @@ TEST_CASE("a file keeps its bytes, and a name in any script") {
 TEST_CASE("a path from the root leaves a model's folder, with or without a drive") {
   CHECK(detail::leaves_folder("/weights"));
   CHECK_FALSE(detail::leaves_folder("data/weights"));
+}
+
+TEST_CASE("ticks share out the time that the steady clock measured") {
+  using Ticks = std::vector<std::int64_t>;
+  // So large that a double could not tell these ticks apart.
+  constexpr std::int64_t start = std::int64_t{1} << 62;
+  CHECK(detail::ticks_to_ms(Ticks{start, start + 10, start + 30, start + 40}, 2) ==
+        std::vector{0.5, 1.5, 2.0});
+  CHECK(detail::ticks_to_ms(Ticks{7, 7}, 0.25) == std::vector{0.25});
+}
+
+TEST_CASE("the cycle counter is trusted only where the system keeps time by it") {
+  const detail::ScratchFolder sysfs;
+  const std::filesystem::path folder = sysfs / "devices/system/clocksource/clocksource0";
+  std::filesystem::create_directories(folder);
+  CHECK_FALSE(detail::trusts_cycle_counter(sysfs / ""));
+  std::ofstream(folder / "current_clocksource") << "hpet\n";
+  CHECK_FALSE(detail::trusts_cycle_counter(sysfs / ""));
+  std::ofstream(folder / "current_clocksource") << "tsc\n";
+  CHECK(detail::trusts_cycle_counter(sysfs / ""));
 }
 
 }  // namespace platform_test

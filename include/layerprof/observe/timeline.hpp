@@ -5,9 +5,12 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <optional>
 #include <vector>
+
+#include <layerprof/support/platform/ticks.hpp>
 
 namespace layerprof::detail::observe {
 
@@ -23,6 +26,7 @@ constexpr Flag timing_flag() {
 
 /// Moments in one pass, by the clock of the device that does the work. An accelerator runs behind
 /// the host, so there a moment is an event in its stream, and the host waits once, in `stop`.
+/// On a CPU the steady clock times the whole pass, and ticks place the moments within it.
 class Timeline {
  public:
   explicit Timeline(c10::Device device) : device_(device) {}
@@ -37,12 +41,13 @@ class Timeline {
       stream_ = c10::impl::VirtualGuardImpl(device_.type()).getStream(device_);
       stream_->synchronize();
     }
+    started_ = std::chrono::steady_clock::now();
     stamp();
   }
 
   void stamp() {
     if (!stream_) {
-      moments_.push_back(std::chrono::steady_clock::now());
+      moments_.push_back(ticker_.now());
       return;
     }
     if (events_used_ == events_.size()) events_.emplace_back(device_.type(), timing_flag());
@@ -52,19 +57,23 @@ class Timeline {
   /// Takes a last moment, and returns the milliseconds from `restart` to each later one.
   std::vector<double> stop() {
     stamp();
+    if (!stream_) {
+      const auto taken = std::chrono::steady_clock::now() - started_;
+      return ticks_to_ms(moments_, std::chrono::duration<double, std::milli>(taken).count());
+    }
+    events_[events_used_ - 1].synchronize();
     std::vector<double> times;
-    if (stream_) events_[events_used_ - 1].synchronize();
     for (std::size_t i = 1; i < events_used_; ++i)
       times.push_back(events_[0].elapsedTime(events_[i]));
-    for (std::size_t i = 1; i < moments_.size(); ++i)
-      times.push_back(std::chrono::duration<double, std::milli>(moments_[i] - moments_[0]).count());
     return times;
   }
 
  private:
   c10::Device device_;
   std::optional<c10::Stream> stream_;
-  std::vector<std::chrono::steady_clock::time_point> moments_;
+  Ticker ticker_;
+  std::chrono::steady_clock::time_point started_;
+  std::vector<std::int64_t> moments_;
   std::deque<c10::Event> events_;
   std::size_t events_used_ = 0;
 };
