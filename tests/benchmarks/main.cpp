@@ -1,7 +1,13 @@
 // layerprof_benchmarks [--models FOLDER] [--seconds S] [NAME...]
 // Exits with 1 if a target is missed. docs/benchmarks.md gives the method of each.
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -18,6 +24,20 @@ static int profile_on_request() {
   for (std::string line; std::getline(std::cin, line);)
     std::cout << profile() / 1000 << '\n' << std::flush;
   return 0;
+}
+
+/// Whether the work met its targets. It gets a process of its own, since the heap that one
+/// benchmark leaves behind can slow the next by a fifth.
+static bool passes_alone(const std::function<void()>& work) {
+  const pid_t child = fork();
+  if (child == 0) {
+    const torch::NoGradGuard no_grad;
+    work();
+    static_cast<void>(std::fflush(stdout));
+    std::_Exit(bench::misses() == 0 ? 0 : 1);
+  }
+  int status = 0;
+  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 int main(int argc, char** argv) {
@@ -40,12 +60,13 @@ int main(int argc, char** argv) {
     }
   }
 
-  const torch::NoGradGuard no_grad;
-  fmt::print("{}\n",
-             layerprof::detail::describe(layerprof::detail::runtime::context_of(torch::kCPU)));
-  for (const auto& [name, run] : bench::benchmarks()) {
-    if (chosen.empty() || std::find(chosen.begin(), chosen.end(), name) != chosen.end())
-      run(settings);
+  bool met = passes_alone([] {
+    fmt::print("{}\n",
+               layerprof::detail::describe(layerprof::detail::runtime::context_of(torch::kCPU)));
+  });
+  for (const bench::Benchmark& each : bench::benchmarks()) {
+    if (chosen.empty() || std::find(chosen.begin(), chosen.end(), each.first) != chosen.end())
+      met &= passes_alone([&] { each.second(settings); });
   }
-  return bench::misses() == 0 ? 0 : 1;
+  return met ? 0 : 1;
 }
