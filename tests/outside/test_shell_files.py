@@ -315,7 +315,7 @@ def installed(folder, command, *flags):
     (source / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.25)
         project(layerprof NONE)
-        set(CMAKE_INSTALL_LIBDIR lib)
+        set(CMAKE_SIZEOF_VOID_P 8)  # Without a compiler, GNUInstallDirs warns that it is unknown.
         add_executable(layerprof_cli IMPORTED)
         set_target_properties(layerprof_cli PROPERTIES IMPORTED_LOCATION "{command}")
         include("{ROOT}/cmake/shell_files.cmake")""")
