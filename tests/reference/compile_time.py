@@ -8,7 +8,6 @@ import re
 import statistics
 import subprocess
 import sys
-import time
 
 from common import ROOT
 
@@ -39,15 +38,21 @@ WAYS = [
 ]
 
 
+def spent_by_children():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def seconds(source, options):
+    """Of processor time, which leaves out the waits for a core on a shared machine."""
     include = os.environ["CONDA_PREFIX"] + "/include"
     folders = ["-isystem", include, "-isystem", include + "/torch/csrc/api/include"]
     flags = ["-std=c++20", "-O2", *options, f"-I{ROOT}/include", *folders, "-x", "c++", "-c", "-"]
-    start = time.perf_counter()
+    start = spent_by_children()
     subprocess.run(
         [os.environ["CXX"], *flags, "-o", os.devnull], input=source, text=True, check=True
     )
-    return time.perf_counter() - start
+    return spent_by_children() - start
 
 
 def main():
