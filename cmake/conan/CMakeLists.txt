@@ -3,6 +3,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(layerprof VERSION ${LAYERPROF_VERSION} LANGUAGES NONE)
 
-# Without a compiler, GNUInstallDirs cannot choose this folder, and warns.
-set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "")
+# Without a compiler, GNUInstallDirs warns that this is unknown. No installed file depends on it.
+set(CMAKE_SIZEOF_VOID_P 8)
 include(cmake/install.cmake)

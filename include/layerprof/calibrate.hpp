@@ -6,7 +6,6 @@
 #include <layerprof/models.hpp>
 
 #if !defined(LAYERPROF_COMPILED) || defined(LAYERPROF_EMIT)
-#include <layerprof/workflows/benchmark.hpp>
 #include <layerprof/workflows/calibrate/calibrate.hpp>
 #include <layerprof/workflows/calibrate/check.hpp>
 #endif

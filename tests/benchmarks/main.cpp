@@ -28,7 +28,7 @@ static int profile_on_request() {
 
 /// Whether the work met its targets. It gets a process of its own, since the heap that one
 /// benchmark leaves behind can slow the next by a fifth.
-static bool passes_alone(const std::function<void()>& work) {
+static bool passes_alone(const std::string& name, const std::function<void()>& work) {
   const pid_t child = fork();
   if (child == 0) {
     const torch::NoGradGuard no_grad;
@@ -37,7 +37,13 @@ static bool passes_alone(const std::function<void()>& work) {
     std::_Exit(bench::misses() == 0 ? 0 : 1);
   }
   int status = 0;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+  if (child < 0 || waitpid(child, &status, 0) != child) {
+    std::perror(name.c_str());
+    return false;
+  }
+  if (WIFSIGNALED(status))
+    fmt::print(stderr, "{} crashed with signal {}.\n", name, WTERMSIG(status));
+  return status == 0;
 }
 
 int main(int argc, char** argv) {
@@ -60,13 +66,13 @@ int main(int argc, char** argv) {
     }
   }
 
-  bool met = passes_alone([] {
+  bool met = passes_alone("the heading", [] {
     fmt::print("{}\n",
                layerprof::detail::describe(layerprof::detail::runtime::context_of(torch::kCPU)));
   });
   for (const bench::Benchmark& each : bench::benchmarks()) {
     if (chosen.empty() || std::find(chosen.begin(), chosen.end(), each.first) != chosen.end())
-      met &= passes_alone([&] { each.second(settings); });
+      met &= passes_alone(each.first, [&] { each.second(settings); });
   }
   return met ? 0 : 1;
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Fuzzes parsers with libFuzzer, AddressSanitizer and UBSan:
-#   ./dev build && tests/fuzz/run.sh SECONDS PARSER...
+#   tests/fuzz/run.sh SECONDS PARSER...
 # docs/reference/caveats.md lists the parsers.
 # The inputs that it finds, and those that crash, stay in build/fuzz.
 set -euo pipefail
@@ -11,11 +11,15 @@ readonly root
 source "$root/cmake/dev/common.sh"
 # shellcheck source=cmake/dev/environment.sh
 source "$root/cmake/dev/environment.sh"
+# shellcheck source=cmake/dev/build.sh
+source "$root/cmake/dev/build.sh"
 
 (($# >= 2)) || usage_error "give the seconds, and the parsers"
 readonly packages=$root/tests/matrix/clang-environment.yml work=$root/build/fuzz
 tools=$(environment_prefix "$packages")
 ensure_environment "$packages" "$tools" "Clang"
+ensure_python
+readonly python=$prefix/bin/python
 enter_build_environment
 mkdir -p -- "$work"
 cd -- "$root/tests"
@@ -33,10 +37,17 @@ compile() {
 
 status=0
 for parser in "${@:2}"; do
-  program=plain libraries=()
-  [[ $parser != pt2 && $parser != package ]] || program=$parser libraries=(-ltorch_cpu -lc10)
-  with_lock "$work/$program.lock" compile "$program" "${libraries[@]}"
-  LAYERPROF_CACHE=$(cache_folder) "$tools/bin/python" fuzz/write_seeds.py "$parser" "$work/$parser-inputs"
+  program=plain flags=()
+  case $parser in
+    pt2 | package) program=$parser flags=(-ltorch_cpu -lc10) ;;
+    onnx_graph)
+      program=$parser
+      flags=(-DONNX_ML=1 -DONNX_NAMESPACE=onnx -isystem "$CONDA_PREFIX/include/onnxruntime/core/session"
+        -ltorch_cpu -lc10 -lonnx -lonnx_proto -lprotobuf -lonnxruntime "$CONDA_PREFIX"/lib/libabsl_*.so)
+      ;;
+  esac
+  with_lock "$work/$program.lock" compile "$program" "${flags[@]}"
+  LAYERPROF_CACHE=$(cache_folder) "$python" fuzz/write_seeds.py "$parser" "$work/$parser-inputs"
   PARSER=$parser PATH=$tools/bin:$PATH ASAN_OPTIONS=detect_leaks=0 "$work/$program" \
     "-max_total_time=$1" -timeout=20 "-artifact_prefix=$work/$parser-" "$work/$parser-inputs" \
     >"$work/$parser.log" 2>&1 || status=1

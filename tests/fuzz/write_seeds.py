@@ -7,6 +7,8 @@ import sys
 import zipfile
 from pathlib import Path
 
+import onnx
+
 TESTS = Path(__file__).resolve().parents[1]
 FIXTURES = TESTS / "fixtures"
 
@@ -43,10 +45,10 @@ def packages(folder):
     ]
 
 
-def exported(folder):
-    command = [TESTS.parent / "build/bin/layerprof", "export", FIXTURES / "net.pt2", "--out"]
-    subprocess.run([*command, folder / "exported"], check=True, capture_output=True)
-    return []
+def onnx_cases(_):
+    """ONNX's own test of each operator, with its branches, loops and functions."""
+    paths = sorted(Path(onnx.__file__).parent.glob("backend/test/data/*/*/model.onnx"))
+    return [path.read_bytes() for path in paths if path.stat().st_size <= 4096]
 
 
 def read(pattern):
@@ -72,7 +74,8 @@ SEEDS = {
     "package": packages,
     "npy": lambda _: [b"\x93NUMPY\1\0" + bytes([len(HEADER), 0]) + HEADER + bytes(24)],
     "tflite": lambda _: read("fixtures/*.tflite"),
-    "onnx": exported,
+    "onnx": onnx_cases,
+    "onnx_graph": onnx_cases,
     "pt2": lambda _: [
         documents_of(FIXTURES / name)
         for name in ("net.pt2", "dynamic.pt2", "cond.pt2", "map_and_scan.pt2")

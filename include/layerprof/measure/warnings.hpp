@@ -43,7 +43,7 @@ inline std::vector<std::string> warnings_of(const Timing& timing, const Warmup& 
   // Any cap ends the warm-up of a pass that takes seconds, so warn only if it was still slow then.
   if (warmup.cut_short && !ordered.empty() && warmup.times_ms.back() > 1.1 * timing.p50_high_ms) {
     warnings.emplace_back(
-        "unsettled: the time cap ended the warm-up. Raise max_seconds, or set warmup.");
+        "unsettled: the time cap ended the warm-up. Allow more seconds, or set the warm-up.");
   }
   return warnings;
 }

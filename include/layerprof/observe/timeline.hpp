@@ -3,13 +3,13 @@
 #include <c10/core/Event.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <optional>
 #include <vector>
 
+#include <layerprof/measure/reading.hpp>
 #include <layerprof/support/platform/ticks.hpp>
 
 namespace layerprof::detail::observe {
@@ -41,7 +41,7 @@ class Timeline {
       stream_ = c10::impl::VirtualGuardImpl(device_.type()).getStream(device_);
       stream_->synchronize();
     }
-    started_ = std::chrono::steady_clock::now();
+    started_ms_ = measure::steady_ms();
     stamp();
   }
 
@@ -57,10 +57,7 @@ class Timeline {
   /// Takes a last moment, and returns the milliseconds from `restart` to each later one.
   std::vector<double> stop() {
     stamp();
-    if (!stream_) {
-      const auto taken = std::chrono::steady_clock::now() - started_;
-      return ticks_to_ms(moments_, std::chrono::duration<double, std::milli>(taken).count());
-    }
+    if (!stream_) return ticks_to_ms(moments_, measure::steady_ms() - started_ms_);
     events_[events_used_ - 1].synchronize();
     std::vector<double> times;
     for (std::size_t i = 1; i < events_used_; ++i)
@@ -72,7 +69,7 @@ class Timeline {
   c10::Device device_;
   std::optional<c10::Stream> stream_;
   Ticker ticker_;
-  std::chrono::steady_clock::time_point started_;
+  double started_ms_ = 0;
   std::vector<std::int64_t> moments_;
   std::deque<c10::Event> events_;
   std::size_t events_used_ = 0;

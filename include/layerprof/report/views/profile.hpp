@@ -18,6 +18,7 @@
 #include <layerprof/report/views/advice.hpp>
 #include <layerprof/report/views/common.hpp>
 #include <layerprof/report/views/parts.hpp>
+#include <layerprof/report/views/speed_doubts.hpp>
 #include <layerprof/report/views/training.hpp>
 
 namespace layerprof::detail::report {
@@ -159,24 +160,32 @@ inline void add_costliest(Document& document, const FoldedProfile& folded,
        only_if(computed, text_column("Bound", 8, 1)),
        only_if(computed, number_column("FLOP/B", 4))});
   const char* ranked_by = computed ? "flops" : columns_of(metric).key;
-  std::size_t shown = 0;
+  std::vector<const Layer*> shown;
+  std::vector<const Layer*> left_out;
   for (const std::size_t row : analysis::ranked_rows(profile, metric)) {
     const Layer& layer = profile.layers[row];
     const analysis::Certainties& sure = index.rows[row];
-    if (shown == count) break;
     // A zero that is not exact may stand for the costliest row of all.
     const bool idle = analysis::rank_of(layer, metric) == std::pair(0.0, 0.0) &&
                       !could_turn(sure.of(ranked_by), true);
     if (folded.hidden[row] || idle) continue;
+    if (shown.size() == count) {
+      left_out.push_back(&layer);
+      continue;
+    }
     const double spread =
         analysis::percent(layer.speed_p75_ms - layer.speed_p25_ms, layer.speed_ms);
     table.add({marked_name(layer.name, layer.inferred), layer.type, whole_cell(layer.calls),
                format_shapes(layer.output_shapes), plain_cell(spread, "{:.0f}%"),
                to_string(layer.bound), intensity_cell(layer, sure)},
               layer, sure);
-    ++shown;
+    shown.push_back(&layer);
   }
-  if (shown > 0) document.add(std::move(table).done());
+  if (shown.empty()) return;
+  document.add(std::move(table).done());
+  if (!timed) return;
+  say_if_any(document, tie_text(*shown.back(), left_out));
+  say_if_any(document, remainder_text(profile));
 }
 
 inline Document summary_view(const Profile& profile, std::size_t top, const TextOptions& options) {

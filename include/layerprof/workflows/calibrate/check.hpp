@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include <layerprof/api/benchmark.hpp>
 #include <layerprof/api/calibrate.hpp>
 #include <layerprof/estimate/calibrated/paired.hpp>
 #include <layerprof/estimate/roofline/estimate.hpp>
@@ -36,9 +35,9 @@ inline estimate::PairedTimes time_paired(const Workload& workload,
                                          const CheckOptions& options,
                                          std::vector<std::string>& notes) {
   Probes probes(0);
-  runtime::ModelRunner runner(
-      workload, runtime::settings_of(BenchmarkOptions{.threads = readings.context.threads,
-                                                      .before_pass = options.before_pass}));
+  runtime::ModelRunner runner(workload, {.threads = readings.context.threads,
+                                         .before_pass = options.before_pass,
+                                         .may_need_gradients = true});
   const c10::Device device = runner.device();
   if (!(device.is_cpu() || device.is_meta()) || !runner.runtime().engine().empty())
     throw InputError(
