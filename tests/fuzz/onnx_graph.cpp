@@ -6,10 +6,13 @@
 #include <vector>
 
 #include <layerprof/analysis/build_profile.hpp>
+#include <layerprof/observe/tensors.hpp>
 #include <layerprof/runtime/onnx/read/assumed_course.hpp>
 #include <layerprof/runtime/onnx/read/ports.hpp>
 
-namespace file = layerprof::detail::onnx_file;
+#include "onnx_mutator.hpp"
+
+namespace file = fuzz::file;
 
 /// An open size is 2, unless the weights take only one value.
 static std::vector<file::RawTensor> hollow_inputs(const file::GraphProto& graph) {
@@ -23,7 +26,18 @@ static std::vector<file::RawTensor> hollow_inputs(const file::GraphProto& graph)
   return inputs;
 }
 
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
+  file::ModelProto model;
+  if (seed % 4 == 0 || !model.ParseFromArray(data, static_cast<int>(size)))
+    return LLVMFuzzerMutate(data, size, room);
+  fuzz::OnnxMutator(seed).change(model);
+  return model.SerializeToArray(data, static_cast<int>(room)) ? model.ByteSizeLong() : size;
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using layerprof::Metric;
   try {
@@ -38,3 +52,4 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   return 0;
 }
+// NOLINTEND(readability-identifier-naming)

@@ -43,7 +43,8 @@ for parser in "${@:2}"; do
     onnx_graph)
       program=$parser
       flags=(-DONNX_ML=1 -DONNX_NAMESPACE=onnx -isystem "$CONDA_PREFIX/include/onnxruntime/core/session"
-        -ltorch_cpu -lc10 -lonnx -lonnx_proto -lprotobuf -lonnxruntime "$CONDA_PREFIX"/lib/libabsl_*.so)
+        -ltorch_cpu -lc10 -lonnx -lonnx_proto -lprotobuf -lonnxruntime
+        -Xlinker --as-needed "$CONDA_PREFIX"/lib/libabsl_*.so)
       ;;
   esac
   with_lock "$work/$program.lock" compile "$program" "${flags[@]}"

@@ -48,10 +48,10 @@ test_headers() {
     "-I$root/include" -isystem "$include" -isystem "$include/torch/csrc/api/include"
     -isystem "$include/onnxruntime" -isystem "$include/onnxruntime/core/session")
   local alone=(xargs -0 -n 1 -P "$(parallel_jobs)" "${compile[@]}" -fsyntax-only -x c++ /dev/null)
-  find "$root/include" -name '*.hpp' -not -path '*/layerprof/api/*' -print0 | "${alone[@]}" -include
-  # These call what they only declare.
-  find "$root/include/layerprof/api" -name '*.hpp' -print0 |
-    "${alone[@]}" -DLAYERPROF_COMPILED -include
+  # Only the top-level headers define all that they call.
+  find "$root/include/layerprof" -mindepth 2 -name '*.hpp' -print0 |
+    "${alone[@]}" -Wno-undefined-inline -include
+  printf '%s\0' "$root"/include/layerprof/*.hpp | "${alone[@]}" -include
   # With the core compiled once, and then with the components too.
   local words macros
   for words in "" "JSON LOAD_MODEL LATENCY_LIST XLSX ONNX JOBS JOB_WORKER"; do

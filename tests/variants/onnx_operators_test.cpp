@@ -187,6 +187,27 @@ TEST_CASE("a size that is divided by must be positive, in a body or a function t
   CHECK_THROWS_MATCHES(model.load(), layerprof::InputError, says("Export it again"));
 }
 
+TEST_CASE("a node that would crash ONNX's shape inference is refused") {
+  const auto [node, cause] = GENERATE(table<std::string, std::string>(
+      {{"Shape()", "lacks its input data"},
+       {"RegexFullMatch()", "lacks its input X"},
+       {"Mul(x)", "lacks its input B"},
+       {"Split<num_outputs = 2147483647>(x)", "number of its outputs"},
+       {"Scan<num_scan_inputs = 2147483647>(x)", "more than its inputs"},
+       {"LayerNormalization<axis = 9223372036854775807>(x, x)", "no tensor has"}}));
+  CAPTURE(node);
+  const OnnxText model("g (float[2,3] x) => (y) { y = " + node + " }");
+  CHECK_THROWS_MATCHES(model.load(), layerprof::InputError, says(cause));
+}
+
+TEST_CASE("a vector of a billion samples is counted without any memory for each") {
+  const layerprof::LoadedModel model =
+      OnnxText("g (float[n] x) => (y) { twice = Add(x, x) y = Mul(twice, x) }").load();
+  const Profile profile = counted(model, model.outline_at({{"n", 1'000'000'000}}));
+  CHECK(profile.totals.flops == 2'000'000'000);
+  CHECK(profile.caveats.empty());
+}
+
 TEST_CASE("an integer input that the model divides by must hold no 0") {
   const layerprof::LoadedModel model =
       OnnxText("g (int64[2] x) => (int64[2] y) <int64 six = {6}> { y = Div(six, x) }").load();

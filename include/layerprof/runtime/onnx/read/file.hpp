@@ -16,6 +16,7 @@
 
 #include <layerprof/runtime/onnx/read/divisors.hpp>
 #include <layerprof/runtime/onnx/read/functions.hpp>
+#include <layerprof/runtime/onnx/read/node_checks.hpp>
 #include <layerprof/runtime/onnx/read/stored_data.hpp>
 #include <layerprof/support/read_file.hpp>
 
@@ -128,6 +129,7 @@ inline ModelProto parse_model(const std::string& bytes, const std::filesystem::p
   for (const TensorProto* tensor : stored_tensors(graph)) check_data(*tensor, folder, real_folder);
   sort_nodes(graph);
   check_divisors(graph);
+  check_nodes(model);
   state_old_defaults(model);
   return model;
 }

@@ -10,9 +10,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 
+#include <layerprof/runtime/onnx/read/bounded_rules.hpp>
 #include <layerprof/runtime/onnx/read/graph.hpp>
 
 namespace layerprof::detail::onnx_file {
@@ -44,8 +46,11 @@ class ShapeRules final : public ONNX_NAMESPACE::ISchemaRegistry {
   // NOLINTNEXTLINE(readability-identifier-naming)
   const ONNX_NAMESPACE::OpSchema* GetSchema(const std::string& key, int version,
                                             const std::string& domain) const override {
-    if (const auto* schema = ONNX_NAMESPACE::OpSchemaRegistry::Schema(key, version, domain))
-      return schema;
+    if (const auto* schema = ONNX_NAMESPACE::OpSchemaRegistry::Schema(key, version, domain)) {
+      const std::scoped_lock lock(mutex_);
+      if (!bounded_.contains(schema)) bounded_.emplace(schema, bounded(*schema));
+      return &bounded_.at(schema);
+    }
     const auto found = rules_.find(domain + "::" + key);
     return found == rules_.end() ? nullptr : &found->second;
   }
@@ -188,6 +193,8 @@ class ShapeRules final : public ONNX_NAMESPACE::ISchemaRegistry {
   }
 
   std::map<std::string, ONNX_NAMESPACE::OpSchema> rules_;
+  mutable std::mutex mutex_;
+  mutable std::map<const ONNX_NAMESPACE::OpSchema*, ONNX_NAMESPACE::OpSchema> bounded_;
 };
 
 }  // namespace layerprof::detail::onnx_file

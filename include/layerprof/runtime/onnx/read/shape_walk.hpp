@@ -105,7 +105,7 @@ class ShapeWalk {
 
   [[nodiscard]] at::Tensor result_of(const NodeProto& node, const Shape& shape) const {
     if (is_op(node, "Shape Size")) {
-      const Shape sizes = shape_called(facts_, node.input(0));
+      const Shape sizes = shape_called(facts_, input_of(node, 0));
       if (node.op_type() == "Size") return at::tensor(Integers{numel(sizes)});
       return at::tensor(sizes).slice(0, integer_of(node, "start"),
                                      integer_of(node, "end", INT32_MAX));

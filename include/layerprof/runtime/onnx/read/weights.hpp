@@ -65,7 +65,7 @@ class WeightList {
 
   /// Lists what a weight of a node is made of, and returns the largest of that.
   Index add(const NodeProto& node, int place, Index module) {
-    const bool rescales = is_op(node, "Mul") && scales_.contains(node.input(0));
+    const bool rescales = is_op(node, "Mul") && scales_.contains(input_of(node, 0));
     const Index known = trace_.weights.size();
     const Index weight =
         add(node.input(place), module, constants.is_parameter(node, place) && !rescales);
