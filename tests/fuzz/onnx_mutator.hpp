@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <random>
+#include <string>
 #include <vector>
 
 #include <layerprof/runtime/onnx/read/graph.hpp>
@@ -27,6 +28,8 @@ class OnnxMutator {
       one_of(*model.mutable_opset_import()).set_version(below(26));
     } else if (part <= 2 && !graph.input().empty()) {
       change_input(graph);
+    } else if (part == 3 && !graph.node().empty()) {
+      hide_type(model, graph, one_of(*graph.mutable_node()));
     } else if (!graph.node().empty()) {
       change_node(one_of(*graph.mutable_node()), one_of(graph.node()));
     }
@@ -69,6 +72,15 @@ class OnnxMutator {
     } else {
       one_of(dims).set_dim_value(integer());
     }
+  }
+
+  /// Nothing is known of the output of a custom operator.
+  void hide_type(file::ModelProto& model, file::GraphProto& graph, file::NodeProto& node) {
+    if (node.input().empty()) return;
+    std::string& input = one_of(*node.mutable_input());
+    file::add_node(graph, "Custom", {input}, input + "?").set_domain("my");
+    file::import_domain(model, "my");
+    input += "?";
   }
 
   void change_node(file::NodeProto& node, const file::NodeProto& other) {

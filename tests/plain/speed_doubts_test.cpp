@@ -28,8 +28,8 @@ static bool summary_says(const Profile& profile, std::size_t top, const std::str
 }
 
 TEST_CASE("a summary says when its last row ties with a layer that it leaves out") {
-  CHECK(summary_says(four_timed_layers(0.3), 2, "near tie with 1 more layer,"));
-  CHECK(summary_says(four_timed_layers(3.2), 2, "near tie with 2 more layers,"));
+  CHECK(summary_says(four_timed_layers(0.3), 2, "near tie with 1 more row,"));
+  CHECK(summary_says(four_timed_layers(3.2), 2, "near tie with 2 more rows,"));
   CHECK_FALSE(summary_says(four_timed_layers(0.1), 2, "near tie"));
   // The tied pair is left out as a whole, or shown as a whole.
   CHECK_FALSE(summary_says(four_timed_layers(0.3), 1, "near tie"));

@@ -200,9 +200,17 @@ TEST_CASE("a node that would crash ONNX's shape inference is refused") {
   CHECK_THROWS_MATCHES(model.load(), layerprof::InputError, says(cause));
 }
 
+TEST_CASE("an operator may read the output of a custom one, whose type is unknown") {
+  const layerprof::LoadedModel model =
+      OnnxText("g (float[n] x) => (y) { text = my.Spell(x) y = RegexFullMatch(text) }").load();
+  CHECK(has_caveat_of(counted(model, model.outline_at({{"n", 1'000'000'000}})),
+                      "uncounted_operator"));
+}
+
 TEST_CASE("a vector of a billion samples is counted without any memory for each") {
   const layerprof::LoadedModel model =
-      OnnxText("g (float[n] x) => (y) { twice = Add(x, x) y = Mul(twice, x) }").load();
+      OnnxText("g (float[n] x) => (y, n) { twice = Add(x, x) y = Mul(twice, x) n = Size(y) }")
+          .load();
   const Profile profile = counted(model, model.outline_at({{"n", 1'000'000'000}}));
   CHECK(profile.totals.flops == 2'000'000'000);
   CHECK(profile.caveats.empty());

@@ -20,7 +20,7 @@ inline std::string tie_text(const Layer& last, const std::vector<const Layer*>& 
       left_out, [&](const Layer* layer) { return layer->speed_p75_ms >= last.speed_p25_ms; });
   if (tied == 0 || last.speed_p25_ms <= 0) return "";
   return fmt::format("The last row is in a near tie with {}, so another run may list others.",
-                     format_plural(tied, "more layer"));
+                     format_plural(tied, "more row"));
 }
 
 /// An error in the cost of observing ends up in the remainder, and cannot much exceed that cost.

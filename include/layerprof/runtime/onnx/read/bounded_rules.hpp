@@ -12,7 +12,6 @@
 #include <string>
 
 #include <layerprof/runtime/onnx/read/dtypes.hpp>
-#include <layerprof/support/text.hpp>
 
 namespace layerprof::detail::onnx_file {
 
@@ -28,8 +27,8 @@ bool has_long_vector(const auto& node, std::size_t first) {
 }
 
 inline ONNX_NAMESPACE::OpSchema bounded(ONNX_NAMESPACE::OpSchema schema) {
-  // Shape and Size look at no values.
-  if (schema.has_data_propagation_function() && !is_one_of(schema.Name(), "Shape Size")) {
+  // Shape looks at no values.
+  if (schema.has_data_propagation_function() && schema.Name() != "Shape") {
     schema.PartialDataPropagationFunction(
         [rule = schema.GetDataPropagationFunction()](ONNX_NAMESPACE::DataPropagationContext& node) {
           if (!has_long_vector(node, 0)) rule(node);
@@ -43,6 +42,13 @@ inline ONNX_NAMESPACE::OpSchema bounded(ONNX_NAMESPACE::OpSchema schema) {
         [rule = schema.GetTypeAndShapeInferenceFunction(),
          place = found->second](ONNX_NAMESPACE::InferenceContext& node) {
           if (!has_long_vector(node, place)) rule(node);
+        });
+  }
+  // This one does not look whether its input has a type, which a custom operator's output has not.
+  if (schema.Name() == "RegexFullMatch") {
+    schema.TypeAndShapeInferenceFunction(
+        [rule = schema.GetTypeAndShapeInferenceFunction()](ONNX_NAMESPACE::InferenceContext& node) {
+          if (node.getInputType(0) != nullptr) rule(node);
         });
   }
   return schema;

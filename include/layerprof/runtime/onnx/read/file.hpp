@@ -91,6 +91,7 @@ inline void inline_functions(ModelProto& model) {
   names.apply(*model.mutable_graph(), {});
   if (!model.functions().empty()) FunctionInliner::apply(model, names);
   if (model.functions().empty()) return;
+  check_nodes(model);  // To convert a function of another opset, ONNX infers the shapes.
   try {
     ONNX_NAMESPACE::inliner::InlineLocalFunctions(model, true);
   } catch (const std::exception& error) {

@@ -38,7 +38,8 @@ inline void check_required_inputs(const NodeProto& node, const ONNX_NAMESPACE::O
 inline void check_nodes(const ModelProto& model) {
   std::int64_t version = 0;
   for (const auto& opset : model.opset_import()) {
-    if (opset.domain().empty() || opset.domain() == "ai.onnx") version = opset.version();
+    if (opset.domain().empty() || (opset.domain() == "ai.onnx" && version == 0))
+      version = opset.version();
   }
   for (const NodeProto* node : all_nodes(model.graph())) {
     if (!is_standard(*node)) continue;
