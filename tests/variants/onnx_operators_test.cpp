@@ -204,7 +204,7 @@ TEST_CASE("an operator may read the output of a custom one, whose type is unknow
   const layerprof::LoadedModel model =
       OnnxText("g (float[n] x) => (y) { text = my.Spell(x) y = RegexFullMatch(text) }").load();
   CHECK(has_caveat_of(counted(model, model.outline_at({{"n", 1'000'000'000}})),
-                      "uncounted_operator"));
+                      "uncounted-operator"));
 }
 
 TEST_CASE("a vector of a billion samples is counted without any memory for each") {
