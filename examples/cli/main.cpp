@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <span>
 #include <string>
 
 #include <layerprof/core.hpp>
@@ -14,6 +15,7 @@
 #include "flags/diagnose.hpp"
 #include "flags/generate.hpp"
 #include "flags/jobs.hpp"
+#include "flags/mistakes.hpp"
 #include "flags/profile.hpp"
 #include "flags/shell.hpp"
 #include "flags/targets.hpp"
@@ -32,6 +34,19 @@ int fail(const std::string& message) {
   }
   static_cast<void>(std::fputs(text.c_str(), stderr));
   return bad_input;
+}
+
+/// It runs the command too.
+void parse(CLI::App& app, std::span<char* const> words) {
+  cli::refuse_empty_values(words);
+  const cli::Mistakes mistakes(app, words);
+  try {
+    app.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::Success&) {
+    throw;
+  } catch (const CLI::ParseError& error) {
+    throw layerprof::InputError(mistakes.explain(error));
+  }
 }
 
 }  // namespace
@@ -56,15 +71,12 @@ int main(int argc, char** argv) {
     add(app, status);
   }
   try {
-    cli::refuse_empty_values({argv, static_cast<std::size_t>(argc)});
-    app.parse(argc, argv);
+    parse(app, {argv, static_cast<std::size_t>(argc)});
     if (app.get_subcommands().empty()) {
       return fail("no command given. Try `layerprof profile zoo:resnet18`, or --help.");
     }
   } catch (const CLI::Success& done) {
     return app.exit(done);
-  } catch (const CLI::ParseError& error) {
-    return fail(std::string(error.what()) + ". See --help.");
   } catch (const std::exception& error) {
     return fail(error.what());
   }

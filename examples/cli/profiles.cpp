@@ -3,6 +3,7 @@
 #include "profiles.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <variant>
 #include <vector>
@@ -24,6 +25,22 @@ Profile open_or_profile(const ProfileRequest& request) {
         "a saved profile keeps its own passes. Give --backward with the model itself.");
   }
   return layerprof::load_profile(request.model.model);
+}
+
+/// Throws InputError if the name is a model's and the file is no saved result.
+auto load_saved(const std::string& path, const auto& load) {
+  try {
+    return load(path);
+  } catch (const layerprof::InputError&) {
+    const auto ends_so = [&](const char* ending) { return has_ending(path, ending); };
+    if (!is_zoo(path) &&
+        std::ranges::none_of(std::array{".pt2", ".pt", ".onnx", ".tflite"}, ends_so))
+      throw;
+    throw layerprof::InputError(
+        fmt::format("'{}' names a model, not a saved profile. Save one with `layerprof profile "
+                    "MODEL --json FILE`.",
+                    path));
+  }
 }
 
 }  // namespace
@@ -60,7 +77,7 @@ void show_comparison(const layerprof::Comparison& comparison, const OutputReques
 
 int report(const ProfileRequest& request) {
   const Presenter presenter(request);
-  auto saved = layerprof::load_profile_or_sweep(request.model.model);
+  auto saved = load_saved(request.model.model, layerprof::load_profile_or_sweep);
   if (auto* profile = std::get_if<Profile>(&saved))
     return presenter.show(std::move(*profile), false);
   const OutputRequest& output = request.output;
@@ -79,8 +96,9 @@ int report(const ProfileRequest& request) {
 int diff(const DiffRequest& request) {
   const OutputRequest& output = request.output;
   check_output(output, {request.before, request.after});
-  const Profile before = layerprof::load_profile(request.before);
-  const layerprof::Diff result = layerprof::diff(before, layerprof::load_profile(request.after),
+  const Profile before = load_saved(request.before, layerprof::load_profile);
+  const Profile after = load_saved(request.after, layerprof::load_profile);
+  const layerprof::Diff result = layerprof::diff(before, after,
                                                  {.threshold_percent = request.threshold_percent,
                                                   .strict = output.strict,
                                                   .unfold = output.unfold});

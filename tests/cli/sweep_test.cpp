@@ -2,6 +2,15 @@
 
 namespace test {
 
+TEST_CASE("a warning names every point of a sweep that it holds for") {
+  const Outcome outcome = run_command({"sweep", "batch", "zoo:mlp", "--values", "1,64", "--target",
+                                       "rtx-4090@pytorch", "--width", "200"});
+  CHECK_THAT(
+      outcome.out,
+      ContainsSubstring("Warning, every point: rtx-4090@pytorch was fitted to runs in fp16") &&
+          ContainsSubstring("Warning, batch 1: rtx-4090@pytorch was fitted to runs with"));
+}
+
 TEST_CASE("sweep writes the documented JSON for each kind") {
   const auto batch = json_from(
       {"sweep", "batch", "zoo:mlp", "--values", "1, 4", "--threads", "1,2", "--steps", "2"});

@@ -202,3 +202,14 @@ def test_the_text_says_that_an_estimate_is_one():
     assert "Estimated for t4" in text
     assert "Each next token: at least" in text
     assert result(*words)["others"][0]["target"] == "rtx-4090"
+
+
+def test_the_text_warns_when_copies_of_the_cache_take_much_of_a_step(tmp_path):
+    def warns(model, prompt):
+        text = layerprof("generate", model, "--prompt", prompt, "--tokens", 2, *CHIP).stdout
+        return "Copies that this export makes" in text
+
+    # The concatenation reads and writes the whole cache, and the product reads it once.
+    assert warns(onnx_decoder(tmp_path, "with_past"), 1000)
+    # Three tokens of cache are small beside the weights.
+    assert not warns(FIXTURES / "decoder_growing.pt2", 2)

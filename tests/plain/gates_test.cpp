@@ -149,6 +149,20 @@ TEST_CASE("a diff warns when the machines or the metrics differ") {
   CHECK_THAT(result.warnings.at(1), ContainsSubstring("only one has compute"));
 }
 
+TEST_CASE("a strict diff fails on other inputs or passes, which could hide growth") {
+  Profile smaller = model();
+  smaller.input_shapes = {{1, 2}};
+  Profile trained = model();
+  trained.context.gradients = true;
+  CHECK(diff(trained, trained, {.strict = true}).passed);
+  for (const Profile& before : {smaller, trained}) {
+    CHECK(diff(before, model()).passed);
+    const Diff strict = diff(before, model(), {.strict = true});
+    CHECK_FALSE(strict.passed);
+    CHECK_THAT(format_diff(strict), ContainsSubstring("different inputs or passes"));
+  }
+}
+
 TEST_CASE("counts are read as people type them") {
   CHECK(parse_count("12M") == 12'000'000);
   CHECK(parse_count("1.8 g") == 1'800'000'000);

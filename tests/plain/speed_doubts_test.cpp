@@ -36,6 +36,13 @@ TEST_CASE("a summary says when its last row ties with a layer that it leaves out
   CHECK_FALSE(summary_says(four_timed_layers(0.3), 3, "near tie"));
 }
 
+TEST_CASE("a single pass has no spread") {
+  Profile profile = four_timed_layers(0);
+  CHECK(summary_says(profile, 1, " 0% "));
+  profile.observer.passes = 1;
+  CHECK_FALSE(summary_says(profile, 1, " 0% "));
+}
+
 TEST_CASE("a summary doubts a large remainder that the cost of observing could explain") {
   const auto doubted = [](double remainder_ms, double observing_ms) {
     Profile profile = four_timed_layers(0);

@@ -16,7 +16,8 @@ namespace layerprof {
 /// When diff() fails.
 struct DiffOptions {
   double threshold_percent = 5;  ///< The most that a gated total may grow.
-  /// It also fails if a verdict rests on a caveat, or the latency could not be judged.
+  /// It also fails if a verdict rests on a caveat, the latency could not be judged, or the profiles
+  /// are of different inputs or passes.
   bool strict = false;
   bool unfold = false;  ///< No layer gets a `folded_name`, so every report lists them all.
 };

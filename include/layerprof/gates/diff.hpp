@@ -133,6 +133,9 @@ class Differ {
       return context.gradients ? "forward and backward" : "forward";
     };
     warn("the passes differ", passes(before_.context), passes(after_.context));
+    // A smaller batch would hide any growth of the model.
+    if (strict_ && (inputs_were != inputs_are || passes(before_.context) != passes(after_.context)))
+      diff_.passed = false;
     warn("the modes differ, so rows do not match", to_string(before_.mode), to_string(after_.mode));
     for (const Metric metric : all_metrics()) {
       if (before_.has(metric) != after_.has(metric)) warn_of_lack(to_string(metric));

@@ -97,6 +97,9 @@ inline c10::Device parse_device(std::string_view text) {
   try {
     return {detail::lowercase(detail::trim(text))};
   } catch (const c10::Error&) {
+    // The nearest name would be "cpu".
+    if (detail::lowercase(detail::trim(text)).starts_with("gpu"))
+      throw InputError("unknown device '{}'. LibTorch calls a GPU cuda, mps or xpu.", text);
     throw InputError(detail::unknown_word("device", text, {"cpu", "cuda", "cuda:0", "mps", "xpu"}));
   }
 }

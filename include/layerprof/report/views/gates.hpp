@@ -81,6 +81,8 @@ inline std::string verdict_of(const Diff& diff) {
   }
   if (diff.passed) return "Passed: nothing gated grew by more than " + limit + ending;
   if (failed.empty() && !resting.empty()) return "Failed as strict: the " + doubt;
+  if (failed.empty())
+    return "Failed as strict: the two profiles are of different inputs or passes.";
   return "Failed, past the threshold of " + limit + ": " + join(failed) + ending;
 }
 

@@ -106,6 +106,13 @@ inline std::vector<std::string> generation_findings(const Generation& result) {
   if (result.times != TimeSource::none) {
     sentences.push_back("First token: " + speed_words(result, result.prefill));
     sentences.push_back("Each next token: " + speed_words(result, result.decode));
+    if (result.decode.copied_bytes > result.decode.bytes / 4) {
+      sentences.push_back(fmt::format(
+          "Copies that this export makes are {:.0f}% of a step's memory traffic. A runtime that "
+          "avoids them can be faster than these times.",
+          100 * static_cast<double>(result.decode.copied_bytes) /
+              static_cast<double>(result.decode.bytes)));
+    }
   }
   const std::string active = result.active_params < result.params
                                  ? ", of which a token uses " + format_count(result.active_params)

@@ -176,7 +176,8 @@ inline void add_costliest(Document& document, const FoldedProfile& folded,
     const double spread =
         analysis::percent(layer.speed_p75_ms - layer.speed_p25_ms, layer.speed_ms);
     table.add({marked_name(layer.name, layer.inferred), layer.type, whole_cell(layer.calls),
-               format_shapes(layer.output_shapes), plain_cell(spread, "{:.0f}%"),
+               format_shapes(layer.output_shapes),
+               profile.observer.passes == 1 ? Cell("-") : plain_cell(spread, "{:.0f}%"),
                to_string(layer.bound), intensity_cell(layer, sure)},
               layer, sure);
     shown.push_back(&layer);

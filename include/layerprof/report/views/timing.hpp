@@ -8,6 +8,7 @@
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -140,6 +141,28 @@ inline Table point_table(const Sweep& sweep, Extent extent) {
   return table;
 }
 
+/// Each warning stands once, with the points that have it.
+inline void add_point_notes(Document& document, const Sweep& sweep) {
+  std::vector<std::string> warnings;
+  std::map<std::string, std::vector<std::string>> labels;
+  for (const SweepPoint& point : sweep.points) {
+    const std::string label = label_of(point, sweep.kind);
+    if (!point.failure.empty()) {
+      document.add_notes({point.failure}, "Failed, " + label + ": ");
+      continue;
+    }
+    for (const std::string& warning : without_caveats(point.warnings, sweep.caveats)) {
+      add_once(warnings, warning);
+      add_once(labels[warning], label);
+    }
+  }
+  for (const std::string& warning : warnings) {
+    const std::vector<std::string>& own = labels[warning];
+    const bool all = own.size() > 1 && own.size() == sweep.points.size();
+    document.add_notes({warning}, "Warning, " + (all ? "every point" : join(own, "; ")) + ": ");
+  }
+}
+
 inline Document sweep_view(const Sweep& sweep, Extent extent, const TextOptions& options = {}) {
   const bool fixed_threads =
       sweep.kind != SweepKind::threads && sweep.kind != SweepKind::batch_and_threads;
@@ -165,14 +188,7 @@ inline Document sweep_view(const Sweep& sweep, Extent extent, const TextOptions&
     document.section("Points").add(point_table(sweep, extent));
     add_energies();
   }
-  for (const SweepPoint& point : sweep.points) {
-    const std::string label = label_of(point, sweep.kind) + ": ";
-    if (point.failure.empty()) {
-      document.add_notes(without_caveats(point.warnings, sweep.caveats), "Warning, " + label);
-    } else {
-      document.add_notes({point.failure}, "Failed, " + label);
-    }
-  }
+  add_point_notes(document, sweep);
   return document;
 }
 

@@ -137,7 +137,9 @@ class WeightList {
     doubt(CaveatKind::tied_weights, Certainty::at_least, tied,
           cause + "These are counted as tied, since the graph reads another in their place: ");
     doubt(CaveatKind::tied_weights, Certainty::at_most, unsettled_,
-          cause + "These are counted, though nothing reads them and others have their shape: ");
+          cause +
+              "These are counted, but may be second names of others, since they have the same "
+              "shape and nothing reads them: ");
     doubt(CaveatKind::unknown_weights, Certainty::uncertain, unread_subclasses,
           "the stored size of these tensor subclasses could not be read: ");
   }

@@ -49,13 +49,7 @@ inline void estimate_point(SweepPoint& point, const Workload& workload, const Ta
   sweep.model = profile.model;
   sweep.calibrated = estimate.calibrated;
   merge_caveats(sweep.caveats, estimate.caveats);
-  for (const std::string& note :
-       estimate.stack.empty() ? std::vector<std::string>{} : estimate.notes) {
-    const auto has_it = [&](const SweepPoint& other) {
-      return std::ranges::count(other.warnings, note) > 0;
-    };
-    if (std::ranges::none_of(sweep.points, has_it)) point.warnings.push_back(note);
-  }
+  if (!estimate.stack.empty()) point.warnings = estimate.notes;
   point.p50_ms = estimate.latency_ms;
   point.p50_low_ms = estimate.low_ms;
   point.p50_high_ms = estimate.high_ms.value_or(estimate.latency_ms);
