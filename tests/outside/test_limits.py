@@ -1,5 +1,6 @@
 """What is too large is refused at once, and what people really type is understood."""
 
+import re
 import resource
 import shutil
 import zipfile
@@ -55,6 +56,20 @@ def test_a_small_archive_cannot_unpack_into_too_much(tmp_path, block, blocks, ca
                     [block] * blocks if name.endswith("/model.json") else [source.read(name)]
                 )
     assert cause in refusal("profile", tmp_path / "m.pt2")
+
+
+@pytest.mark.parametrize("key", ["layout", "dtype", "as_int"])
+def test_a_number_that_no_integer_holds_is_refused(tmp_path, key):
+    with (
+        zipfile.ZipFile(FIXTURES / "net.pt2") as source,
+        zipfile.ZipFile(tmp_path / "m.pt2", "w") as copy,
+    ):
+        for name in source.namelist():
+            data = source.read(name)
+            if name.endswith("/model.json"):
+                data = re.sub(rf'("{key}": *)\d+'.encode(), rb"\g<1>7e104", data)
+            copy.writestr(name, data)
+    assert "too large for an integer" in refusal("profile", tmp_path / "m.pt2")
 
 
 def test_too_many_operators_are_refused(tmp_path):

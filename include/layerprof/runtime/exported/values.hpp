@@ -6,6 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <string>
 #include <utility>
@@ -27,8 +30,15 @@ inline std::pair<const std::string&, const Json&> open_union(const Json& json) {
   return {json.begin().key(), json.front()};
 }
 
+/// JSON's own conversion is undefined for a real number that no integer holds.
+inline std::int64_t read_integer(const Json& json) {
+  if (json.is_number_float() && std::abs(json.get<double>()) > 9e18)
+    throw InputError("its graph is damaged: {} is too large for an integer.", json.dump());
+  return json.get<std::int64_t>();
+}
+
 inline c10::ScalarType read_dtype(const Json& json) {
-  const int code = json.get<int>();
+  const std::int64_t code = read_integer(json);
   if (code >= 1 && code <= 12) return static_cast<c10::ScalarType>(code - 1);
   if (code == 13) return at::kBFloat16;
   // By name, since older versions of LibTorch lack some.
@@ -46,13 +56,13 @@ inline c10::MemoryFormat read_memory_format(const Json& json) {
   using Format = c10::MemoryFormat;
   constexpr std::array formats{Format::Contiguous, Format::ChannelsLast, Format::ChannelsLast3d,
                                Format::Preserve};
-  return formats.at(json.get<std::size_t>() - 1);
+  return formats.at(static_cast<std::size_t>(read_integer(json)) - 1);
 }
 
 inline c10::Layout read_layout(const Json& json) {
   constexpr std::array layouts{at::kSparse,    at::kSparseCsr, at::kSparseCsc, at::kSparseBsr,
                                at::kSparseBsc, at::kMkldnn,    at::kStrided};
-  return layouts.at(json.get<std::size_t>() - 1);
+  return layouts.at(static_cast<std::size_t>(read_integer(json)) - 1);
 }
 
 /// JSON has no infinity, so the exporter writes it as text.
@@ -74,7 +84,7 @@ inline std::string read_symbol(const Json& json) {
 
 inline c10::IValue read_constant(const std::string& kind, const Json& value) {
   if (kind == "as_none") return {};
-  if (kind == "as_int") return value.get<std::int64_t>();
+  if (kind == "as_int") return read_integer(value);
   if (kind == "as_bool") return value.get<bool>();
   if (kind == "as_float") return read_real(value);
   if (kind == "as_string") return value.get<std::string>();
