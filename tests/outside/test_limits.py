@@ -1,7 +1,7 @@
 """What is too large is refused at once, and what people really type is understood."""
 
-import re
 import resource
+import re
 import shutil
 import zipfile
 
