@@ -1,7 +1,7 @@
 """What is too large is refused at once, and what people really type is understood."""
 
-import resource
 import re
+import resource
 import shutil
 import zipfile
 
