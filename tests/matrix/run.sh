@@ -113,6 +113,8 @@ run() {
       enter_clang
       # LibTorch is not built with the sanitizers, so half of each container's changes go unseen.
       export ASAN_OPTIONS=detect_container_overflow=0:detect_leaks=0
+      # That check moves local variables off the stack, where hooks look for a layer's results.
+      ASAN_OPTIONS+=:detect_stack_use_after_return=0
       targets=(plain_tests torch_debug_tests variant_tests)
       build "$root" -DCMAKE_BUILD_TYPE=None \
         "-DCMAKE_CXX_FLAGS=-fsanitize=address,undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all"
