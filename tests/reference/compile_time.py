@@ -8,6 +8,7 @@ import re
 import statistics
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from common import ROOT
 
@@ -38,33 +39,47 @@ WAYS = [
 ]
 
 
-def spent_by_children():
-    times = os.times()
-    return times.children_user + times.children_system
-
-
 def seconds(source, options):
-    """Of processor time, which leaves out the waits for a core on a shared machine."""
+    """Of processor time, which leaves out the waits for the core."""
     include = os.environ["CONDA_PREFIX"] + "/include"
     folders = ["-isystem", include, "-isystem", include + "/torch/csrc/api/include"]
     flags = ["-std=c++20", "-O2", *options, f"-I{ROOT}/include", *folders, "-x", "c++", "-c", "-"]
-    start = spent_by_children()
-    subprocess.run(
-        [os.environ["CXX"], *flags, "-o", os.devnull], input=source, text=True, check=True
-    )
-    return spent_by_children() - start
+    command = [os.environ["CXX"], *flags, "-o", os.devnull]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as compiler:
+        compiler.stdin.write(source)
+        compiler.stdin.close()
+        _, compiler.returncode, usage = os.wait4(compiler.pid, 0)
+    if compiler.returncode != 0:
+        sys.exit("It did not compile.")
+    return usage.ru_utime + usage.ru_stime
+
+
+def beside_bare(source, options):
+    """The seconds of the source, and of the bare file, which is compiled again and again meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        subject = pool.submit(seconds, source, options)
+        bare = [seconds(BARE, [])]
+        while not subject.done():
+            bare.append(seconds(BARE, []))
+    return subject.result(), statistics.mean(bare)
 
 
 def main():
-    rounds = [
-        [seconds(BARE, []), *(seconds(source, flags) for _, source, flags, _ in WAYS)]
-        for _ in range(int(sys.argv[1]) if len(sys.argv) > 1 else 3)
-    ]
-    print(f"The bare file takes {statistics.median(times[0] for times in rounds):.0f} s.")
+    # A shared machine's speed drifts within seconds. On one core, the scheduler makes the two
+    # compilers take turns far more often than that.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     missed = False
-    for place, (name, _, _, target) in enumerate(WAYS, 1):
-        ratio = statistics.median(times[place] / times[0] for times in rounds)
-        print(f"{name}: {ratio:.2f} times that; the target is {target}")
+    for name, source, flags, target in WAYS:
+        rounds = [
+            beside_bare(source, flags) for _ in range(int(sys.argv[1]) if sys.argv[1:] else 3)
+        ]
+        ratios = [own / bare for own, bare in rounds]
+        ratio = statistics.median(ratios)
+        print(
+            f"{name}: {ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f}) times the bare file's "
+            f"{rounds[0][1]:.0f} s; the target is {target}",
+            flush=True,
+        )
         missed |= ratio > target
     return int(missed)
 
