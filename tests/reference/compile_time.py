@@ -55,7 +55,7 @@ def seconds(source, options):
 
 
 def beside_bare(source, options):
-    """The seconds of the source, and of the bare file, which is compiled again and again meanwhile."""
+    """The seconds of the source, and of the bare file, which is compiled over and over."""
     with ThreadPoolExecutor(1) as pool:
         subject = pool.submit(seconds, source, options)
         bare = [seconds(BARE, [])]
