@@ -19,10 +19,6 @@
 namespace cli {
 namespace {
 
-bool is_graph_file(const std::string& path) {
-  return has_ending(path, ".pt2") || has_ending(path, ".onnx") || has_ending(path, ".tflite");
-}
-
 /// The members that all options share.
 template <class Options>
 Options options_for(const RunRequest& request) {

@@ -3,7 +3,6 @@
 #include "profiles.hpp"
 
 #include <algorithm>
-#include <array>
 #include <string>
 #include <variant>
 #include <vector>
@@ -32,10 +31,7 @@ auto load_saved(const std::string& path, const auto& load) {
   try {
     return load(path);
   } catch (const layerprof::InputError&) {
-    const auto ends_so = [&](const char* ending) { return has_ending(path, ending); };
-    if (!is_zoo(path) &&
-        std::ranges::none_of(std::array{".pt2", ".pt", ".onnx", ".tflite"}, ends_so))
-      throw;
+    if (!names_a_model(path)) throw;
     throw layerprof::InputError(
         fmt::format("'{}' names a model, not a saved profile. Save one with `layerprof profile "
                     "MODEL --json FILE`.",

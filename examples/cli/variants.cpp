@@ -35,8 +35,7 @@ layerprof::Variant parse_variant(const std::string& word, const ModelRequest& re
                                  const layerprof::Arguments& inputs) {
   std::error_code ignored;
   const bool onnx_file = has_ending(word, ".onnx");
-  if (is_zoo(word) || std::filesystem::is_regular_file(word, ignored) || onnx_file ||
-      has_ending(word, ".pt") || has_ending(word, ".pt2") || has_ending(word, ".tflite")) {
+  if (names_a_model(word) || std::filesystem::is_regular_file(word, ignored)) {
     const layerprof::LoadedModel other = open_model(
         {.model = word, .optimization = onnx_file ? request.optimization : std::nullopt});
     layerprof::Arguments unnamed = inputs;

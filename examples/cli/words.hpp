@@ -29,4 +29,14 @@ inline bool has_ending(const std::string& path, std::string_view ending) {
          strncasecmp(&path[path.size() - ending.size()], ending.data(), ending.size()) == 0;
 }
 
+/// A file that states its own inputs.
+inline bool is_graph_file(const std::string& path) {
+  return has_ending(path, ".pt2") || has_ending(path, ".onnx") || has_ending(path, ".tflite");
+}
+
+/// By the name alone, whether or not there is such a model.
+inline bool names_a_model(const std::string& word) {
+  return is_zoo(word) || is_graph_file(word) || has_ending(word, ".pt");
+}
+
 }  // namespace cli

@@ -58,10 +58,10 @@ def test_a_small_archive_cannot_unpack_into_too_much(tmp_path, block, blocks, ca
     assert cause in refusal("profile", tmp_path / "m.pt2")
 
 
-@pytest.mark.parametrize("key", ["layout", "dtype", "as_int"])
+@pytest.mark.parametrize("key", ["layout", "dtype", "as_int", "min_val", "max_val"])
 def test_a_number_that_no_integer_holds_is_refused(tmp_path, key):
     with (
-        zipfile.ZipFile(FIXTURES / "net.pt2") as source,
+        zipfile.ZipFile(FIXTURES / "dynamic.pt2") as source,
         zipfile.ZipFile(tmp_path / "m.pt2", "w") as copy,
     ):
         for name in source.namelist():

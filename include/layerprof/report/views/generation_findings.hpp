@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <layerprof/analysis/shares.hpp>
 #include <layerprof/result/caveat_words.hpp>
 #include <layerprof/result/generation.hpp>
 
@@ -110,8 +111,7 @@ inline std::vector<std::string> generation_findings(const Generation& result) {
       sentences.push_back(fmt::format(
           "Copies that this export makes are {:.0f}% of a step's memory traffic. A runtime that "
           "avoids them can be faster than these times.",
-          100 * static_cast<double>(result.decode.copied_bytes) /
-              static_cast<double>(result.decode.bytes)));
+          analysis::percent(result.decode.copied_bytes, result.decode.bytes)));
     }
   }
   const std::string active = result.active_params < result.params

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -160,19 +161,18 @@ inline void add_costliest(Document& document, const FoldedProfile& folded,
        only_if(computed, text_column("Bound", 8, 1)),
        only_if(computed, number_column("FLOP/B", 4))});
   const char* ranked_by = computed ? "flops" : columns_of(metric).key;
-  std::vector<const Layer*> shown;
-  std::vector<const Layer*> left_out;
-  for (const std::size_t row : analysis::ranked_rows(profile, metric)) {
+  std::vector<std::size_t> rows = analysis::ranked_rows(profile, metric);
+  std::erase_if(rows, [&](std::size_t row) {
+    // A zero that is not exact may stand for the costliest row of all.
+    const bool idle = analysis::rank_of(profile.layers[row], metric) == std::pair(0.0, 0.0) &&
+                      !could_turn(index.rows[row].of(ranked_by), true);
+    return folded.hidden[row] || idle;
+  });
+  const std::span shown = std::span(rows).first(std::min(count, rows.size()));
+  if (shown.empty()) return;
+  for (const std::size_t row : shown) {
     const Layer& layer = profile.layers[row];
     const analysis::Certainties& sure = index.rows[row];
-    // A zero that is not exact may stand for the costliest row of all.
-    const bool idle = analysis::rank_of(layer, metric) == std::pair(0.0, 0.0) &&
-                      !could_turn(sure.of(ranked_by), true);
-    if (folded.hidden[row] || idle) continue;
-    if (shown.size() == count) {
-      left_out.push_back(&layer);
-      continue;
-    }
     const double spread =
         analysis::percent(layer.speed_p75_ms - layer.speed_p25_ms, layer.speed_ms);
     table.add({marked_name(layer.name, layer.inferred), layer.type, whole_cell(layer.calls),
@@ -180,12 +180,10 @@ inline void add_costliest(Document& document, const FoldedProfile& folded,
                profile.observer.passes == 1 ? Cell("-") : plain_cell(spread, "{:.0f}%"),
                to_string(layer.bound), intensity_cell(layer, sure)},
               layer, sure);
-    shown.push_back(&layer);
   }
-  if (shown.empty()) return;
   document.add(std::move(table).done());
   if (!timed) return;
-  say_if_any(document, tie_text(*shown.back(), left_out));
+  say_if_any(document, tie_text(profile, shown.back(), std::span(rows).subspan(shown.size())));
   say_if_any(document, remainder_text(profile));
 }
 

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <string>
-#include <vector>
 
 #include <layerprof/result/profile.hpp>
 #include <layerprof/support/units.hpp>
@@ -15,9 +15,12 @@
 namespace layerprof::detail::report {
 
 /// Two layers are tied if the middle halves of their times overlap.
-inline std::string tie_text(const Layer& last, const std::vector<const Layer*>& left_out) {
-  const auto tied = std::ranges::count_if(
-      left_out, [&](const Layer* layer) { return layer->speed_p75_ms >= last.speed_p25_ms; });
+inline std::string tie_text(const Profile& profile, std::size_t last_shown,
+                            std::span<const std::size_t> left_out) {
+  const Layer& last = profile.layers[last_shown];
+  const auto tied = std::ranges::count_if(left_out, [&](std::size_t row) {
+    return profile.layers[row].speed_p75_ms >= last.speed_p25_ms;
+  });
   if (tied == 0 || last.speed_p25_ms <= 0) return "";
   return fmt::format("The last row is in a near tie with {}, so another run may list others.",
                      format_plural(tied, "more row"));

@@ -267,8 +267,8 @@ class GraphReader {
   void read_ranges(const Json& json) {
     for (const auto& [symbol, limits] : json.items()) {
       SizeRange& range = graph_.ranges[symbol];
-      if (limits.at("min_val").is_number_integer()) range.low = limits.at("min_val");
-      if (limits.at("max_val").is_number_integer()) range.high = limits.at("max_val");
+      if (limits.at("min_val").is_number()) range.low = read_integer(limits.at("min_val"));
+      if (limits.at("max_val").is_number()) range.high = read_integer(limits.at("max_val"));
     }
   }
 

@@ -19,8 +19,9 @@ inline void check_counts(const NodeProto& node) {
   const std::int64_t scanned = integer_of(node, "num_scan_inputs");
   if (scanned > node.input_size())
     fail_on_size(node, "num_scan_inputs", scanned, "is more than its inputs");
+  constexpr std::int64_t largest_axis = 4096;  // Far above any rank: ONNX itself sets no limit.
   const std::int64_t axis = integer_of(node, "axis");
-  if (axis < -most_known_values || axis > most_known_values)
+  if (axis < -largest_axis || axis > largest_axis)
     fail_on_size(node, "axis", axis, "no tensor has");
 }
 
