@@ -1,11 +1,17 @@
 import json
 import os
+import signal
 import subprocess
 
 import pytest
 from playwright.sync_api import sync_playwright
 from ssh_board import Board
 from support import ODD_NAMES, ROOT, layerprof, program, read_json, result, runtime
+
+
+def pytest_configure():
+    """A shell's background job ignores interrupts, and would pass that on to the commands here."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -7,13 +7,15 @@
 
 #include <set>
 
+#include <layerprof/cost/registry.hpp>
+#include <layerprof/observe/boxed.hpp>
+#include <layerprof/observe/inputs.hpp>
+
 #include "torch/support.hpp"
 
 #if __has_include(<torch/csrc/utils/generated_serialization_types.h>) && TORCH_VERSION_MINOR >= 10
 #include <torch/csrc/utils/generated_serialization_types.h>
 
-#include <layerprof/cost/registry.hpp>
-#include <layerprof/observe/inputs.hpp>
 #include <layerprof/runtime/exported/values.hpp>
 #define LAYERPROF_HAS_EXPORT_SCHEMA
 #endif
